@@ -1,0 +1,1 @@
+"""memwarden. No Python name in this package is public: the interfaces are those in docs/compatibility.md."""

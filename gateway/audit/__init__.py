@@ -1,0 +1,1 @@
+"""Decisions, keys, receipts, the ledger, escalations and metrics."""

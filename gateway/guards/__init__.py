@@ -1,0 +1,1 @@
+"""Write, forget and read: gather evidence, ask the rules, commit."""

@@ -1,0 +1,1 @@
+"""Every Redis key and script, and the embedded server."""

@@ -1,0 +1,1 @@
+"""Settings and tenant policy: models, YAML loading and presets."""
