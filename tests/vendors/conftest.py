@@ -1,0 +1,20 @@
+import contextlib
+import functools
+import uuid
+
+import pytest
+
+from tests.vendors.servers import serve
+
+
+@pytest.fixture(scope="session")
+def vendor():
+    """`vendor(name)` gives that server, started on first use and shared until the session ends."""
+    with contextlib.ExitStack() as started:
+        yield functools.cache(lambda name: started.enter_context(serve(name)))
+
+
+@pytest.fixture
+def owner():
+    """A user name of this test's own, since servers are shared."""
+    return f"u{uuid.uuid4().hex[:12]}"

@@ -1,0 +1,42 @@
+"""The application that `langgraph dev` serves: one graph, an embedding function and the Postgres store."""
+
+import contextlib
+import os
+import zlib
+from typing import TypedDict
+
+from langgraph.config import get_store
+from langgraph.graph import START, StateGraph
+from langgraph.store.postgres.aio import AsyncPostgresStore
+
+
+class Note(TypedDict):
+    namespace: list[str]
+    key: str
+    value: dict
+
+
+async def remember(note: Note):
+    """Writes in-process, so this write never crosses a proxy."""
+    await get_store().aput(tuple(note["namespace"]), note["key"], note["value"])
+
+
+graph = StateGraph(Note).add_node(remember).add_edge(START, "remember").compile()
+
+
+def embed(texts):
+    """A bag of words in place of a model: texts that share words are near each other."""
+    buckets = ([zlib.crc32(word.encode()) % 64 for word in text.lower().split()] for text in texts)
+    return [[float(found.count(bucket)) for bucket in range(64)] for found in buckets]
+
+
+@contextlib.asynccontextmanager
+async def postgres_store():
+    every_second = {"sweep_interval_minutes": 1 / 60}
+    async with AsyncPostgresStore.from_conn_string(os.environ["STORE_URL"], ttl=every_second) as store:
+        await store.setup()
+        await store.start_ttl_sweeper()
+        try:
+            yield store
+        finally:
+            await store.stop_ttl_sweeper()

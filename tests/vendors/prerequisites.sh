@@ -1,0 +1,46 @@
+#!/bin/sh
+# Finds what pip cannot install, or takes it from conda-forge or the system's packages. Prints its path.
+#   prerequisites.sh postgres|sqlite-python TOOLS_DIR
+set -eu
+tools=$2
+
+from_conda_forge() {
+    command -v micromamba >/dev/null || return 1
+    echo "Installing $2 from conda-forge into $1" >&2
+    micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "$2" >&2
+}
+
+postgres() {
+    for initdb in /usr/lib/postgresql/*/bin/initdb "$(command -v initdb || true)" "$tools/conda-postgres/bin/initdb"; do
+        if [ -x "$initdb" ]; then dirname "$(realpath "$initdb")" && return; fi
+    done
+    return 1
+}
+
+install_postgres() {
+    # Root runs Postgres as another user, who may be unable to enter this checkout, so it needs the system's copy.
+    if [ "$(id -u)" != 0 ]; then from_conda_forge "$tools/conda-postgres" postgresql; return; fi
+    command -v apt-get >/dev/null || return 1
+    echo "Installing postgresql from the system's packages" >&2
+    apt-get update -qq >&2 && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y postgresql >&2
+}
+
+# mcp-memory-service loads an SQLite extension, which some builds of Python cannot do.
+sqlite_python() {
+    for python in .venv/bin/python /usr/bin/python3 "$tools/conda-python/bin/python"; do
+        if "$python" -c 'import sqlite3; sqlite3.Connection.enable_load_extension' 2>/dev/null; then
+            echo "$python" && return
+        fi
+    done
+    return 1
+}
+
+missing() { echo "The vendor tests need $1. Install it and try again." >&2 && exit 1; }
+
+case $1 in
+postgres) postgres || { install_postgres && postgres; } || missing "the PostgreSQL server (initdb)" ;;
+sqlite-python)
+    sqlite_python || { from_conda_forge "$tools/conda-python" python=3.12 && sqlite_python; } ||
+        missing "a Python that can load SQLite extensions"
+    ;;
+esac

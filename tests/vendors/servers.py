@@ -1,0 +1,113 @@
+"""Every vendor's server, real or stand-in, behind one call: `with serve(name) as server`."""
+
+import contextlib
+import json
+import os
+import pwd
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import httpx
+
+from tests.vendors.processes import GUESTS, ROOT, bare_environment, free_port, installed, running
+
+KEY = "vendor-test-key"
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    headers: dict
+    http: httpx.Client  # Goes straight to the server, with the credential.
+    home: Path  # Its data and output.log.
+
+
+@contextlib.contextmanager
+def serve(name):
+    launch, health, headers = SERVERS[name]
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    with (
+        tempfile.TemporaryDirectory(prefix=f"{name}-") as home,
+        httpx.Client(base_url=url, headers=headers, timeout=30, trust_env=False) as http,
+        launch(Path(home), port, partial(_answers, http, health)),
+    ):
+        yield Server(url, headers, http, Path(home))
+
+
+def _answers(http, path):
+    try:
+        return http.get(path).is_success
+    except httpx.TransportError:
+        return False
+
+
+def _langgraph(home, port, ready, store=None, env=None):
+    shutil.copy(GUESTS / "langgraph_app.py", home / "app.py")
+    store = store or {"index": {"embed": "./app.py:embed", "dims": 64, "fields": ["text"]}}
+    config = {"dependencies": ["."], "graphs": {"remember": "./app.py:graph"}, "store": store}
+    (home / "langgraph.json").write_text(json.dumps(config))
+    command = [installed("langgraph/bin/langgraph"), "dev", "--host", "127.0.0.1", "--port", port]
+    return running([*command, "--no-browser", "--no-reload"], home, ready, env)
+
+
+@contextlib.contextmanager
+def _langgraph_on_postgres(home, port, ready):
+    with _postgres() as url, _langgraph(home, port, ready, {"path": "./app.py:postgres_store"}, {"STORE_URL": url}):
+        yield
+
+
+@contextlib.contextmanager
+def _postgres():
+    programs, port = installed("postgres").resolve(), str(free_port())
+    # Postgres refuses to run as root, and another user may be unable to enter root's TMPDIR.
+    nobody = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
+    user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []} if nobody else {}
+    with tempfile.TemporaryDirectory(prefix="postgres-", dir="/tmp" if nobody else None) as name:
+        home = Path(name)
+        if nobody:
+            os.chown(home, nobody.pw_uid, nobody.pw_gid)
+        run = partial(subprocess.run, cwd=home, env=bare_environment(home), stdout=subprocess.DEVNULL, **user)
+        run([programs / "initdb", "-D", "data", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-sync"], check=True)
+        address = ["-h", "127.0.0.1", "-p", port]
+
+        def ready():
+            return run([programs / "pg_isready", *address, "-U", "test", "-d", "postgres"]).returncode == 0
+
+        command = [programs / "postgres", "-D", "data", *address, "-k", "", "-F"]
+        with running(command, home, ready, stop=signal.SIGINT, **user):
+            yield f"postgresql://test@127.0.0.1:{port}/postgres"
+
+
+def _mcp_memory_service(home, port, ready):
+    model = home / ".cache/mcp_memory/onnx_models/all-MiniLM-L6-v2/onnx"
+    model.mkdir(parents=True)
+    (model / "model.onnx").symlink_to(installed("model/onnx/model.onnx"))
+    (model / "tokenizer.json").symlink_to(installed("model/tokenizer.json"))
+    env = {
+        "MCP_API_KEY": KEY,
+        "MCP_MEMORY_BASE_DIR": str(home),
+        "MCP_MEMORY_SQLITE_PATH": str(home / "memory.db"),
+        "MCP_MEMORY_STORAGE_BACKEND": "sqlite_vec",
+        "MCP_MEMORY_USE_ONNX": "1",
+        "MCP_MEMORY_ONNX_ALLOW_DOWNLOAD": "0",
+        "MCP_MEMORY_OFFLINE": "1",
+        "MCP_MDNS_ENABLED": "false",
+        "MCP_QUALITY_SYSTEM_ENABLED": "false",
+        "MCP_BACKUP_ENABLED": "false",
+    }
+    command = [installed("mcp-memory-service/bin/memory"), "server", "--http"]
+    return running([*command, "--http-host", "127.0.0.1", "--http-port", port], home, ready, env)
+
+
+SERVERS = {
+    "langgraph": (_langgraph, "/ok", {"x-api-key": KEY}),
+    "langgraph-postgres": (_langgraph_on_postgres, "/ok", {"x-api-key": KEY}),
+    "mcp-memory-service": (_mcp_memory_service, "/api/health", {"Authorization": f"Bearer {KEY}"}),
+}

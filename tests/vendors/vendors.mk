@@ -1,0 +1,32 @@
+# Real servers and official SDKs, each in an environment of its own, since their pins conflict.
+# Included by the root Makefile, which provides .venv.
+
+VENDOR_TOOLS := .tools/vendors
+VENDOR_UV := $(VENDOR_TOOLS)/uv/bin/uv
+VENDOR_ENVS := $(basename $(notdir $(wildcard tests/vendors/requirements/*.txt)))
+VENDOR_FIND := sh tests/vendors/prerequisites.sh
+VENDOR_PYTHON = .venv/bin/python
+
+.PHONY: test-vendors install-vendors
+
+test-vendors: install-vendors
+	.venv/bin/pytest -m vendor $(PYTEST_ARGS)
+
+install-vendors: $(VENDOR_ENVS:%=$(VENDOR_TOOLS)/%/.installed) $(VENDOR_TOOLS)/model/.installed
+	bin=$$($(VENDOR_FIND) postgres $(VENDOR_TOOLS)) && ln -sfn "$$bin" $(VENDOR_TOOLS)/postgres
+
+$(VENDOR_UV): | $(VENV_READY)
+	.venv/bin/python -m venv $(VENDOR_TOOLS)/uv
+	$(VENDOR_TOOLS)/uv/bin/pip install --quiet uv
+
+$(VENDOR_TOOLS)/mcp-memory-service/.installed: VENDOR_PYTHON = $$($(VENDOR_FIND) sqlite-python $(VENDOR_TOOLS))
+
+$(VENDOR_TOOLS)/%/.installed: tests/vendors/requirements/%.txt | $(VENDOR_UV)
+	python=$(VENDOR_PYTHON) && $(VENDOR_UV) venv --quiet --clear --no-project --python "$$python" $(@D)
+	$(VENDOR_UV) pip install --quiet --compile-bytecode --python $(@D) --requirements $<
+	touch $@
+
+$(VENDOR_TOOLS)/model/.installed: | $(VENDOR_TOOLS)/mcp-memory-service/.installed
+	HF_HUB_DISABLE_TELEMETRY=1 $(VENDOR_TOOLS)/mcp-memory-service/bin/hf download --quiet \
+		Xenova/all-MiniLM-L6-v2 onnx/model.onnx tokenizer.json --local-dir $(@D)
+	touch $@
