@@ -34,7 +34,8 @@ def simulate(
         asyncio.run(_serve(simulator, host, port, fault or []))
     except OSError as error:
         # asyncio's own message repeats the address; a failed name look-up has a negative errno.
-        _fail(f"cannot listen on {listen}: {os.strerror(error.errno) if (error.errno or 0) > 0 else error}")
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error
+        _fail(f"cannot listen on {listen}: {cause}")
 
 
 async def _serve(simulator: Simulator, host: str, port: int, faults: list[str]) -> None:
