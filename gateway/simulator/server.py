@@ -136,10 +136,10 @@ class Simulator:
 
     async def _reply(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
-            self._authorise(request)
             # With the body in hand no handler yields, so X-Seq is the position of the very state that answered.
             await request.read()
             self._store.advance()
+            self._authorise(request)
             return await handler(request)
         except Refusal as refusal:
             return json_reply(refusal.body, refusal.status)
