@@ -1,46 +1,176 @@
 """Settings of one gateway process."""
 
+import re
 from pathlib import Path
+from typing import Annotated, Self
 
-from gateway.policy.values import Duration, Model
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ByteSize,
+    Field,
+    FilePath,
+    TypeAdapter,
+    ValidationError,
+    WithJsonSchema,
+    field_serializer,
+    model_validator,
+)
+
+from gateway.policy.presets import PRESETS
+from gateway.policy.values import (
+    Address,
+    Count,
+    Duration,
+    HoldsSecret,
+    Model,
+    Name,
+    NameOrPath,
+    PositiveDuration,
+    ProfileSource,
+    Secret,
+    Text,
+    UpstreamUrl,
+    shaped_like,
+    split_address,
+)
+
+_BYTE_SIZE = TypeAdapter(ByteSize)
+
+
+def redact_url(url: str) -> str:
+    """The URL without its user, password and query, where Redis also takes a password."""
+    if re.search(r"(?s)\?.*@", url):  # Either side of the @ could be the password.
+        return url.partition("://")[0] + "://***"
+    return re.sub(r"(?s)(?<=://).*@", "***@", url).partition("?")[0]
+
+
+def _parse_size(value: object) -> int:
+    # The library reads a prefix and ignores the rest, which would make 1,000 one byte.
+    if re.fullmatch(r"[0-9]+(\.[0-9]+(?= ?[A-Za-z]))? ?[A-Za-z]*", text := str(value).replace("_", "")):
+        try:
+            return int(_BYTE_SIZE.validate_python(text))
+        except (ValidationError, OverflowError):
+            pass
+    raise ValueError("not a size; write bytes (1048576) or a unit (512KiB, 8MiB)")
+
+
+Size = Annotated[
+    Count,
+    BeforeValidator(_parse_size),
+    WithJsonSchema({"anyOf": [{"type": "integer", "minimum": 1}, {"type": "string", "pattern": "^[0-9]"}]}),
+]
+RedisUrl = Annotated[
+    str,
+    HoldsSecret,
+    shaped_like(r"(rediss?(\+[a-z]+)?|unix)://\S+", "not a Redis URL; write it like redis://127.0.0.1:6379/0"),
+    Field(json_schema_extra={"format": "password"}),
+]
 
 
 class Timeouts(Model):
-    connect: Duration = 5.0
-    first_byte: Duration = 60.0
-    idle: Duration = 300.0
+    connect: PositiveDuration = 5.0
+    """For a connection to the vendor."""
+    first_byte: PositiveDuration = 60.0
+    """For the vendor to begin its reply."""
+    idle: PositiveDuration = 300.0
     """The longest silence within a vendor's reply."""
-    check: Duration = 10.0
+    check: PositiveDuration = 10.0
     """For the whole of one call that the gateway makes itself."""
-    client: Duration = 30.0
+    client: PositiveDuration = 30.0
     """For a client to send the body of a guarded request."""
-    index: Duration = 2.0
-    lease: Duration = 10.0
+    index: PositiveDuration = 2.0
+    """For one call to Redis."""
+    lease: PositiveDuration = 10.0
+    """How long a silent worker keeps a job before another takes it."""
     drain: Duration = 20.0
+    """For requests in progress to finish at shutdown."""
 
 
 class Limits(Model):
-    request_bytes: int = 8 * 2**20
-    reply_bytes: int = 64 * 2**20
-    nesting: int = 100
-    batch: int = 1000
-    references: int = 1000
-    connections: int = 256
+    request_bytes: Size = 8 * 2**20
+    """The body of a guarded request, once decompressed."""
+    reply_bytes: Size = 64 * 2**20
+    """A reply that the gateway has to read, once decompressed."""
+    nesting: Count = 100
+    """The depth of JSON in a guarded request."""
+    batch: Count = 1000
+    """Records in one request."""
+    references: Count = 1000
+    """References from one record."""
+    connections: Count = 256
     """To the vendor, per tenant and worker."""
-    in_flight: int = 1024
+    in_flight: Count = 1024
     """Requests in progress, per tenant and worker."""
 
 
+class Tls(Model):
+    cert_file: FilePath
+    """The certificate and its chain, in PEM."""
+    key_file: FilePath
+    """Its private key, in PEM."""
+
+
+class AdminToken(Model):
+    name: Name
+    """Who acts with this token, as the ledger records it."""
+    token: Secret
+    """The bearer token."""
+    read_only: bool = False
+    """Whether it may only look."""
+    tenant: Name | None = None
+    """The one tenant that it covers. Null covers all."""
+
+
+def _check_distinct(tokens: list[AdminToken]) -> list[AdminToken]:
+    if len({token.name for token in tokens}) < len(tokens):
+        raise ValueError("two tokens have the same name; give each its own")
+    if len({token.token for token in tokens}) < len(tokens):
+        raise ValueError("two names have the same token; give each its own")
+    return tokens
+
+
 class Settings(Model):
-    upstream: str | None = None
-    profile: str | None = None
-    upstream_ca: Path | None = None
-    policy: str | None = None
-    listen: str = "127.0.0.1:8080"
-    admin_listen: str = "127.0.0.1:9090"
-    redis: str | None = None
+    """Settings of one gateway process."""
+
+    upstream: UpstreamUrl | None = None
+    """The vendor's base URL, for tenants that name none."""
+    profile: ProfileSource | None = None
+    """A built-in profile or a profile file, for tenants that name none."""
+    upstream_ca: FilePath | None = None
+    """A private CA for the vendor's certificate."""
+    policy: Annotated[Text, NameOrPath("(?i)" + "|".join(PRESETS))] | None = None
+    """A preset, a policy file, or a directory of them."""
+    listen: Address = "127.0.0.1:8080"
+    """Where the proxy listens."""
+    admin_listen: Address = "127.0.0.1:9090"
+    """Where health, metrics and the admin API listen."""
+    tls: Tls | None = None
+    """Serves the proxy over TLS."""
+    admin_tls: Tls | None = None
+    """Serves the admin listener over TLS."""
+    admin_tokens: Annotated[list[AdminToken], AfterValidator(_check_distinct)] = Field(default_factory=list)
+    """Named tokens for the admin API."""
+    redis: RedisUrl | None = Field(default=None, repr=False)
+    """The index's Redis. Null starts an embedded server."""
     data_dir: Path = Path(".memwarden")
-    workers: int = 1
+    """Holds the embedded server's files and the generated keys."""
+    workers: Annotated[Count, Field(le=256)] = 1
+    """Worker processes."""
     ephemeral: bool = False
+    """Allows an index in memory, lost at exit, where there is no Redis."""
     timeouts: Timeouts = Timeouts()
+    """How long the gateway waits."""
     limits: Limits = Limits()
+    """How much the gateway takes on."""
+
+    @field_serializer("redis", when_used="json-unless-none")
+    def _redact_redis(self, url: str) -> str:
+        return redact_url(url)
+
+    @model_validator(mode="after")
+    def _separate_listeners(self) -> Self:
+        address = split_address(self.listen)
+        if address[1] != 0 and address == split_address(self.admin_listen):
+            raise ValueError("listen and admin_listen are the same address; give them different ports")
+        return self

@@ -1,0 +1,2 @@
+# Judges and logs after replying, and changes nothing.
+mode: observe
