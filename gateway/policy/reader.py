@@ -8,6 +8,7 @@ from gateway.policy.problems import ConfigError, Problem
 from gateway.policy.scalars import NULLS, OPTIONAL_VARIABLE, expand_variables, interpret
 from gateway.policy.shapes import Shape
 from gateway.policy.syntax import read_text
+from gateway.policy.values import NeverBlank
 
 Location = tuple[str | int, ...]
 
@@ -48,7 +49,7 @@ class Reader:
             return [self.read(item, item_shape, (*at, index)) for index, item in enumerate(node.value)]
         if isinstance(node, MappingNode):
             return self._secret_from_file(node) if shape.secret else self._mapping(node, shape, at)
-        return self._null(shape) if self._is_null(node) else self._scalar(node, shape)
+        return self._null(node, shape) if self._is_null(node) else self._scalar(node, shape)
 
     def _mapping(self, node: MappingNode, shape: Shape, at: Location) -> dict[object, object]:
         if shape.is_list and not shape.is_mapping and shape.item().secret:
@@ -99,7 +100,9 @@ class Reader:
             return not expand_variables(node.value)
         return node.tag == _STANDARD_TAG + "null"
 
-    def _null(self, shape: Shape) -> object:
+    def _null(self, node: Node, shape: Shape) -> object:
+        if shape.takes(NeverBlank) and node.value.lower() not in ("null", "~"):
+            raise ValueError("is blank; give a value, or write null to mean no restriction")
         if shape.nullable:
             return None
         if shape.is_mapping or shape.is_list:

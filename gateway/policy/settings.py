@@ -26,6 +26,7 @@ from gateway.policy.values import (
     Model,
     Name,
     NameOrPath,
+    NeverBlank,
     PositiveDuration,
     ProfileSource,
     Secret,
@@ -112,13 +113,15 @@ class Tls(Model):
 
 
 class AdminToken(Model):
-    name: Name
+    name: Annotated[
+        Text, shaped_like(r"[^\x00-\x1f\x7f-\x9f]{1,64}", "not a name; use up to 64 characters, on one line")
+    ]
     """Who acts with this token, as the ledger records it."""
     token: Secret
     """The bearer token."""
     read_only: bool = False
     """Whether it may only look."""
-    tenant: Name | None = None
+    tenant: Annotated[Name | None, NeverBlank] = None
     """The one tenant that it covers. Null covers all."""
 
 

@@ -9,6 +9,7 @@ import yaml
 from gateway.policy.problems import ConfigError, Problem
 
 _LARGEST_FILE = 4 * 2**20
+_BEFORE_VALUE = re.compile(r"^[ \u00a0-]*(?:[\w.*-]+:[ \u00a0]+)?")
 _QUOTE_IT = "check the indentation, and quote a value that holds ': ' or starts with a symbol"
 
 
@@ -35,8 +36,7 @@ def read_nodes(path: Path) -> yaml.Node | None:
         text = read_text(path)
     except ValueError as error:
         raise ConfigError([Problem(path, None, "", str(error))]) from None
-    # Editors leave tabs at the ends of lines, where they mean nothing and PyYAML refuses them.
-    lines = [line.rstrip(" \t") if line.endswith(("\t", "\t ")) else line for line in re.split(r"\r\n|\r|\n", text)]
+    lines = [_tidy(line) for line in re.split(r"\r\n|\r|\n", text)]
     try:
         nodes = [node for node in yaml.compose_all("\n".join(lines), yaml.SafeLoader) if node.value != ""]
     except yaml.YAMLError as error:
@@ -47,6 +47,13 @@ def read_nodes(path: Path) -> yaml.Node | None:
         line = nodes[1].start_mark.line + 1
         raise ConfigError([Problem(path, line, "", "a second YAML document starts here; give each its own file")])
     return nodes[0] if nodes else None
+
+
+def _tidy(line: str) -> str:
+    """Removes what no editor shows: tabs at the end, and a web page's non-breaking spaces before the value."""
+    line = _BEFORE_VALUE.sub(lambda found: found[0].replace("\u00a0", " "), line)
+    trimmed = line.rstrip(" \t")
+    return trimmed if "\t" in line[len(trimmed) :] else line
 
 
 def _explain(path: Path, lines: list[str], error: yaml.YAMLError) -> list[Problem]:
@@ -67,7 +74,7 @@ def _explain(path: Path, lines: list[str], error: yaml.YAMLError) -> list[Proble
         return [at(number, "YAML does not allow a tab here; use spaces") for number in tabbed]
     if re.search(r"[\[{,](?:[^\"']*\s)?\$\{", lines[index]):
         return [at(index, 'a variable inside [ ] or { } needs quotes; write "${NAME}"')]
-    if re.match(r"\s*[\u00a0\u2000-\u200b\u3000]", lines[index]):
-        return [at(index, "is indented with a non-breaking or wide space; use plain spaces")]
+    if lines[index].startswith("```"):
+        return [at(index, "a Markdown fence is not YAML; remove the ``` lines")]
     cause = re.sub(r" (?:'(?![^\w\s]'|<[a-z ]+>').*'|\".*\")", "", error.problem or "")
     return [at(index, f"not valid YAML ({cause}); {_QUOTE_IT}")]

@@ -31,6 +31,10 @@ class HoldsSecret:
     """Marks plain text that may come from `{file: PATH}`, as every SecretStr may."""
 
 
+class NeverBlank:
+    """Marks a value whose null grants more, so that it must be spelt out: a blank is more likely a mistake."""
+
+
 def shaped_like(pattern: str, complaint: str) -> AfterValidator:
     """Accepts text, secret or not, that matches the whole pattern."""
 
