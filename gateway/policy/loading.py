@@ -14,6 +14,7 @@ from gateway.policy.presets import PRESETS
 from gateway.policy.problems import ConfigError, Problem, nearest
 from gateway.policy.settings import Settings
 from gateway.policy.shapes import Shape
+from gateway.policy.syntax import is_yaml_file
 from gateway.policy.tenant import Policy
 
 _PREFIX = "MEMWARDEN_"
@@ -76,14 +77,9 @@ def _policy_files(source: str) -> list[Path]:
         similar = nearest(source, PRESETS)
         advice = f"did you mean {similar}?" if similar else f"the presets are {', '.join(PRESETS)}"
         raise ConfigError([Problem(path, None, "", f"no such policy file, directory or preset; {advice}")])
-    if found := [entry for entry in entries if _is_policy_file(entry)]:
+    if found := [entry for entry in entries if is_yaml_file(entry) and not _is_test_file(entry)]:
         return found
     raise ConfigError([Problem(path, None, "", "holds no policy; add a .yaml or .yml file for each tenant")])
-
-
-def _is_policy_file(path: Path) -> bool:
-    # Dot-entries are editors' scratch files and the inner workings of a Kubernetes volume.
-    return path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith(".") and not _is_test_file(path)
 
 
 def _is_test_file(path: Path) -> bool:

@@ -13,6 +13,11 @@ _BEFORE_VALUE = re.compile(r"^[ \u00a0-]*(?:[\w.*-]+:[ \u00a0]+)?")
 _QUOTE_IT = "check the indentation, and quote a value that holds ': ' or starts with a symbol"
 
 
+def is_yaml_file(path: Path) -> bool:
+    # Dot-entries are editors' scratch files and the inner workings of a Kubernetes volume.
+    return path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith(".")
+
+
 def read_text(path: Path) -> str:
     """UTF-8, 16 or 32, with or without a byte-order mark. Raises ValueError, in words for the user."""
     try:

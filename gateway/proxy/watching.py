@@ -6,13 +6,15 @@ from pathlib import Path
 
 import structlog
 
+from gateway.policy.syntax import is_yaml_file
+
 Snapshot = dict[Path, tuple[int, ...] | None]
 
 
 async def watch(
     paths: Callable[[], Iterable[Path]], on_change: Callable[[], Awaitable[None]], interval: float = 1.0
 ) -> None:
-    """Calls `on_change` once the files, or a directory's entries, have changed and then kept still for an interval.
+    """Calls `on_change` once the files, or a directory's YAML files, have changed and then kept still for an interval.
 
     Runs until it is cancelled.
     """
@@ -37,8 +39,8 @@ def _snapshot(paths: Iterable[Path]) -> Snapshot:
 
 def _files(path: Path) -> list[Path]:
     try:
-        # Editors' scratch files and Kubernetes' own `..data` entries start with a dot.
-        return [entry for entry in path.iterdir() if not entry.name.startswith(".") and not entry.is_dir()]
+        # Only YAML counts: a log that grows in the same directory would never let it settle.
+        return [entry for entry in path.iterdir() if is_yaml_file(entry)]
     except OSError:
         return [path]
 
