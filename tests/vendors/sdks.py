@@ -14,13 +14,31 @@ from tests.vendors.servers import KEY, SERVERS
 class Sdk(NamedTuple):
     environment: str
     module: str
-    client: str
+    client: str  # Builds the client from `url` and `key`.
+    sources: str  # Patterns for the files that name routes, separated by spaces.
+    prefix: str = ""  # The part of the path that belongs to the SDK's base URL.
 
 
-LANGGRAPH = Sdk("langgraph", "langgraph_sdk", "langgraph_sdk.get_sync_client(url=url, api_key=key)")
+LANGGRAPH = Sdk(
+    "langgraph",
+    "langgraph_sdk",
+    "langgraph_sdk.get_sync_client(url=url, api_key=key)",
+    "_*sync/[!h]*.py stream/transport/*.py",
+)
 SDKS = {
     "langgraph": LANGGRAPH,
     "langgraph-postgres": LANGGRAPH,
+    "mem0": Sdk("mem0", "mem0", "mem0.MemoryClient(host=url, api_key=key)", "client/*.py"),
+    "zep": Sdk("zep", "zep_cloud", "zep_cloud.Zep(base_url=url, api_key=key)", "**/raw_client.py", "/api/v4"),
+    "supermemory": Sdk(
+        "supermemory", "supermemory", "supermemory.Supermemory(base_url=url, api_key=key)", "**/raw_client.py"
+    ),
+    "redis-agent-memory": Sdk(
+        "redis-agent-memory",
+        "agent_memory_client",
+        "agent_memory_client.MemoryAPIClient(agent_memory_client.MemoryClientConfig(base_url=url))",
+        "client.py",
+    ),
 }
 
 
@@ -39,12 +57,13 @@ def connect(name, url):
     A server that has no SDK gets an `httpx.Client` with its credential.
     """
     if name in SDKS:
-        environment, module, client = SDKS[name]
+        environment, module, client, _, prefix = SDKS[name]
+        url += prefix
         python = installed(f"{environment}/bin/python")
     else:
         python, module, client = sys.executable, "httpx", "httpx.Client(base_url=url, headers=headers, timeout=30)"
     with _driver(python, module) as sdk:
-        sdk(f"bool(client := {client})", url=url, key=KEY, headers=SERVERS[name][2])
+        sdk(f"bool(client := {client})", url=url, key=KEY, headers=SERVERS[name].headers)
         yield sdk
 
 

@@ -9,9 +9,11 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import httpx
 
@@ -20,12 +22,32 @@ from tests.vendors.processes import GUESTS, ROOT, bare_environment, free_port, i
 KEY = "vendor-test-key"
 
 
+class Recipe(NamedTuple):
+    launch: Callable  # (home, port, ready) -> a context manager
+    health: str
+    headers: dict
+
+
 @dataclass(frozen=True)
 class Server:
     url: str
     headers: dict
     http: httpx.Client  # Goes straight to the server, with the credential.
     home: Path  # Its data and output.log.
+
+    def control(self, **switches):
+        """Sets a stand-in's switches, and returns them with its `backlog` and the `requests` it has seen."""
+        return self.http.patch("/_standin", json=switches).raise_for_status().json()
+
+    @contextlib.contextmanager
+    def held(self):
+        """Stops a stand-in's background work for the length of the block, and then lets all of it finish."""
+        self.control(held=False)
+        self.control(held=True)
+        try:
+            yield
+        finally:
+            self.control(held=False)
 
 
 @contextlib.contextmanager
@@ -106,8 +128,27 @@ def _mcp_memory_service(home, port, ready):
     return running([*command, "--http-host", "127.0.0.1", "--http-port", port], home, ready, env)
 
 
+def _mem0_oss(home, port, ready):
+    return running([installed("mem0/bin/python"), GUESTS / "mem0_server.py", port, KEY], home, ready)
+
+
+def _standin(name, scheme=None):
+    headers = {"Authorization": f"{scheme} {KEY}"} if scheme else {}
+
+    def launch(home, port, ready):
+        command = [sys.executable, "-m", "tests.vendors.standins", name, port, *headers.values()]
+        return running(command, home, ready, {"PYTHONPATH": str(ROOT)})
+
+    return Recipe(launch, "/_standin", headers)
+
+
 SERVERS = {
-    "langgraph": (_langgraph, "/ok", {"x-api-key": KEY}),
-    "langgraph-postgres": (_langgraph_on_postgres, "/ok", {"x-api-key": KEY}),
-    "mcp-memory-service": (_mcp_memory_service, "/api/health", {"Authorization": f"Bearer {KEY}"}),
+    "langgraph": Recipe(_langgraph, "/ok", {"x-api-key": KEY}),
+    "langgraph-postgres": Recipe(_langgraph_on_postgres, "/ok", {"x-api-key": KEY}),
+    "mcp-memory-service": Recipe(_mcp_memory_service, "/api/health", {"Authorization": f"Bearer {KEY}"}),
+    "mem0-oss": Recipe(_mem0_oss, "/entities", {"X-API-Key": KEY}),
+    "mem0": _standin("mem0", "Token"),
+    "zep": _standin("zep", "Api-Key"),
+    "supermemory": _standin("supermemory", "Bearer"),
+    "redis-agent-memory": _standin("redis-agent-memory"),
 }
