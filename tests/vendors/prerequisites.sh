@@ -10,15 +10,19 @@ from_conda_forge() {
     micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "$2" >&2
 }
 
+# Root runs Postgres as another user, who may be unable to enter this checkout or root's home.
+runnable() {
+    if [ "$(id -u)" = 0 ]; then su -s /bin/sh nobody -c 'test -x "$0"' "$1"; else test -x "$1"; fi
+}
+
 postgres() {
     for initdb in /usr/lib/postgresql/*/bin/initdb "$(command -v initdb || true)" "$tools/conda-postgres/bin/initdb"; do
-        if [ -x "$initdb" ]; then dirname "$(realpath "$initdb")" && return; fi
+        if [ -x "$initdb" ] && runnable "$(realpath "$initdb")"; then dirname "$(realpath "$initdb")" && return; fi
     done
     return 1
 }
 
 install_postgres() {
-    # Root runs Postgres as another user, who may be unable to enter this checkout, so it needs the system's copy.
     if [ "$(id -u)" != 0 ]; then from_conda_forge "$tools/conda-postgres" postgresql; return; fi
     command -v apt-get >/dev/null || return 1
     echo "Installing postgresql from the system's packages" >&2

@@ -30,6 +30,12 @@ def sdk_routes(name):
     return sorted(Route(method, sdk.prefix + template) for method, template in found)
 
 
+def served_routes(server):
+    """For a server that has no SDK: the routes of its own OpenAPI description."""
+    paths = server.http.get("/openapi.json").raise_for_status().json()["paths"]
+    return sorted(Route(method.upper(), template) for template, methods in paths.items() for method in methods)
+
+
 def routes_in(source):
     """Raises on a request whose path cannot be worked out, since a route missed in silence would go unguarded."""
     module = ast.parse(source)

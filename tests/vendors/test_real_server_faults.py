@@ -58,6 +58,11 @@ def test_mem0_keeps_deleted_text_in_history(mem0, owner):
     assert "a secret" in mem0.get(f"/memories/{key}/history").text
 
 
+def test_mem0_reads_other_spellings_of_an_id(mem0, owner):
+    (key,) = add(mem0, "a note", user_id=owner)
+    assert [mem0.get(f"/memories/{other}").json()["id"] for other in (key.upper(), key.replace("-", ""))] == [key, key]
+
+
 def test_mem0_sends_deleted_text_to_the_model_again(mem0, owner):
     add(mem0, "the locker code is 9931", user_id=owner)
     mem0.delete("/memories", params={"user_id": owner})

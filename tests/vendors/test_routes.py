@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.vendors.programs import run_program
-from tests.vendors.routes import Route, routes_in, sdk_routes
+from tests.vendors.routes import Route, routes_in, sdk_routes, served_routes
 
 
 @pytest.mark.parametrize(
@@ -54,3 +54,12 @@ def test_every_request_that_an_sdk_really_sends_is_listed(vendor, name, owner):
     listed = re.compile("|".join(re.sub(r"\{\w+\}", "[^/]+", " ".join(route)) for route in sdk_routes(name)))
     assert sent
     assert [request for request in sent if not listed.fullmatch(request)] == []
+
+
+@pytest.mark.vendor
+@pytest.mark.parametrize(
+    ("name", "side_door"),
+    [("mcp-memory-service", "POST /api/manage/bulk-delete"), ("mem0-oss", "GET /memories/{memory_id}/history")],
+)
+def test_a_server_with_no_sdk_lists_its_own_routes(vendor, name, side_door):
+    assert Route(*side_door.split()) in served_routes(vendor(name))

@@ -12,7 +12,7 @@ VENDOR_PYTHON = .venv/bin/python
 test-vendors: install-vendors
 	.venv/bin/pytest -m vendor $(PYTEST_ARGS)
 
-install-vendors: $(VENDOR_ENVS:%=$(VENDOR_TOOLS)/%/.installed) $(VENDOR_TOOLS)/model/.installed
+install-vendors: $(VENDOR_ENVS:%=$(VENDOR_TOOLS)/%/.installed) $(VENDOR_TOOLS)/model/.installed ## Install those servers and SDKs
 	bin=$$($(VENDOR_FIND) postgres $(VENDOR_TOOLS)) && ln -sfn "$$bin" $(VENDOR_TOOLS)/postgres
 
 $(VENDOR_UV): | $(VENV_READY)
