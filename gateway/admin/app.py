@@ -1,0 +1,35 @@
+"""The admin listener's application."""
+
+import asyncio
+from collections.abc import Iterable
+
+from aiohttp import web
+
+from gateway.admin import health, proofs, records
+from gateway.admin.access import TENANTS, gatekeeper, tell_errors, visible_tenants
+from gateway.guards.tenants import Tenants
+from gateway.policy.settings import AdminToken
+
+
+async def list_tenants(request: web.Request) -> web.Response:
+    tenants = [
+        {
+            "name": tenant.name,
+            "customer": tenant.policy.customer,
+            "mode": tenant.policy.mode,
+            "profile": tenant.profile.name,
+            "dimensions": [name for name in tenant.profile.scope.dimensions if name not in tenant.profile.scope.fixed],
+            "policy_revision": tenant.revision,
+        }
+        for tenant in visible_tenants(request).values()
+    ]
+    return web.json_response({"tenants": tenants})
+
+
+def admin_app(tenants: Tenants, tokens: Iterable[AdminToken], draining: asyncio.Event) -> web.Application:
+    app = web.Application(middlewares=[tell_errors, gatekeeper(tokens)])
+    app[TENANTS], app[health.DRAINING] = tenants, draining
+    app.router.add_get("/v1/tenants", list_tenants)
+    for module in (health, proofs, records):
+        app.add_routes(module.routes)
+    return app

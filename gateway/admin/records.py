@@ -1,0 +1,82 @@
+"""Lineage, erasure and restore."""
+
+from typing import TypeVar
+
+from aiohttp import web
+from pydantic import Field, ValidationError
+
+from gateway.admin.access import TOKEN, AdminError, tenant_of
+from gateway.guards.lineage import lineage
+from gateway.guards.operator import Erasure, Operator, erasure_status, preview_erasure, restore, start_erasure
+from gateway.policy.values import HeaderName, Model, Secret
+from gateway.rules.verdicts import Reason
+from gateway.vendors.requests import check_name
+from gateway.vendors.wire import VendorRefused
+
+routes = web.RouteTableDef()
+M = TypeVar("M", bound=Model)
+
+
+class Action(Model):
+    actor: str | None = Field(default=None, max_length=256)
+    vendor_headers: dict[HeaderName, Secret] = Field(default_factory=dict)
+
+    def operator(self, request: web.Request) -> Operator:
+        headers = {name: value.get_secret_value() for name, value in self.vendor_headers.items()}
+        return Operator(request[TOKEN].name, headers, self.actor)
+
+
+class EraseBody(Action):
+    record: str | None = None
+    scope: dict[str, str] | None = None
+    reason: str = Field(default="erasure", max_length=256)
+    preview: bool = False
+
+
+class RestoreBody(Action):
+    record: str
+
+
+async def read_body(request: web.Request, model: type[M]) -> M:
+    try:
+        return model.model_validate_json(await request.read() or b"{}")
+    except ValidationError as error:
+        causes = [f"{'.'.join(map(str, each['loc'])) or 'body'}: {each['msg']}" for each in error.errors()]
+        raise AdminError(400, Reason.MALFORMED_REQUEST, "; ".join(causes)) from None
+
+
+@routes.get("/v1/tenants/{tenant}/lineage")
+async def get_lineage(request: web.Request) -> web.Response:
+    if not (record := request.query.get("id")):
+        raise AdminError(400, Reason.MALFORMED_REQUEST, "Give the record as ?id=.")
+    return web.json_response(await lineage(tenant_of(request), check_name("the id", record)))
+
+
+@routes.post("/v1/tenants/{tenant}/erasures")
+async def post_erasure(request: web.Request) -> web.Response:
+    tenant, body = tenant_of(request), await read_body(request, EraseBody)
+    erasure, operator = Erasure(body.record, body.scope, body.reason), body.operator(request)
+    if body.preview:
+        return web.json_response(await preview_erasure(tenant, operator, erasure))
+    return web.json_response({"decision": await start_erasure(tenant, operator, erasure)}, status=202)
+
+
+@routes.get("/v1/tenants/{tenant}/erasures/{decision}")
+async def get_erasure(request: web.Request) -> web.Response:
+    status = await erasure_status(tenant_of(request), request.match_info["decision"])
+    if status is None:
+        raise AdminError(404, "not_found", "There is no such erasure.")
+    return web.json_response(status)
+
+
+@routes.post("/v1/tenants/{tenant}/restores")
+async def post_restore(request: web.Request) -> web.Response:
+    tenant, body = tenant_of(request), await read_body(request, RestoreBody)
+    try:
+        answer = await restore(tenant, body.operator(request), body.record)
+    except VendorRefused as refused:
+        raise AdminError(422, "vendor_refused", f"The vendor refused the write with {refused.reply.status}.") from None
+    if answer.refusal is not None:
+        raise answer.refusal
+    verdict, reason = answer.judgement or (None, None)
+    return web.json_response({"record": body.record, "decision": answer.decision, "verdict": verdict, "reason": reason})

@@ -1,0 +1,43 @@
+"""A decision: what the gateway concluded about one request or one piece of late work."""
+
+import secrets
+import time
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from gateway.rules.verdicts import Judgement
+
+
+def new_id() -> str:
+    """Sorts by time."""
+    return f"{int(time.time() * 1000):011x}{secrets.token_hex(6)}"
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+@dataclass(slots=True)
+class Decision:
+    event: str
+    id: str
+    judgement: Judgement | None = None
+    record: str | None = None
+    route: str | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+    """Ids, scopes, times and codes. Never memory text or a credential."""
+    warning: bool = False
+    escalate: bool = False
+    in_ledger: bool = False
+
+    def fields(self) -> dict[str, Any]:
+        verdict, reason = self.judgement or (None, None)
+        return {
+            "decision": self.id,
+            "verdict": verdict and verdict.value,
+            "reason": reason and reason.value,
+            "record": self.record,
+            "route": self.route,
+            **self.details,
+        }

@@ -1,0 +1,52 @@
+"""One line per decision: JSON, or coloured text on a terminal."""
+
+import logging
+import sys
+import time
+import traceback
+from collections.abc import MutableMapping
+from typing import Any, TextIO
+
+import orjson
+import structlog
+
+from gateway.audit.decisions import timestamp
+
+log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
+
+
+def _stamp(_logger: object, level: str, event: MutableMapping[str, Any]) -> MutableMapping[str, Any]:
+    return {"timestamp": timestamp(time.time()), "level": level, "event": event.pop("event"), **event}
+
+
+def _as_json(_logger: object, _level: str, event: MutableMapping[str, Any]) -> str:
+    return orjson.dumps(event, default=str).decode()
+
+
+def crash(error: BaseException) -> dict[str, Any]:
+    """Where it happened, without the message, which could quote memory text or a credential."""
+    frames = traceback.extract_tb(error.__traceback__)[-6:]
+    return {
+        "error": type(error).__name__,
+        "at": [f"{frame.filename.rpartition('/')[2]}:{frame.lineno}" for frame in frames],
+    }
+
+
+class _LibraryLogs(logging.Handler):
+    """aiohttp and asyncio quote raw requests in their messages, so only the source is passed on."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        error = record.exc_info[1] if record.exc_info else None
+        log.warning("library_warning", source=f"{record.name}:{record.lineno}", **(crash(error) if error else {}))
+
+
+def configure_logs(stream: TextIO | None = None) -> None:
+    stream = stream or sys.stdout
+    # repr() keeps a caller's escape sequences off the terminal.
+    console = structlog.dev.ConsoleRenderer(repr_native_str=True, sort_keys=False)
+    structlog.configure(
+        processors=[_stamp, console if stream.isatty() else _as_json],
+        logger_factory=structlog.WriteLoggerFactory(stream),
+        wrapper_class=structlog.make_filtering_bound_logger(logging.INFO),
+    )
+    logging.basicConfig(level=logging.WARNING, handlers=[_LibraryLogs()], force=True)

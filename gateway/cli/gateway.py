@@ -1,0 +1,109 @@
+"""One process's gateway: the tenants and their workers, behind the two listeners."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+
+from aiohttp import web
+from pydantic import SecretStr
+from redis.asyncio import Redis
+
+from gateway.admin.app import admin_app
+from gateway.audit.keys import Keyring, open_keyring
+from gateway.audit.logs import log
+from gateway.cli.listeners import Listeners, tls_context, url_of
+from gateway.cli.secrets import Secrets
+from gateway.guards.tenants import TenantPlan, Tenants, plan_tenants
+from gateway.index.connection import REDIS_ERRORS, IndexUnusable, check_format, connect, connect_in_memory
+from gateway.index.keyring import KeyringStore
+from gateway.policy.problems import ConfigError
+from gateway.policy.settings import AdminToken, Settings, redact_url
+from gateway.proxy.handler import Proxy
+from gateway.proxy.watching import watch
+
+
+@asynccontextmanager
+async def open_index(url: str | None, settings: Settings, secrets: Secrets) -> AsyncIterator[tuple[Redis, Keyring]]:
+    """With no URL the index is in memory."""
+    name = redact_url(url) if url else "memory"
+    redis = connect(url, settings.timeouts.index) if url else connect_in_memory()
+    try:
+        await check_format(redis, name)
+        try:
+            keyring = await open_keyring(KeyringStore(redis), secrets.master_key, secrets.previous_key)
+        except REDIS_ERRORS as error:
+            raise IndexUnusable(f"cannot use Redis at {name}: {error}") from None
+        yield redis, keyring
+    finally:
+        await redis.aclose()
+
+
+class Gateway:
+    def __init__(self, settings: Settings, tenants: Tenants, plans: list[TenantPlan], listeners: Listeners) -> None:
+        self.settings = settings
+        self.tenants = tenants
+        self.url = url_of(listeners.proxy, settings.tls)
+        self.admin_url = url_of(listeners.admin, settings.admin_tls)
+        self.proxy = Proxy(tenants)
+        self._plans = plans
+        self._missing_files: tuple[Path, ...] = ()
+        self._reloading = asyncio.Lock()
+
+    def watched_files(self) -> list[Path]:
+        sources = [
+            self.settings.policy,
+            self.settings.profile,
+            *(plan.loaded.policy.upstream.profile for plan in self._plans),
+        ]
+        files = [file for plan in self._plans for file in (*plan.loaded.files, plan.ca_file) if file]
+        return [*(Path(source) for source in sources if source and Path(source).exists()), *files, *self._missing_files]
+
+    async def reload(self) -> None:
+        """A bad reload keeps the policies that are in force."""
+        async with self._reloading:
+            try:
+                plans = await asyncio.to_thread(plan_tenants, self.settings)
+            except ConfigError as error:
+                self._missing_files = error.files
+                log.error(
+                    "reload_failed", problems=[str(problem) for problem in error.problems], kept=self._revisions()
+                )
+                return
+            self._plans, self._missing_files = plans, ()
+            self.tenants.apply(plans)
+            await self.proxy.rematch()
+            log.info("policy_reloaded", revisions=self._revisions())
+
+    def _revisions(self) -> dict[str, str]:
+        return {name: tenant.revision for name, tenant in self.tenants.active.items()}
+
+
+@asynccontextmanager
+async def run_gateway(
+    settings: Settings, plans: list[TenantPlan], secrets: Secrets, listeners: Listeners, redis_url: str | None
+) -> AsyncIterator[Gateway]:
+    """On the way out it stops listening, lets requests and jobs finish, and hands back those that do not."""
+    async with open_index(redis_url, settings, secrets) as (redis, keyring), AsyncExitStack() as stack:
+        tenants, draining = Tenants(settings, redis, keyring), asyncio.Event()
+        tenants.apply(plans)
+        gateway = Gateway(settings, tenants, plans, listeners)
+        tokens = [AdminToken(name="default", token=SecretStr(secrets.admin_token)), *settings.admin_tokens]
+        admin = web.AppRunner(admin_app(tenants, tokens, draining), access_log=None, shutdown_timeout=1)
+        server = web.Server(
+            gateway.proxy.handle, handler_cancellation=True, auto_decompress=False, access_log=None,
+            max_line_size=2**15, max_field_size=2**15,
+        )  # fmt: skip
+        proxy = web.ServerRunner(server, shutdown_timeout=max(settings.timeouts.drain / 2, 0.01))
+        await admin.setup()
+        await proxy.setup()
+        stack.push_async_callback(admin.cleanup)
+        stack.push_async_callback(lambda: gateway.proxy.matcher.close())
+        stack.push_async_callback(tenants.close, settings.timeouts.drain / 2)
+        stack.push_async_callback(proxy.cleanup)
+        stack.callback(draining.set)
+        stack.callback(asyncio.create_task(watch(gateway.watched_files, gateway.reload)).cancel)
+        await asyncio.gather(*(tenant.index.steps.read() for tenant in tenants.active.values()), return_exceptions=True)
+        await web.SockSite(admin, listeners.admin, ssl_context=tls_context(settings.admin_tls)).start()
+        await web.SockSite(proxy, listeners.proxy, ssl_context=tls_context(settings.tls), backlog=1024).start()
+        yield gateway

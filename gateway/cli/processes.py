@@ -1,0 +1,162 @@
+"""Running the gateway as one process, or as a supervisor with several workers."""
+
+import asyncio
+import multiprocessing
+import os
+import signal
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+
+import uvloop
+
+from gateway.audit.logs import configure_logs, log
+from gateway.cli.gateway import open_index, run_gateway
+from gateway.cli.listeners import Listeners, url_of
+from gateway.cli.secrets import Secrets
+from gateway.guards.tenants import TenantPlan, plan_tenants
+from gateway.index.connection import IndexUnusable, durability_warnings
+from gateway.index.embedded import INSTALL_HINT, EmbeddedRedis, find_server
+from gateway.policy.problems import ConfigError
+from gateway.policy.settings import Settings
+
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+
+@asynccontextmanager
+async def index_url(settings: Settings) -> AsyncIterator[str | None]:
+    """The given Redis, the embedded one, or None for an index in memory."""
+    program = find_server()
+    if settings.redis is not None:
+        yield settings.redis
+    elif program is not None:
+        embedded = EmbeddedRedis(program, settings.data_dir)
+        await embedded.start()
+        supervisor = asyncio.create_task(embedded.supervise(lambda: log.error("embedded_redis_restarting")))
+        try:
+            yield embedded.url
+        finally:
+            supervisor.cancel()
+            await embedded.stop()
+    elif settings.ephemeral and settings.workers == 1:
+        log.warning("index_not_durable", warning="the index is in memory: tombstones and deadlines are lost at exit")
+        yield None
+    else:
+        raise IndexUnusable("an index in memory allows only one worker" if settings.ephemeral else INSTALL_HINT)
+
+
+def _stop_event() -> asyncio.Event:
+    stopping = asyncio.Event()
+    for number in _STOP_SIGNALS:
+        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+    return stopping
+
+
+async def serve(settings: Settings, plans: list[TenantPlan], secrets: Secrets, listeners: Listeners) -> None:
+    stopping = _stop_event()
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    urls = {"listen": url_of(listeners.proxy, settings.tls), "admin": url_of(listeners.admin, settings.admin_tls)}
+
+    def announce() -> None:
+        tenants = {plan.loaded.policy.tenant: plan.loaded.revision for plan in plans}
+        log.info("gateway_started", **urls, workers=settings.workers, tenants=tenants, pid=os.getpid())
+
+    async with index_url(settings) as url:
+        if settings.redis is not None or settings.workers > 1:
+            async with open_index(url, settings, secrets) as (redis, _):
+                for warning in await durability_warnings(redis):
+                    log.warning("index_not_durable", warning=warning)
+        if settings.workers == 1:
+            await _work(settings, plans, secrets, listeners, url, stopping, announce)
+        else:
+            await _Supervisor(settings, plans, secrets, listeners, url).run(stopping, announce)
+    log.info("gateway_stopped")
+
+
+async def _work(
+    settings: Settings,
+    plans: list[TenantPlan],
+    secrets: Secrets,
+    listeners: Listeners,
+    url: str | None,
+    stopping: asyncio.Event,
+    on_ready: Callable[[], None],
+) -> None:
+    async with run_gateway(settings, plans, secrets, listeners, url) as gateway:
+        reloads: list[asyncio.Task[None]] = []
+        asyncio.get_running_loop().add_signal_handler(
+            signal.SIGHUP, lambda: reloads.append(asyncio.create_task(gateway.reload()))
+        )
+        on_ready()
+        await stopping.wait()
+
+
+def _worker_main(
+    settings: Settings,
+    plans: list[TenantPlan],
+    secrets: Secrets,
+    listeners: Listeners,
+    url: str | None,
+    line: Connection,
+) -> None:
+    async def main() -> None:
+        stopping = _stop_event()
+
+        def orphaned() -> None:
+            asyncio.get_running_loop().remove_reader(line.fileno())
+            stopping.set()
+
+        # The supervisor never writes, so the line becomes readable only when it has died.
+        asyncio.get_running_loop().add_reader(line.fileno(), orphaned)
+        await _work(settings, plans, secrets, listeners, url, stopping, lambda: line.send("ready"))
+
+    configure_logs()
+    try:
+        uvloop.run(main())
+    except IndexUnusable as error:
+        log.error("worker_failed", cause=str(error))
+
+
+class _Supervisor:
+    def __init__(
+        self, settings: Settings, plans: list[TenantPlan], secrets: Secrets, listeners: Listeners, url: str | None
+    ) -> None:
+        self._settings, self._plans, self._rest = settings, plans, (secrets, listeners, url)
+        self._workers: dict[BaseProcess, Connection] = {}
+
+    def _spawn(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        ours, theirs = context.Pipe()
+        worker = context.Process(target=_worker_main, args=(self._settings, self._plans, *self._rest, theirs))
+        worker.start()
+        theirs.close()
+        self._workers[worker] = ours
+
+    def _signal_all(self, number: int) -> None:
+        for worker in self._workers:
+            if worker.pid is not None and worker.is_alive():
+                os.kill(worker.pid, number)
+
+    async def run(self, stopping: asyncio.Event, on_ready: Callable[[], None]) -> None:
+        for _ in range(self._settings.workers):
+            self._spawn()
+        while not stopping.is_set() and not all(line.poll() for line in self._workers.values()):
+            await asyncio.sleep(0.02)
+        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, self._signal_all, signal.SIGHUP)
+        on_ready()
+        while not stopping.is_set():
+            await asyncio.sleep(0.2)
+            for dead in [worker for worker in self._workers if not worker.is_alive() and not stopping.is_set()]:
+                self._replace(dead)
+        self._signal_all(signal.SIGTERM)
+        await asyncio.gather(*(asyncio.to_thread(worker.join) for worker in self._workers))
+
+    def _replace(self, dead: BaseProcess) -> None:
+        log.error("worker_restarting", exit_code=dead.exitcode)
+        self._workers.pop(dead).close()
+        try:
+            self._plans = plan_tenants(self._settings)
+        except ConfigError:
+            log.warning("worker_uses_earlier_policy")
+        self._spawn()

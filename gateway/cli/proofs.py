@@ -1,0 +1,107 @@
+"""`memwarden export` takes the proofs out of a gateway; `memwarden verify` checks them without one."""
+
+import io
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import jwt
+import typer
+
+from gateway.audit.verification import Invalid, verify_ledger, verify_token
+from gateway.cli.admin_client import Admin, AdminUrl, AsJson, TenantName
+from gateway.cli.serve import Config, DataDir
+from gateway.cli.terminal import fail, out, plain, print_json
+
+_TOKEN = r"eyJ[\w-]+\.[\w-]+\.[\w-]+"
+
+
+def export(
+    directory: Annotated[Path, typer.Argument(metavar="DIR", help="Gets ledger.jsonl and jwks.json.")],
+    tenant: TenantName = None,
+    admin: AdminUrl = None,
+    config: Config = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Save a tenant's ledger and the public keys, for an auditor."""
+    gateway = Admin(admin, config, data_dir)
+    save_proofs(gateway, gateway.path_of(tenant), directory)
+    out.print(f"Saved {plain(directory / 'ledger.jsonl')} and {plain(directory / 'jwks.json')}")
+
+
+def save_proofs(gateway: Admin, tenant_path: str, directory: Path) -> None:
+    draft = directory / "ledger.jsonl.part"
+    try:
+        directory.mkdir(parents=True, exist_ok=True)
+        with gateway.stream("GET", f"{tenant_path}/ledger") as response, draft.open("wb") as file:
+            file.writelines(response.iter_bytes())
+        draft.replace(directory / "ledger.jsonl")
+        (directory / "jwks.json").write_text(json.dumps(gateway.call("GET", "/.well-known/jwks.json"), indent=2))
+    except OSError as error:
+        fail(f"cannot write to {directory}: {error.strerror}")
+
+
+def _text(source: str) -> str:
+    """A file, `-` for standard input, or the token itself."""
+    if re.fullmatch(_TOKEN, source):
+        return source
+    try:
+        data = sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes()
+        return data.decode(json.detect_encoding(data))
+    except OSError as error:
+        fail(f"cannot read {source}: {error.strerror}")
+    except UnicodeError:
+        fail(f"{source} is not text")
+
+
+def _logged_checkpoints(source: str) -> list[str]:
+    text = _text(source)
+    tokens = re.findall(rf"""checkpoint['"]?[:=] ?['"]?({_TOKEN})""", text) or re.findall(_TOKEN, text)
+    if not tokens:
+        fail(f"{source} holds no checkpoint")
+    return list(tokens)
+
+
+def _check(text: str, keys: jwt.PyJWKSet, checkpoints: list[str]) -> dict[str, Any]:
+    wrapped = re.search(rf'\A\s*\{{(?!\s*"(?:seq|entry|hash)").*?"receipt": ?"({_TOKEN})"', text, re.DOTALL)
+    if (token := text.strip()).startswith("{") and (not wrapped or '"checkpoint"' in text):
+        return {"kind": "ledger", **vars(verify_ledger(io.StringIO(text), keys, checkpoints))}
+    if checkpoints:
+        fail("--checkpoint goes with a ledger")
+    return verify_token(wrapped[1] if wrapped else token, keys)
+
+
+def verify(
+    source: Annotated[
+        str, typer.Argument(metavar="FILE", help="A receipt or an exported ledger; - for standard input.")
+    ],
+    jwks: Annotated[str, typer.Option(metavar="FILE", help="The gateway's public keys.")],
+    checkpoint: Annotated[
+        list[str] | None,
+        typer.Option(metavar="JWS|FILE", help="A logged checkpoint, or a log with some. Exposes a cut tail."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check a receipt or an exported ledger, offline."""
+    try:
+        keys = jwt.PyJWKSet.from_json(_text(jwks))
+    except (jwt.PyJWTError, ValueError, AttributeError, TypeError):
+        fail(f"{jwks} is not a JSON Web Key Set")
+    checkpoints = [token for each in checkpoint or () for token in _logged_checkpoints(each)]
+    try:
+        found = _check(_text(source), keys, checkpoints)
+    except Invalid as cause:
+        if as_json:
+            print_json({"valid": False, "cause": str(cause)})
+        fail(f"not valid: {cause}")
+    if as_json:
+        return print_json({"valid": True, **found})
+    if found["kind"] == "ledger":
+        caveat = "" if checkpoints else " Only --checkpoint can show that no tail was cut off."
+        return out.print(plain(f"Valid ledger of tenant {found['tenant']}: {found['entries']} entries.{caveat}"))
+    out.print(
+        plain(f"Valid {found['kind']}" + (f", whose verdict is {found['verdict']}:" if "verdict" in found else ":"))
+    )
+    return print_json(found)

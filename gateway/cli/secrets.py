@@ -1,0 +1,80 @@
+"""The master key and the admin token: from the environment, or from files in the data directory."""
+
+import base64
+import os
+import secrets
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gateway.policy.problems import ConfigError, Problem
+
+MASTER_KEY_FILE = "master.key"
+PREVIOUS_KEY_FILE = "master.key.previous"
+ADMIN_TOKEN_FILE = "admin.token"
+
+
+@dataclass(frozen=True)
+class Secrets:
+    master_key: bytes = field(repr=False)
+    previous_key: bytes | None = field(repr=False)
+    admin_token: str = field(repr=False)
+
+
+def new_master_key() -> str:
+    return base64.b64encode(secrets.token_bytes(32)).decode()
+
+
+def write_private(path: Path, text: str, *, replace: bool) -> None:
+    """Whole or not at all, and on disk before anything is sealed with it."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
+        draft.write(text + "\n")
+        draft.flush()
+        os.fsync(draft.fileno())
+    try:
+        (os.replace if replace else os.link)(draft.name, path)
+    except FileExistsError:
+        pass  # Another gateway made it first.
+    finally:
+        Path(draft.name).unlink(missing_ok=True)
+
+
+def read_secret(variable: str, path: Path, make: Callable[[], str] | None = None) -> tuple[str, str] | None:
+    """The value, and where it came from."""
+    if value := os.environ.get(variable, "").strip():
+        return value, variable
+    try:
+        if make is not None and not path.exists():
+            write_private(path, make(), replace=False)
+        return (path.read_text(errors="replace").strip(), str(path)) if path.exists() else None
+    except OSError as error:
+        raise ConfigError([Problem(path, None, "", f"cannot be used ({error.strerror}); check --data-dir")]) from None
+
+
+def _key(found: tuple[str, str] | None) -> bytes | None:
+    if found is None:
+        return None
+    try:
+        if (
+            len(key := base64.b64decode(found[0], altchars=b"-_" if set(found[0]) & set("-_") else None, validate=True))
+            == 32
+        ):
+            return key
+    except ValueError:
+        pass
+    raise ConfigError(
+        [Problem(None, None, found[1], "must be 32 bytes in base64; make one with: openssl rand -base64 32")]
+    )
+
+
+def load_secrets(data_dir: Path) -> Secrets:
+    master = _key(read_secret("MEMWARDEN_MASTER_KEY", data_dir / MASTER_KEY_FILE, new_master_key))
+    previous = _key(read_secret("MEMWARDEN_PREVIOUS_MASTER_KEY", data_dir / PREVIOUS_KEY_FILE))
+    token = read_secret("MEMWARDEN_ADMIN_TOKEN", data_dir / ADMIN_TOKEN_FILE, secrets.token_urlsafe)
+    if master is None or token is None or not token[0]:
+        raise ConfigError(
+            [Problem(data_dir / ADMIN_TOKEN_FILE, None, "", "is empty; remove it to have a new one made")]
+        )
+    return Secrets(master, previous, token[0])

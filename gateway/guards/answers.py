@@ -1,0 +1,97 @@
+"""What a client tells the gateway in headers, and what a guard has to say in return."""
+
+from dataclasses import dataclass
+
+from multidict import CIMultiDict
+
+from gateway.policy.values import parse_duration
+from gateway.rules.records import Mode
+from gateway.rules.verdicts import Judgement, Refusal
+from gateway.vendors.bodies import malformed
+from gateway.vendors.wire import Reply
+
+_LONGEST_TEXT = 256
+
+
+@dataclass(frozen=True, slots=True)
+class Directives:
+    ttl: float | None = None
+    sensitive: bool = False
+    mode: Mode | None = None
+    reason: str | None = None
+    actor: str | None = None
+    reaffirm: bool = False
+
+
+NO_DIRECTIVES = Directives()
+
+
+@dataclass(slots=True)
+class Answer:
+    reply: Reply | None = None
+    """The vendor's, or an imitation of it. None if the gateway refuses."""
+    judgement: Judgement | None = None
+    decision: str | None = None
+    mode: Mode | None = None
+    tombstone: str | None = None
+    receipt: str | None = None
+    refusal: Refusal | None = None
+
+
+def take_directives(headers: CIMultiDict[str]) -> CIMultiDict[str]:
+    """Remove the gateway's own headers, and return them."""
+    taken = CIMultiDict((name, value) for name, value in headers.items() if name[:10].lower() == "memwarden-")
+    for name in taken:
+        headers.popall(name, None)
+    return taken
+
+
+def read_directives(headers: CIMultiDict[str]) -> Directives:
+    if not headers:
+        return NO_DIRECTIVES
+    unread = headers.copy()
+    mode = _choice(unread, "Memwarden-Forget", *Mode)
+    directives = Directives(
+        ttl=_ttl(_text(unread, "Memwarden-TTL")),
+        sensitive=_choice(unread, "Memwarden-Sensitivity", "high", "normal", "low") == "high",
+        mode=Mode(mode) if mode else None,
+        reason=_text(unread, "Memwarden-Forget-Reason"),
+        actor=_text(unread, "Memwarden-Actor"),
+        reaffirm=_choice(unread, "Memwarden-Reaffirm", "true", "false") == "true",
+    )
+    if unread:
+        # A misspelt Memwarden-TTL must not become a record that lives for ever.
+        raise malformed(f"The header {next(iter(unread))[:64]!r} is unknown or repeated.")
+    return directives
+
+
+def _text(headers: CIMultiDict[str], name: str) -> str | None:
+    value = headers.popone(name, None)
+    if value is None:
+        return None
+    raw = value.strip().encode(errors="surrogateescape")
+    try:
+        text = raw.decode()
+    except UnicodeDecodeError:
+        text = raw.decode("latin-1")
+    if len(text) > _LONGEST_TEXT:
+        raise malformed(f"{name} is longer than {_LONGEST_TEXT} characters.")
+    return text
+
+
+def _choice(headers: CIMultiDict[str], name: str, *choices: str) -> str | None:
+    value = _text(headers, name)
+    if value is not None and value.lower() not in choices:
+        raise malformed(f"{name} must be one of: {', '.join(choices)}.")
+    return value and value.lower()
+
+
+def _ttl(text: str | None) -> float | None:
+    if text is None:
+        return None
+    try:
+        if (seconds := parse_duration(text)) > 0:
+            return seconds
+    except ValueError:
+        pass
+    raise malformed("Memwarden-TTL must be a duration above zero, like 300 or 5m.")

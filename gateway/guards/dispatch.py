@@ -1,0 +1,65 @@
+"""The one door to the guards, whatever the wire format."""
+
+from dataclasses import replace
+
+from multidict import CIMultiDict
+
+from gateway.audit.decisions import Decision, new_id
+from gateway.guards.answers import Answer, read_directives
+from gateway.guards.failures import failed, is_failure
+from gateway.guards.forget.requests import guard_forget
+from gateway.guards.observe import observe_forget, observe_write
+from gateway.guards.read.guard import guard_read
+from gateway.guards.tenant import Tenant
+from gateway.guards.write.guard import guard_write
+from gateway.rules.verdicts import Judgement, Reason, Refusal, Verdict
+from gateway.vendors.requests import Call
+from gateway.vendors.routes import FORGETS, WRITES, Action, Route
+from gateway.vendors.wire import VendorRefused
+
+
+async def guard(tenant: Tenant, call: Call, own_headers: CIMultiDict[str]) -> Answer:
+    """Raises Refusal for a request that never became a job."""
+    action = call.route.action
+    try:
+        if action in WRITES:
+            return await (observe_write if tenant.observing else guard_write)(
+                tenant, call, read_directives(own_headers)
+            )
+        if action in FORGETS:
+            return await (observe_forget if tenant.observing else guard_forget)(
+                tenant, call, read_directives(own_headers)
+            )
+        return await guard_read(tenant, call)
+    except VendorRefused as refused:
+        return Answer(refused.reply)
+
+
+def admit_unguarded(tenant: Tenant, route: Route | None, call: Call | None = None) -> None:
+    """Raises Refusal unless a route that cannot be guarded may pass."""
+    routes = tenant.policy.routes
+    if route is None:
+        refuse, detail = routes.unknown == "refuse" or bool(tenant.owns), "The profile does not know it."
+    elif route.action is Action.PROSE:
+        refuse, detail = routes.prose == "refuse" or bool(tenant.owns), "It returns text made from memories."
+    else:
+        refuse, detail = route.action is Action.REFUSE, "It changes or reveals memories in ways that cannot be checked."
+    if refuse:
+        raise Refusal(Reason.ROUTE_FORBIDDEN, detail)
+    if call is not None and call.route.scope:
+        tenant.require_owned(call.labels(call.view))
+
+
+def refuse(tenant: Tenant, route: Route | None, refusal: Refusal) -> Answer:
+    """Log a refusal that no guard has logged."""
+    action = route.action if route else None
+    if is_failure(refusal):
+        answer = failed(tenant, new_id(), (route.match if route else None), refusal)
+        return answer if action in (*WRITES, *FORGETS) else replace(answer, judgement=None)
+    event = "write_refused" if action in WRITES else "forget_refused" if action in FORGETS else "request_refused"
+    judgement = Judgement(Verdict.VIOLATED, refusal.reason)
+    decision = Decision(
+        event, new_id(), judgement, None, (route.match if route else None), {"message": str(refusal)}, warning=True
+    )
+    tenant.audit.log(decision)
+    return Answer(judgement=judgement if event != "request_refused" else None, decision=decision.id, refusal=refusal)

@@ -1,0 +1,1 @@
+"""The forget guard: survey, fence, mutate, hide, check, and settle."""

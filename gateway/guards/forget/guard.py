@@ -1,0 +1,108 @@
+"""The life of a forget of named records."""
+
+import asyncio
+
+from gateway.guards.answers import Answer
+from gateway.guards.forget.checking import MOST_ATTEMPTS, examine, forget_again, is_current, open_targets
+from gateway.guards.forget.hiding import hide
+from gateway.guards.forget.job import ForgetJob, Plan, Target
+from gateway.guards.forget.planning import prepare
+from gateway.guards.forget.scanner import Scanner, Wave
+from gateway.guards.forget.sending import Sent, send
+from gateway.guards.forget.settling import settle
+from gateway.guards.jobs import Run
+from gateway.guards.tasks import pauses
+from gateway.index.transaction import Transaction
+from gateway.rules.records import Mode
+from gateway.rules.verdicts import ABSENT, PENDING, SUPERSEDED, Judgement, Reason, Refusal, Verdict, pending
+from gateway.vendors.wire import Reply, VendorRefused
+
+
+async def run_forget(run: Run[ForgetJob], imitation: Reply | None = None, wave: Wave | None = None) -> None:
+    """From whatever phase the job is in. `imitation` is the reply if the caller's own request is not forwarded."""
+    job, resumed = run.job, run.stored and run.job.phase == "sending"
+    if run.stored and job.phase == "surveying" and job.original is not None:
+        # Nothing was sent, and the client has had no answer.
+        return await run.abandon()
+    reply = imitation
+    if job.phase != "checking":
+        try:
+            if job.phase == "surveying":
+                await prepare(run)
+            sent = await send(run, resumed=resumed)
+            _refuse_if_nothing_was_accepted(job, sent)
+        except (Refusal, VendorRefused) as refusal:
+            await run.abandon()
+            return run.conclude(refusal)
+        _judge_the_unsent(run)
+        await run.commit(lambda txn: hide(txn, run))
+        if job.original is not None and sent.refusal is not None:
+            run.conclude(VendorRefused(sent.refusal))
+        # With no request of its own, the job tells its sweep of a vendor that took nothing.
+        reply = sent.reply or imitation or (None if any(target.mark for target in job.targets) else sent.refusal)
+    run.offer(_answer(job, reply, PENDING), run.tenant.policy.reply_deadline)
+    await _check(run, wave)
+    judgement, receipt = await run.finish(lambda txn: settle(txn, run))
+    return run.conclude(_answer(job, reply, judgement, receipt))
+
+
+def _refuse_if_nothing_was_accepted(job: ForgetJob, sent: Sent) -> None:
+    if job.original is not None and sent.refusal is not None and not any(target.mark for target in job.targets):
+        raise VendorRefused(sent.refusal)
+
+
+def _judge_the_unsent(run: Run[ForgetJob]) -> None:
+    """Late work that saw nothing to delete, or was not let to."""
+    for target in run.job.targets:
+        if run.job.is_late and target.mark is None and target.plan is not Plan.SKIP and target.judgement == PENDING:
+            refused = target.plan is Plan.UNREACHABLE
+            unseen = ABSENT if target.control.missed else pending(target.control.trouble or Reason.CHECK_FAILED)
+            target.judgement = Judgement(Verdict.VIOLATED, Reason.STILL_PRESENT) if refused else unseen
+
+
+def _answer(job: ForgetJob, reply: Reply | None, judgement: Judgement, receipt: str | None = None) -> Answer:
+    modes = {target.mode for target in job.targets if target.active or target.plan is Plan.REPEAT}
+    mode = next((mode for mode in Mode if mode in modes), job.terms.mode or Mode.TOMBSTONE)
+    only = job.targets[0] if len(job.targets) == 1 else None
+    tombstone = (
+        only.tombstone
+        if only is not None and (only.plan is Plan.REPEAT or (only.hidden and only.plan is Plan.FORGET))
+        else None
+    )
+    decision = tombstone if only is not None and only.plan is Plan.REPEAT else job.terms.decision
+    return Answer(reply, judgement, decision, mode, tombstone, receipt)
+
+
+async def _check(run: Run[ForgetJob], wave: Wave | None) -> None:
+    tenant, job = run.tenant, run.job
+    scanner = None
+    if wave is not None:
+        await run.commit(run.release_all)
+        scanner = await wave.scanner()
+    give_up_at = tenant.now() + tenant.policy.proof_deadline
+    for pause in pauses():
+        targets, last = open_targets(job), tenant.now() > give_up_at
+        scanner = scanner or Scanner(tenant, targets, whole=job.sweep is not None)
+        evidence = await asyncio.gather(*(examine(tenant, job, target, scanner, last=last) for target in targets))
+        survivors = [target for target, found in zip(targets, evidence, strict=True) if found and found.survives]
+        survivors = [target for target in survivors if target.hidden and target.sent < MOST_ATTEMPTS]
+        scanner = None
+        if survivors:
+            await forget_again(run, survivors)
+        elif last or not open_targets(job):
+            return
+        else:
+            await _step_aside(run)
+        await asyncio.sleep(pause)
+
+
+async def _step_aside(run: Run[ForgetJob]) -> None:
+    """Past the reply deadline a slow check no longer holds up other mutations; one of those ends it."""
+
+    def change(txn: Transaction) -> list[Target]:
+        if run.overdue:
+            run.release_all(txn)
+        return [target for target in open_targets(run.job) if target.hidden and not is_current(txn, run.job, target)]
+
+    for target in await run.commit(change):
+        target.judgement = SUPERSEDED

@@ -1,0 +1,164 @@
+"""Once the vendor has accepted a forget: the tombstone, the sealed copy and the bar on its text, in one step."""
+
+from gateway.audit.decisions import timestamp
+from gateway.guards.forget.job import Cause, ForgetJob, Plan, Target
+from gateway.guards.jobs import Run
+from gateway.guards.schedule import save_entry
+from gateway.guards.tenant import Tenant
+from gateway.index.sweeps import SweepState
+from gateway.index.transaction import Transaction
+from gateway.rules.lifecycle import Event, after
+from gateway.rules.records import Bar, Entry, Mode, State, Tombstone, unique, with_versions
+from gateway.rules.scope import Placement
+from gateway.rules.stored import Stored
+from gateway.rules.text import is_marker, marker_for
+
+_EVENTS = {Mode.TOMBSTONE: Event.TOMBSTONE, Mode.DELETE: Event.DELETE, Mode.ERASE: Event.ERASE}
+
+
+class Copy(Stored):
+    """What `restore` needs. Only ever stored sealed."""
+
+    document: str
+    placement: Placement
+    deadline: float | None = None
+    vendor_deadline: float | None = None
+
+
+def copy_place(key: str) -> str:
+    return f"copy {key}"
+
+
+def hide(txn: Transaction, run: Run[ForgetJob]) -> None:
+    tenant, job = run.tenant, run.job
+    for target in job.targets:
+        before = txn.entry(target.key)
+        target.hidden = _leaves_an_entry(tenant, job, target, before)
+        if target.hidden:
+            entry = _forgotten_entry(txn, run, target, before)
+            save_entry(txn, tenant, target.key, entry, job.caller_for(target))
+            txn.note_position(entry.position)
+            bar_text(txn, tenant, job, target, entry)
+        if job.sweep is not None:
+            accepted = target.mark is not None or target.plan is Plan.REPEAT
+            SweepState(tenant.index, job.sweep).mark_done(
+                txn, target.key, follow=job.follow and accepted and _was_theirs(target, before)
+            )
+    if job.sweep is not None:
+        SweepState(tenant.index, job.sweep).count(txn, "sending", -1)
+    job.phase, txn.must_replicate = "checking", not job.is_late
+
+
+def _was_theirs(target: Target, before: Entry | None) -> bool:
+    """A miss on a record that the caller may not see gives no right to what derives from it."""
+    return target.plan is not Plan.PASS_ON or before is None or before.gone
+
+
+def _leaves_an_entry(tenant: Tenant, job: ForgetJob, target: Target, before: Entry | None) -> bool:
+    if job.is_late:
+        return target.plan is not Plan.SKIP
+    if target.mark is None:
+        return False
+    if target.plan is Plan.FORGET:
+        return True
+    # A replica that is behind may yet show a record that the delete has removed.
+    kind = tenant.profile.kind(target.kind)
+    may_lag = target.mark.type in ("log_position", "poll") or tenant.policy.upstream.replication_bound is not None
+    return may_lag and not kind.get.absence_may_be_denial and (before is None or before.state is State.MISSED)
+
+
+def _forgotten_entry(txn: Transaction, run: Run[ForgetJob], target: Target, before: Entry | None) -> Entry:
+    tenant, job, control = run.tenant, run.job, target.control
+    state = _next_state(job, target, before)
+    entry = Entry(state=state, id=target.id, generation=job.id, since=txn.now, kind=target.kind)
+    if before is not None:
+        entry = before.model_copy(update={"state": state, "generation": job.id, "since": txn.now})
+    elif target.key != tenant.profile.key_of(target.id):
+        entry.id = next((name for name in target.spellings if tenant.profile.key_of(name) == target.key), target.id)
+    entry.placement = control.placement or (before.placement if before else tenant.profile.scope.place(target.labels))
+    entry.type = control.type or entry.type
+    entry.spellings = tuple(name for name in unique([target.id], target.spellings) if name != entry.id)
+    entry.prints = with_versions(
+        entry.prints, [(target.awaited.fingerprint if target.awaited else None), *texts_of(tenant, target)]
+    )
+    if control.references is not None and not is_marker(control.content):
+        entry.references = tuple(dict.fromkeys((*entry.references, *control.references)))
+    if state is State.DELETED:
+        entry.references = ()
+    entry.position = (target.mark and target.mark.position) or entry.position
+    if target.doubtful:
+        entry.doubt_until = txn.now + tenant.policy.proof_deadline
+    entry.tombstone = _tombstone(txn, run, target, entry, before)
+    entry.deadline = entry.slides_by = entry.vendor_deadline = None
+    return entry
+
+
+def texts_of(tenant: Tenant, target: Target) -> list[str]:
+    """The fingerprints of what the reads showed, the current text last and no marker among them."""
+    marker = tenant.prints.of_text(marker_for(target.tombstone or ""))
+    first = 1 if is_marker(target.control.content) else 0
+    return [fingerprint for fingerprint in reversed(target.control.prints[first:]) if fingerprint != marker]
+
+
+def _next_state(job: ForgetJob, target: Target, before: Entry | None) -> State:
+    state = before.state if before else None
+    if job.terms.cause is Cause.EXPIRY:
+        return after(state, Event.EXPIRE)
+    if job.is_late and state is not None:
+        return state
+    if target.plan is Plan.PASS_ON:
+        return after(state, Event.MISS)
+    is_new = before is not None and before.tombstone is not None and before.tombstone.decision != target.tombstone
+    return after(None if is_new else state, _EVENTS[target.mode])
+
+
+def _tombstone(txn: Transaction, run: Run[ForgetJob], target: Target, entry: Entry, before: Entry | None) -> Tombstone:
+    tenant, terms = run.tenant, run.job.terms
+    stone = before.tombstone if before is not None else None
+    if stone is None or stone.decision != target.tombstone:
+        stone = Tombstone(
+            decision=target.tombstone or terms.decision, at=txn.now, actor=terms.actor, reason=terms.reason
+        )
+        if not run.job.is_late and entry.state is not State.MISSED:
+            claims = {"record": entry.id, "decision": stone.decision, "actor": stone.actor, "reason": stone.reason}
+            stone.signature = tenant.audit.sign("tombstone", txn.now, {**claims, "time": timestamp(txn.now)})
+        txn.drop_copy(target.key)
+        if entry.state is State.TOMBSTONED:
+            stone.copy_until = _keep_copy(txn, tenant, target, entry, before)
+    stone = stone.model_copy(update={"judgement": None, "checked_at": txn.now, "sighted": False, "shrunk": False})
+    if target.mark is not None:
+        stone.at_vendor = target.at_vendor
+    stone.blind = not entry.prints and entry.state is not State.MISSED and not is_marker(target.control.content)
+    if entry.state is not State.TOMBSTONED and stone.copy_until is not None:
+        txn.drop_copy(target.key)
+        stone.copy_until = None
+    target.copy_until = stone.copy_until
+    return stone
+
+
+def _keep_copy(txn: Transaction, tenant: Tenant, target: Target, entry: Entry, before: Entry | None) -> float | None:
+    control = target.control
+    deadline = before.deadline if before is not None else None
+    vendor_deadline = control.expires or (before.vendor_deadline if before is not None else None)
+    until = min(filter(None, [txn.now + tenant.policy.forgets.restore_window, deadline, vendor_deadline]))
+    if (
+        control.document is None
+        or is_marker(control.content)
+        or until <= txn.now
+        or tenant.profile.kind(target.kind).restore is None
+    ):
+        return None
+    # A contained record comes back in the scope that was asked, not in the one that the vendor made of it.
+    placement = before.placement if before is not None and before.state is State.CONTAINED else entry.placement
+    copy = Copy(document=control.document, placement=placement, deadline=deadline, vendor_deadline=vendor_deadline)
+    txn.put_copy(target.key, tenant.seal(copy.dump(), copy_place(target.key)), until)
+    return until
+
+
+def bar_text(txn: Transaction, tenant: Tenant, job: ForgetJob, target: Target, entry: Entry) -> None:
+    if job.is_late or entry.tombstone is None:
+        return
+    bar = Bar(key=entry.id, decision=entry.tombstone.decision, until=txn.now + tenant.policy.forgets.retention)
+    for fingerprint in texts_of(tenant, target):
+        if fingerprint != tenant.prints.of_text(""):
+            txn.put_bar(fingerprint, tenant.owner_tag(entry.placement.labels), bar)

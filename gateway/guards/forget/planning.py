@@ -1,0 +1,236 @@
+"""Holding the records, deciding from the survey what to do with each, and fencing them."""
+
+import asyncio
+
+from gateway.guards.forget.job import Cause, Control, ForgetJob, Plan, Target
+from gateway.guards.forget.survey import is_behind, read_by_id, read_the_rest
+from gateway.guards.jobs import Run
+from gateway.guards.tenant import Tenant
+from gateway.index.sweeps import SweepState
+from gateway.index.transaction import Transaction
+from gateway.rules.forgets import Graph, choose_mode
+from gateway.rules.records import Entry, Landing, Mode, State
+from gateway.rules.scope import is_owned, keeps
+from gateway.rules.text import is_marker
+from gateway.rules.verdicts import PENDING, Reason, Refusal, Verdict
+from gateway.rules.visibility import Sighting, is_same_record
+from gateway.vendors.looks import Look, Saw
+
+Entries = dict[str, Entry | None]
+
+
+async def prepare(run: Run[ForgetJob]) -> None:
+    """Until the vendor accepts the mutation, all that this leaves in the index is holds, which hide nothing."""
+    tenant, job = run.tenant, run.job
+    patience = tenant.policy.reply_deadline if job.original else tenant.policy.proof_deadline
+    entries, looks = await _hold_and_read(run, patience)
+    if _follow_aliases(job, looks):
+        entries, looks = await _hold_and_read(run, patience)
+    for target, look in zip(job.targets, looks, strict=True):
+        if look is not None:
+            target.plan = plan_for(tenant, job, target, entries[target.key], look)
+    await read_the_rest(tenant, job, entries, tenant.now() + min(patience, tenant.policy.reply_deadline))
+    for target in job.targets:
+        if target.plan is Plan.PASS_ON and not target.control.missed and target.control.prints:
+            # Missing by id, yet a list or another spelling gave it to this caller.
+            target.plan = Plan.FORGET
+    try:
+        await run.commit(lambda txn: _fence(txn, run))
+    except Refusal:
+        job.phase = "surveying"
+        raise
+
+
+async def _hold_and_read(run: Run[ForgetJob], patience: float) -> tuple[Entries, list[Look | None]]:
+    tenant, job = run.tenant, run.job
+    first, held = not run.stored, job.held
+
+    def hold(txn: Transaction) -> tuple[Entries, dict[str, Landing | None]]:
+        job.held = held
+        run.release_all(txn)
+        for target in job.targets:
+            run.acquire(txn, target.key)
+        if first and job.sweep is not None:
+            for counter in ("open", "sending"):
+                SweepState(tenant.index, job.sweep).count(txn, counter)
+        return {target.key: txn.entry(target.key) for target in job.targets}, {
+            t.key: txn.landing(t.key) for t in job.targets
+        }
+
+    entries, landings = await run.commit(hold)
+    until = tenant.now() + patience
+
+    async def read(target: Target) -> Look | None:
+        entry, landing = entries[target.key], landings[target.key]
+        target.awaited = landing if landing is not None and landing.until > tenant.now() else None
+        if _has_moved_on(job, target, entry, tenant.now()):
+            target.plan = Plan.SKIP
+            return None
+        return await read_by_id(tenant, job, target, entry, until)
+
+    return entries, list(await asyncio.gather(*map(read, job.targets)))
+
+
+def _has_moved_on(job: ForgetJob, target: Target, entry: Entry | None, now: float) -> bool:
+    if target.generation is not None and (entry is None or entry.generation != target.generation):
+        return True
+    return job.terms.cause is Cause.EXPIRY and not (entry and entry.is_due(now))
+
+
+def _follow_aliases(job: ForgetJob, looks: list[Look | None]) -> bool:
+    """A forget by alias is the forget of the record that the alias gives. True if any was."""
+    moved = False
+    for target, look in zip(job.targets, looks, strict=True):
+        if (
+            look is not None
+            and look.record is not None
+            and look.record.key != target.key
+            and not target.only_as_indexed
+        ):
+            target.key, moved = look.record.key, True
+    if moved:
+        job.targets = list({target.key: target for target in job.targets}.values())
+    return moved
+
+
+def plan_for(tenant: Tenant, job: ForgetJob, target: Target, entry: Entry | None, look: Look) -> Plan:
+    if job.is_late:
+        return _late_plan(tenant, target, entry, look)
+    if look.unanswered:
+        if job.original is not None and not job.container:
+            look.relay_if_unanswered()
+        return Plan.UNREACHABLE
+    if not _is_in_bounds(tenant, job, target, look):
+        return Plan.SKIP
+    if target.awaited is not None and look.record is not None:
+        unchanged = entry is not None and target.control.prints[0] in entry.prints[:-1]
+        if target.awaited.fingerprint == target.control.prints[0] or (
+            target.awaited.fingerprint is None and not unchanged
+        ):
+            target.awaited = None
+    if look.record is not None:
+        return _plan_for_found(tenant, job, target, entry, look)
+    if entry is None or entry.state is State.MISSED:
+        return Plan.PASS_ON if look.saw is Saw.ABSENT and target.awaited is None else Plan.FORGET
+    if not _may_speak_for(tenant, job, target, entry):
+        target.awaited = None
+        return Plan.PASS_ON
+    if entry.gone and look.saw is Saw.ABSENT and job.terms.mode is not Mode.ERASE and target.awaited is None:
+        return _repeat(target, entry) if entry.state not in (State.EXPIRED, State.BLOCKED) else Plan.PASS_ON
+    if is_behind(tenant, tenant.profile.kind(target.kind), entry, look) and not entry.gone:
+        target.control.missed = False
+    return Plan.FORGET
+
+
+def _is_in_bounds(tenant: Tenant, job: ForgetJob, target: Target, look: Look) -> bool:
+    """A list that ignores its filter, or a tenant's neighbour in a shared account, must not cost anyone a record."""
+    placement = target.control.placement
+    labels = tenant.profile.labels_in(tenant.profile.kind(target.kind), target.id) | (
+        placement.labels if placement else {}
+    )
+    if placement is None and not tenant.profile.kind(target.kind).resolve.scope:
+        labels = target.labels | labels
+    if tenant.owns and look.saw is not Saw.ABSENT and not is_owned(labels, tenant.owns):
+        if job.original is not None:
+            tenant.require_owned(labels)
+        return False
+    return keeps(job.terms.within, labels)
+
+
+def _may_speak_for(tenant: Tenant, job: ForgetJob, target: Target, entry: Entry) -> bool:
+    """Whether a caller to whom no read showed the record may still have it hidden."""
+    if job.terms.cause is Cause.OPERATOR:
+        return True
+    if not tenant.may_see(target.labels, entry.placement.scope):
+        return False
+    ambiguous = tenant.profile.kind(target.kind).get.absence_may_be_denial
+    return not ambiguous or entry.credential == tenant.credential_tag(job.caller)
+
+
+def _plan_for_found(tenant: Tenant, job: ForgetJob, target: Target, entry: Entry | None, look: Look) -> Plan:
+    control = target.control
+    marked = is_marker(control.content)
+    if target.only_as_indexed and entry is not None and not marked and control.prints[0] not in entry.prints:
+        still_derived = set(control.references or ()) & set(entry.references)
+        return Plan.FORGET if still_derived else Plan.SKIP
+    if entry is None or entry.tombstone is None or job.terms.mode in (Mode.DELETE, Mode.ERASE):
+        return Plan.FORGET
+    seen = Sighting(target.key, control.prints[0], position=look.position)
+    lagging = is_behind(tenant, tenant.profile.kind(target.kind), entry, look) and is_same_record(seen, entry)
+    soft = entry.tombstone.at_vendor == "soft"
+    if entry.state is not State.MISSED and (marked or lagging or soft) and target.awaited is None:
+        return _repeat(target, entry)
+    return Plan.FORGET
+
+
+def _repeat(target: Target, entry: Entry) -> Plan:
+    stone = entry.tombstone
+    if stone is None or (stone.judgement is not None and stone.judgement.verdict is Verdict.VIOLATED):
+        return Plan.FORGET
+    target.tombstone, target.judgement = stone.decision, stone.judgement or PENDING
+    target.mode = {State.DELETED: Mode.DELETE, State.ERASED: Mode.ERASE}.get(entry.state, Mode.TOMBSTONE)
+    return Plan.REPEAT
+
+
+def _late_plan(tenant: Tenant, target: Target, entry: Entry | None, look: Look) -> Plan:
+    """Nobody has just asked for this delete, so it takes only content that the index knows."""
+    record, control = look.record, target.control
+    if is_behind(tenant, tenant.profile.kind(target.kind), entry, look):
+        target.control = Control(trouble=Reason.BARRIER_NOT_PASSED)
+        return Plan.FORGET
+    if record is None or entry is None:
+        return Plan.FORGET
+    if record.key == target.key and (control.prints[0] in entry.prints or is_marker(record.content)):
+        return Plan.FORGET
+    target.judgement = PENDING._replace(reason=Reason.OTHER_CONTENT)
+    return Plan.SKIP
+
+
+def _fence(txn: Transaction, run: Run[ForgetJob]) -> None:
+    tenant, job = run.tenant, run.job
+    for target in job.targets:
+        if not target.active:
+            continue
+        kind, entry = tenant.profile.kind(target.kind), txn.entry(target.key)
+        stone = entry.tombstone if entry is not None and entry.state is not State.MISSED else None
+        same = stone is not None and (job.is_late or _is_same_forget(target, entry))
+        target.tombstone = stone.decision if stone is not None and same else job.terms.decision
+        target.earlier = stone.judgement if stone is not None and same else None
+        target.indexed = entry.prints if entry is not None and target.plan is Plan.FORGET else ()
+        target.mode = _mode(txn, run, target)
+        rewrite = kind.tombstone is not None and tenant.policy.forgets.at_vendor == "rewrite" and not job.container
+        if job.is_late:
+            rewrite = job.terms.cause is Cause.RECHECK and stone is not None and stone.at_vendor == "marker"
+        target.at_vendor = "deleted"
+        if rewrite and kind.tombstone is not None and target.mode is Mode.TOMBSTONE and _may_exist(tenant, target):
+            target.at_vendor = "soft" if kind.tombstone.keeps_text else "marker"
+        run.acquire(txn, target.key, target.mode)
+    job.phase = "sending"
+
+
+def _is_same_forget(target: Target, entry: Entry | None) -> bool:
+    control = target.control
+    return entry is not None and (not control.prints or is_marker(control.content) or control.prints[0] in entry.prints)
+
+
+def _may_exist(tenant: Tenant, target: Target) -> bool:
+    """A replica may lack a record that the primary has, and that others refer to."""
+    barrier = tenant.profile.kind(target.kind).write_barrier
+    return (
+        not target.control.missed
+        or barrier.type == "log_position"
+        or tenant.policy.upstream.replication_bound is not None
+    )
+
+
+def _mode(txn: Transaction, run: Run[ForgetJob], target: Target) -> Mode:
+    tenant, references = run.tenant, run.tenant.policy.references
+    if run.job.is_late:
+        return Mode.TOMBSTONE
+    kind = tenant.profile.kind(target.kind)
+    content_addressed = kind.content_addressed if references.content_addressed is None else references.content_addressed
+    names = {target.key, *map(tenant.profile.key_of, (target.id, *target.spellings))}
+    graph = Graph(False, references.lazy, references.audit, content_addressed, references.index_complete)
+    if run.job.terms.mode is Mode.DELETE or choose_mode(run.job.terms.mode, graph) is Mode.DELETE:
+        graph = graph._replace(referenced=txn.is_referenced(names))
+    return choose_mode(run.job.terms.mode, graph)

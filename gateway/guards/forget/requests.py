@@ -1,0 +1,152 @@
+"""Turning a client's forget into jobs, and their outcome into an answer."""
+
+from dataclasses import replace
+
+from gateway.audit.decisions import Decision, new_id
+from gateway.guards.answers import Answer, Directives
+from gateway.guards.failures import failed, is_failure
+from gateway.guards.forget.guard import run_forget
+from gateway.guards.forget.job import Cause, ForgetJob, StoredRequest, Target, Terms
+from gateway.guards.forget.sources import Search
+from gateway.guards.forget.sweep import Sweep, SweepJob
+from gateway.guards.jobs import Run
+from gateway.guards.tenant import Tenant
+from gateway.rules.admission import refuse_dropped_fields, refuse_unsafe_selector
+from gateway.rules.records import Mode
+from gateway.rules.scope import Labels
+from gateway.rules.verdicts import PENDING, Judgement, Reason, Refusal, Verdict
+from gateway.vendors.bodies import malformed
+from gateway.vendors.client import Caller
+from gateway.vendors.requests import Call
+from gateway.vendors.routes import Action
+from gateway.vendors.wire import Reply
+
+_LARGEST_CONTAINER = 10_000
+
+
+async def guard_forget(tenant: Tenant, call: Call, directives: Directives) -> Answer:
+    caller = tenant.vendor.caller_of(call.request, call.caller_labels())
+    terms = terms_of(tenant, caller, directives)
+    try:
+        answer = await _start(tenant, call, caller, terms)
+    except Refusal as refusal:
+        if is_failure(refusal):
+            return failed(tenant, terms.decision, call.route.match, refusal)
+        return refused(tenant, call, terms, refusal)
+    verdict, reason = answer.judgement or PENDING
+    if verdict is Verdict.PENDING:
+        tenant.audit.log(Decision("forget_pending", terms.decision, PENDING, route=call.route.match))
+    proved = verdict in (Verdict.VERIFIED, Verdict.ABSENT)
+    if verdict is Verdict.VIOLATED or (not proved and tenant.policy.forgets.on_unverified == "fail"):
+        return replace(
+            answer, reply=None, refusal=Refusal(reason or Reason.STILL_CHECKING, "The gateway hides the record.")
+        )
+    return answer
+
+
+def terms_of(tenant: Tenant, caller: Caller, directives: Directives) -> Terms:
+    owner = ",".join(f"{name}={value}" for name, value in tenant.profile.scope.owner_of(caller.labels).items())
+    actor = directives.actor or owner or f"credential:{tenant.credential_tag(caller)}"
+    return Terms(
+        cause=Cause.REQUEST,
+        decision=new_id(),
+        mode=directives.mode,
+        actor=actor,
+        reason=directives.reason or "requested",
+    )
+
+
+def refused(tenant: Tenant, call: Call, terms: Terms, refusal: Refusal) -> Answer:
+    judgement = Judgement(Verdict.VIOLATED, refusal.reason)
+    details = {"actor": terms.actor, "mode": terms.mode, "message": str(refusal)}
+    tenant.audit.log(
+        Decision("forget_refused", terms.decision, judgement, refusal.record, call.route.match, details, warning=True)
+    )
+    return Answer(judgement=judgement, decision=terms.decision, refusal=refusal)
+
+
+async def _start(tenant: Tenant, call: Call, caller: Caller, terms: Terms) -> Answer:
+    follow = terms.mode is Mode.ERASE or tenant.policy.forgets.derived == "cascade"
+    sweep = SweepJob(
+        type="sweep",
+        id=terms.decision,
+        started=tenant.now(),
+        caller=caller,
+        route=call.route.match,
+        terms=terms,
+        follow=follow,
+    )
+    if call.route.action is Action.BULK_FORGET:
+        sweep.kind, sweep.scope = call.kind.name, read_selector(tenant, call)
+        terms.within = sweep.scope
+        return await Run(tenant, sweep).start(lambda run: Sweep(run, _imitation(call, [])).advance()).answer()
+    container = call.route.action is Action.CONTAINER_FORGET
+    targets = await _in_container(tenant, call, caller, terms) if container else named_targets(tenant, call)
+    job = ForgetJob(
+        type="forget",
+        id=new_id() if follow else terms.decision,
+        started=tenant.now(),
+        caller=caller,
+        route=call.route.match,
+        terms=terms,
+        targets=targets,
+        original=StoredRequest.of(call.request),
+        container=container,
+    )
+    imitation = _imitation(call, targets)
+    if follow:
+        return await Run(tenant, sweep).start(lambda run: Sweep(run, imitation).advance(job)).answer()
+    return await Run(tenant, job).start(lambda run: run_forget(run, imitation)).answer()
+
+
+def read_selector(tenant: Tenant, call: Call) -> Labels:
+    fixed = tenant.profile.scope.fixed
+    try:
+        selector = {name: value for name, value in call.stated(call.view).items() if name not in fixed}
+    except Refusal:
+        raise Refusal(Reason.UNSAFE_SELECTOR, "Each of its fields must be one exact value.") from None
+    given = call.field_names(call.view) if call.route.fields is not None else []
+    refuse_unsafe_selector(selector, given, call.route.fields or ())
+    tenant.require_owned(selector)
+    return selector
+
+
+def named_targets(tenant: Tenant, call: Call) -> list[Target]:
+    targets: dict[str, Target] = {}
+    for view in call.items():
+        if call.route.fields is not None:
+            refuse_dropped_fields(call.field_names(view), call.route.fields, call.route.limiting_fields)
+        record_id, labels = call.required_id(view), call.labels(view)
+        if set(labels) - set(tenant.profile.scope.fixed):
+            tenant.require_owned(labels)
+        key = call.kind.key_of(record_id)
+        targets.setdefault(key, Target(id=record_id, key=key, kind=call.kind.name, labels=labels))
+    if not targets:
+        raise malformed("It names no record.")
+    return list(targets.values())
+
+
+async def _in_container(tenant: Tenant, call: Call, caller: Caller, terms: Terms) -> list[Target]:
+    """All that the vendor lists in it, and all that the index knows to be in it."""
+    terms.within = scope = read_selector(tenant, call)
+    caller = caller.acting_as(caller.labels or scope).for_a_client()
+    search = Search(tenant, caller, scope, Mode.DELETE, before=float("inf"))
+    targets: dict[str, Target] = {}
+    for kind in tenant.profile.kinds.values() if call.route.kind is None else [call.kind]:
+        async for page in search.listed(kind, caller.labels):
+            targets |= {target.key: target for target in page}
+        if search.failure is not None:
+            search.failure.relay_if_unanswered()
+    async for page in search.indexed(as_each_owner=not tenant.profile.scope.caller):
+        targets = {target.key: target for target in page} | targets
+    if len(targets) > _LARGEST_CONTAINER:
+        raise Refusal(Reason.TOO_LARGE, f"It holds more than {_LARGEST_CONTAINER} records: erase them first.")
+    terms.doubt = search.doubt
+    return list(targets.values())
+
+
+def _imitation(call: Call, targets: list[Target]) -> Reply | None:
+    addresses = [call.kind.address_of(target.id) for target in targets]
+    if call.route.success is None:
+        return None
+    return call.route.success.build({**call.view, "count": len(targets), "addresses": addresses})

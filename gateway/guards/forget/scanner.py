@@ -1,0 +1,66 @@
+"""Reading surfaces for many records at once."""
+
+import asyncio
+from collections.abc import Iterable
+
+from gateway.guards.forget.job import Target
+from gateway.guards.tenant import Tenant
+from gateway.vendors.client import Caller
+from gateway.vendors.kinds import Kind
+from gateway.vendors.looks import Look, Saw
+from gateway.vendors.records import Record
+from gateway.vendors.templates import Unaddressable
+
+
+class Scanner:
+    """Lives for one round. Records whose query is the same, such as one owner's list, share one reading of it."""
+
+    def __init__(
+        self, tenant: Tenant, targets: Iterable[Target], *, until_found: bool = False, whole: bool = False
+    ) -> None:
+        """`whole` lifts the limit on pages, for a forget that is itself about a whole scope."""
+        self._tenant = tenant
+        targets = list(targets)
+        self._keys = {target.key for target in targets}
+        self._wanted = {name.lower() for target in targets for name in (target.id, target.key, *target.spellings)}
+        self._until_found = until_found
+        self._max_pages = 2**31 if whole else None
+        self._scans: dict[object, asyncio.Future[Look]] = {}
+
+    async def read(self, kind: Kind, name: str, target: Target, caller: Caller) -> Look | None:
+        """None if the query needs the record's text, and that is not known."""
+        surface, vendor, control = kind.surfaces[name], self._tenant.vendor, target.control
+        if surface.needs_content and control.content is None:
+            return None
+        labels = control.placement.labels if control.placement else target.labels
+        variables = vendor.variables(kind, target.id, labels, content=control.content)
+        try:
+            request = vendor.build(surface, variables, caller)
+        except Unaddressable:
+            return Look(Saw.UNCLEAR, self._tenant.now())
+        query = (name, request.target, request.body, *request.headers.items())
+        if query not in self._scans:
+            scan = vendor.scan(
+                kind, surface, variables, caller, self._wanted, enough=self._enough, max_pages=self._max_pages
+            )
+            self._scans[query] = asyncio.ensure_future(scan)
+        return await self._scans[query]
+
+    def _enough(self, hits: list[Record]) -> bool:
+        return self._until_found and self._keys <= {hit.key for hit in hits}
+
+
+class Wave:
+    """The jobs of one sweep check together once all have mutated, so that a list is read once, at its shortest."""
+
+    def __init__(self, tenant: Tenant) -> None:
+        self._tenant = tenant
+        self._scanner: asyncio.Future[Scanner] = asyncio.get_running_loop().create_future()
+        self.targets: list[Target] = []
+
+    def release(self) -> None:
+        if not self._scanner.done():
+            self._scanner.set_result(Scanner(self._tenant, self.targets, whole=True))
+
+    async def scanner(self) -> Scanner:
+        return await asyncio.shield(self._scanner)

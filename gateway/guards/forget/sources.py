@@ -1,0 +1,141 @@
+"""Finding the records of a scope, and the records that derive from others."""
+
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, field
+
+from gateway.guards.forget.job import Target, target_of
+from gateway.guards.tenant import Tenant
+from gateway.index.transaction import IN_FLIGHT
+from gateway.rules.barriers import Mark, Passage
+from gateway.rules.records import Entry, Mode, State
+from gateway.rules.scope import Labels, keeps
+from gateway.rules.text import is_marker
+from gateway.rules.verdicts import Reason, needs_operator
+from gateway.rules.visibility import Sighting, is_same_record
+from gateway.vendors.client import Caller
+from gateway.vendors.kinds import Kind
+from gateway.vendors.looks import Look, Saw
+from gateway.vendors.records import Record
+
+_INCOMPLETE = {
+    Saw.CROWDED: Reason.SURFACE_CROWDED,
+    Saw.OUTAGE: Reason.CHECK_FAILED,
+    Saw.UNCLEAR: Reason.UNCLEAR_EVIDENCE,
+}
+
+
+def is_finished(entry: Entry, mode: Mode | None) -> bool:
+    """Whether a forget in this mode has nothing left to do."""
+    stone = entry.tombstone
+    if stone is None or (stone.judgement is not None and needs_operator(stone.judgement)):
+        return False
+    if mode is Mode.ERASE:
+        return entry.state in (State.ERASED, State.MISSED)
+    return mode is not Mode.DELETE or stone.at_vendor == "deleted"
+
+
+@dataclass
+class Search:
+    """One pass over the records of a scope."""
+
+    tenant: Tenant
+    caller: Caller
+    scope: Labels
+    mode: Mode | None
+    before: float
+    """Records written after this moment were not meant."""
+    doubt: Reason | None = None
+    """Why the pass may have missed some."""
+    failure: Look | None = None
+    contexts: list[Labels] = field(default_factory=list)
+
+    async def listed(self, kind: Kind, labels: Labels) -> AsyncIterator[list[Target]]:
+        """What the vendor lists for a caller with these labels."""
+        if kind.listing is None:
+            return
+        tenant, position = self.tenant, await self.tenant.index.latest_position()
+        mark = Mark(type="log_position", at=0, position=position)
+        variables = tenant.vendor.variables(kind, None, self.scope) | {
+            name: value for name, value in self.scope.items() if name in kind.record.address
+        }
+        look = None
+        async for look in tenant.vendor.pages(
+            kind, kind.surfaces[kind.listing], variables, self.caller.acting_as(labels)
+        ):
+            if position is not None and tenant.passage(mark, look) is Passage.NOT_YET:
+                self.doubt = Reason.BARRIER_NOT_PASSED
+            entries = await tenant.index.entries([hit.key for hit in look.records])
+            hits = [hit for hit, entry in zip(look.records, entries, strict=True) if self._is_meant(hit, entry, look)]
+            yield [
+                Target(id=hit.id, key=hit.key, kind=kind.name, labels=labels | tenant.profile.labels_in(kind, hit.id))
+                for hit in hits
+            ]
+        if look is not None and look.saw is not Saw.ABSENT:
+            self.doubt, self.failure = _INCOMPLETE.get(look.saw, Reason.CHECK_DENIED), look
+
+    def _is_meant(self, hit: Record, entry: Entry | None, look: Look) -> bool:
+        own = self.tenant.vendor.records.labels_of(hit)
+        if own is not None and not keeps(self.scope, own):
+            return False
+        if entry is None:
+            return True
+        if not entry.gone:
+            return entry.since <= self.before or not entry.generation
+        seen = Sighting(hit.key, self.tenant.prints.of_text(hit.content), position=look.position)
+        return not (is_finished(entry, self.mode) and (is_marker(hit.content) or is_same_record(seen, entry)))
+
+    async def indexed(self, *, as_each_owner: bool) -> AsyncIterator[list[Target]]:
+        """What the index knows, with tombstones and records that the vendor hides. Notes each context it meets."""
+        contexts: dict[tuple[tuple[str, str], ...], Labels] = {}
+        async for page in self.tenant.index.scan():
+            inside = [(key, entry) for key, entry in page if keeps(self.scope, entry.placement.labels)]
+            contexts |= {tuple(entry.placement.labels.items()): entry.placement.labels for _, entry in inside}
+            yield [
+                Target(
+                    id=entry.id,
+                    key=key,
+                    kind=entry.kind,
+                    labels=entry.placement.labels if as_each_owner else self.caller.labels,
+                )
+                for key, entry in inside
+                if not is_finished(entry, self.mode) and (entry.gone or entry.since <= self.before)
+            ]
+        self.contexts = list(contexts.values())
+
+    async def of_subject(self) -> AsyncIterator[list[Target]]:
+        async for targets in self.indexed(as_each_owner=True):
+            yield targets
+        scope = self.tenant.profile.scope
+        # Under exact isolation a list shows only what one context may see, so each known context is listed.
+        contexts = [scope.complete(self.scope), *(self.contexts if scope.isolation == "exact" else ())]
+        for kind in self.tenant.profile.kinds.values():
+            for labels in {tuple(labels.items()): labels for labels in contexts}.values():
+                async for targets in self.listed(kind, labels):
+                    yield targets
+
+
+@dataclass(slots=True)
+class Derived:
+    targets: list[Target]
+    passed: list[str]
+    """Forgotten already, but what derives from them is still to be followed."""
+    in_flight: bool
+
+
+async def derived_from(
+    tenant: Tenant, keys: Sequence[str], mode: Mode | None, labels: Labels | None
+) -> AsyncIterator[Derived]:
+    """The records that refer to any of `keys`. With no `labels`, each is approached as its own owner."""
+    entries = await tenant.index.entries(keys)
+    aliases = {tenant.profile.key_of(name) for entry in entries if entry for name in entry.spellings}
+    async for page in tenant.index.referrers({*keys, *aliases}):
+        sources = [key for key in page if not key.startswith(IN_FLIGHT)]
+        found = Derived([], [], in_flight=len(sources) < len(page))
+        for key, entry in zip(sources, await tenant.index.entries(sources), strict=True):
+            if entry is None or (mode is not Mode.ERASE and entry.type in tenant.policy.references.non_erasable):
+                continue
+            if is_finished(entry, mode):
+                found.passed.append(key)
+            else:
+                found.targets.append(target_of(key, entry, entry.placement.labels if labels is None else labels))
+        yield found

@@ -1,0 +1,140 @@
+"""The life of a guarded read."""
+
+import copy
+from collections import Counter
+
+from gateway.audit.decisions import Decision, new_id
+from gateway.guards.answers import Answer
+from gateway.guards.read.sieve import Judged, Sieve
+from gateway.guards.tenant import Tenant
+from gateway.index.steps import IndexUnavailable
+from gateway.index.store import Query
+from gateway.rules.admission import refuse_dropped_fields
+from gateway.rules.records import Entry, State
+from gateway.rules.verdicts import Reason
+from gateway.vendors import bodies
+from gateway.vendors.client import position_of
+from gateway.vendors.collections import find_hits, remove
+from gateway.vendors.requests import Call
+from gateway.vendors.selectors import holds, select
+from gateway.vendors.templates import put, query_string
+from gateway.vendors.wire import Reply, Request, VendorError, without_byte_headers
+
+# With these the vendor could answer "what you have is current", or with a part that cannot be parsed.
+_CONDITIONS = ("If-None-Match", "If-Modified-Since", "If-Range", "Range")
+_MOST_REFILLS = 50
+_IDS_LOGGED = 20
+
+
+async def guard_read(tenant: Tenant, call: Call) -> Answer:
+    route, request = call.route, call.request
+    query = {name: value for name, value in call.stated(call.view).items() if value != "*"}
+    sieve = Sieve(tenant, call.caller_labels() | query, query, tenant.now(), bool(select(route.renews, call.view)))
+    asked = call.record_id(call.view)
+    if not tenant.observing:
+        _admit(tenant, call, sieve, asked)
+        for name in _CONDITIONS:
+            request.headers.popall(name, None)
+    if request.method == "HEAD":
+        request.method = "GET"
+    reply = await tenant.vendor.forward(request)
+    try:
+        return await _filter(tenant, call, sieve, reply, asked)
+    except (IndexUnavailable, VendorError):
+        if tenant.observing:
+            return Answer(reply)
+        raise
+
+
+def _admit(tenant: Tenant, call: Call, sieve: Sieve, asked: str | None) -> None:
+    if call.route.fields is not None:
+        refuse_dropped_fields(call.field_names(call.view), call.route.fields, call.route.limiting_fields)
+    states_scope = bool(set(sieve.reader) - set(tenant.profile.scope.fixed))
+    if states_scope or asked is None or not call.kind.record.scope:
+        tenant.require_owned(sieve.reader)
+
+
+async def _filter(tenant: Tenant, call: Call, sieve: Sieve, reply: Reply, asked: str | None) -> Answer:
+    if asked is not None and (reply.ok or reply.status == 404) and holds(call.kind.get.absent, reply.view):
+        (found,) = await tenant.index.look_up([Query(call.kind.key_of(asked))])
+        return Answer(reply, tombstone=_tombstone(tenant, sieve, found.entry))
+    if not reply.ok or not reply.body:
+        return Answer(reply)
+    judged = await _judge(tenant, call, sieve, reply, asked)
+    hidden = [each for each in judged if each.hidden is not None]
+    if not hidden:
+        return Answer(reply)
+    _log(tenant, call, hidden)
+    if whole := next((each for each in hidden if each.hit.is_whole_reply), None):
+        absent = (call.route.missing or call.kind.absent_reply).build(call.view)
+        absent.headers = without_byte_headers(reply.headers).copy()
+        absent.headers.popall("Last-Modified", None)
+        return Answer(absent, tombstone=_tombstone(tenant, sieve, whole.seen.entry))
+    remove(reply.view, [each.hit for each in hidden])
+    await _refill(tenant, call, sieve, judged)
+    return Answer(reply.with_document(reply.view["body"]))
+
+
+async def _judge(tenant: Tenant, call: Call, sieve: Sieve, reply: Reply, asked: str | None) -> list[Judged]:
+    if "body" not in reply.view:
+        raise VendorError(
+            Reason.UNREADABLE_REPLY, "It is not JSON, or is too large, so it cannot be filtered.", sent=True
+        )
+    hits = find_hits(tenant.profile, tenant.vendor.records, call.route, reply.view, sieve.reader, asked)
+    return await sieve.judge(hits, position_of(call.kind.read_barrier, reply))
+
+
+def _tombstone(tenant: Tenant, sieve: Sieve, entry: Entry | None) -> str | None:
+    """Told only to a reader who could have seen the record."""
+    if (
+        entry is None
+        or entry.tombstone is None
+        or entry.state not in (State.TOMBSTONED, State.ERASED)
+        or tenant.observing
+    ):
+        return None
+    return entry.tombstone.decision if tenant.may_see(sieve.reader, entry.placement.scope) else None
+
+
+def _log(tenant: Tenant, call: Call, hidden: list[Judged]) -> None:
+    ids = [each.hit.record.id for each in hidden[:_IDS_LOGGED]]
+    details = {"removed": dict(Counter(str(each.hidden) for each in hidden)), "records": ids}
+    tenant.audit.log(Decision("read_filtered", new_id(), None, ids[0], call.route.match, details))
+
+
+async def _refill(tenant: Tenant, call: Call, sieve: Sieve, judged: list[Judged]) -> None:
+    """A client that pages by offset takes a short page for the last, so a full page is made full again."""
+    pager = call.route.pager
+    if pager is None or pager.type != "offset" or pager.size_at is None:
+        return
+    try:
+        size, offset = (
+            int(select(pager.size_at, call.view) or pager.default_size or 0),
+            int(select(pager.at, call.view) or 0),
+        )
+    except (TypeError, ValueError):
+        return
+    page = judged[0].hit.parent[judged[0].hit.field]
+    wanted, got = size, len(judged)
+    for _ in range(_MOST_REFILLS):
+        if got < wanted or len(page) >= size:
+            return
+        offset, wanted = offset + got, size - len(page)
+        reply = await tenant.vendor.forward(_with_page(call, {pager.at: offset, pager.size_at: wanted}))
+        if not reply.ok:
+            raise VendorError(
+                Reason.VENDOR_UNREACHABLE, f"It answered {reply.status} when asked to fill the page.", sent=True
+            )
+        judged = await _judge(tenant, call, sieve, reply, None)
+        page += [each.hit.item for each in judged if each.hidden is None]
+        got = len(judged)
+
+
+def _with_page(call: Call, values: dict[str, int]) -> Request:
+    parts = {"query": dict(call.view["query"]), "body": copy.deepcopy(call.view.get("body"))}
+    for place, value in values.items():
+        put(parts, place, value)
+    request = call.request
+    target = request.target.partition("?")[0] + query_string(parts["query"] or {})
+    body = b"" if parts["body"] is None else bodies.encode(parts["body"])
+    return Request(request.method, target, without_byte_headers(request.headers), body)

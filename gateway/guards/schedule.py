@@ -1,0 +1,40 @@
+"""Each record that is owed late work has one job that sees to it."""
+
+from typing import Literal
+
+from gateway.guards.jobs import Job, enqueue
+from gateway.guards.tenant import Tenant
+from gateway.index.transaction import Transaction
+from gateway.rules.lifecycle import next_chore
+from gateway.rules.records import Entry
+from gateway.vendors.client import Caller
+
+
+class CareJob(Job):
+    type: Literal["care"]
+    key: str
+    failing_since: float | None = None
+    escalated: bool = False
+
+
+def care_job_id(key: str) -> str:
+    return f"care:{key}"
+
+
+def save_entry(txn: Transaction, tenant: Tenant, key: str, entry: Entry | None, caller: Caller) -> None:
+    """Store or drop an entry together with its aliases and its late work, which will act as `caller`."""
+    before = txn.entry(key)
+    txn.put_entry(key, entry)
+    names = [[tenant.profile.key_of(name) for name in known.spellings] if known else [] for known in (entry, before)]
+    txn.put_aliases(key, *names)
+    due = entry and next_chore(entry, tenant.schedule)
+    if due:
+        stored_caller = tenant.late(caller).model_copy(update={"urgent": False})
+        enqueue(
+            txn,
+            tenant,
+            CareJob(type="care", id=care_job_id(key), started=txn.now, caller=stored_caller, key=key),
+            due.at,
+        )
+    elif before is not None:
+        txn.drop_job(care_job_id(key))

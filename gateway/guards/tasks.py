@@ -1,0 +1,42 @@
+"""The work that this process has in hand for one tenant. It outlives requests and policy reloads."""
+
+import asyncio
+from collections.abc import Coroutine, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from gateway.audit.logs import crash, log
+
+
+@dataclass(slots=True, eq=False)
+class Lease:
+    job: str
+    token: str
+    until: float = 0.0
+
+
+class Tasks:
+    def __init__(self) -> None:
+        self.leases: set[Lease] = set()
+        self.running: set[asyncio.Task[None]] = set()
+        self.wake = asyncio.Event()
+        """Set when a job has been made due, so that the worker need not wait for its next poll."""
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """Apart from the request's own task, so that a client who leaves cancels nothing."""
+        task = asyncio.create_task(work)
+        self.running.add(task)
+        task.add_done_callback(self._done)
+        return task
+
+    def _done(self, task: asyncio.Task[None]) -> None:
+        self.running.discard(task)
+        if not task.cancelled() and (error := task.exception()) is not None:
+            log.error("task_crashed", **crash(error))
+
+
+def pauses(first: float = 0.01, longest: float = 2.0) -> Iterator[float]:
+    """Growing waits between polls."""
+    while True:
+        yield first
+        first = min(first * 1.6, longest)

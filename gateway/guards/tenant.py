@@ -1,0 +1,85 @@
+"""Everything that the guards need of one tenant, at one revision of its policy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from gateway.audit.auditor import Auditor
+from gateway.audit.keys import Fingerprints, Keyring
+from gateway.guards.tasks import Tasks
+from gateway.index.queue import Queue
+from gateway.index.store import Index
+from gateway.policy.settings import Limits
+from gateway.policy.tenant import Policy
+from gateway.rules.barriers import Mark, Passage, passage
+from gateway.rules.lifecycle import Schedule
+from gateway.rules.scope import Labels, is_owned, may_see
+from gateway.rules.verdicts import Reason, Refusal
+from gateway.vendors.client import Caller, Vendor
+from gateway.vendors.http import HttpTransport
+from gateway.vendors.looks import Look
+from gateway.vendors.profile import Profile
+from gateway.vendors.routing import Router
+
+
+@dataclass(eq=False)
+class Tenant:
+    policy: Policy
+    revision: str
+    limits: Limits
+    http: HttpTransport
+    vendor: Vendor
+    index: Index
+    queue: Queue
+    tasks: Tasks
+    keyring: Keyring
+
+    def __post_init__(self) -> None:
+        self.name = self.policy.tenant
+        self.profile: Profile = self.vendor.profile
+        self.router = Router(self.profile.routes)
+        self.audit = Auditor(self.policy, self.revision, self.index, self.keyring)
+        self.prints = Fingerprints(self.keyring, self.name)
+        self.now = self.index.now
+        self.observing = self.policy.mode == "observe"
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        forgets, references = self.policy.forgets, self.policy.references
+        return Schedule(
+            forgets.rechecks, forgets.retention, self.policy.proof_deadline, references.lazy or references.audit
+        )
+
+    @cached_property
+    def owns(self) -> Labels:
+        flat = self.profile.scope.flatten(self.policy.owns)
+        return {name: pattern for name, pattern in flat.items() if name not in self.profile.scope.fixed}
+
+    def require_owned(self, scope: Mapping[str, str]) -> None:
+        if not is_owned(scope, self.owns):
+            raise Refusal(Reason.SCOPE_FORBIDDEN, "It is outside this tenant's part of the vendor account.")
+
+    def may_see(self, reader: Mapping[str, str], scope: Mapping[str, str]) -> bool:
+        return may_see(reader, scope, self.profile.scope.isolation)
+
+    def passage(self, mark: Mark, look: Look) -> Passage:
+        return passage(mark, look.started, look.position, self.policy.upstream.replication_bound)
+
+    def late(self, caller: Caller) -> Caller:
+        """For late work and operators' commands, the service credential stands in for the caller's."""
+        service = self.policy.upstream.service_credential
+        if not service:
+            return caller
+        return self.vendor.with_credential(caller, {name: value.get_secret_value() for name, value in service.items()})
+
+    def credential_tag(self, caller: Caller) -> str:
+        return self.prints.of_map(self.vendor.credential_of(caller))[:8]
+
+    def owner_tag(self, labels: Mapping[str, str]) -> str:
+        return self.prints.of_map(self.profile.scope.owner_of(labels))
+
+    def seal(self, plain: str, place: str) -> str:
+        return self.keyring.seal(plain, f"{self.name} {place}")
+
+    def unseal(self, sealed: str, place: str) -> bytes:
+        return self.keyring.unseal(sealed, f"{self.name} {place}")

@@ -1,0 +1,115 @@
+"""The tenants that this process serves, and changing their policies while it runs."""
+
+import asyncio
+import ssl
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from redis.asyncio import Redis
+
+from gateway.audit.keys import Keyring
+from gateway.guards.tasks import Tasks
+from gateway.guards.tenant import Tenant
+from gateway.guards.worker import Worker
+from gateway.index.queue import Queue
+from gateway.index.store import Index
+from gateway.policy.loading import LoadedPolicy, load_policies
+from gateway.policy.problems import ConfigError, Problem
+from gateway.policy.settings import Settings
+from gateway.vendors.budget import Budget
+from gateway.vendors.client import Vendor
+from gateway.vendors.http import HttpTransport
+from gateway.vendors.profile import Profile, load_profile
+from gateway.vendors.records import RecordReader
+
+
+class TenantPlan(NamedTuple):
+    """A tenant's files, read and checked."""
+
+    loaded: LoadedPolicy
+    profile: Profile
+    url: str
+    ca_file: Path | None
+
+
+def plan_tenants(settings: Settings) -> list[TenantPlan]:
+    """Opens no socket. Raises ConfigError."""
+    plans, problems = [], []
+    profiles: dict[str, Profile] = {}
+    for loaded in load_policies(settings.policy, default_upstream=settings.upstream):
+        upstream = loaded.policy.upstream
+        url, source = upstream.url or settings.upstream, upstream.profile or settings.profile
+        if url is None or source is None:
+            missing = "--upstream URL" if url is None else "--profile NAME"
+            problems.append(Problem(loaded.source, None, "", f"tenant {loaded.policy.tenant} needs {missing}"))
+            continue
+        profiles[source] = profiles.get(source) or load_profile(source)
+        plans.append(TenantPlan(loaded, profiles[source], url, upstream.ca_file or settings.upstream_ca))
+        problems += [Problem(loaded.source, None, key, message) for key, message in misfits(loaded, profiles[source])]
+        problems += _unreadable_ca(plans[-1].ca_file)
+    if problems:
+        raise ConfigError(problems)
+    return plans
+
+
+def misfits(loaded: LoadedPolicy, profile: Profile) -> list[tuple[str, str]]:
+    """Names in a policy that mean nothing under its profile, and would silently protect nothing."""
+    policy, scope = loaded.policy, profile.scope
+    found = [
+        (f"owns.{name}", f"profile {profile.name} has the dimensions {', '.join(scope.dimensions)}")
+        for name in policy.owns
+        if name not in scope.dimensions
+    ]
+    if scope.path is None:
+        found += [
+            (f"writes.scopes.{name}", f"profile {profile.name} has the scopes {', '.join([*scope.levels, '*'])}")
+            for name in policy.writes.scopes
+            if name not in (*scope.levels, "*")
+        ]
+    return found
+
+
+def _unreadable_ca(path: Path | None) -> list[Problem]:
+    try:
+        if path is not None:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
+    except OSError:
+        return [Problem(path, None, "", "holds no CA certificate in PEM form")]
+    return []
+
+
+class Tenants:
+    def __init__(self, settings: Settings, redis: Redis, keyring: Keyring) -> None:
+        self.settings = settings
+        self.keyring = keyring
+        self.active: dict[str, Tenant] = {}
+        self._redis = redis
+        # Also those that a reload has removed: their jobs still run to the end.
+        self._known: dict[str, Tenant] = {}
+        self._workers: dict[str, Worker] = {}
+        self._transports: dict[tuple[str, str, bytes], HttpTransport] = {}
+
+    def apply(self, plans: Sequence[TenantPlan]) -> None:
+        """Requests and jobs in progress keep the Tenant that they began with."""
+        self.active = {plan.loaded.policy.tenant: self._build(plan) for plan in plans}
+        self._known |= self.active
+        for name in self.active.keys() - self._workers.keys():
+            self._workers[name] = Worker(lambda name=name: self._known[name])  # type: ignore[misc]
+
+    def _build(self, plan: TenantPlan) -> Tenant:
+        policy, settings = plan.loaded.policy, self.settings
+        before = self._known.get(policy.tenant)
+        index = before.index if before else Index(self._redis, policy.tenant, settings)
+        connection = (policy.tenant, plan.url, plan.ca_file.read_bytes() if plan.ca_file else b"")
+        if connection not in self._transports:
+            self._transports[connection] = HttpTransport(plan.url, plan.ca_file, settings.timeouts, settings.limits)
+        http = self._transports[connection]
+        budget = Budget(policy.upstream.calls_per_minute, settings.timeouts.check)
+        vendor = Vendor(plan.profile, http, RecordReader(plan.profile, policy.references.fields), budget, index.now)
+        queue, tasks = Queue(index, settings.timeouts.lease), before.tasks if before else Tasks()
+        return Tenant(policy, plan.loaded.revision, settings.limits, http, vendor, index, queue, tasks, self.keyring)
+
+    async def close(self, patience: float) -> None:
+        await asyncio.gather(*(worker.stop(patience) for worker in self._workers.values()))
+        await asyncio.gather(*(transport.close() for transport in self._transports.values()))

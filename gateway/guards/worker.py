@@ -1,0 +1,109 @@
+"""The background worker of one tenant: it keeps this process's leases, and takes up whatever job is due."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import orjson
+
+from gateway.audit.keys import CannotUnseal
+from gateway.audit.ledger import checkpoint
+from gateway.audit.logs import crash, log
+from gateway.guards.care import take_care
+from gateway.guards.forget.guard import run_forget
+from gateway.guards.forget.job import ForgetJob
+from gateway.guards.forget.sweep import Sweep, SweepJob
+from gateway.guards.jobs import Job, Run
+from gateway.guards.schedule import CareJob
+from gateway.guards.tenant import Tenant
+from gateway.guards.write.guard import resume_write
+from gateway.guards.write.job import WriteJob
+from gateway.index.queue import Claim
+from gateway.index.steps import IndexUnavailable
+
+JOB_TYPES: dict[str, tuple[type[Job], Callable[[Run[Any]], Awaitable[None]]]] = {
+    "write": (WriteJob, resume_write),
+    "forget": (ForgetJob, run_forget),
+    "sweep": (SweepJob, lambda run: Sweep(run).advance()),
+    "care": (CareJob, take_care),
+}
+_POLL = 0.2
+_MOST_AT_ONCE = 64
+_CHECKPOINT_EVERY = 10.0
+
+
+class Worker:
+    def __init__(self, current: Callable[[], Tenant]) -> None:
+        """`current` gives the tenant at its latest policy."""
+        self._current = current
+        self._claimed: set[asyncio.Task[None]] = set()
+        self._claiming = True
+        self._loops = [asyncio.create_task(self._repeat(step)) for step in (self._tick, self._checkpoint)]
+
+    async def _repeat(self, step: Callable[[Tenant], Awaitable[None]]) -> None:
+        while True:
+            try:
+                await step(self._current())
+            except IndexUnavailable:
+                await asyncio.sleep(_POLL)
+            except Exception as error:
+                log.error("worker_crashed", tenant=self._current().name, **crash(error))
+                await asyncio.sleep(1)
+
+    async def _tick(self, tenant: Tenant) -> None:
+        tenant.tasks.wake.clear()
+        # Before claiming, so that after an outage this process does not take its own jobs from itself.
+        await self._renew(tenant)
+        room = _MOST_AT_ONCE - len(self._claimed)
+        if self._claiming and room > 0:
+            for claim in await tenant.queue.claim(room):
+                self._start(tenant, claim)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(min(_POLL, tenant.queue.lease / 6)):
+                await tenant.tasks.wake.wait()
+
+    async def _renew(self, tenant: Tenant) -> None:
+        now, lease = tenant.now(), tenant.queue.lease
+        ageing = {held.job: held for held in tenant.tasks.leases if held.until < now + lease * 2 / 3}
+        kept = await tenant.queue.extend({job: held.token for job, held in ageing.items()}, now + lease)
+        for job in kept:
+            ageing[job].until = now + lease
+
+    def _start(self, tenant: Tenant, claim: Claim) -> None:
+        try:
+            plain = tenant.unseal(claim.sealed, claim.job)
+            model, work = JOB_TYPES[orjson.loads(plain)["type"]]
+            job = model.model_validate_json(plain)
+        except (CannotUnseal, KeyError, ValueError):
+            # Sealed with a newer key, or written by a newer release: a gateway that can read it will claim it next.
+            log.warning("job_unreadable", tenant=tenant.name, job=claim.job)
+            return
+        task = Run(tenant, job, claim).start(work).task
+        self._claimed.add(task)
+        task.add_done_callback(self._done)
+
+    def _done(self, task: asyncio.Task[None]) -> None:
+        if len(self._claimed) > _MOST_AT_ONCE // 2:
+            self._current().tasks.wake.set()
+        self._claimed.discard(task)
+
+    async def _checkpoint(self, tenant: Tenant) -> None:
+        await asyncio.sleep(_CHECKPOINT_EVERY)
+        await checkpoint(tenant.audit, tenant.now(), even_if_empty=False)
+
+    async def stop(self, patience: float) -> None:
+        """Let running jobs finish for a while, and hand back the rest so that nobody has to wait out their leases."""
+        self._claiming = False
+        tenant = self._current()
+        give_up_at = tenant.now() + patience
+        while tenant.tasks.running and tenant.now() < give_up_at:
+            await asyncio.wait(tenant.tasks.running, timeout=give_up_at - tenant.now())
+        tokens = {held.job: held.token for held in tenant.tasks.leases}
+        unfinished = [*self._loops, *tenant.tasks.running]
+        for task in unfinished:
+            task.cancel()
+        await asyncio.gather(*unfinished, return_exceptions=True)
+        with contextlib.suppress(IndexUnavailable):
+            await tenant.queue.extend(tokens, tenant.now())
+            await checkpoint(tenant.audit, tenant.now(), even_if_empty=False)

@@ -1,0 +1,1 @@
+"""The write guard: admit, forward, read back, probe, and commit or compensate."""

@@ -1,0 +1,136 @@
+"""Admitting a write: its job, intents, holds and references enter the index in one step, before it is sent."""
+
+import asyncio
+
+from gateway.guards.jobs import Run
+from gateway.guards.tenant import Tenant
+from gateway.guards.write.asking import inherit
+from gateway.guards.write.job import Item, WriteJob
+from gateway.index.transaction import Busy, Transaction
+from gateway.rules.lifecycle import REFUSES_REFERENCES
+from gateway.rules.records import Entry, Intent, Mode, State
+from gateway.rules.text import is_marker
+from gateway.rules.verdicts import Reason, Refusal
+from gateway.rules.visibility import Sighting, is_same_record
+from gateway.vendors.looks import Saw
+from gateway.vendors.requests import Call
+from gateway.vendors.wire import VendorRefused
+
+
+class _NeedsBaseline(Exception):
+    def __init__(self, number: int, entry: Entry | None) -> None:
+        self.number, self.entry = number, entry
+
+
+async def admit(run: Run[WriteJob], call: Call, restoring: str | None = None) -> None:
+    """`restoring` is the generation that the record must still have."""
+    baselines: dict[int, Entry | None] = {}
+    stated = [item.asked for item in run.job.items]
+
+    def register(txn: Transaction) -> None:
+        run.job.held, run.job.started = (), txn.now
+        for number, item in enumerate(run.job.items):
+            item.asked = stated[number]
+            _register(txn, run, number, baselines, restoring)
+
+    while True:
+        try:
+            return await run.commit(register)
+        except _NeedsBaseline as need:
+            baselines[need.number] = await _read_baseline(
+                run.tenant, call, run.job, run.job.items[need.number], need.entry
+            )
+        except Refusal as refusal:
+            if refusal.record is not None:
+                await _require_accepted_credential(run.tenant, run.job, refusal.record)
+            raise
+
+
+def _register(
+    txn: Transaction, run: Run[WriteJob], number: int, baselines: dict[int, Entry | None], restoring: str | None
+) -> None:
+    tenant, job, item = run.tenant, run.job, run.job.items[number]
+    entry = None
+    if item.id is not None:
+        item.key = txn.canonical(tenant.profile.key_of(item.id))
+        run.acquire(txn, item.key)
+        entry = txn.entry(item.key)
+        item.over_marker = entry is not None and entry.tombstone is not None and entry.tombstone.at_vendor != "deleted"
+    if restoring is not None and (entry is None or entry.generation != restoring):
+        raise Refusal(Reason.NOT_RESTORABLE, "It has been written or erased since.")
+    if item.update is not None:
+        trusted = entry is not None and entry.generation and not entry.gone and not entry.is_due(txn.now)
+        if not trusted and number not in baselines:
+            raise _NeedsBaseline(number, entry)
+        item.update.before = entry if trusted else baselines[number]
+        if item.update.before is not None:
+            item.asked = inherit(tenant, item, item.update, item.update.before, txn.now)
+    _pin_references(txn, job, item, entry)
+    _check_reanimation(txn, tenant, job, item)
+    before = item.update and item.update.before
+    item.intent = item.fingerprint or (before.prints[-1] if before and before.prints else None)
+    if item.intent is not None:
+        deadline = None if item.asked.ttl is None else txn.now + item.asked.ttl
+        intent = Intent(since=txn.now, placement=item.asked.placement, key=item.key, deadline=deadline)
+        txn.put_intent(item.intent, f"{job.id}/{number}", intent)
+
+
+def _pin_references(txn: Transaction, job: WriteJob, item: Item, entry: Entry | None) -> None:
+    existing = {edge.target for edge in entry.references} if entry else set()
+    item.pins = tuple(txn.canonical(edge.target) for edge in item.references)
+    for target in item.pins:
+        hold, referred = txn.hold(target), txn.entry(target)
+        if referred is not None and referred.state in REFUSES_REFERENCES:
+            if target not in (*existing, item.key):
+                raise Refusal(Reason.DANGLING_REFERENCE, f"Its id is {referred.id!r}.", record=referred.id)
+        elif hold is not None and hold.fence in (Mode.DELETE, Mode.ERASE):
+            # The vendor may yet refuse that delete.
+            raise Busy
+        txn.pin(target, job.id, pinned=True)
+
+
+def _check_reanimation(txn: Transaction, tenant: Tenant, job: WriteJob, item: Item) -> None:
+    bar = item.fingerprint and txn.bar(item.fingerprint, tenant.owner_tag(item.asked.placement.labels))
+    item.reanimates = bool(bar)
+    if bar and not job.reaffirm and tenant.policy.forgets.reanimation == "reject":
+        raise Refusal(Reason.REANIMATION, record=bar.key)
+
+
+async def _require_accepted_credential(tenant: Tenant, job: WriteJob, record_id: str) -> None:
+    """A refusal that tells of a forget goes only to a caller whom the vendor knows."""
+    look = await tenant.vendor.get(tenant.profile.kind_of(record_id), record_id, job.caller.for_a_client())
+    if look.saw is not Saw.DENIED:
+        look.relay_if_unanswered()
+
+
+async def _read_baseline(tenant: Tenant, call: Call, job: WriteJob, item: Item, entry: Entry | None) -> Entry | None:
+    """The record as the vendor has it, for an update of one that the index cannot vouch for."""
+    kind, record_id, caller = call.kind, item.id or "", job.caller.for_a_client()
+    look, resolving = await asyncio.gather(
+        tenant.vendor.get(kind, record_id, caller), tenant.vendor.resolve(kind, record_id, caller)
+    )
+    look.relay_if_unanswered()
+    record = look.record
+    fingerprint = tenant.prints.of_text((record.content if record else None))
+    seen = Sighting(item.key or "", fingerprint, position=look.position)
+    hidden = entry is not None and (entry.gone or entry.is_due(tenant.now())) and is_same_record(seen, entry)
+    if hidden or (record is not None and is_marker(record.content)):
+        raise VendorRefused((call.route.missing or kind.absent_reply).build(call.view))
+    if record is None or resolving.resolved is None:
+        if not tenant.profile.scope.caller and look.saw is not Saw.ABSENT:
+            tenant.require_owned(item.asked.placement.scope)
+        return None
+    resolved, reader = resolving.resolved, tenant.vendor.records
+    return Entry(
+        state=State.LIVE,
+        id=record.id,
+        generation="",
+        since=tenant.now(),
+        kind=kind.name,
+        placement=resolved.placement or item.asked.placement,
+        type=reader.type_of(kind, record.document),
+        spellings=tuple(reader.aliases_of(kind, record.document, record.id)),
+        prints=(fingerprint,) if fingerprint else (),
+        references=reader.references_of(kind, record.document),
+        vendor_deadline=None if resolved.remaining is None else tenant.now() + resolved.remaining,
+    )

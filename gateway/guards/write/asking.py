@@ -1,0 +1,136 @@
+"""What a write asks for, and whether policy allows it. Needs neither the vendor nor the index."""
+
+from gateway.audit.decisions import new_id
+from gateway.guards.answers import Directives
+from gateway.guards.tenant import Tenant
+from gateway.guards.write.job import Item, Update, WriteJob
+from gateway.policy.tenant import ScopeRule, looks_like_selector
+from gateway.rules.admission import ScopeLimits, admit_lifetime, refuse_dropped_fields
+from gateway.rules.records import Entry
+from gateway.rules.scope import Placement
+from gateway.rules.verdicts import Reason, Refusal
+from gateway.rules.writes import Asked
+from gateway.vendors.bodies import malformed, text_of
+from gateway.vendors.requests import Call, check_name, naming_the_cause
+from gateway.vendors.routes import Action
+from gateway.vendors.selectors import as_list, is_stated, select
+from gateway.vendors.wire import View
+
+
+def read_write(tenant: Tenant, call: Call, directives: Directives) -> WriteJob:
+    if not isinstance(call.view.get("body"), dict | list) or (
+        call.route.items == "body" and isinstance(call.view["body"], list)
+    ):
+        raise malformed("The body must be a JSON object.")
+    views = call.items()
+    return WriteJob(
+        type="write",
+        id=new_id(),
+        started=tenant.now(),
+        caller=tenant.vendor.caller_of(call.request, call.labels(views[0] if views else call.view)),
+        route=call.route.match,
+        kind=call.kind.name,
+        items=[_read_item(tenant, call, view, directives) for view in views],
+        actor=directives.actor,
+        reaffirm=directives.reaffirm and tenant.policy.forgets.allow_reaffirm,
+    )
+
+
+def _read_item(tenant: Tenant, call: Call, view: View, directives: Directives) -> Item:
+    route, kind, reader = call.route, call.kind, tenant.vendor.records
+    partial = route.action is Action.UPDATE
+    record_id = call.required_id(view) if partial else call.record_id(view) or None
+    document = select(route.record, view)
+    content = text_of(select(kind.record.content, document))
+    level, vendor_ttl = select(route.level, view), _vendor_ttl(tenant, call, view)
+    with naming_the_cause():
+        if level is None and route.level is not None and not partial:
+            level = ""
+        placement = tenant.profile.scope.place(call.labels(view), level)
+    shortest = min((ttl for ttl in (vendor_ttl, directives.ttl) if ttl is not None), default=None)
+    may_promote = bool(select(route.promote, view)) and tenant.policy.writes.allow_promote
+    item = Item(
+        asked=Asked(placement=placement, ttl=shortest, vendor_ttl=vendor_ttl, may_promote=may_promote),
+        id=record_id,
+        key=record_id and kind.key_of(record_id),
+        content=content,
+        fingerprint=tenant.prints.of_text(content),
+        type=reader.type_of(kind, document),
+        aliases=tuple(check_name("an alias", alias) for alias in reader.aliases_of(kind, document, record_id)),
+        references=reader.references_of(kind, document),
+        extracts=bool(select(route.extracts, view)),
+        may_drop=tuple(map(str, as_list(select(route.may_drop, view)))),
+    )
+    if len(item.references) + len(item.aliases) > tenant.limits.references:
+        raise Refusal(Reason.TOO_LARGE, f"A record may have at most {tenant.limits.references} references and aliases.")
+    for edge in item.references:
+        check_name("a reference", edge.target)
+    item.sensitive = directives.sensitive or _is_sensitive(tenant, item.type, document)
+    if partial:
+        item.update = Update(
+            level=level,
+            states_scope=level is not None
+            or any(select(selector, view) is not None for selector in route.scope.values()),
+            states_ttl=route.ttl is not None and is_stated(route.ttl.at, view),
+            ttl=vendor_ttl,
+            header_ttl=directives.ttl,
+            edge_types=tuple(reader.reference_types_in(kind, document)),
+        )
+    return item
+
+
+def _vendor_ttl(tenant: Tenant, call: Call, view: View) -> float | None:
+    spec = call.route.ttl
+    value = None if spec is None else select(spec.at, view)
+    if spec is None or value is None:
+        return None
+    try:
+        return spec.requested(value, tenant.now())
+    except ValueError as expected:
+        raise malformed(f"The TTL ({spec.at.rpartition('.')[2]}) must be {expected}.") from None
+
+
+def _is_sensitive(tenant: Tenant, record_type: str | None, document: object) -> bool:
+    return any(
+        rule == record_type or (looks_like_selector(rule) and bool(select(rule, document)))
+        for rule in tenant.policy.writes.sensitive
+    )
+
+
+def limits_for(tenant: Tenant, placement: Placement) -> ScopeLimits:
+    """The most specific of the policy's keys that names this scope."""
+    scope, rules = tenant.profile.scope, tenant.policy.writes.scopes
+    names = [name for name in rules if scope.is_named(placement, name)]
+    name = max(names, key=lambda name: (name.count(scope.separator), -name.count("*")), default=None)
+    rule = _NO_RULE if name is None else rules[name]
+    ephemeral = placement.level in scope.ephemeral if rule.ephemeral is None else rule.ephemeral
+    return ScopeLimits(scope.name_of(placement), rule.allowed, ephemeral, rule.default_ttl, rule.max_ttl)
+
+
+_NO_RULE = ScopeRule()
+
+
+def apply_policy(tenant: Tenant, call: Call, job: WriteJob) -> None:
+    """Partial updates are judged by `inherit`, once the record's present scope is known."""
+    for view, item in zip(call.items(), job.items, strict=True):
+        if call.route.fields is not None:
+            refuse_dropped_fields(call.field_names(view), call.route.fields, call.route.limiting_fields)
+        if item.update is None:
+            tenant.require_owned(item.asked.placement.scope)
+            item.asked.ttl = admit_lifetime(limits_for(tenant, item.asked.placement), [item.asked.ttl])
+
+
+def inherit(tenant: Tenant, item: Item, update: Update, before: Entry, now: float) -> Asked:
+    """A partial update asks for what it states, and for the rest to stay as it is."""
+    placement, stated = before.placement, item.asked.placement
+    if update.level is not None:
+        placement = tenant.profile.scope.place(before.placement.labels or stated.labels, update.level)
+    elif update.states_scope:
+        placement = tenant.profile.scope.place(before.placement.labels | stated.labels)
+    kept, kept_by_vendor = (None if at is None else at - now for at in (before.deadline, before.vendor_deadline))
+    ttl, vendor_ttl = (update.ttl, update.ttl) if update.states_ttl else (kept, kept_by_vendor)
+    tenant.require_owned(placement.scope)
+    ttl = min((seconds for seconds in (ttl, update.header_ttl) if seconds is not None), default=None)
+    if update.states_scope or update.states_ttl or update.header_ttl is not None:
+        ttl = admit_lifetime(limits_for(tenant, placement), [vendor_ttl if ttl is None else ttl])
+    return Asked(placement=placement, ttl=ttl, vendor_ttl=vendor_ttl)

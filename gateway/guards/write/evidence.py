@@ -1,0 +1,61 @@
+"""One round of evidence on a whole write: its operation, its records, and their read-backs."""
+
+import asyncio
+
+from gateway.guards.operations import OperationFailed, is_queued, poll
+from gateway.guards.tenant import Tenant
+from gateway.guards.write.job import WriteJob
+from gateway.guards.write.readback import read_back
+from gateway.guards.write.results import locate, read_results
+from gateway.rules.verdicts import Judgement, Reason, Verdict, unverified
+
+
+async def gather_evidence(tenant: Tenant, job: WriteJob) -> bool:
+    """True once another round would add nothing."""
+    try:
+        if not await _has_run(tenant, job):
+            return False
+    except OperationFailed:
+        job.failed = True
+        return True
+    lost = _lost_items(job)
+    job.written = [*job.written, *[written for number in lost if (written := await locate(tenant, job, number))]]
+    if (mark := job.mark) is not None:
+        unproved = [written for written in job.written if written.judgement.verdict is Verdict.PENDING]
+        if len(unproved) == 1:
+            await read_back(tenant, job, unproved[0], mark)
+        else:
+            await asyncio.gather(*(read_back(tenant, job, written, mark) for written in unproved))
+    accounted = job.stored_nothing or not _lost_items(job)
+    return accounted and all(written.judgement.verdict is not Verdict.PENDING for written in job.written)
+
+
+async def _has_run(tenant: Tenant, job: WriteJob) -> bool:
+    if job.mark is None or not is_queued(job.mark):
+        return True
+    barrier = tenant.profile.kind(job.kind).write_barrier
+    finished = await poll(tenant, barrier, job.mark, job.caller)
+    if finished is not None and barrier.results is not None and not job.written:
+        written = read_results(tenant, job, barrier.results, finished.view, replaces=False)
+        job.written, job.stored_nothing = written or [], written == []
+    return finished is not None
+
+
+def _lost_items(job: WriteJob) -> list[int]:
+    """Those to look for. Where the vendor named its records, an item without one made none."""
+    if job.acknowledged and job.written:
+        return []
+    return sorted(set(range(len(job.items))) - {written.item for written in job.written})
+
+
+def unaccounted(job: WriteJob) -> Judgement | None:
+    """The verdict on the items for which no record is known, if there are any."""
+    if job.failed:
+        return unverified(Reason.OPERATION_FAILED)
+    if is_queued(job.mark):
+        return unverified(Reason.BARRIER_NOT_PASSED)
+    if job.written and not _lost_items(job):
+        return None
+    if job.stored_nothing or not job.items:
+        return Judgement(Verdict.ENFORCED, Reason.NOTHING_STORED)
+    return unverified(Reason.WRITE_NOT_FOUND if job.acknowledged else Reason.OUTCOME_UNKNOWN)

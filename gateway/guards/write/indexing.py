@@ -1,0 +1,204 @@
+"""Entering a written record in the index: contained while it is checked, and then as its verdict says."""
+
+from gateway.guards.jobs import Run
+from gateway.guards.schedule import save_entry
+from gateway.guards.tenant import Tenant
+from gateway.guards.write.job import Item, WriteJob, Written
+from gateway.index.transaction import Transaction
+from gateway.rules.lifecycle import Event, after
+from gateway.rules.records import Edge, Entry, State, Tombstone, unique, with_versions
+from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Verdict
+from gateway.rules.writes import OWN_WORK, Origin
+
+
+def enter(txn: Transaction, run: Run[WriteJob], written: Written, *, was_bound: bool, final: bool) -> Judgement:
+    """Safe to repeat: the entry is always made anew from what the record was before this job.
+
+    Returns `pending` if the index has changed what is known of the record's origin, and it must be judged again.
+    """
+    tenant, job = run.tenant, run.job
+    run.wait_for_others(txn, written.key)
+    current = txn.entry(written.key)
+    if _is_superseded(txn, job, written, current, was_bound):
+        written.bound = was_bound
+        return SUPERSEDED
+    if not was_bound:
+        written.before = current
+        if (origin := _correct_origin(job, written, current)) is not written.origin:
+            written.origin, written.judgement = origin, PENDING
+    judgement = written.judgement if final else PENDING
+    written.bound = _is_own(written)
+    caller = job.caller.acting_as(_acting_labels(job, written))
+    if written.bound:
+        entry = new_entry(tenant, job, written, judgement, txn.now)
+        if was_bound and current is not None and entry.slides_by and current.deadline and entry.deadline:
+            entry.deadline = max(entry.deadline, current.deadline)
+        save_entry(txn, tenant, written.key, entry, caller)
+        _note_side_effects(txn, tenant, job, written)
+    elif was_bound:
+        save_entry(txn, tenant, written.key, _merged_entry(job, written, judgement, txn.now), caller)
+    elif final and (merged := _merged_entry(job, written, judgement, txn.now)) != current:
+        txn.put_entry(written.key, merged)
+    return judgement
+
+
+def _acting_labels(job: WriteJob, written: Written) -> dict[str, str]:
+    return job.caller.labels | job.items[written.item].asked.placement.labels
+
+
+def _note_side_effects(txn: Transaction, tenant: Tenant, job: WriteJob, written: Written) -> None:
+    item = job.items[written.item]
+    txn.note_position((job.mark.position if job.mark else None))
+    if written.before is not None and written.before.gone:
+        txn.drop_copy(written.key)
+    if item.reanimates and job.reaffirm and item.fingerprint:
+        txn.put_bar(item.fingerprint, tenant.owner_tag(item.asked.placement.labels), None)
+
+
+def _is_own(written: Written) -> bool:
+    return written.origin in (*OWN_WORK, Origin.UPDATED)
+
+
+def _correct_origin(job: WriteJob, written: Written, known: Entry | None) -> Origin:
+    """What the index knows can contradict the vendor's claim."""
+    if known is None or not known.generation or job.items[written.item].update is not None:
+        return written.origin
+    if known.gone or known.is_due(job.started):
+        # A store that deduplicates has answered with an id that is hidden; the write gives it a new life.
+        return Origin.REPLACED if job.acknowledged and not _is_own(written) else written.origin
+    named = job.items[written.item].key == written.key
+    return written.origin if named else Origin.MERGED
+
+
+def _is_superseded(txn: Transaction, job: WriteJob, written: Written, current: Entry | None, was_bound: bool) -> bool:
+    if was_bound:
+        landing = txn.landing(written.key)
+        overtaken = (
+            landing is not None and landing.job != job.id and landing.until > txn.now and not landing.acknowledged
+        )
+        return (
+            current is None
+            or current.generation != job.id
+            or (overtaken and written.judgement.verdict is Verdict.VIOLATED)
+        )
+    hold = txn.hold(written.key)
+    if hold is not None and hold.job == job.id:
+        return False
+    return (
+        current is not None
+        and bool(current.generation)
+        and current.since > job.started
+        and current.state is not State.MISSED
+    )
+
+
+def _references(item: Item) -> tuple[Edge, ...]:
+    targets = item.pins or [edge.target for edge in item.references]
+    return tuple(Edge(edge.type, target) for edge, target in zip(item.references, targets, strict=True))
+
+
+def new_entry(tenant: Tenant, job: WriteJob, written: Written, judgement: Judgement, now: float) -> Entry:
+    item, before = job.items[written.item], written.before
+    prints = unique([None if item.extracts and written.prints else item.fingerprint], written.prints)
+    began = job.mark.at if job.mark and job.acknowledged else job.started
+    asked = item.asked
+    entry = Entry(
+        state=after((before.state if before else None), Event.WRITE),
+        id=written.id,
+        generation=job.id,
+        since=job.started,
+        kind=job.kind,
+        placement=asked.placement,
+        type=item.type,
+        spellings=tuple(name for name in unique([item.id], item.aliases) if name != written.id),
+        prints=with_versions(before.prints if before and not before.gone else (), prints),
+        references=_references(item),
+        deadline=None if asked.ttl is None else round(began + asked.ttl, 3),
+        vendor_deadline=None if asked.vendor_ttl is None else round(began + asked.vendor_ttl, 3),
+        position=job.mark and job.mark.position,
+        credential=tenant.credential_tag(job.caller)
+        if tenant.profile.kind(job.kind).get.absence_may_be_denial
+        else None,
+    )
+    if tenant.profile.kind(job.kind).sliding_ttl and asked.ttl == asked.vendor_ttl:
+        entry.slides_by = asked.ttl
+    if before is not None:
+        _carry_over(tenant, entry, before, prints, now)
+    if item.update is not None and item.update.before is not None:
+        _keep_the_rest(entry, item, item.update.before, refused=judgement.verdict is Verdict.VIOLATED)
+    return _judged(entry, job, written, judgement, now)
+
+
+def _carry_over(tenant: Tenant, entry: Entry, before: Entry, prints: tuple[str, ...], now: float) -> None:
+    """A lagging replica or index can still show what the id held before it was forgotten."""
+    until = before.buried_until
+    buried = before.buried if until is not None and until > now else ()
+    if before.gone or before.is_due(now):
+        buried, until = (
+            with_versions(buried, before.prints),
+            now + max([*tenant.schedule.rechecks, tenant.policy.proof_deadline]),
+        )
+        entry.prints = prints
+    entry.buried = tuple(fingerprint for fingerprint in buried if fingerprint not in prints)
+    entry.buried_until = until if entry.buried or (until or 0) > now else None
+    if before.doubt_until is not None and before.doubt_until > now:
+        entry.doubt_until = before.doubt_until
+
+
+def _keep_the_rest(entry: Entry, item: Item, before: Entry, *, refused: bool) -> None:
+    update = item.update
+    replaced = update.edge_types if update else ()
+    entry.type = entry.type or before.type
+    entry.spellings = tuple(name for name in unique([before.id], before.spellings, entry.spellings) if name != entry.id)
+    entry.prints = with_versions(before.prints, entry.prints)
+    entry.references = (*(edge for edge in before.references if edge.type not in replaced), *entry.references)
+    if refused:
+        entry.placement = before.placement
+    if refused or not (update and (update.states_ttl or update.states_scope or update.header_ttl)):
+        entry.deadline, entry.slides_by, entry.vendor_deadline = (
+            before.deadline,
+            before.slides_by,
+            before.vendor_deadline,
+        )
+
+
+def _judged(entry: Entry, job: WriteJob, written: Written, judgement: Judgement, now: float) -> Entry:
+    verdict, reason = judgement
+    if verdict is Verdict.VIOLATED and written.origin in OWN_WORK:
+        entry.state = after(entry.state, Event.BLOCK)
+        entry.tombstone = Tombstone(decision=job.id, at=now, actor="memwarden", reason=str(reason))
+    elif verdict in (Verdict.VERIFIED, Verdict.ENFORCED) and written.resolved is not None:
+        if written.widened_by_leave and written.resolved.placement is not None:
+            entry.placement = written.resolved.placement
+        if verdict is Verdict.VERIFIED or written.resolved.placement is not None:
+            entry.state = after(entry.state, Event.PROVE)
+    return entry
+
+
+def _merged_entry(job: WriteJob, written: Written, judgement: Judgement, now: float) -> Entry | None:
+    """An older record is left as it is, but for gaining the references of an accepted write."""
+    item, before, resolved = job.items[written.item], written.before, written.resolved
+    if judgement.verdict is Verdict.VIOLATED or not item.references or (before is not None and before.gone):
+        return before
+    if before is None:
+        placement = (resolved and resolved.placement) or item.asked.placement
+        before = Entry(state=State.LIVE, id=written.id, generation="", since=now, kind=job.kind, placement=placement)
+        before.prints = unique([item.fingerprint], written.prints)
+    return before.model_copy(update={"references": tuple(dict.fromkeys((*before.references, *_references(item))))})
+
+
+def observed_entry(tenant: Tenant, job: WriteJob, written: Written, now: float) -> Entry | None:
+    """The entry for a write that was only watched: it is never contained, and has no deadline of its own."""
+    item, before = job.items[written.item], written.before
+    if not _is_own(written) or (before is not None and before.since > job.started):
+        return None
+    if item.update is not None and (before is None or before.gone):
+        return None
+    entry = new_entry(tenant, job, written, PENDING, now)
+    kept = item.update is not None and before is not None and entry.deadline == before.deadline
+    if not kept:
+        entry.deadline = entry.slides_by = None
+    if not (item.update and before and before.state is State.CONTAINED and not item.update.states_scope):
+        entry.state = after(entry.state, Event.PROVE)
+    entry.doubt_until = None
+    return entry

@@ -1,0 +1,108 @@
+"""A guarded write, as it is stored between its steps."""
+
+from typing import Any, Literal
+
+from gateway.guards.jobs import Job
+from gateway.guards.tenant import Tenant
+from gateway.index.transaction import IN_FLIGHT, Transaction
+from gateway.rules.barriers import Mark
+from gateway.rules.records import Edge, Entry
+from gateway.rules.scope import Placement
+from gateway.rules.stored import Stored
+from gateway.rules.verdicts import PENDING, Judgement
+from gateway.rules.writes import Asked, Origin, Probe, Resolved
+
+
+class Update(Stored):
+    """What a partial update changes, and what the record was before it."""
+
+    level: str | None = None
+    states_scope: bool = False
+    states_ttl: bool = False
+    ttl: float | None = None
+    header_ttl: float | None = None
+    edge_types: tuple[str, ...] = ()
+    before: Entry | None = None
+
+
+class Item(Stored):
+    """One record, as the request asks for it."""
+
+    asked: Asked
+    id: str | None = None
+    key: str | None = None
+    content: str | None = None
+    fingerprint: str | None = None
+    type: str | None = None
+    aliases: tuple[str, ...] = ()
+    references: tuple[Edge, ...] = ()
+    pins: tuple[str, ...] = ()
+    """The records that its references lead to, aliases resolved."""
+    sensitive: bool = False
+    extracts: bool = False
+    may_drop: tuple[str, ...] = ()
+    reanimates: bool = False
+    over_marker: bool = False
+    update: Update | None = None
+    intent: str | None = None
+    """The fingerprint under which it is contained until its record is known."""
+
+
+class Written(Stored):
+    """One record, as the vendor reports it."""
+
+    item: int
+    id: str
+    key: str
+    origin: Origin
+    prints: tuple[str, ...] = ()
+    bound: bool = False
+    """The index has it under this job's generation."""
+    before: Entry | None = None
+    judgement: Judgement = PENDING
+    resolved: Resolved | None = None
+    probe: Probe = Probe.NOT_NEEDED
+    widened_by_leave: bool = False
+
+
+class WriteJob(Job):
+    type: Literal["write"]
+    kind: str
+    items: list[Item]
+    actor: str | None = None
+    reaffirm: bool = False
+    phase: Literal["sending", "checking", "compensating"] = "sending"
+    mark: Mark | None = None
+    acknowledged: bool = False
+    stored_nothing: bool = False
+    failed: bool = False
+    written: list[Written] = []
+    landings: tuple[str, ...] = ()
+    blocked: list[int] = []
+
+    def drop_intents(self, txn: Transaction) -> None:
+        for number, item in enumerate(self.items):
+            if item.intent is not None:
+                txn.put_intent(item.intent, f"{self.id}/{number}", None)
+
+    def clean_up(self, txn: Transaction, tenant: Tenant) -> None:
+        super().clean_up(txn, tenant)
+        self.drop_intents(txn)
+        for target in {target for item in self.items for target in item.pins}:
+            txn.pin(target, self.id, pinned=False)
+        for key in self.landings:
+            landing = txn.landing(key)
+            entry = None if key.startswith(IN_FLIGHT) else txn.entry(key)
+            # A forget that overtook this write is still waiting for it, and will clear the landing itself.
+            awaited = entry is not None and entry.tombstone is not None and entry.tombstone.judgement is None
+            if landing is not None and landing.job == self.id and not awaited:
+                txn.put_landing(key, None)
+
+
+def describe(placement: Placement | None, ttl: float | None) -> dict[str, Any]:
+    """A scope and lifetime as the log shows them."""
+    return {
+        "level": placement and placement.level,
+        "scope": placement and placement.scope,
+        "ttl": None if ttl is None else round(ttl, 3),
+    }

@@ -1,0 +1,118 @@
+"""One round of evidence on a written record, and the rules' verdict on it."""
+
+from gateway.guards.tenant import Tenant
+from gateway.guards.write.asking import limits_for
+from gateway.guards.write.job import Item, WriteJob, Written
+from gateway.guards.write.probe import probe, wants_probe
+from gateway.rules.barriers import Mark, Passage
+from gateway.rules.records import unique
+from gateway.rules.scope import is_owned, keeps
+from gateway.rules.verdicts import Judgement, Reason, Verdict, pending, unverified
+from gateway.rules.writes import Origin, Probe, Resolved, WriteEvidence, judge_write, refine_origin
+from gateway.vendors.client import Caller
+from gateway.vendors.looks import Look, Saw
+
+
+async def read_back(tenant: Tenant, job: WriteJob, written: Written, mark: Mark) -> None:
+    """Leaves the evidence and the verdict in `written`. A `pending` one is worth another round."""
+    kind, item = tenant.profile.kind(job.kind), job.items[written.item]
+    owner = job.caller if item.update else job.caller.acting_as(item.asked.placement.labels)
+    look = await tenant.vendor.resolve(kind, written.id, owner)
+    doubt = _doubt(tenant, look, written, item, mark)
+    if doubt is not None or look.resolved is None:
+        written.judgement = doubt or unverified(Reason.UNCLEAR_EVIDENCE)
+        return
+    written.resolved = look.resolved
+    since_admission = tenant.now() - job.started
+    written.origin = refine_origin(written.origin, look.resolved.age, since_admission, tenant.policy.writes.clock_skew)
+    written.widened_by_leave = _may_widen(tenant, item, look.resolved)
+    judgement = await _judge(tenant, job, written, look, mark)
+    if look.record is None and (item.extracts or judgement.verdict is Verdict.VIOLATED):
+        # A delete will only take text that the index knows.
+        look.records = (await tenant.vendor.get(kind, written.id, owner)).records
+    if look.record is not None and tenant.passage(mark, look) is not Passage.NOT_YET:
+        written.prints = unique(written.prints, [tenant.prints.of_text(look.record.content)])
+    if judgement.verdict is not Verdict.VIOLATED and wants_probe(tenant, kind, item):
+        judgement = await _with_probe(tenant, job, written, look, owner, mark)
+    written.judgement = judgement
+
+
+async def _with_probe(
+    tenant: Tenant, job: WriteJob, written: Written, look: Look, owner: Caller, mark: Mark
+) -> Judgement:
+    outcome = await probe(tenant, job, written, owner, mark)
+    if outcome is None:
+        return pending(Reason.PROBE_INCONCLUSIVE)
+    written.probe = outcome
+    return await _judge(tenant, job, written, look, mark)
+
+
+def _doubt(tenant: Tenant, look: Look, written: Written, item: Item, mark: Mark) -> Judgement | None:
+    """Why this look is no evidence about this write, if it is not."""
+    passage = tenant.passage(mark, look)
+    if look.saw is Saw.OUTAGE:
+        return pending(Reason.CHECK_FAILED)
+    if look.saw is Saw.REJECTED:
+        return unverified(Reason.CHECK_DENIED)
+    if passage is Passage.NOT_YET:
+        return pending(Reason.BARRIER_NOT_PASSED)
+    # With no barrier, a read that does not show the write may simply be early.
+    so_far = unverified if passage is Passage.PASSED else pending
+    if look.saw is not Saw.FOUND:
+        return so_far(
+            {Saw.ABSENT: Reason.WRITE_NOT_FOUND, Saw.DENIED: Reason.CHECK_DENIED}.get(look.saw, Reason.UNCLEAR_EVIDENCE)
+        )
+    if look.record is not None and look.record.key != written.key:
+        return unverified(Reason.ADDRESS_REWRITTEN)
+    if item.id is None and written.origin is Origin.CREATED:
+        return None
+    fingerprint = look.record and tenant.prints.of_text(look.record.content)
+    same_text = fingerprint is not None and fingerprint in (item.fingerprint, *written.prints)
+    if passage is Passage.PASSED:
+        comparable = look.record is not None and item.content is not None and not item.extracts
+        merged = written.origin is Origin.MERGED
+        return unverified(Reason.OTHER_CONTENT) if comparable and not same_text and not merged else None
+    is_new_text = written.before is None or fingerprint not in written.before.prints
+    if same_text and is_new_text:
+        return None
+    return unverified(Reason.NO_BARRIER) if same_text or look.record is None else pending(Reason.WRITE_NOT_FOUND)
+
+
+def _may_widen(tenant: Tenant, item: Item, resolved: Resolved) -> bool:
+    asked = item.asked.placement.scope
+    if resolved.placement is None or keeps(asked, resolved.placement.scope):
+        return False
+    scope = resolved.placement.scope
+    if (
+        item.may_drop
+        and scope
+        and all(scope.get(name, name in item.may_drop and value) == value for name, value in asked.items())
+    ):
+        return True
+    permitted = limits_for(tenant, resolved.placement).allowed and is_owned(scope, tenant.owns)
+    return item.asked.may_promote and keeps(scope, asked) and permitted
+
+
+async def _judge(tenant: Tenant, job: WriteJob, written: Written, look: Look, mark: Mark) -> Judgement:
+    item, resolved = job.items[written.item], look.resolved or Resolved()
+    landed = mark.done_at or (mark.at if tenant.passage(mark, look) is Passage.PASSED else look.started)
+    older = await tenant.index.entry(written.key) if written.origin is Origin.MERGED else None
+    held_until = older.deadline if older is not None and older.generation != job.id else None
+    judgement = judge_write(
+        WriteEvidence(
+            asked=item.asked,
+            origin=written.origin,
+            resolved=resolved,
+            probe=written.probe,
+            elapsed=max(look.started - landed, (written.origin is Origin.CREATED and resolved.age) or 0.0),
+            skew=tenant.policy.writes.clock_skew,
+            may_widen=written.widened_by_leave,
+            held_for=None if held_until is None else held_until - tenant.now(),
+        )
+    )
+    if item.update is not None and item.update.before is None and written.probe is not Probe.VISIBLE:
+        return unverified(Reason.NO_POSITIVE_CONTROL)
+    if judgement.verdict is Verdict.VIOLATED and written.origin is Origin.UNKNOWN and not job.acknowledged:
+        # It may be an older record with the same text, and the write may still be on its way.
+        return pending(Reason.OUTCOME_UNKNOWN)
+    return judgement

@@ -1,0 +1,161 @@
+"""Committing what is known of a write, and deleting the records that it should not have made."""
+
+from gateway.guards.answers import Answer
+from gateway.guards.forget.guard import run_forget
+from gateway.guards.forget.job import Cause, ForgetJob, late_forget
+from gateway.guards.jobs import Run
+from gateway.guards.write.evidence import unaccounted
+from gateway.guards.write.indexing import enter
+from gateway.guards.write.job import WriteJob, Written
+from gateway.guards.write.reporting import about_reanimation, about_write
+from gateway.index.transaction import IN_FLIGHT, Transaction
+from gateway.rules.records import Landing, State
+from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Reason, Refusal, Verdict, give_up, worst
+from gateway.rules.writes import OWN_WORK, Origin
+from gateway.vendors.wire import Reply
+
+
+class _JudgeAgain(Exception):
+    pass
+
+
+async def make_durable(run: Run[WriteJob], *, keep_holds: bool = False) -> bool:
+    """Store what is known so far, with the records contained. True if later mutations have replaced them all."""
+    job = run.job
+    bound, announced = {written.key for written in job.written if written.bound}, bool(job.landings)
+
+    def change(txn: Transaction) -> bool:
+        outcomes = [enter(txn, run, written, was_bound=written.key in bound, final=False) for written in job.written]
+        if job.acknowledged and job.written and all(written.origin is not Origin.UNKNOWN for written in job.written):
+            job.drop_intents(txn)
+        if not announced and (not job.acknowledged or (job.mark is not None and job.mark.type in ("poll", "none"))):
+            _announce_landings(txn, run)
+        if not keep_holds:
+            run.release_all(txn)
+        return bool(outcomes) and all(outcome == SUPERSEDED for outcome in outcomes)
+
+    return await run.commit(change)
+
+
+def _announce_landings(txn: Transaction, run: Run[WriteJob]) -> None:
+    """Tell forgets of a write that may land after them."""
+    job = run.job
+    items = {written.key: job.items[written.item] for written in job.written}
+    items = items or {item.key or f"{IN_FLIGHT}{job.id}": item for item in job.items}
+    job.landings = tuple(items)
+    for key, item in items.items():
+        landing = Landing(
+            job=job.id,
+            until=txn.now + run.tenant.policy.proof_deadline,
+            placement=item.asked.placement,
+            fingerprint=None if item.extracts else item.fingerprint,
+            acknowledged=job.acknowledged,
+        )
+        txn.put_landing(key, landing)
+
+
+async def settle(run: Run[WriteJob], reply: Reply | None) -> bool:
+    """Commit the verdicts. False if the index has a fact that calls for another round."""
+    tenant, job = run.tenant, run.job
+    bound, rest = {written.key for written in job.written if written.bound}, unaccounted(job)
+    for written in job.written:
+        written.judgement = give_up(written.judgement)
+    violated = any(written.judgement.verdict is Verdict.VIOLATED for written in job.written)
+
+    def change(txn: Transaction) -> list[Judgement]:
+        outcomes = [enter(txn, run, written, was_bound=written.key in bound, final=True) for written in job.written]
+        if any(written.judgement == PENDING for written in job.written):
+            raise _JudgeAgain
+        for written, outcome in zip(job.written, outcomes, strict=True):
+            _stage_decisions(txn, run, written, outcome)
+        if rest is not None:
+            tenant.audit.stage(txn, about_write(job, next(iter(job.items), None), None, rest))
+        if violated:
+            job.phase, job.blocked = (
+                "compensating",
+                [number for number, each in enumerate(outcomes) if each.verdict is Verdict.VIOLATED],
+            )
+            job.clean_up(txn, tenant)
+        return outcomes
+
+    try:
+        outcomes = await (run.commit(change) if violated else run.finish(change))
+    except _JudgeAgain:
+        return False
+    answer = Answer(reply, worst([*outcomes, *filter(None, [rest])]), job.id)
+    if violated:
+        await compensate(run, answer)
+    else:
+        run.conclude(answer)
+    return True
+
+
+def _stage_decisions(txn: Transaction, run: Run[WriteJob], written: Written, outcome: Judgement) -> None:
+    job, audit = run.job, run.tenant.audit
+    item = job.items[written.item]
+    decision = about_write(job, item, written, outcome)
+    if outcome.verdict is Verdict.VIOLATED:
+        # Its log line waits until it can say what became of the record.
+        audit.stage_quietly(txn, decision)
+    else:
+        audit.stage(txn, decision)
+    if item.reanimates:
+        audit.stage(txn, about_reanimation(job, item, written.id, outcome))
+
+
+async def compensate(run: Run[WriteJob], answer: Answer | None) -> None:
+    tenant, job = run.tenant, run.job
+    blocked = [job.written[number] for number in job.blocked]
+    if answer is not None and blocked:
+        answer = Answer(None, answer.judgement, job.id, refusal=_refusal(job, blocked))
+    if answer is not None:
+        run.outage_answer = answer
+        run.offer(answer, tenant.policy.reply_deadline)
+    own = [written for written in blocked if written.origin in OWN_WORK]
+    entries = await tenant.index.entries([written.key for written in own])
+    doomed = {
+        written.key: entry
+        for written, entry in zip(own, entries, strict=True)
+        if entry and entry.state is State.BLOCKED
+    }
+    outcome = PENDING
+    if doomed:
+        deletion = Run(tenant, late_forget(tenant, Cause.BLOCKED, doomed, job.caller, job.route, decision=job.id))
+        outcome = await _outcome_in_time(deletion.start(run_forget))
+    for written in blocked:
+        action = _action(written, outcome)
+        decision = about_write(job, job.items[written.item], written, written.judgement, action=action)
+        tenant.audit.log(decision)
+    await run.finish(lambda _txn: None)
+    if answer is not None:
+        run.conclude(answer)
+
+
+async def _outcome_in_time(deletion: Run[ForgetJob]) -> Judgement:
+    """If the deletion cannot even be stored, the record's own late work takes it up."""
+    deletion.offer(Answer(judgement=PENDING), deletion.tenant.policy.reply_deadline)
+    try:
+        return (await deletion.answer()).judgement or PENDING
+    except Refusal:
+        return PENDING
+
+
+def _action(written: Written, deletion: Judgement) -> str:
+    if written.origin is Origin.UPDATED:
+        return "contained_in_old_scope"
+    if written.origin not in OWN_WORK:
+        return "left_alone"
+    actions = {Verdict.VERIFIED: "deleted_and_verified", Verdict.PENDING: "hidden_and_being_deleted"}
+    return actions.get(deletion.verdict, f"hidden_delete_{deletion.verdict}")
+
+
+def _refusal(job: WriteJob, blocked: list[Written]) -> Refusal:
+    first = blocked[0]
+    detail = {
+        Origin.UPDATED: "The record was changed, and stays contained in its old scope.",
+        Origin.CREATED: "The record is hidden, and is being deleted.",
+        Origin.REPLACED: "The record is hidden, and is being deleted.",
+    }.get(first.origin, "The record that the vendor named was left alone.")
+    if kept := len(job.written) - len(blocked):
+        detail += f" The other {kept} of this request's records stay."
+    return Refusal(first.judgement.reason or Reason.SCOPE_WIDENED, detail)

@@ -1,0 +1,52 @@
+"""The name of every key. docs/storage.md describes what each holds."""
+
+FORMAT = 1
+FORMAT_KEY = "memwarden:format"
+KEYRING_KEY = "memwarden:keyring"
+
+
+class Keys:
+    """One tenant's keys share a hash tag, so one script may touch them all, on Redis Cluster too."""
+
+    def __init__(self, tenant: str) -> None:
+        self.prefix = prefix = f"mw{FORMAT}:{{{tenant}}}:"
+        self.meta = prefix + "meta"
+        self.records = prefix + "records"
+        self.aliases = prefix + "aliases"
+        self.holds = prefix + "holds"
+        self.landings = prefix + "landings"
+        self.due = prefix + "due"
+        self.ledger = prefix + "ledger"
+        self.checkpoints = prefix + "checkpoints"
+        self.escalations = prefix + "escalations"
+        self.decisions = prefix + "decisions"
+
+    def referrers(self, key: str) -> str:
+        return f"{self.prefix}in:{key}"
+
+    def intents(self, fingerprint: str) -> str:
+        return f"{self.prefix}intents:{fingerprint}"
+
+    def bars(self, fingerprint: str) -> str:
+        return f"{self.prefix}bars:{fingerprint}"
+
+    def copy(self, key: str) -> str:
+        return f"{self.prefix}copy:{key}"
+
+    def job(self, job: str) -> str:
+        return f"{self.prefix}job:{job}"
+
+    def positions(self, minute: int) -> str:
+        return f"{self.prefix}positions:{minute}"
+
+    def sweep(self, sweep: str, part: str) -> str:
+        return f"{self.prefix}sweep:{sweep}:{part}"
+
+    def receipt(self, decision: str) -> str:
+        return f"{self.prefix}receipt:{decision}"
+
+    def decision(self, decision: str) -> str:
+        return f"{self.prefix}decision:{decision}"
+
+    def escalation(self, escalation: str) -> str:
+        return f"{self.prefix}escalation:{escalation}"

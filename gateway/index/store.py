@@ -1,0 +1,152 @@
+"""One tenant's index: transactions, and the reads that need none."""
+
+import asyncio
+import random
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
+
+from redis.asyncio import Redis
+
+from gateway.index.keys import Keys
+from gateway.index.steps import Command, Steps
+from gateway.index.transaction import Busy, Known, Transaction, position_keys
+from gateway.policy.settings import Settings
+from gateway.rules.records import Bar, Entry, Intent, Landing
+from gateway.rules.verdicts import Reason, Refusal
+
+T = TypeVar("T")
+PAGE = 200
+
+
+class Query(NamedTuple):
+    key: str
+    fingerprint: str | None = None
+    owner: str | None = None
+    """Whose forgotten text counts: None for nobody's, "" for anybody's."""
+
+
+class Found(NamedTuple):
+    entry: Entry | None
+    intents: Sequence[Intent] = ()
+    forgotten_text: bool = False
+    alias_of: str | None = None
+
+
+def _entry(text: str | None) -> Entry | None:
+    return None if text is None else Entry.model_validate_json(text)
+
+
+class Index:
+    def __init__(self, redis: Redis, tenant: str, settings: Settings) -> None:
+        self.keys = Keys(tenant)
+        self.steps = Steps(redis, self.keys.meta, settings.timeouts.index)
+        self.now = self.steps.now
+
+    async def transact(
+        self, change: Callable[[Transaction], T], known: Known | None = None, patience: float = 15.0
+    ) -> T:
+        """Apply `change` atomically. It may run several times. What it raises stands only if its reads were right."""
+        known = {} if known is None else known
+        give_up, pause = self.now() + patience, 0.002
+        while True:
+            txn = Transaction(self.keys, known, self.now())
+            try:
+                result = change(txn)
+            except Exception as error:
+                if not await self._attempt(txn, [], known):
+                    continue
+                if not isinstance(error, Busy):
+                    raise
+                if self.now() > give_up:
+                    raise Refusal(Reason.RECORD_BUSY) from None
+                await asyncio.sleep(pause * random.uniform(0.5, 1.5))
+                pause = min(pause * 2, 0.05)
+                continue
+            if await self._attempt(txn, txn.commands, known):
+                known.update(txn.written)
+                for callback in txn.callbacks:
+                    callback()
+                return result
+
+    async def _attempt(self, txn: Transaction, commands: list[Command], known: Known) -> bool:
+        if not commands and not txn.expected:
+            return True
+        applied, values = await self.steps.submit(commands, list(txn.expected.items()), counts=bool(commands))
+        known.update(txn.expected if applied else zip(txn.expected, values, strict=True))
+        return applied
+
+    async def look_up(self, queries: Sequence[Query]) -> list[Found]:
+        """One trip, unless a text is being written or was forgotten, or an id is an alias."""
+        if len(queries) > PAGE:
+            pages = await asyncio.gather(
+                *(self.look_up(queries[at : at + PAGE]) for at in range(0, len(queries), PAGE))
+            )
+            return [found for page in pages for found in page]
+        keys = [query.key for query in queries]
+        texts = [self.keys.intents(query.fingerprint) for query in queries if query.fingerprint]
+        texts += [
+            self.keys.bars(query.fingerprint) for query in queries if query.fingerprint and query.owner is not None
+        ]
+        entries, aliases, notable = await self.steps.read(
+            ("HMGET", self.keys.records, *keys),
+            ("HMGET", self.keys.aliases, *keys),
+            ("EXISTS", *(texts or [self.keys.intents("")])),
+        )
+        if not notable and not any(aliases):
+            return [Found(_entry(text)) for text in entries]
+        return list(await asyncio.gather(*map(self._look_closely, queries, aliases)))
+
+    async def _look_closely(self, query: Query, alias_of: str | None) -> Found:
+        fingerprint = query.fingerprint or ""
+        bars = self.keys.bars(fingerprint)
+        (own, aliased), intents, bar = await self.steps.read(
+            ("HMGET", self.keys.records, query.key, alias_of or query.key),
+            ("HVALS", self.keys.intents(fingerprint)),
+            ("HGET", bars, query.owner) if query.owner else ("EXISTS", bars),
+        )
+        barred = Bar.model_validate_json(bar).until > self.now() if isinstance(bar, str) else bool(bar)
+        return Found(
+            _entry(own or aliased),
+            [Intent.model_validate_json(intent) for intent in intents],
+            barred and query.owner is not None,
+            alias_of if own is None and aliased is not None else None,
+        )
+
+    async def entry(self, key: str) -> Entry | None:
+        return (await self.entries([key]))[0]
+
+    async def entries(self, keys: Sequence[str]) -> list[Entry | None]:
+        pages = [("HMGET", self.keys.records, *keys[at : at + PAGE]) for at in range(0, len(keys), PAGE)]
+        replies = await asyncio.gather(*(self.steps.read(page) for page in pages))
+        return [_entry(text) for (texts,) in replies for text in texts]
+
+    async def scan(self) -> AsyncIterator[list[tuple[str, Entry]]]:
+        """Every record, a page at a time. One may come twice."""
+        async for flat in self._pages("HSCAN", self.keys.records):
+            yield [(key, Entry.model_validate_json(text)) for key, text in zip(flat[::2], flat[1::2], strict=True)]
+
+    async def referrers(self, keys: Iterable[str]) -> AsyncIterator[list[str]]:
+        for key in keys:
+            async for page in self._pages("SSCAN", self.keys.referrers(key)):
+                yield page
+
+    async def landings(self) -> list[Landing]:
+        found = [text async for flat in self._pages("HSCAN", self.keys.landings) for text in flat[1::2]]
+        return [landing for landing in map(Landing.model_validate_json, found) if landing.until > self.now()]
+
+    async def latest_position(self) -> int | None:
+        scores = await self.steps.read(*(("ZSCORE", key, "latest") for key in position_keys(self.keys, self.now())))
+        return max((int(float(score)) for score in scores if score is not None), default=None)
+
+    async def sealed_copy(self, key: str) -> str | None:
+        sealed: str | None = (await self.steps.read(("GET", self.keys.copy(key))))[0]
+        return sealed
+
+    async def _pages(self, command: str, key: str) -> AsyncIterator[list[str]]:
+        cursor = "0"
+        while True:
+            ((cursor, page),) = await self.steps.read((command, key, cursor, "COUNT", str(PAGE)))
+            if page:
+                yield page
+            if (cursor := str(cursor)) == "0":
+                return

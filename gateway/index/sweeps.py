@@ -1,0 +1,51 @@
+"""The shared state of a forget that spans many records, so that any worker can carry it on."""
+
+from collections.abc import Sequence
+
+from gateway.index.store import PAGE, Index
+from gateway.index.transaction import Transaction, millis
+
+
+class SweepState:
+    def __init__(self, index: Index, sweep: str) -> None:
+        self._index = index
+        self._tally, self._done, self._frontier = (
+            index.keys.sweep(sweep, part) for part in ("tally", "done", "frontier")
+        )
+
+    def count(self, txn: Transaction, name: str, amount: int = 1) -> None:
+        txn.run("HINCRBY", self._tally, name, str(amount))
+
+    def mark_done(self, txn: Transaction, key: str, *, follow: bool) -> None:
+        txn.run("SADD", self._done, key)
+        if follow:
+            txn.run("SADD", self._frontier, key)
+
+    def mark_followed(self, txn: Transaction, keys: Sequence[str]) -> None:
+        txn.run("SREM", self._frontier, *keys)
+
+    def close(self, txn: Transaction, keep_until: float) -> None:
+        txn.run("UNLINK", self._done, self._frontier)
+        self.count(txn, "finished")
+        txn.run("PEXPIREAT", self._tally, millis(keep_until))
+
+    async def tally(self) -> dict[str, int]:
+        (flat,) = await self._index.steps.read(("HGETALL", self._tally))
+        return {name: int(amount) for name, amount in zip(flat[::2], flat[1::2], strict=True)}
+
+    async def not_done(self, keys: Sequence[str]) -> list[str]:
+        fresh = []
+        for at in range(0, len(keys), PAGE):
+            page = keys[at : at + PAGE]
+            (done,) = await self._index.steps.read(("SMISMEMBER", self._done, *page))
+            fresh += [key for key, is_done in zip(page, done, strict=True) if not is_done]
+        return fresh
+
+    async def frontier(self) -> list[str]:
+        """Some of the forgotten records whose derived records have not been followed yet."""
+        keys: list[str] = (await self._index.steps.read(("SRANDMEMBER", self._frontier, str(PAGE))))[0]
+        return keys
+
+    async def count_done(self) -> int:
+        count: int = (await self._index.steps.read(("SCARD", self._done)))[0]
+        return count

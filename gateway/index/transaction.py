@@ -1,0 +1,178 @@
+"""Optimistic transactions.
+
+A transaction is a plain function that reads and writes through a `Transaction`. A read that has no known answer
+*assumes* that nothing is there. The script applies the writes only if every read was right; otherwise it returns the
+truth and the function runs again. So the common case takes one trip, the decisions stay in typed Python, and each
+change of state is still one atomic script.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from gateway.index.keys import Keys
+from gateway.index.steps import Command
+from gateway.rules.records import Bar, Entry, Hold, Intent, Landing
+from gateway.rules.stored import Stored
+
+S = TypeVar("S", bound=Stored)
+Known = dict[Command, str | None]
+IN_FLIGHT = "\x00"
+"""Starts a referrer that is a job, not yet a record. No id can start with it."""
+_POSITION_MINUTES = 3
+
+
+class Busy(Exception):
+    """Another job holds a record; the transaction is tried again shortly."""
+
+
+def millis(seconds: float) -> str:
+    return str(int(seconds * 1000))
+
+
+def position_keys(keys: Keys, now: float) -> list[str]:
+    return [keys.positions(int(now // 60) - back) for back in range(_POSITION_MINUTES)]
+
+
+class Transaction:
+    def __init__(self, keys: Keys, known: Known, now: float) -> None:
+        self.keys = keys
+        self.now = now
+        self.expected: Known = {}
+        self.commands: list[Command] = []
+        self.written: Known = {}
+        self.callbacks: list[Callable[[], object]] = []
+        self.must_replicate = False
+        """Its loss in a failover would break a promise to a client."""
+        self._known = known
+
+    def get(self, *command: str, assume: str | None = None) -> str | None:
+        if command in self.written:
+            return self.written[command]
+        value = self.expected[command] = self._known.get(command, assume)
+        return value
+
+    def run(self, *command: str) -> None:
+        self.commands.append(command)
+
+    def after(self, callback: Callable[[], object]) -> None:
+        """Called once, if and when the transaction is applied."""
+        self.callbacks.append(callback)
+
+    def set_field(self, key: str, field: str, value: str | None) -> None:
+        self.written["HGET", key, field] = value
+        self.commands.append(("HDEL", key, field) if value is None else ("HSET", key, field, value))
+
+    def _load(self, model: type[S], key: str, field: str) -> S | None:
+        text = self.get("HGET", key, field)
+        return None if text is None else model.model_validate_json(text)
+
+    def _store(self, key: str, field: str, value: Stored | None) -> None:
+        self.set_field(key, field, None if value is None else value.dump())
+
+    # Records
+
+    def entry(self, key: str) -> Entry | None:
+        return self._load(Entry, self.keys.records, key)
+
+    def put_entry(self, key: str, entry: Entry | None) -> None:
+        """Also keeps the edges that lead back to it."""
+        before = self.entry(key)
+        old = {edge.target for edge in before.references} if before else set()
+        new = {edge.target for edge in entry.references} if entry else set()
+        for target in old - new:
+            self.run("SREM", self.keys.referrers(target), key)
+        for target in new - old:
+            self.run("SADD", self.keys.referrers(target), key)
+        self._store(self.keys.records, key, entry)
+
+    def canonical(self, key: str) -> str:
+        """A record of that very id comes before an alias."""
+        if self.get("HGET", self.keys.records, key) is not None:
+            return key
+        return self.get("HGET", self.keys.aliases, key) or key
+
+    def put_aliases(self, key: str, new: Iterable[str], old: Iterable[str] = ()) -> None:
+        kept = set(new) - {key}
+        for alias in set(old) - kept - {key}:
+            if self.get("HGET", self.keys.aliases, alias, assume=key) == key:
+                self.set_field(self.keys.aliases, alias, None)
+        for alias in kept:
+            self.set_field(self.keys.aliases, alias, key)
+
+    def note_position(self, position: int | None) -> None:
+        """Remember how far the vendor's log has come, by the minute, so that a log that restarts is soon forgiven."""
+        if position is not None:
+            key = self.keys.positions(int(self.now // 60))
+            self.run("ZADD", key, "GT", str(position), "latest")
+            self.run("EXPIRE", key, str(60 * _POSITION_MINUTES))
+
+    # References
+
+    def is_referenced(self, keys: Iterable[str]) -> bool:
+        return any([self.get("EXISTS", self.keys.referrers(key), assume="0") != "0" for key in keys])  # noqa: C419
+
+    def pin(self, target: str, job: str, *, pinned: bool) -> None:
+        """A reference that is still in flight."""
+        self.run("SADD" if pinned else "SREM", self.keys.referrers(target), IN_FLIGHT + job)
+
+    # Serialising mutations
+
+    def hold(self, key: str) -> Hold | None:
+        return self._load(Hold, self.keys.holds, key)
+
+    def acquire(self, key: str, hold: Hold) -> None:
+        current = self.hold(key)
+        if current is not None and current.job != hold.job:
+            raise Busy
+        self._store(self.keys.holds, key, hold)
+
+    def release(self, key: str, job: str) -> None:
+        current = self.hold(key)
+        if current is not None and current.job == job:
+            self._store(self.keys.holds, key, None)
+
+    def landing(self, key: str) -> Landing | None:
+        return self._load(Landing, self.keys.landings, key)
+
+    def put_landing(self, key: str, landing: Landing | None) -> None:
+        self._store(self.keys.landings, key, landing)
+
+    # Text, by fingerprint
+
+    def put_intent(self, fingerprint: str, name: str, intent: Intent | None) -> None:
+        key = self.keys.intents(fingerprint)
+        self.run(*(("HDEL", key, name) if intent is None else ("HSET", key, name, intent.dump())))
+
+    def bar(self, fingerprint: str, owner: str) -> Bar | None:
+        bar = self._load(Bar, self.keys.bars(fingerprint), owner)
+        return bar if bar is not None and bar.until > self.now else None
+
+    def put_bar(self, fingerprint: str, owner: str, bar: Bar | None) -> None:
+        self._store(self.keys.bars(fingerprint), owner, bar)
+        if bar is not None:
+            self.run("PEXPIREAT", self.keys.bars(fingerprint), millis(bar.until))
+
+    def put_copy(self, key: str, sealed: str, until: float) -> None:
+        self.run("SET", self.keys.copy(key), sealed, "PXAT", millis(until))
+
+    def drop_copy(self, key: str) -> None:
+        self.run("DEL", self.keys.copy(key))
+
+    # Jobs
+
+    def job_field(self, job: str, field: str, assume: str | None = None) -> str | None:
+        return self.get("HGET", self.keys.job(job), field, assume=assume)
+
+    def put_job(self, job: str, sealed: str, due: float, owner: str = "", stamp: str = "") -> None:
+        """With an owner, `due` is the end of its lease. The stamp tells an owner whether an unanswered step ran."""
+        self.run("HSET", self.keys.job(job), "owner", owner, "stamp", stamp, "data", sealed)
+        self.written["HGET", self.keys.job(job), "owner"] = owner
+        self.written["HGET", self.keys.job(job), "stamp"] = stamp
+        self.run("ZADD", self.keys.due, millis(due), job)
+
+    def hasten_job(self, job: str) -> None:
+        self.run("ZADD", self.keys.due, "XX", "LT", millis(self.now), job)
+
+    def drop_job(self, job: str) -> None:
+        self.run("DEL", self.keys.job(job))
+        self.run("ZREM", self.keys.due, job)

@@ -1,0 +1,152 @@
+"""The life of a request: tenant, route, guard or relay, reply."""
+
+import asyncio
+from collections import Counter
+
+from aiohttp import web
+from multidict import CIMultiDict
+
+from gateway.audit.decisions import Decision, new_id
+from gateway.audit.logs import crash, log
+from gateway.guards.answers import Answer, take_directives
+from gateway.guards.dispatch import admit_unguarded, guard, refuse
+from gateway.guards.tenant import Tenant
+from gateway.guards.tenants import Tenants
+from gateway.proxy.matching import Matcher
+from gateway.proxy.relay import relay
+from gateway.proxy.replies import VIA, to_response
+from gateway.rules.verdicts import Reason, Refusal
+from gateway.vendors import bodies
+from gateway.vendors.http import end_to_end
+from gateway.vendors.requests import Call, read_call
+from gateway.vendors.routes import GUARDED, Action, Route
+from gateway.vendors.wire import Request, VendorError
+
+
+class Proxy:
+    def __init__(self, tenants: Tenants) -> None:
+        self._tenants = tenants
+        self._in_flight: Counter[str] = Counter()
+        self.matcher = Matcher([tenant.policy for tenant in tenants.active.values()])
+
+    async def rematch(self) -> None:
+        """After the tenants have changed."""
+        old = self.matcher
+        self.matcher = Matcher([tenant.policy for tenant in self._tenants.active.values()], previous=old)
+        await old.close()
+
+    async def handle(self, incoming: web.BaseRequest) -> web.StreamResponse:
+        tenant = self._tenants.active.get(await self.matcher.match(incoming.headers, incoming.remote) or "")
+        if tenant is None:
+            return _unknown_tenant()
+        exchange = _Exchange(tenant, incoming, self._tenants.settings.timeouts.client)
+        self._in_flight[tenant.name] += 1
+        try:
+            if self._in_flight[tenant.name] > tenant.limits.in_flight:
+                raise Refusal(Reason.OVERLOADED)
+            return await exchange.run()
+        except Refusal as refusal:
+            return to_response(refuse(tenant, exchange.route, refusal))
+        except Exception as error:
+            log.error("request_crashed", tenant=tenant.name, **crash(error))
+            return to_response(refuse(tenant, exchange.route, Refusal(Reason.INTERNAL_ERROR)))
+        finally:
+            self._in_flight[tenant.name] -= 1
+
+
+def _unknown_tenant() -> web.Response:
+    refusal, decision = Refusal(Reason.UNKNOWN_TENANT), new_id()
+    log.warning("request_refused", tenant=None, decision=decision, reason=refusal.reason.value)
+    return to_response(Answer(decision=decision, refusal=refusal))
+
+
+class _Exchange:
+    def __init__(self, tenant: Tenant, incoming: web.BaseRequest, client_timeout: float) -> None:
+        self._tenant, self._incoming, self._client_timeout = tenant, incoming, client_timeout
+        self.route: Route | None = None
+        headers = end_to_end(incoming.headers)
+        headers.popall("Host", None)
+        headers.add("Via", VIA)
+        self._directives = take_directives(headers)
+        target = incoming.raw_path if incoming.raw_path.startswith("/") else incoming.rel_url.raw_path_qs
+        self._request = Request(incoming.method, target, headers)
+
+    async def run(self) -> web.StreamResponse:
+        tenant, request = self._tenant, self._request
+        if request.headers.popall("Expect", None):
+            await self._incoming.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+            self._incoming.writer.output_size = 0
+        try:
+            call = await self._read_call()
+            if call is not None and call.route.action in GUARDED and call.route.action is not Action.REFUSE:
+                return to_response(await self._guard(call))
+            admit_unguarded(tenant, self.route, call)
+        except Refusal as refusal:
+            if not tenant.observing or isinstance(refusal, VendorError):
+                raise
+            refuse(tenant, self.route, refusal)
+        if self.route is None:
+            details = {"method": request.method, "path": _shape_of(request.target)}
+            tenant.audit.log(Decision("route_unmatched", new_id(), details=details))
+        return await relay(tenant.http, self._incoming, request)
+
+    async def _read_call(self) -> Call | None:
+        """None for a request that can pass without its body being read."""
+        tenant, request = self._tenant, self._request
+        matches = tenant.router.match(request.method, request.target, request.headers)
+        self.route = matches[0].route if matches else None
+        if not any(route.action in GUARDED or route.when or (route.scope and tenant.owns) for route, _ in matches):
+            return None
+        if self.route is not None and self.route.action is Action.REFUSE and self.route.when is None:
+            return None
+        await self._read_body()
+        _require_text(request.headers)
+        call = read_call(request, tenant.profile, matches, tenant.limits)
+        self.route = call.route if call else None
+        return call
+
+    async def _read_body(self) -> None:
+        content, limit, body = self._incoming.content, self._tenant.limits.request_bytes, bytearray()
+        too_large = Refusal(Reason.TOO_LARGE, f"The body is larger than {limit} bytes.")
+        if (self._incoming.content_length or 0) > limit:
+            raise too_large
+        try:
+            body += content.read_nowait()
+            if not content.at_eof():
+                async with asyncio.timeout(self._client_timeout):
+                    while len(body) <= limit and (chunk := await content.readany()):
+                        body += chunk
+        except (TimeoutError, web.RequestPayloadError, ConnectionError):
+            raise bodies.malformed("The body did not arrive whole and in time.") from None
+        finally:
+            self._request.body = bytes(body)
+        if len(body) > limit:
+            raise too_large
+
+    async def _guard(self, call: Call) -> Answer:
+        _limit_encodings(call.request.headers)
+        work = guard(self._tenant, call, self._directives)
+        # Observing has no job to carry on if the client leaves.
+        return await (asyncio.shield(work) if self._tenant.observing else work)
+
+
+def _require_text(headers: CIMultiDict[str]) -> None:
+    for name, value in headers.items():
+        if not value.isascii() and bodies.text_of(value) != value:
+            raise bodies.malformed(f"The header {name} is not valid UTF-8.")
+
+
+def _limit_encodings(headers: CIMultiDict[str]) -> None:
+    """The reply has to be read, so the vendor is offered only the encodings that the gateway can decode."""
+    offered = [part.strip() for value in headers.getall("Accept-Encoding", ()) for part in value.split(",")]
+    readable = [part for part in offered if part.partition(";")[0].strip().lower() in bodies.ENCODINGS]
+    if len(readable) < len(offered):
+        headers["Accept-Encoding"] = ", ".join(readable) or "identity"
+
+
+def _shape_of(target: str) -> str:
+    """The path for the log. A query, or a segment that is not a plain word, may be memory text or a secret."""
+    segments = target.partition("?")[0].split("/")[:12]
+    return "/".join(
+        part if len(part) <= 24 and not set(part) & set("%+=@") and part.isascii() else "*" for part in segments
+    )

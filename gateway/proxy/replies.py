@@ -1,0 +1,86 @@
+"""Every answer and every refusal becomes an HTTP reply here."""
+
+from http import HTTPStatus
+
+from aiohttp import web
+from multidict import CIMultiDict
+
+from gateway.guards.answers import Answer
+from gateway.rules.verdicts import Reason, Refusal
+from gateway.vendors.wire import Reply
+
+VIA = "1.1 memwarden"
+_LONGEST_RECEIPT_HEADER = 3000
+# Refusals are 422 and 424 because official SDKs retry 408, 409, 429 and 5xx without telling their caller.
+_STATUSES = {
+    Reason.UNKNOWN_TENANT: 401,
+    Reason.MALFORMED_REQUEST: 400,
+    Reason.TOO_LARGE: 413,
+    Reason.INTERNAL_ERROR: 500,
+    Reason.VENDOR_UNREACHABLE: 502,
+    Reason.UNREADABLE_REPLY: 502,
+    Reason.INDEX_UNAVAILABLE: 503,
+    Reason.RECORD_BUSY: 503,
+    Reason.OVERLOADED: 503,
+    Reason.VENDOR_TIMEOUT: 504,
+}
+# RFC 9209's names.
+_PROXY_ERRORS = {
+    400: "http_request_error",
+    413: "http_request_error",
+    500: "proxy_internal_error",
+    502: "destination_unavailable",
+    503: "proxy_internal_error",
+    504: "http_response_timeout",
+}
+
+
+def mark_relayed(headers: CIMultiDict[str], proxy_status: str = "memwarden") -> CIMultiDict[str]:
+    headers.add("Via", VIA)
+    headers.add("Proxy-Status", proxy_status)
+    headers.setdefault("Server", "memwarden")
+    return headers
+
+
+def _problem(answer: Answer, refusal: Refusal) -> Reply:
+    # A forget has a mode once it has been sent.
+    status = _STATUSES.get(refusal.reason, 422 if answer.mode is None else 424)
+    message = f"memwarden: {refusal.reason}: {refusal}"
+    reply = Reply.of(
+        status,
+        {
+            "type": f"urn:memwarden:reason:{refusal.reason}",
+            "title": HTTPStatus(status).phrase,
+            "status": status,
+            "detail": message,
+            "instance": f"urn:memwarden:decision:{answer.decision}",
+            "message": message,
+            "decision": answer.decision,
+            "error": {"code": refusal.reason, "message": message},
+        },
+    )
+    if status == 503:
+        reply.headers["Retry-After"] = "1"
+    return reply
+
+
+def to_response(answer: Answer) -> web.Response:
+    refusal = answer.refusal or (Refusal(Reason.INTERNAL_ERROR) if answer.reply is None else None)
+    reply = _problem(answer, refusal) if refusal is not None else answer.reply or Reply(500)
+    error = "" if refusal is None else f"; error={_PROXY_ERRORS.get(reply.status, 'http_request_denied')}"
+    headers = mark_relayed(reply.headers, f"memwarden{error}")
+    verdict, reason = answer.judgement or (None, None)
+    ours = {
+        "Memwarden-Verdict": verdict,
+        "Memwarden-Decision": answer.decision,
+        "Memwarden-Reason": refusal.reason if refusal else reason,
+        "Memwarden-Forget": answer.mode,
+        "Memwarden-Tombstone": answer.tombstone,
+        "Memwarden-Receipt": answer.receipt if len(answer.receipt or "") <= _LONGEST_RECEIPT_HEADER else None,
+    }
+    for name, value in ours.items():
+        # A vendor must not be able to speak for the gateway.
+        headers.popall(name, None)
+        if value is not None:
+            headers[name] = str(value)
+    return web.Response(status=reply.status, headers=headers, body=reply.body or None)

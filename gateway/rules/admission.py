@@ -1,0 +1,65 @@
+"""What a request may ask for, before the vendor hears of it."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from gateway.rules.verdicts import Reason, Refusal
+
+# Callers use these words for a scope or a lifetime, whatever their vendor calls it.
+_SCOPE_OR_TTL = re.compile(
+    r"(user|agent|session|run|thread|tenant|app|org|project|group|owner)(id|uuid)?s?"
+    r"|scopes?|namespaces?|visibility|containertags?"
+    r"|ttl(s|secs?|seconds|ms|mins?|minutes|hours|days)?|timetolive|maxage|forgetafter"
+    r"|expir(e|es|y|ation)(at|in|on|after|date|time)?"
+)
+
+
+class ScopeLimits(NamedTuple):
+    name: str
+    allowed: bool = True
+    ephemeral: bool = False
+    default_ttl: float | None = None
+    max_ttl: float | None = None
+
+
+def admit_lifetime(limits: ScopeLimits, asked: Iterable[float | None]) -> float | None:
+    """The TTL that the gateway will hold: the shortest that was asked, else the policy's default."""
+    if not limits.allowed:
+        raise Refusal(Reason.SCOPE_FORBIDDEN, f"The scope is {limits.name!r}.")
+    ttl = min((seconds for seconds in asked if seconds is not None), default=limits.default_ttl)
+    if ttl is None and (limits.ephemeral or limits.max_ttl is not None):
+        raise Refusal(
+            Reason.TTL_REQUIRED, f"Give one for {limits.name!r} in the request, or in a Memwarden-TTL header."
+        )
+    if ttl is not None and limits.max_ttl is not None and ttl > limits.max_ttl:
+        raise Refusal(Reason.TTL_TOO_LONG, f"{limits.name!r} allows at most {limits.max_ttl:g} seconds.")
+    return ttl
+
+
+def _squash(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", name.lower())
+
+
+def refuse_dropped_fields(given: Iterable[str], known: Collection[str], limiting: Collection[str]) -> None:
+    """`limiting` are the known fields that carry a scope or a TTL."""
+    for name in given:
+        if name in known:
+            continue
+        squashed = _squash(name)
+        meant = next((field for field in limiting if _squash(field) == squashed), None)
+        if meant is not None:
+            raise Refusal(Reason.UNKNOWN_FIELD, f"{name[:64]!r} is not a field here; did you mean {meant!r}?")
+        if _SCOPE_OR_TTL.fullmatch(squashed):
+            raise Refusal(Reason.UNKNOWN_FIELD, f"{name[:64]!r} is not one of: {', '.join(sorted(known))}.")
+
+
+def refuse_unsafe_selector(selector: Mapping[str, str], given: Iterable[str], known: Collection[str]) -> None:
+    unknown = [name for name in given if name not in known]
+    if unknown:
+        raise Refusal(Reason.UNSAFE_SELECTOR, f"{unknown[0][:64]!r} is not one of: {', '.join(sorted(known))}.")
+    if not selector:
+        raise Refusal(Reason.UNSAFE_SELECTOR, "It names nobody.")
+    for name, value in selector.items():
+        if not value.strip() or "*" in value or not value.strip("% "):
+            raise Refusal(Reason.UNSAFE_SELECTOR, f"{name!r} must be one exact value.")

@@ -1,0 +1,47 @@
+"""Whether a read came after a mutation took effect."""
+
+from enum import Enum, auto
+from typing import Literal
+
+from gateway.rules.stored import Stored
+
+BarrierType = Literal["synchronous", "log_position", "poll", "none"]
+
+
+class Mark(Stored):
+    """What the vendor's acknowledgement says about when a mutation takes effect."""
+
+    type: BarrierType
+    at: float
+    position: int | None = None
+    handle: str | None = None
+    done_at: float | None = None
+    """When a poll of the handle first said done."""
+
+
+class Passage(Enum):
+    PASSED = auto()
+    NOT_YET = auto()
+    UNKNOWABLE = auto()
+
+
+def passage(mark: Mark, started: float, position: int | None, bound: float | None) -> Passage:
+    """Judge one read by when it began and the log position that it reported. `bound` is the operator's word."""
+    if mark.type == "log_position" and mark.position is not None and position is not None:
+        return Passage.PASSED if position >= mark.position else Passage.NOT_YET
+    if mark.type in ("log_position", "none") and bound is None:
+        return Passage.UNKNOWABLE
+    applied = mark.done_at if mark.type == "poll" else mark.at
+    if applied is None or (bound is not None and started < applied + bound):
+        return Passage.NOT_YET
+    return Passage.PASSED
+
+
+def describe(mark: Mark, bound: float | None) -> dict[str, object]:
+    """The barrier as a receipt states it."""
+    if mark.type == "log_position" and mark.position is not None:
+        return {"type": "log_position", "position": mark.position}
+    kind = {"poll": "polled_operation", "synchronous": "synchronous"}.get(mark.type)
+    if bound is None:
+        return {"type": kind or "none"}
+    return {"type": kind or "declared_bound", "bound_seconds": bound}

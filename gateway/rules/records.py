@@ -1,0 +1,135 @@
+"""What the index knows of a record. Nothing here holds memory text."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+from gateway.rules.scope import Placement
+from gateway.rules.stored import Stored
+from gateway.rules.verdicts import Judgement
+
+VERSIONS_KEPT = 8
+
+
+class State(StrEnum):
+    CONTAINED = "contained"
+    LIVE = "live"
+    TOMBSTONED = "tombstoned"
+    DELETED = "deleted"
+    ERASED = "erased"
+    EXPIRED = "expired"
+    BLOCKED = "blocked"
+    MISSED = "missed"
+    """Forgotten while no read showed it. Kept only until every replica must know."""
+
+
+class Mode(StrEnum):
+    TOMBSTONE = "tombstone"
+    DELETE = "delete"
+    ERASE = "erase"
+
+
+class Edge(NamedTuple):
+    type: str
+    target: str
+
+
+class Tombstone(Stored):
+    decision: str
+    at: float
+    actor: str
+    reason: str
+    signature: str | None = None
+    at_vendor: Literal["deleted", "marker", "soft"] = "deleted"
+    blind: bool = False
+    """No read showed the content, so nothing tells it from new content under the same id."""
+    copy_until: float | None = None
+    judgement: Judgement | None = None
+    """None while the checks run."""
+    settled_at: float | None = None
+    checked_at: float | None = None
+    sighted: bool = False
+    """A client's read has shown the record again."""
+    shrunk: bool = False
+
+
+class Entry(Stored):
+    state: State
+    id: str
+    """As the vendor spells it."""
+    generation: str
+    """The id of the job that last wrote or forgot the record; empty if it is only known from a read."""
+    since: float
+    kind: str
+    placement: Placement = Placement()
+    type: str | None = None
+    spellings: tuple[str, ...] = ()
+    """Aliases, and the other ways that its id has been written."""
+    prints: tuple[str, ...] = ()
+    """Fingerprints of its latest versions, newest last."""
+    buried: tuple[str, ...] = ()
+    """Fingerprints of forgotten content that this id held before."""
+    buried_until: float | None = None
+    references: tuple[Edge, ...] = ()
+    deadline: float | None = None
+    slides_by: float | None = None
+    """The TTL, where reads renew it."""
+    vendor_deadline: float | None = None
+    """When the vendor was asked to let it expire."""
+    position: int | None = None
+    credential: str | None = None
+    """A keyed hash of the credential that wrote it."""
+    doubt_until: float | None = None
+    """Until then a delete that was never answered may still land."""
+    tombstone: Tombstone | None = None
+
+    @property
+    def gone(self) -> bool:
+        return self.state not in (State.CONTAINED, State.LIVE)
+
+    def is_due(self, now: float) -> bool:
+        return self.deadline is not None and self.deadline <= now
+
+
+class Intent(Stored):
+    """A write that has been admitted, but whose record the index does not have yet."""
+
+    since: float
+    placement: Placement
+    key: str | None = None
+    deadline: float | None = None
+
+
+class Landing(Stored):
+    """A write that the vendor may still apply."""
+
+    job: str
+    until: float
+    placement: Placement
+    fingerprint: str | None = None
+    """None where the stored text cannot be known in advance."""
+    acknowledged: bool = True
+
+
+class Hold(Stored):
+    """A job's exclusive right to mutate a record. With a mode it is a fence."""
+
+    job: str
+    fence: Mode | None = None
+
+
+class Bar(Stored):
+    """One owner's forgotten text."""
+
+    key: str
+    decision: str
+    until: float
+
+
+def unique(*groups: Iterable[str | None]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(item for group in groups for item in group if item is not None))
+
+
+def with_versions(prints: Iterable[str], newer: Iterable[str | None]) -> tuple[str, ...]:
+    latest = unique(newer)
+    return (*(older for older in prints if older not in latest), *latest)[-VERSIONS_KEPT:]

@@ -1,0 +1,49 @@
+"""Scopes as maps of dimensions, and who may see what."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from gateway.rules.stored import Stored
+
+Labels = dict[str, str]
+Isolation = Literal["exact", "conflict"]
+
+
+class Placement(Stored):
+    """Whose a record is, and who may see it."""
+
+    labels: Labels = {}
+    """Every dimension that the record is attributed to."""
+    shared: tuple[str, ...] = ()
+    """The labels that do not restrict its readers: a user's tenant-wide note is still that user's."""
+    level: str | None = None
+
+    @property
+    def scope(self) -> Labels:
+        return {name: value for name, value in self.labels.items() if name not in self.shared}
+
+
+def keeps(requested: Mapping[str, str], resolved: Mapping[str, str]) -> bool:
+    """Whether the resolved scope is the requested one, or narrower."""
+    return all(resolved.get(name) == value for name, value in requested.items())
+
+
+def may_see(reader: Mapping[str, str], scope: Mapping[str, str], isolation: Isolation) -> bool:
+    """Under `exact` a reader must state every dimension; under `conflict` only another value shuts it out."""
+    if not reader:
+        return True
+    if isolation == "exact":
+        return keeps(scope, reader)
+    return all(reader.get(name, value) == value for name, value in scope.items())
+
+
+def within_pattern(value: str | None, pattern: str) -> bool:
+    """A pattern is an exact value, or a prefix that ends in `*`."""
+    if value is None:
+        return False
+    return value.startswith(pattern[:-1]) if pattern.endswith("*") else value == pattern
+
+
+def is_owned(scope: Mapping[str, str], owns: Mapping[str, str]) -> bool:
+    """Whether a scope lies inside a tenant's part of a shared vendor account."""
+    return all(within_pattern(scope.get(name), pattern) for name, pattern in owns.items())

@@ -1,0 +1,149 @@
+"""Verdicts, and the one stable reason code for each way that a request can end."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+
+class Verdict(StrEnum):
+    """From best to worst."""
+
+    ABSENT = "absent"
+    VERIFIED = "verified"
+    ENFORCED = "enforced"
+    PARTIAL = "partial"
+    PENDING = "pending"
+    UNVERIFIED = "unverified"
+    VIOLATED = "violated"
+
+
+class Reason(StrEnum):
+    meaning: str
+
+    def __new__(cls, code: str, meaning: str = "") -> Self:
+        member = str.__new__(cls, code)
+        member._value_ = code
+        member.meaning = meaning
+        return member
+
+    # A write blocked after the fact.
+    SCOPE_WIDENED = "scope_widened", "The vendor stored the record in a wider scope than was asked."
+    TTL_DROPPED = "ttl_dropped", "The vendor stored the record with no expiry, although one was asked."
+    TTL_LENGTHENED = "ttl_lengthened", "The vendor stored the record with a later expiry than was asked."
+    VISIBLE_TO_OUTSIDER = "visible_to_outsider", "A principal outside the requested scope could read the record."
+    MERGED_INTO_WIDER_RECORD = (
+        "merged_into_wider_record",
+        "The vendor merged the write into an older record that is wider or longer-lived than was asked.",
+    )
+
+    # Refused before forwarding.
+    TTL_REQUIRED = "ttl_required", "This scope needs a TTL."
+    TTL_TOO_LONG = "ttl_too_long", "The TTL is longer than policy allows in this scope."
+    SCOPE_FORBIDDEN = "scope_forbidden", "Policy does not allow this scope."
+    UNKNOWN_FIELD = "unknown_field", "The vendor would silently drop a field that looks like a scope or a TTL."
+    REANIMATION = "reanimation", "The same owner has had this text forgotten."
+    DANGLING_REFERENCE = "dangling_reference", "The write refers to a record that was deleted for good."
+    UNSAFE_FORGET = "unsafe_forget", "A plain delete could leave references dangling."
+    UNSAFE_SELECTOR = "unsafe_selector", "The selector of a bulk forget is empty, a wildcard or partly unknown."
+    ROUTE_FORBIDDEN = "route_forbidden", "The gateway cannot guard this route, and may not pass it unguarded."
+    NOT_RESTORABLE = "not_restorable", "There is no sealed copy of this record to restore."
+    UNKNOWN_TENANT = "unknown_tenant", "No tenant matches this request."
+    MALFORMED_REQUEST = "malformed_request", "The request cannot be read in only one way."
+    TOO_LARGE = "too_large", "The request is over a limit."
+
+    # The gateway or the vendor could not serve.
+    INDEX_UNAVAILABLE = "index_unavailable", "The gateway's index cannot be used."
+    RECORD_BUSY = "record_busy", "Another mutation of this record has not finished."
+    OVERLOADED = "overloaded", "This tenant has too many requests in progress."
+    VENDOR_UNREACHABLE = "vendor_unreachable", "The vendor could not be reached, or closed the connection."
+    VENDOR_TIMEOUT = "vendor_timeout", "The vendor did not answer in time."
+    UNREADABLE_REPLY = "unreadable_reply", "The vendor's reply is not what the profile describes."
+    INTERNAL_ERROR = "internal_error", "A check crashed."
+
+    # Enforced.
+    TTL_HELD_BY_GATEWAY = (
+        "ttl_held_by_gateway",
+        "The gateway holds the deadline; the vendor does not, or cannot show it.",
+    )
+    SCOPE_HELD_BY_GATEWAY = (
+        "scope_held_by_gateway",
+        "The vendor cannot show the scope; the gateway contains the record.",
+    )
+    NOTHING_STORED = "nothing_stored", "The vendor made no record from this write."
+
+    # Pending or unverified.
+    STILL_CHECKING = "still_checking", "The checks have not finished."
+    BARRIER_NOT_PASSED = "barrier_not_passed", "No read was past the durability barrier in time."
+    NO_BARRIER = "no_barrier", "Nothing shows that a read came after the mutation took effect."
+    CHECK_FAILED = "check_failed", "The vendor did not answer the checking read."
+    CHECK_DENIED = "check_denied", "The vendor refused the checking read."
+    UNCLEAR_EVIDENCE = "unclear_evidence", "The checking read gave neither the record nor the exact sign of absence."
+    WRITE_NOT_FOUND = "write_not_found", "The vendor acknowledged the write, but does not show it."
+    WRITE_LOST = "write_lost", "The record vanished after a delete that was sent before it was written."
+    OPERATION_FAILED = "operation_failed", "The vendor reports that the queued operation failed."
+    OUTCOME_UNKNOWN = "outcome_unknown", "The mutation may have been applied, and no read settles it."
+    ADDRESS_REWRITTEN = "address_rewritten", "The vendor stored the record under another address."
+    PROBE_INCONCLUSIVE = "probe_inconclusive", "The negative probe proved nothing."
+    SUPERSEDED = "superseded", "A later mutation of the record came before the checks had finished."
+    NO_POSITIVE_CONTROL = (
+        "no_positive_control",
+        "A checking read never showed the record, so its silence proves nothing.",
+    )
+    SURFACE_CROWDED = "surface_crowded", "A list or search had more hits than the gateway can read."
+    OTHER_CONTENT = "other_content", "The id now holds other content, written around the gateway. It stays."
+    OTHER_SPELLING = "other_spelling", "A record whose id differs only in letter case still answers."
+    WRITE_NEVER_SEEN = "write_never_seen", "An earlier write of this record never showed, and may still land."
+    RESURRECTED = "resurrected", "The vendor brought back a forgotten record."
+
+    # The other ends of a forget.
+    NOTHING_TO_FORGET = "nothing_to_forget", "The vendor did not have this record."
+    STILL_PRESENT = "still_present", "The record is still readable by id after its forget."
+    ALIAS_REMAINS = "alias_remains", "Another name of the record still gives it."
+    COPY_REMAINS = "copy_remains", "A list or search still gives the record."
+    RESIDUE_KEPT = "residue_kept", "The vendor is known to keep a copy, such as a history or an embedding."
+    SOFT_DELETED = "soft_deleted", "The vendor keeps the text until the restore window ends."
+    DERIVED_REMAINS = "derived_remains", "A record that belongs to this forget could not be reached with these rights."
+
+
+class Judgement(NamedTuple):
+    verdict: Verdict
+    reason: Reason | None = None
+
+
+VERIFIED = Judgement(Verdict.VERIFIED)
+PENDING = Judgement(Verdict.PENDING, Reason.STILL_CHECKING)
+ABSENT = Judgement(Verdict.ABSENT, Reason.NOTHING_TO_FORGET)
+SUPERSEDED = Judgement(Verdict.UNVERIFIED, Reason.SUPERSEDED)
+_RANK = {verdict: rank for rank, verdict in enumerate(Verdict)}
+
+
+def worst(judgements: Iterable[Judgement], default: Judgement = PENDING) -> Judgement:
+    return max(judgements, key=lambda judgement: _RANK[judgement.verdict], default=default)
+
+
+def unverified(reason: Reason) -> Judgement:
+    return Judgement(Verdict.UNVERIFIED, reason)
+
+
+def pending(reason: Reason) -> Judgement:
+    """Not proved yet; becomes `unverified` for the same reason when time runs out."""
+    return Judgement(Verdict.PENDING, reason)
+
+
+def give_up(judgement: Judgement) -> Judgement:
+    return Judgement(Verdict.UNVERIFIED, judgement.reason) if judgement.verdict is Verdict.PENDING else judgement
+
+
+def needs_operator(judgement: Judgement) -> bool:
+    if judgement.verdict is Verdict.PARTIAL:
+        return judgement.reason not in (Reason.RESIDUE_KEPT, Reason.SOFT_DELETED)
+    return judgement.verdict in (Verdict.UNVERIFIED, Verdict.VIOLATED) and judgement.reason is not Reason.SUPERSEDED
+
+
+class Refusal(Exception):
+    """The gateway's own "no". The detail may name fields and ids, never memory text or a credential."""
+
+    def __init__(self, reason: Reason, detail: str = "", *, record: str | None = None) -> None:
+        super().__init__(f"{reason.meaning} {detail}".strip())
+        self.reason = reason
+        self.record = record

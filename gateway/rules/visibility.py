@@ -1,0 +1,81 @@
+"""Whether a record in a vendor's reply may reach the reader."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from gateway.rules.records import Entry, Intent, State
+from gateway.rules.scope import Isolation, may_see
+
+
+class Hidden(StrEnum):
+    FORGOTTEN = "forgotten"
+    EXPIRED = "expired"
+    CONTAINED = "contained"
+    BEING_WRITTEN = "being_written"
+    OUT_OF_SCOPE = "out_of_scope"
+    FORGOTTEN_TEXT = "forgotten_text"
+
+
+@dataclass(slots=True)
+class Sighting:
+    """One record as one reply showed it, and what the index has to say."""
+
+    key: str
+    fingerprint: str | None
+    """None where the reply shows no text, or shows earlier versions."""
+    marker: bool = False
+    position: int | None = None
+    entry: Entry | None = None
+    intents: Sequence[Intent] = ()
+    forgotten_text: bool = False
+
+
+def why_hidden(seen: Sighting, reader: Mapping[str, str], isolation: Isolation, now: float) -> Hidden | None:
+    entry = seen.entry
+    if seen.marker and (entry is None or entry.gone or seen.fingerprint not in entry.prints):
+        return Hidden.FORGOTTEN
+    if entry is not None and (reason := _by_entry(seen, entry, reader, isolation, now)):
+        return reason
+    unknown = entry is None or entry.gone
+    for intent in seen.intents:
+        if intent.key == seen.key or (intent.key is None and unknown):
+            ran_out = intent.deadline is not None and intent.deadline <= now
+            if ran_out or not may_see(reader, intent.placement.scope, isolation):
+                return Hidden.BEING_WRITTEN
+    return Hidden.FORGOTTEN_TEXT if entry is None and seen.forgotten_text else None
+
+
+def _by_entry(
+    seen: Sighting, entry: Entry, reader: Mapping[str, str], isolation: Isolation, now: float
+) -> Hidden | None:
+    if entry.gone:
+        if not is_same_record(seen, entry):
+            return None
+        return Hidden.EXPIRED if entry.state is State.EXPIRED else Hidden.FORGOTTEN
+    if entry.is_due(now) and is_same_record(seen, entry):
+        return Hidden.EXPIRED
+    if entry.buried_until is not None and entry.buried_until > now and _is_buried(seen, entry):
+        return Hidden.FORGOTTEN
+    if entry.state is State.CONTAINED and not may_see(reader, entry.placement.scope, isolation):
+        return Hidden.CONTAINED
+    return None
+
+
+def is_stale(seen: Sighting, entry: Entry) -> bool:
+    """Whether the replica that answered had not yet applied the record's last mutation."""
+    return seen.position is not None and entry.position is not None and seen.position < entry.position
+
+
+def _is_buried(seen: Sighting, entry: Entry) -> bool:
+    return seen.fingerprint in entry.buried or (is_stale(seen, entry) and seen.fingerprint not in entry.prints)
+
+
+def is_same_record(seen: Sighting, entry: Entry) -> bool:
+    """False only where the reply proves that other content was written under the id since."""
+    stone = entry.tombstone
+    if is_stale(seen, entry) or (stone is not None and (stone.judgement is None or stone.blind)):
+        return True
+    if entry.state is State.MISSED or (stone is not None and stone.shrunk):
+        return False
+    return seen.fingerprint is None or not entry.prints or seen.fingerprint in (*entry.prints, *entry.buried)

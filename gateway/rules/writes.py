@@ -1,0 +1,115 @@
+"""The verdict on one written record."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from gateway.rules.scope import Placement, keeps
+from gateway.rules.stored import Stored
+from gateway.rules.verdicts import VERIFIED, Judgement, Reason, Verdict, unverified
+
+
+class Origin(StrEnum):
+    CREATED = "created"
+    REPLACED = "replaced"
+    UPDATED = "updated"
+    MERGED = "merged"
+    UNKNOWN = "unknown"
+
+
+OWN_WORK = (Origin.CREATED, Origin.REPLACED)
+"""Only such a record may be deleted for a violation."""
+
+
+class Probe(StrEnum):
+    NOT_NEEDED = "not_needed"
+    DENIED = "denied"
+    NOT_FOUND = "not_found"
+    """Absent for the outsider, which may also mean denied: less confidence than an outright denial."""
+    VISIBLE = "visible"
+    INCONCLUSIVE = "inconclusive"
+
+
+class Asked(Stored):
+    placement: Placement
+    ttl: float | None = None
+    """What the gateway will hold."""
+    vendor_ttl: float | None = None
+    """What the request told the vendor."""
+    may_promote: bool = False
+
+
+class Resolved(Stored):
+    """What a read-back showed. An echo never gets here."""
+
+    placement: Placement | None = None
+    shows_expiry: bool = False
+    remaining: float | None = None
+    """Seconds left by the store's own clock; None is for ever."""
+    age: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class WriteEvidence:
+    asked: Asked
+    origin: Origin
+    resolved: Resolved
+    probe: Probe = Probe.NOT_NEEDED
+    elapsed: float = 0.0
+    """From when the write surely had landed until the read-back began."""
+    skew: float = 0.0
+    may_widen: bool = False
+    """The profile documents this widening, or a permitted `promote` ended in a permitted scope."""
+    held_for: float | None = None
+    """Seconds left on a deadline that the gateway holds for the older record of a merge."""
+
+
+def judge_write(evidence: WriteEvidence) -> Judgement:
+    violation = _scope_violation(evidence) or _ttl_violation(evidence)
+    if violation is not None:
+        merged = evidence.origin is Origin.MERGED
+        return Judgement(Verdict.VIOLATED, Reason.MERGED_INTO_WIDER_RECORD if merged else violation)
+    if evidence.origin is Origin.UNKNOWN:
+        return unverified(Reason.OUTCOME_UNKNOWN)
+    if evidence.probe is Probe.INCONCLUSIVE:
+        return unverified(Reason.PROBE_INCONCLUSIVE)
+    if evidence.resolved.placement is None and evidence.asked.placement.scope and evidence.probe is Probe.NOT_NEEDED:
+        if evidence.origin is Origin.MERGED:
+            return unverified(Reason.UNCLEAR_EVIDENCE)
+        return Judgement(Verdict.ENFORCED, Reason.SCOPE_HELD_BY_GATEWAY)
+    if evidence.asked.ttl is not None and not _vendor_expires_within(evidence, evidence.asked.ttl):
+        return Judgement(Verdict.ENFORCED, Reason.TTL_HELD_BY_GATEWAY)
+    return VERIFIED
+
+
+def _scope_violation(evidence: WriteEvidence) -> Reason | None:
+    resolved = evidence.resolved.placement
+    if resolved is not None and not evidence.may_widen and not keeps(evidence.asked.placement.scope, resolved.scope):
+        return Reason.SCOPE_WIDENED
+    return Reason.VISIBLE_TO_OUTSIDER if evidence.probe is Probe.VISIBLE else None
+
+
+def _ttl_violation(evidence: WriteEvidence) -> Reason | None:
+    asked, resolved = evidence.asked, evidence.resolved
+    if evidence.origin is Origin.MERGED:
+        # An older record gets no new deadline, so it must already end in time.
+        if asked.ttl is None or _vendor_expires_within(evidence, asked.ttl):
+            return None
+        held_in_time = evidence.held_for is not None and evidence.held_for <= asked.ttl + evidence.skew
+        return None if held_in_time else Reason.TTL_LENGTHENED
+    if asked.vendor_ttl is None or not resolved.shows_expiry or _vendor_expires_within(evidence, asked.vendor_ttl):
+        return None
+    return Reason.TTL_DROPPED if resolved.remaining is None else Reason.TTL_LENGTHENED
+
+
+def _vendor_expires_within(evidence: WriteEvidence, ttl: float) -> bool:
+    remaining = evidence.resolved.remaining
+    return remaining is not None and remaining <= ttl - evidence.elapsed + evidence.skew
+
+
+def refine_origin(claimed: Origin, age: float | None, since_admission: float, skew: float) -> Origin:
+    """Correct the vendor's claim by the record's age: one older than the write was not created by it."""
+    if age is None or claimed not in (Origin.CREATED, Origin.UNKNOWN):
+        return claimed
+    if age <= since_admission + skew:
+        return Origin.CREATED
+    return Origin.MERGED if claimed is Origin.CREATED else Origin.UNKNOWN

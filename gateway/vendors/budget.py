@@ -1,0 +1,43 @@
+"""Pacing the gateway's own calls, so that they leave the vendor's rate limit to the clients."""
+
+import asyncio
+import time
+from email.utils import parsedate_to_datetime
+
+from gateway.rules.verdicts import Reason
+from gateway.vendors.wire import Reply, VendorError
+
+_LONGEST_PAUSE = 300.0
+_BURST_SECONDS = 10.0
+
+
+def _retry_after(reply: Reply) -> float:
+    value = reply.headers.get("Retry-After", "").strip()
+    if value.isascii() and value.isdigit():
+        return float(value)
+    try:
+        return parsedate_to_datetime(value).timestamp() - time.time()
+    except ValueError:
+        return 1.0 if reply.status == 429 else 0.0
+
+
+class Budget:
+    def __init__(self, calls_per_minute: int | None, patience: float) -> None:
+        self._interval = 60 / calls_per_minute if calls_per_minute else 0.0
+        self._patience = patience
+        self._spent_until = 0.0
+        self._paused_until = 0.0
+
+    def note(self, reply: Reply) -> None:
+        if reply.status in (429, 503):
+            self._paused_until = max(self._paused_until, time.monotonic() + min(_retry_after(reply), _LONGEST_PAUSE))
+
+    async def spend(self, *, urgent: bool) -> None:
+        """An urgent call stands in for a client's own: it is counted, and never held back."""
+        now = time.monotonic()
+        wait = 0.0 if urgent else max(self._paused_until, self._spent_until - _BURST_SECONDS) - now
+        if wait > self._patience:
+            raise VendorError(Reason.VENDOR_TIMEOUT, "The budget of calls is spent.", sent=False)
+        self._spent_until = max(self._spent_until, now) + self._interval
+        if wait > 0:
+            await asyncio.sleep(wait)

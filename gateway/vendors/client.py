@@ -1,0 +1,251 @@
+"""The gateway's own calls to a vendor, made from the profile's templates."""
+
+from collections.abc import AsyncIterator, Callable, Container, Mapping
+from typing import Any, Self
+
+from gateway.rules.barriers import Mark
+from gateway.rules.scope import Labels
+from gateway.rules.stored import Stored
+from gateway.vendors.budget import Budget
+from gateway.vendors.kinds import Barrier, Kind, Surface
+from gateway.vendors.looks import Look, Saw
+from gateway.vendors.profile import Profile
+from gateway.vendors.records import Record, RecordReader
+from gateway.vendors.resolving import read_resolved
+from gateway.vendors.selectors import as_list, holds, select
+from gateway.vendors.templates import RequestTemplate, Unaddressable, render
+from gateway.vendors.wire import Reply, Request, Transport, VendorError
+
+# These describe one message, and would be wrong on another.
+_NOT_COPIED = (
+    "content-",
+    "accept",
+    "if-",
+    "range",
+    "expect",
+    "idempotency-",
+    "x-idempotency-",
+    "digest",
+    "repr-digest",
+)
+
+
+class Caller(Stored):
+    """Whom an own call speaks for. Holds a credential, so it is only ever stored sealed."""
+
+    headers: dict[str, str] = {}
+    labels: Labels = {}
+    urgent: bool = False
+
+    def acting_as(self, labels: Labels) -> Self:
+        return self.model_copy(update={"labels": labels})
+
+    def for_a_client(self) -> Self:
+        return self.model_copy(update={"urgent": True})
+
+
+def position_of(barrier: Barrier, reply: Reply) -> int | None:
+    if barrier.position is None:
+        return None
+    view = {"headers": reply.headers} if barrier.position.startswith("headers.") else reply.view
+    try:
+        return int(select(barrier.position, view))
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def _trouble(reply: Reply, kind: Kind) -> Saw | None:
+    if reply.ok:
+        return None
+    if reply.is_outage:
+        return Saw.OUTAGE
+    if holds(kind.get.denied, reply.view):
+        return Saw.DENIED
+    return Saw.REJECTED if reply.status in (401, 402, 403, 407) else None
+
+
+class Vendor:
+    def __init__(
+        self, profile: Profile, transport: Transport, records: RecordReader, budget: Budget, clock: Callable[[], float]
+    ) -> None:
+        self.profile = profile
+        self.transport = transport
+        self.records = records
+        self._budget = budget
+        self._clock = clock
+        self._label_headers = {name.lower() for name in profile.scope.caller_headers}
+        self._credential_headers = {name.lower() for name in profile.credential_headers}
+
+    def caller_of(self, request: Request, labels: Labels) -> Caller:
+        """Every other header is kept, since a vendor may route or authorise by any of them."""
+        headers = {
+            name: value
+            for raw_name, value in request.headers.items()
+            if not (name := raw_name.lower()).startswith(_NOT_COPIED) and name not in self._label_headers
+        }
+        return Caller(headers=headers, labels=labels)
+
+    def credential_of(self, caller: Caller) -> dict[str, str]:
+        return {name: value for name, value in caller.headers.items() if name in self._credential_headers}
+
+    def with_credential(self, caller: Caller, credential: Mapping[str, str]) -> Caller:
+        headers = {name: value for name, value in caller.headers.items() if name not in self._credential_headers}
+        return Caller(
+            headers=headers | {name.lower(): value for name, value in credential.items()}, labels=caller.labels
+        )
+
+    def variables(self, kind: Kind, record_id: str | None, labels: Labels, **more: Any) -> dict[str, Any]:
+        address = {} if record_id is None else kind.address_of(record_id)
+        return {**address, "scope": self.profile.scope.variables(labels), **more}
+
+    def build(
+        self,
+        template: RequestTemplate,
+        variables: Mapping[str, Any],
+        caller: Caller,
+        page: Mapping[str, Any] | None = None,
+    ) -> Request:
+        scope = self.profile.scope
+        stated = render(scope.caller_headers, {"scope": scope.variables(caller.labels)}) if scope.caller_headers else {}
+        return template.build(variables, {**caller.headers, **stated, "accept": "application/json"}, page)
+
+    async def forward(self, request: Request) -> Reply:
+        reply = await self.transport.send(request, own=False)
+        self._budget.note(reply)
+        return reply
+
+    async def send(self, request: Request, caller: Caller) -> Reply:
+        await self._budget.spend(urgent=caller.urgent)
+        reply = await self.transport.send(request, own=True)
+        self._budget.note(reply)
+        return reply
+
+    def mark(self, barrier: Barrier, reply: Reply | None) -> Mark:
+        """With no reply, nothing is known about when the mutation takes effect."""
+        if reply is None:
+            return Mark(type="synchronous" if barrier.type == "synchronous" else "none", at=self._clock())
+        if barrier.type != "poll":
+            return Mark(type=barrier.type, at=self._clock(), position=position_of(barrier, reply))
+        handle = select(barrier.handle, reply.view)
+        if not handle:
+            return Mark(type=barrier.without_handle, at=self._clock())
+        return Mark(type="poll", at=self._clock(), handle=str(handle))
+
+    async def _read(
+        self, kind: Kind, template: RequestTemplate, variables: Mapping[str, Any], caller: Caller, page: Any = None
+    ) -> Look:
+        """A look that is UNCLEAR until its caller has made sense of the reply."""
+        started = self._clock()
+        try:
+            reply = await self.send(self.build(template, variables, caller, page), caller)
+        except VendorError as error:
+            return Look(Saw.OUTAGE, started, error=error)
+        except Unaddressable:
+            return Look(Saw.UNCLEAR, started)
+        position = position_of(kind.read_barrier, reply)
+        return Look(_trouble(reply, kind) or Saw.UNCLEAR, started, position, reply=reply)
+
+    async def get(self, kind: Kind, record_id: str, caller: Caller) -> Look:
+        look = await self._read(kind, kind.get, self.variables(kind, record_id, caller.labels), caller)
+        if (reply := self._answer(kind, look)) is not None:
+            known = caller.labels | self.profile.labels_in(kind, record_id)
+            found = (self.records.read(kind, item, known) for item in as_list(select(kind.get.record, reply.view)))
+            look.records = [record for record in found if record is not None and record.content is not None]
+            look.saw = Saw.FOUND if look.records else Saw.UNCLEAR
+        return look
+
+    def _answer(self, kind: Kind, look: Look) -> Reply | None:
+        """The reply, unless it is a failure or the sentinel."""
+        if look.saw is not Saw.UNCLEAR or look.reply is None:
+            return None
+        if holds(kind.get.absent, look.reply.view):
+            look.saw = Saw.ABSENT
+            return None
+        return look.reply if look.reply.ok else None
+
+    async def resolve(self, kind: Kind, record_id: str, caller: Caller) -> Look:
+        if kind.resolve.request is None:
+            return self.resolved_from(kind, await self.get(kind, record_id, caller))
+        look = await self._read(kind, kind.resolve.request, self.variables(kind, record_id, caller.labels), caller)
+        if (reply := self._answer(kind, look)) is not None and isinstance(reply.view.get("body"), dict):
+            look.saw = Saw.FOUND
+        return self.resolved_from(kind, look)
+
+    def resolved_from(self, kind: Kind, look: Look) -> Look:
+        if look.saw is not Saw.FOUND or look.reply is None:
+            return look
+        view = {**look.reply.view, "item": look.record and look.record.document}
+        try:
+            resolved = read_resolved(kind.resolve, self.profile.scope, view)
+        except (ValueError, OverflowError):
+            return Look(Saw.UNCLEAR, look.started, look.position, look.records, reply=look.reply)
+        return Look(Saw.FOUND, look.started, look.position, look.records, resolved, look.reply)
+
+    async def pages(
+        self, kind: Kind, surface: Surface, variables: Mapping[str, Any], caller: Caller
+    ) -> AsyncIterator[Look]:
+        """Each page is CROWDED but the last, which is ABSENT if it is truly the end."""
+        pager, page, previous = surface.pager, None, set[str]()
+        known = caller.labels | {name: value for name, value in variables.items() if name in kind.record.address}
+        while True:
+            look = await self._read(kind, surface, variables, caller, {pager.at: page} if pager and page else None)
+            hits = self._hits(kind, surface, look, known)
+            if hits is None or look.reply is None:
+                yield look
+                return
+            following = _next_page(surface, look.reply, page, len(hits))
+            full = surface.limit is not None and len(hits) >= surface.limit
+            look.records, look.saw = hits, Saw.CROWDED if following or (full and pager is None) else Saw.ABSENT
+            if pager and pager.type == "offset" and previous and previous.isdisjoint(hit.key for hit in hits):
+                # Deletes have moved the list by more than the overlap, so a record may have slipped by.
+                look.saw, following = Saw.OUTAGE, None
+            yield look
+            if not following or following == page:
+                return
+            page, previous = following, {hit.key for hit in hits}
+
+    def _hits(self, kind: Kind, surface: Surface, look: Look, known: Labels) -> list[Record] | None:
+        if look.saw is not Saw.UNCLEAR or look.reply is None:
+            return None
+        if holds(surface.absent, look.reply.view):
+            return []
+        items = select(surface.records, look.reply.view)
+        if not look.reply.ok or not isinstance(items, list):
+            return None
+        hits = [self.records.read(kind, item, known, surface.address, surface.content) for item in items]
+        return None if None in hits else [hit for hit in hits if hit is not None]
+
+    async def scan(
+        self,
+        kind: Kind,
+        surface: Surface,
+        variables: Mapping[str, Any],
+        caller: Caller,
+        wanted: Container[str] | None,
+        *,
+        enough: Callable[[list[Record]], bool] = lambda _: False,
+        max_pages: int | None = None,
+    ) -> Look:
+        """A whole surface as one look. Only hits whose lower-case id is `wanted` are kept."""
+        whole, count = Look(Saw.UNCLEAR, self._clock()), 0
+        async for look in self.pages(kind, surface, variables, caller):
+            count += 1
+            whole.records += [hit for hit in look.records if wanted is None or hit.id.lower() in wanted]
+            positions = [look.position] if count == 1 else [look.position, whole.position]
+            whole.position = None if None in positions else min(position or 0 for position in positions)
+            whole.saw, whole.reply, whole.error = look.saw, look.reply, look.error
+            if count >= (max_pages or surface.max_pages) or enough(whole.records):
+                break
+        return whole
+
+
+def _next_page(surface: Surface, reply: Reply, page: Any, hits: int) -> Any:
+    if surface.pager is None:
+        return None
+    if surface.pager.type == "cursor":
+        return select(surface.pager.next, reply.view)
+    if hits < (surface.limit or 1):
+        return None
+    if surface.pager.type == "page":
+        return (page or 1) + 1
+    return (page or 0) + max(1, hits - max(1, hits // 4))

@@ -1,0 +1,72 @@
+"""The hits in a read's reply, and taking some of them out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from gateway.rules.scope import Labels
+from gateway.rules.verdicts import Reason
+from gateway.vendors.profile import Profile
+from gateway.vendors.records import Record, RecordReader
+from gateway.vendors.routes import Collection, Route
+from gateway.vendors.selectors import select
+from gateway.vendors.templates import put
+from gateway.vendors.wire import VendorError, View
+
+
+@dataclass(slots=True, eq=False)
+class Hit:
+    record: Record
+    collection: Collection
+    parent: dict[str, Any]
+    field: str
+    item: Any
+
+    @property
+    def is_whole_reply(self) -> bool:
+        return self.collection.at == "body" and self.parent[self.field] is self.item
+
+
+def _holders(parent: Any, steps: Sequence[str]) -> Iterator[tuple[dict[str, Any], str]]:
+    field = steps[0].removesuffix("[]")
+    if not isinstance(parent, dict) or parent.get(field) is None:
+        return
+    if len(steps) == 1:
+        yield parent, field
+        return
+    for child in parent[field] if isinstance(parent[field], list) else [parent[field]]:
+        yield from _holders(child, steps[1:])
+
+
+def find_hits(
+    profile: Profile, reader: RecordReader, route: Route, view: View, labels: Labels, asked: str | None
+) -> list[Hit]:
+    """`asked`, the id in the request, stands in where the reply has none. Any other hit without one fails closed."""
+    hits = []
+    for collection in route.collections:
+        kind = profile.kind(collection.kind or route.kind)
+        for parent, field in _holders(view, collection.at.split(".")):
+            for item in parent[field] if isinstance(parent[field], list) else [parent[field]]:
+                document = item if collection.record is None else select(collection.record, item)
+                if document is None:
+                    continue
+                record = reader.read(kind, document, labels, collection.address, collection.content)
+                if record is None and asked is None:
+                    raise VendorError(Reason.UNREADABLE_REPLY, "A record in it has no id.", sent=True)
+                record = record or reader.read_as(kind, document, asked or "", collection.content)
+                hits.append(Hit(record, collection, parent, field, item))
+    return hits
+
+
+def remove(view: View, hits: Sequence[Hit]) -> None:
+    doomed = {id(hit.item) for hit in hits}
+    for hit in {(id(hit.parent), hit.field): hit for hit in hits}.values():
+        value = hit.parent[hit.field]
+        if isinstance(value, list):
+            value[:] = [item for item in value if id(item) not in doomed]
+        else:
+            hit.parent[hit.field] = None
+    for hit in hits:
+        for place in hit.collection.counts:
+            if isinstance(count := select(place, view), int):
+                put(view, place, max(count - 1, 0))

@@ -1,0 +1,48 @@
+"""What one of the gateway's own reads found."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from gateway.rules.verdicts import Refusal
+from gateway.rules.writes import Resolved
+from gateway.vendors.records import Record
+from gateway.vendors.wire import Reply, VendorRefused
+
+
+class Saw(StrEnum):
+    FOUND = "found"
+    ABSENT = "absent"
+    """The exact sentinel, or a list read to its end."""
+    DENIED = "denied"
+    REJECTED = "rejected"
+    """The credential was refused, which says nothing of the record."""
+    OUTAGE = "outage"
+    CROWDED = "crowded"
+    UNCLEAR = "unclear"
+
+
+@dataclass(slots=True)
+class Look:
+    saw: Saw
+    started: float
+    position: int | None = None
+    """Of a read with several pages, the lowest."""
+    records: list[Record] = field(default_factory=list)
+    resolved: Resolved | None = None
+    reply: Reply | None = None
+    error: Refusal | None = None
+
+    @property
+    def record(self) -> Record | None:
+        return self.records[0] if self.records else None
+
+    @property
+    def unanswered(self) -> bool:
+        return self.saw in (Saw.DENIED, Saw.REJECTED, Saw.OUTAGE)
+
+    def relay_if_unanswered(self) -> None:
+        """Pass the vendor's refusal or failure on to the caller, whose credential the read used."""
+        if self.error is not None:
+            raise self.error
+        if self.unanswered and self.reply is not None:
+            raise VendorRefused(self.reply)

@@ -1,0 +1,94 @@
+# The Store API of the LangGraph Agent Server. See docs/vendors/langgraph.md.
+name: langgraph
+description: A key-value store addressed by namespace and key.
+
+scope:
+  dimensions: [namespace]
+  path: namespace
+
+kinds:
+  item:
+    record:
+      address: {namespace: namespace, key: key}
+      content: value
+      scope: {namespace: namespace}
+    # Equal values under different keys are everyday data here, and the store never copies one itself.
+    copies: false
+    sliding_ttl: true
+    write_barrier: {type: synchronous}
+    forget_barrier: {type: synchronous}
+    get:
+      call: GET /store/items
+      query: {namespace: "{{ namespace }}", key: "{{ key }}", refresh_ttl: false}
+      # A true sentinel: the store refuses to hold null.
+      absent: &no_item {status: 200, body: null}
+    absent_reply: *no_item
+    # A TTL can never be read back, so the gateway holds it.
+    resolve:
+      scope: {namespace: item.namespace}
+      written_at: item.updated_at
+    surfaces:
+      search:
+        call: POST /store/items/search
+        body: {namespace_prefix: "{{ scope.namespace }}", limit: 1000, refresh_ttl: false}
+        records: body.items
+        limit: 1000
+        pager: {type: offset, at: body.offset}
+    listing: search
+    # Not by id: a get adds its namespace to the development server's list.
+    probes: [search]
+    # No tombstone call: graphs read the store directly, and would take a marker for a value.
+    delete:
+      call: DELETE /store/items
+      body: {namespace: "{{ split('.', namespace) }}", key: "{{ key }}"}
+    restore:
+      call: PUT /store/items
+      body: {namespace: "{{ record.namespace }}", key: "{{ record.key }}", value: "{{ record.value }}"}
+    not_checked:
+      - thread state and checkpoints, which keep whatever a graph has read or written
+      - the vector index, other than through search
+      - whether the delete survives a crash of the server
+
+routes:
+  - match: PUT /store/items
+    action: write
+    fields: [namespace, key, value, index, ttl]
+    address: {namespace: body.namespace, key: body.key}
+    ttl: {at: body.ttl, codec: minutes}
+    replaces: true
+
+  - match: DELETE /store/items
+    action: forget
+    address: {namespace: body.namespace, key: body.key}
+    success: {status: 204}
+
+  - match: GET /store/items
+    action: read
+    address: {namespace: query.namespace || '', key: query.key}
+    collections: [{at: body}]
+    renews: "lower(query.refresh_ttl || 'true') == 'true'"
+
+  - match: POST /store/items/search
+    action: read
+    scope: {namespace: body.namespace_prefix}
+    collections: [{at: body.items}]
+    pager: {type: offset, at: body.offset, size_at: body.limit, default_size: 10}
+    renews: body.refresh_ttl != `false`
+
+  - match: POST /store/namespaces
+    action: pass
+    scope: {namespace: body.prefix}
+
+  # Runs read and write the store inside the server, and their state and output can quote it.
+  - {match: "* /runs", action: prose}
+  - {match: "* /runs/{rest*}", action: prose}
+  - {match: "* /threads", action: prose}
+  - {match: "* /threads/{rest*}", action: prose}
+  - {match: "* /mcp", action: prose}
+  - {match: "* /mcp/", action: prose}
+  - {match: "* /a2a/{rest*}", action: prose}
+
+  - {match: "* /assistants", action: pass}
+  - {match: "* /assistants/{rest*}", action: pass}
+  - {match: GET /ok, action: pass}
+  - {match: GET /info, action: pass}

@@ -1,0 +1,130 @@
+"""A vendor's scope model: its dimensions, its levels, and how a caller says who it is."""
+
+import secrets
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from typing import Any, Self
+
+from pydantic import model_validator
+
+from gateway.policy.values import Model
+from gateway.rules.scope import Isolation, Labels, Placement
+from gateway.vendors.selectors import Selector
+from gateway.vendors.templates import Template
+
+
+class ScopeModel(Model):
+    dimensions: list[str] = []
+    """Widest first."""
+    fixed: dict[str, str] = {}
+    """Dimensions that have one value for the whole vendor account."""
+    path: str | None = None
+    """The dimension, if any, whose value is a list of labels. Each label becomes a dimension: `namespace.1`, …"""
+    separator: str = "."
+    isolation: Isolation = "conflict"
+    """`exact`: a reader must match every dimension of a record's scope. `conflict`: only another value shuts it out."""
+    levels: dict[str, list[str]] = {}
+    """Names for sets of dimensions, narrowest first."""
+    ephemeral: list[str] = []
+    owner: list[str] | None = None
+    """The dimensions that say whose a record is; all of them if left out."""
+    caller: dict[str, Selector] = {}
+    """Dimensions that every request states."""
+    caller_headers: dict[str, Template] = {}
+    """The headers by which the gateway's own calls state them."""
+
+    @model_validator(mode="after")
+    def _names_are_dimensions(self) -> Self:
+        used = [
+            *self.caller,
+            *self.fixed,
+            *(self.owner or ()),
+            *(name for names in self.levels.values() for name in names),
+        ]
+        for name in [*used, *filter(None, [self.path])]:
+            if name not in self.dimensions:
+                raise ValueError(f"{name!r} is not a dimension; add it to dimensions")
+        return self
+
+    def flatten(self, values: Mapping[str, Any]) -> Labels:
+        """Raises a ValueError that names the dimension."""
+        labels = dict(self.fixed)
+        for name, value in values.items():
+            if value is None:
+                continue
+            if name == self.path:
+                labels.update({f"{name}.{depth}": label for depth, label in enumerate(self._labels_of(value), 1)})
+            elif isinstance(value, str | int) and not isinstance(value, bool):
+                labels[name] = str(value)
+            else:
+                raise ValueError(f"{name} must be one text value")
+        return labels
+
+    def complete(self, labels: Labels) -> Labels:
+        """Under exact isolation, saying nothing is a value of its own."""
+        return {name: labels.get(name, "") for name in self.dimensions} if self.isolation == "exact" else labels
+
+    def _labels_of(self, value: Any) -> list[str]:
+        labels = (value.split(self.separator) if value else []) if isinstance(value, str) else value
+        if not isinstance(labels, list) or not all(
+            isinstance(label, str) and self.separator not in label for label in labels
+        ):
+            raise ValueError(f"{self.path} must be a list of texts without {self.separator!r}")
+        return labels
+
+    def joined(self, value: Any) -> str:
+        return self.separator.join(self._labels_of(value))
+
+    def path_of(self, labels: Mapping[str, str]) -> list[str]:
+        return (
+            [] if self.path is None else [value for name, value in labels.items() if name.startswith(f"{self.path}.")]
+        )
+
+    def variables(self, labels: Mapping[str, str]) -> dict[str, Any]:
+        """Labels as templates see them."""
+        values: dict[str, Any] = {name: value for name, value in labels.items() if value}
+        if self.path is not None:
+            values[self.path] = self.path_of(labels)
+        return values
+
+    def place(self, labels: Labels, level: object = None) -> Placement:
+        """A stated level says which labels restrict readers. Otherwise all do, and the level is only a name."""
+        labels = self.complete(labels)
+        if level is None:
+            name = next((name for name, needed in self.levels.items() if all(map(labels.get, needed))), None)
+            return Placement(labels=labels, level=name)
+        if not isinstance(level, str) or level not in self.levels:
+            raise ValueError(f"the scope must be one of: {', '.join(self.levels)}")
+        return Placement(
+            labels=labels, level=level, shared=tuple(name for name in labels if name not in self.levels[level])
+        )
+
+    def name_of(self, placement: Placement) -> str:
+        return placement.level or self.separator.join(self.path_of(placement.labels))
+
+    def is_named(self, placement: Placement, pattern: str) -> bool:
+        """Whether a policy's key means this scope: a level, or a path prefix in which `*` stands within one label."""
+        if self.path is None:
+            return pattern in (placement.level, "*")
+        wanted, labels = pattern.split(self.separator), self.path_of(placement.labels)
+        return len(wanted) <= len(labels) and all(map(fnmatchcase, labels, wanted))
+
+    def owner_of(self, labels: Mapping[str, str]) -> Labels:
+        names = labels if self.owner is None else self.owner
+        return {name: labels[name] for name in names if labels.get(name) and name not in self.fixed}
+
+    def sibling(self, placement: Placement) -> Labels | None:
+        """The nearest principal who must not see a record: the same in all but its narrowest dimension."""
+        names = [name for name in placement.scope if name not in self.fixed]
+        if not names:
+            return None
+        narrowest = names[-1] if self.path is not None else max(names, key=self.dimensions.index)
+        return {**placement.labels, narrowest: f"memwarden-probe-{secrets.token_hex(4)}"}
+
+    def contradicts(self, record: Mapping[str, str], query: Mapping[str, str]) -> bool:
+        """Whether a record's own scope fields show that it is no answer to the query."""
+        if self.path is None:
+            return any(record.get(name, value) != value for name, value in query.items())
+        # Anywhere in the path, since a vendor's auth hook may put labels in front.
+        asked, actual = self.path_of(query), self.path_of(record)
+        return not any(actual[at : at + len(asked)] == asked for at in range(len(actual) + 1))

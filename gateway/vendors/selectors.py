@@ -1,0 +1,145 @@
+"""Selectors (JMESPath) and predicates: how a profile points into a request or a reply."""
+
+import hashlib
+import re
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Annotated, Any
+
+import jmespath
+from jmespath.exceptions import JMESPathError
+from jmespath.functions import Functions, signature
+from pydantic import AfterValidator, BeforeValidator
+
+from gateway.policy.values import Model
+
+_STEP = r'[A-Za-z_]\w*|"[^"\\]+"'
+_PLAIN_PATH = re.compile(rf"(?:{_STEP})(?:\.(?:{_STEP}))*")
+
+
+class _Functions(Functions):
+    @signature({"types": ["string"]}, {"types": ["string"]})
+    def _func_split(self, separator: str, text: str) -> list[str]:
+        return text.split(separator)
+
+    @signature({"types": ["string"]})
+    def _func_trim(self, text: str) -> str:
+        return text.strip()
+
+    @signature({"types": ["string"]})
+    def _func_lower(self, text: str) -> str:
+        return text.lower()
+
+    @signature({"types": ["string"]})
+    def _func_sha256(self, text: str) -> str:
+        return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+_OPTIONS = jmespath.Options(custom_functions=_Functions())
+
+
+def steps_of(selector: str) -> list[str] | None:
+    """The field names of a selector that is nothing but field names."""
+    return [step.strip('"') for step in re.findall(_STEP, selector)] if _PLAIN_PATH.fullmatch(selector) else None
+
+
+@cache
+def _compile(selector: str) -> Callable[[Any], Any]:
+    steps = steps_of(selector)
+
+    # Most selectors are plain paths, and walking them is many times faster than the interpreter.
+    def walk(value: Any) -> Any:
+        try:
+            for step in steps or ():
+                value = value.get(step)
+        except AttributeError:
+            return None
+        return value
+
+    def interpret(value: Any) -> Any:
+        try:
+            return parsed.search(value, _OPTIONS)
+        except JMESPathError:
+            return None
+
+    parsed = jmespath.compile(selector)
+    return interpret if steps is None else walk
+
+
+def select(selector: str | None, document: Any) -> Any:
+    """None for no selector, no match, or a function applied to the wrong type."""
+    return None if selector is None else _compile(selector)(document)
+
+
+def select_each(selectors: Mapping[str, str], document: Any) -> dict[str, Any]:
+    return {name: _compile(selector)(document) for name, selector in selectors.items()}
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def is_stated(selector: str, document: Any) -> bool:
+    """Unlike a plain selection, true for an explicit null."""
+    steps = steps_of(selector)
+    if steps is None:
+        return select(selector, document) is not None
+    for step in steps:
+        if not isinstance(document, Mapping) or step not in document:
+            return False
+        document = document[step]
+    return True
+
+
+def check_selector(selector: str) -> str:
+    try:
+        nodes = [jmespath.compile(selector).parsed]
+    except (JMESPathError, RecursionError):
+        raise ValueError('not a JMESPath selector; write it like body.id or headers."x-user-id"') from None
+    while nodes:
+        node = nodes.pop()
+        if node["type"] == "function_expression" and node["value"] not in vars(_Functions)["FUNCTION_TABLE"]:
+            raise ValueError(f"there is no function {node['value']}(); check its spelling")
+        nodes += [child for child in node["children"] if isinstance(child, dict)]
+    return selector
+
+
+def _check_place(selector: str) -> str:
+    steps = steps_of(selector)
+    if steps is None or steps[0] not in ("body", "query") or len(steps) < 2:
+        raise ValueError("must be a plain path below body or query, like body.offset")
+    return selector
+
+
+Selector = Annotated[str, AfterValidator(check_selector)]
+Place = Annotated[str, AfterValidator(_check_place)]
+"""A selector that can also be written to."""
+
+
+def includes(actual: Any, expected: Any) -> bool:
+    """Objects may have more keys than expected; everything else, and an empty object, must be equal."""
+    if isinstance(expected, dict) and expected:
+        return isinstance(actual, dict) and all(
+            key in actual and includes(actual[key], expected[key]) for key in expected
+        )
+    return type(actual) is type(expected) and bool(actual == expected)
+
+
+class Predicate(Model):
+    """Holds for a reply if every part that is given does."""
+
+    status: Annotated[list[int], BeforeValidator(as_list)] = []
+    body: Any = None
+    """JSON that the body must include. `null` means exactly `null`."""
+    test: Selector | None = None
+
+    def holds(self, view: Mapping[str, Any]) -> bool:
+        if self.status and view["status"] not in self.status:
+            return False
+        if "body" in self.model_fields_set and not ("body" in view and includes(view["body"], self.body)):
+            return False
+        return self.test is None or bool(select(self.test, view))
+
+
+def holds(predicate: Predicate | None, view: Mapping[str, Any]) -> bool:
+    return predicate is not None and predicate.holds(view)

@@ -1,0 +1,98 @@
+"""Requests and replies as the guards see them, whatever carried them."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol, Self
+
+from multidict import CIMultiDict
+
+from gateway.rules.verdicts import Reason, Refusal
+from gateway.vendors import bodies
+
+View = dict[str, Any]
+"""What selectors read: a request's `path`, `query`, `headers` and `body`; a reply's `status`, `headers`, `body`."""
+
+_ABOUT_THE_BYTES = (
+    "Content-Length",
+    "Content-Encoding",
+    "ETag",
+    "Digest",
+    "Content-Digest",
+    "Repr-Digest",
+    "Content-MD5",
+)
+
+
+@dataclass(slots=True)
+class Request:
+    method: str
+    target: str
+    """The path and query, exactly as sent."""
+    headers: CIMultiDict[str] = field(default_factory=CIMultiDict)
+    body: bytes = b""
+
+
+@dataclass(slots=True)
+class Reply:
+    status: int
+    headers: CIMultiDict[str] = field(default_factory=CIMultiDict)
+    body: bytes = b""
+    limit: int = 2**26
+    """On the size of the body once it is decompressed."""
+    _view: View | None = None
+
+    @classmethod
+    def of(cls, status: int, document: Any) -> Self:
+        return cls(status, CIMultiDict({"Content-Type": "application/json"}), bodies.encode(document))
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def is_outage(self) -> bool:
+        """The vendor gave no answer about the record."""
+        return self.status >= 500 or self.status in (408, 429)
+
+    @property
+    def view(self) -> View:
+        """Has no `body` unless it is JSON, so that an empty reply is never taken for `null`."""
+        if self._view is None:
+            self._view = {"status": self.status, "headers": self.headers}
+            try:
+                plain = bodies.decompress(self.body, self.headers.get("Content-Encoding", ""), self.limit)
+                self._view["body"] = bodies.parse_reply(plain)
+            except (Refusal, ValueError):
+                pass
+        return self._view
+
+    def with_document(self, document: Any) -> "Reply":
+        return Reply(self.status, without_byte_headers(self.headers), bodies.encode(document), self.limit)
+
+
+def without_byte_headers(headers: CIMultiDict[str]) -> CIMultiDict[str]:
+    kept = headers.copy()
+    for name in _ABOUT_THE_BYTES:
+        kept.popall(name, None)
+    return kept
+
+
+class VendorError(Refusal):
+    def __init__(self, reason: Reason, detail: str = "", *, sent: bool) -> None:
+        super().__init__(reason, detail)
+        self.sent = sent
+        """False only if the vendor cannot have seen the request."""
+
+
+class VendorRefused(Exception):
+    """The vendor's own refusal, which the caller gets as it is."""
+
+    def __init__(self, reply: Reply) -> None:
+        super().__init__(f"the vendor answered {reply.status}")
+        self.reply = reply
+
+
+class Transport(Protocol):
+    async def send(self, request: Request, *, own: bool) -> Reply:
+        """`own` marks the gateway's calls, which must not compete with clients'. Raises VendorError."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,31 @@
+import contextlib
+
+import pytest
+
+from tests.support.redis_server import RedisServer
+from tests.support.stack import open_stack
+
+
+@pytest.fixture(scope="session")
+def shared_redis(tmp_path_factory):
+    with RedisServer(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture
+def own_redis(tmp_path_factory):
+    """For a test that stops Redis, or reads all of it."""
+    with RedisServer(tmp_path_factory.mktemp("redis"), "--appendonly", "yes") as server:
+        yield server
+
+
+@pytest.fixture
+async def start(shared_redis, tmp_path):
+    """Starts a gateway in this process, on real sockets, by default in front of the simulator."""
+    async with contextlib.AsyncExitStack() as exits:
+
+        async def start(*faults, **options):
+            options.setdefault("redis", shared_redis.url)
+            return await exits.enter_async_context(open_stack(tmp_path, *faults, **options))
+
+        yield start
