@@ -4,6 +4,7 @@ import uuid
 
 import pytest
 
+from tests.vendors.gateways import guard
 from tests.vendors.servers import serve
 
 
@@ -12,6 +13,13 @@ def vendor():
     """`vendor(name)` gives that server, started on first use and shared until the session ends."""
     with contextlib.ExitStack() as started:
         yield functools.cache(lambda name: started.enter_context(serve(name)))
+
+
+@pytest.fixture(scope="session")
+def guarded(vendor):
+    """`guarded(name)` gives a shared gateway in front of that server, with the default policy's rules."""
+    with contextlib.ExitStack() as started:
+        yield functools.cache(lambda name: started.enter_context(guard(vendor(name), name.removesuffix("-postgres"))))
 
 
 @pytest.fixture

@@ -58,12 +58,12 @@ def serve(name):
     with (
         tempfile.TemporaryDirectory(prefix=f"{name}-") as home,
         httpx.Client(base_url=url, headers=headers, timeout=30, trust_env=False) as http,
-        launch(Path(home), port, partial(_answers, http, health)),
+        launch(Path(home), port, partial(answers, http, health)),
     ):
         yield Server(url, headers, http, Path(home))
 
 
-def _answers(http, path):
+def answers(http, path):
     try:
         return http.get(path).is_success
     except httpx.TransportError:

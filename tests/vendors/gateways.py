@@ -1,0 +1,64 @@
+"""A real `memwarden serve` process in front of a vendor's server: `with guard(server, profile) as gateway`."""
+
+import contextlib
+import json
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import yaml
+
+from tests.vendors.processes import ROOT, free_port, running, wait_for
+from tests.vendors.servers import answers
+
+
+@dataclass(frozen=True)
+class Gateway:
+    url: str
+    http: httpx.Client  # Goes through the gateway, with the vendor's credential.
+    home: Path
+
+    def events(self, event=None, **fields):
+        *lines, _unfinished = (self.home / "output.log").read_text().split("\n")
+        logged = [json.loads(line) for line in lines if line.startswith("{")]
+        return [line for line in logged if event in (None, line["event"]) and fields.items() <= line.items()]
+
+    def event(self, event=None, **fields):
+        return wait_for(lambda: self.events(event, **fields))[-1]
+
+    def outcome(self, reply):
+        """The verdict and reason that a request ends with, which for a `pending` one come later, in the log."""
+        if reply.headers["Memwarden-Verdict"] != "pending":
+            return ruling(reply)[1:]
+
+        def settled():
+            lines = self.events(decision=reply.headers["Memwarden-Decision"])
+            return [line for line in lines if line.get("verdict") not in (None, "pending")]
+
+        line = wait_for(settled, timeout=60)[-1]
+        return line["verdict"], line["reason"]
+
+
+def ruling(reply):
+    return reply.status_code, reply.headers.get("Memwarden-Verdict"), reply.headers.get("Memwarden-Reason")
+
+
+@contextlib.contextmanager
+def guard(server, profile, **policy):
+    """Fails if anything in the gateway crashed, since a crash is otherwise turned into a verdict."""
+    listen, admin = (f"127.0.0.1:{free_port()}" for _ in range(2))
+    with (
+        tempfile.TemporaryDirectory(prefix="gateway-") as directory,
+        httpx.Client(base_url=f"http://{listen}", headers=server.headers, timeout=60, trust_env=False) as http,
+    ):
+        home = Path(directory)
+        # A loaded machine must not turn a verdict into `pending`.
+        (home / "policy.yaml").write_text(yaml.safe_dump({"tenant": "default", "reply_deadline": "20s", **policy}))
+        flags = ["--upstream", server.url, "--profile", profile, "--listen", listen, "--admin-listen", admin]
+        command = [sys.executable, "-m", "gateway", "serve", *flags, "--policy", "policy.yaml"]
+        with running(command, home, lambda: answers(http, f"http://{admin}/readyz"), {"PYTHONPATH": str(ROOT)}):
+            gateway = Gateway(f"http://{listen}", http, home)
+            yield gateway
+            assert [line for line in gateway.events() if line["event"].endswith("_crashed")] == []
