@@ -1,5 +1,6 @@
 """The gateway's own calls to a vendor, made from the profile's templates."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable, Container, Mapping
 from typing import Any, Self
 
@@ -73,6 +74,7 @@ class Vendor:
         self.records = records
         self._budget = budget
         self._clock = clock
+        self._shared: dict[object, asyncio.Future[Reply]] = {}
         self._label_headers = {name.lower() for name in profile.scope.caller_headers}
         self._credential_headers = {name.lower() for name in profile.credential_headers}
 
@@ -120,16 +122,29 @@ class Vendor:
         self._budget.note(reply)
         return reply
 
+    async def send_shared(self, request: Request, caller: Caller) -> Reply:
+        """Joins an equal call that is in flight. Only for a read whose answer, once given, stays true."""
+        key = (request.method, request.target, request.body, *request.headers.items())
+        if key not in self._shared:
+            self._shared[key] = asyncio.ensure_future(self.send(request, caller))
+            # Taking the exception keeps asyncio quiet if every waiter has left.
+            self._shared[key].add_done_callback(
+                lambda done: (self._shared.pop(key), done.cancelled() or done.exception())
+            )
+        return await asyncio.shield(self._shared[key])
+
     def mark(self, barrier: Barrier, reply: Reply | None) -> Mark:
         """With no reply, nothing is known about when the mutation takes effect."""
         if reply is None:
             return Mark(type="synchronous" if barrier.type == "synchronous" else "none", at=self._clock())
+        if holds(barrier.synchronous_if, reply.view):
+            return Mark(type="synchronous", at=self._clock())
         if barrier.type != "poll":
             return Mark(type=barrier.type, at=self._clock(), position=position_of(barrier, reply))
-        handle = select(barrier.handle, reply.view)
-        if not handle:
+        handles = [str(handle) for handle in as_list(select(barrier.handle, reply.view)) if handle]
+        if not handles:
             return Mark(type=barrier.without_handle, at=self._clock())
-        return Mark(type="poll", at=self._clock(), handle=str(handle))
+        return Mark(type="poll", at=self._clock(), handle="\n".join(handles))
 
     async def _read(
         self, kind: Kind, template: RequestTemplate, variables: Mapping[str, Any], caller: Caller, page: Any = None
@@ -151,6 +166,8 @@ class Vendor:
             known = caller.labels | self.profile.labels_in(kind, record_id)
             found = (self.records.read(kind, item, known) for item in as_list(select(kind.get.record, reply.view)))
             look.records = [record for record in found if record is not None and record.content is not None]
+            if kind.get.exact:
+                look.records = [record for record in look.records if record.key == kind.key_of(record_id)]
             look.saw = Saw.FOUND if look.records else Saw.UNCLEAR
         return look
 
@@ -158,7 +175,7 @@ class Vendor:
         """The reply, unless it is a failure or the sentinel."""
         if look.saw is not Saw.UNCLEAR or look.reply is None:
             return None
-        if holds(kind.get.absent, look.reply.view):
+        if holds(kind.get.absent, look.reply.view) or holds(kind.get.soft_deleted, look.reply.view):
             look.saw = Saw.ABSENT
             return None
         return look.reply if look.reply.ok else None
@@ -244,7 +261,8 @@ def _next_page(surface: Surface, reply: Reply, page: Any, hits: int) -> Any:
         return None
     if surface.pager.type == "cursor":
         return select(surface.pager.next, reply.view)
-    if hits < (surface.limit or 1):
+    more = hits >= (surface.limit or 1) if surface.pager.next is None else select(surface.pager.next, reply.view)
+    if not more:
         return None
     if surface.pager.type == "page":
         return (page or 1) + 1

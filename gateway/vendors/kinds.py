@@ -37,10 +37,12 @@ class Results(Model):
 
 class Barrier(Model):
     type: BarrierType = "none"
+    synchronous_if: Predicate | None = None
+    """A mutation with such a reply has taken effect, whatever the type."""
     position: Selector | None = None
     """log_position: on a mutation's reply its place in the log, and on a read the place that it reflects."""
     handle: Selector | None = None
-    """poll: the operation's id in the mutation's reply."""
+    """poll: the operation's id in the mutation's reply, or a list of them."""
     without_handle: Literal["synchronous", "none"] = "none"
     poll: RequestTemplate | None = None
     done: Predicate | None = None
@@ -61,7 +63,7 @@ class Pager(Model):
     at: Place
     """Where the request takes the cursor, the offset, or the page number (from 1)."""
     next: Selector | None = None
-    """cursor: the next one in the reply."""
+    """cursor: the next one in the reply. Otherwise optional: whether there is another page."""
     size_at: Place | None = None
     default_size: int | None = None
     """On a client's route, these two let the gateway refill a page that it has thinned."""
@@ -80,6 +82,10 @@ class Get(RequestTemplate):
     denied: Predicate | None = None
     """The record exists, and this caller may not see it."""
     absence_may_be_denial: bool = False
+    soft_deleted: Predicate | None = None
+    """The vendor still gives the record, marked as deleted. Checks take that for absence, so it needs `residue`."""
+    exact: bool = False
+    """The vendor may answer with a record of a similar address. That is no alias, and no evidence."""
 
 
 class Resolve(Model):
@@ -147,6 +153,8 @@ class Kind(Model):
     """The surface that lists all the records of a scope."""
     probes: list[str] = []
     """Where an outsider looks: `by_id` or surfaces. The first must prove isolation; any can disprove it."""
+    create: RequestTemplate | None = None
+    """How `memwarden inspect` writes a throwaway record. It must fit one of the profile's write routes."""
     delete: RequestTemplate | None = None
     tombstone: TombstoneCall | None = None
     restore: RequestTemplate | None = None
@@ -160,6 +168,12 @@ class Kind(Model):
         named = [name for name in (*self.probes, *self.folds, self.listing) if name not in (None, BY_ID, "id")]
         if unknown := [name for name in named if name not in self.surfaces]:
             raise ValueError(f"{unknown[0]!r} is not a surface; add it under surfaces")
+        return self
+
+    @model_validator(mode="after")
+    def _a_soft_delete_is_never_verified(self) -> Self:
+        if self.get.soft_deleted is not None and not self.residue:
+            raise ValueError("a soft delete keeps the text; say so under residue")
         return self
 
     @property

@@ -41,7 +41,8 @@ class Profile(Model):
             named = [route.kind, *(collection.kind for collection in route.collections)]
             if unknown := [name for name in named if name is not None and name not in self.kinds]:
                 raise ValueError(f"{route.match}: there is no kind {unknown[0]!r}")
-            if unknown := [name for name in route.scope if name not in self.scope.dimensions]:
+            stated = [*route.scope, *(route.lookup.scope if route.lookup else ())]
+            if unknown := [name for name in stated if name not in self.scope.dimensions]:
                 raise ValueError(f"{route.match}: {unknown[0]!r} is not one of scope.dimensions")
             kind = self.kind(route.kind)
             if route.action is Action.BULK_FORGET and (kind.listing is None or kind.delete is None):

@@ -10,7 +10,7 @@ from gateway.policy.values import Model, shaped_like
 from gateway.vendors.kinds import Pager, Results
 from gateway.vendors.lifetimes import Lifetime
 from gateway.vendors.selectors import Place, Predicate, Selector
-from gateway.vendors.templates import ReplyTemplate
+from gateway.vendors.templates import ReplyTemplate, RequestTemplate
 from gateway.vendors.wire import Reply
 
 
@@ -51,6 +51,12 @@ class Collection(Model):
     """Totals to lower by the number of hits removed."""
 
 
+class Lookup(RequestTemplate):
+    """A read that tells in which scope a container keeps its records. Its template sees the route's `scope`."""
+
+    scope: dict[str, Selector]
+
+
 class Route(Model):
     """Selectors see the request, and each of its `items` as `item`."""
 
@@ -58,6 +64,10 @@ class Route(Model):
     """`{name}` is one segment of the path, and `{name*}` the rest of it. The first route that fits is taken."""
     when: Selector | None = None
     action: Action
+    because: str | None = None
+    """refuse: what the caller is told."""
+    with_prose: Selector | None = None
+    """On a guarded route: true if the reply also holds text that cannot be filtered."""
     kind: str | None = None
     items: Selector = "body"
     address: dict[str, Selector] = {}
@@ -87,6 +97,8 @@ class Route(Model):
 
     success: ReplyTemplate | None = None
     """Forgets: an imitation of the vendor's reply. Sees the request, `count`, and the `addresses`."""
+    lookup: Lookup | None = None
+    """Container forgets: where the records are, if the request does not say."""
 
     collections: list[Collection] = []
     pager: Pager | None = None

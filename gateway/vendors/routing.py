@@ -101,4 +101,4 @@ class Router:
 
 def _is_ambiguous(path: str, route: Route) -> bool:
     """A route that passes may have been matched by a parameter that spells something else."""
-    return "{" in route.match and bool(_ODD.search(path.rstrip("/")))
+    return "{" in route.match and bool(_ODD.search(path.removesuffix("/") if route.match.endswith("/") else path))

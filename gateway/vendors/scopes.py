@@ -18,6 +18,8 @@ class ScopeModel(Model):
     """Widest first."""
     fixed: dict[str, str] = {}
     """Dimensions that have one value for the whole vendor account."""
+    filters: list[str] = []
+    """Dimensions that select records, such as a tag, and are no part of any record's scope."""
     path: str | None = None
     """The dimension, if any, whose value is a list of labels. Each label becomes a dimension: `namespace.1`, …"""
     separator: str = "."
@@ -38,6 +40,7 @@ class ScopeModel(Model):
         used = [
             *self.caller,
             *self.fixed,
+            *self.filters,
             *(self.owner or ()),
             *(name for names in self.levels.values() for name in names),
         ]
@@ -108,6 +111,9 @@ class ScopeModel(Model):
             return pattern in (placement.level, "*")
         wanted, labels = pattern.split(self.separator), self.path_of(placement.labels)
         return len(wanted) <= len(labels) and all(map(fnmatchcase, labels, wanted))
+
+    def without_filters(self, labels: Labels) -> Labels:
+        return {name: value for name, value in labels.items() if name not in self.filters}
 
     def owner_of(self, labels: Mapping[str, str]) -> Labels:
         names = labels if self.owner is None else self.owner

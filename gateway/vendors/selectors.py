@@ -22,6 +22,10 @@ class _Functions(Functions):
     def _func_split(self, separator: str, text: str) -> list[str]:
         return text.split(separator)
 
+    @signature({"types": []})
+    def _func_text(self, value: Any) -> str | None:
+        return value if isinstance(value, str) and value else None
+
     @signature({"types": ["string"]})
     def _func_trim(self, text: str) -> str:
         return text.strip()

@@ -37,6 +37,9 @@ kinds:
     listing: search
     # Not by id: a get adds its namespace to the development server's list.
     probes: [search]
+    create:
+      call: PUT /store/items
+      body: {namespace: "{{ scope.namespace }}", key: "{{ key }}", value: {text: "{{ content }}"}, ttl: "{{ ttl }}"}
     # No tombstone call: graphs read the store directly, and would take a marker for a value.
     delete:
       call: DELETE /store/items

@@ -62,6 +62,9 @@ kinds:
         limit: 100
     listing: list
     probes: [by_id, search]
+    create:
+      call: POST /v1/memories
+      body: {id: "{{ id }}", content: "{{ content }}", scope: "{{ level }}", ttl: "{{ ttl }}", aliases: "{{ aliases }}"}
     delete:
       call: DELETE /v1/memories/{{ id }}
     tombstone:
