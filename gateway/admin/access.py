@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
+from gateway.admin.page import sign_in_page
 from gateway.audit.logs import crash, log
 from gateway.guards.failures import is_failure
 from gateway.guards.tenant import Tenant
@@ -16,6 +17,7 @@ from gateway.rules.verdicts import Reason, Refusal
 TENANTS = web.AppKey("tenants", Tenants)
 TOKEN = web.RequestKey("token", AdminToken)
 OPEN_PATHS = ("/livez", "/healthz", "/readyz", "/metrics")
+_ON_EVERY_REPLY = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 
 class AdminError(Exception):
@@ -49,6 +51,14 @@ def gatekeeper(tokens: Iterable[AdminToken]) -> Middleware:
 
 @web.middleware
 async def tell_errors(request: web.Request, handler: Handler) -> web.StreamResponse:
+    response = await _answer(request, handler)
+    response.headers.update(_ON_EVERY_REPLY)
+    if response.status == 401:
+        response.headers["WWW-Authenticate"] = 'Bearer realm="memwarden"'
+    return response
+
+
+async def _answer(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         return await handler(request)
     except AdminError as error:
@@ -61,6 +71,8 @@ async def tell_errors(request: web.Request, handler: Handler) -> web.StreamRespo
     except Exception as error:
         log.error("admin_request_crashed", **crash(error))
         failure = AdminError(500, Reason.INTERNAL_ERROR, Reason.INTERNAL_ERROR.meaning)
+    if failure.status == 401 and request.path in ("/", "/console") and "text/html" in request.headers.get("Accept", ""):
+        return sign_in_page()
     return web.json_response({"error": {"code": failure.code, "message": str(failure)}}, status=failure.status)
 
 

@@ -1,4 +1,4 @@
-"""Where a tenant's decisions go: the log, the ledger, and the escalations."""
+"""Where a tenant's decisions go: the log, the metrics, the journal, the ledger, and the escalations."""
 
 import hashlib
 from collections.abc import Mapping
@@ -6,9 +6,13 @@ from typing import Any
 
 import orjson
 
+from gateway.audit import metrics
 from gateway.audit.decisions import Decision, timestamp
+from gateway.audit.journal import Journal
 from gateway.audit.keys import Keyring
 from gateway.audit.logs import log
+from gateway.index.escalations import WEBHOOK_JOB, Escalations
+from gateway.index.journal import Kind
 from gateway.index.store import Index
 from gateway.index.trail import Trail
 from gateway.index.transaction import Transaction
@@ -25,11 +29,19 @@ class Auditor:
         if policy.mode == "observe":
             self._about_policy["observing"] = True
         self.trail = Trail(index)
+        self.escalations = Escalations(index)
+        self.journal = Journal(index, policy)
 
     def log(self, decision: Decision) -> None:
         """For a decision that changes nothing in the index."""
-        write = log.warning if decision.warning or decision.escalate else log.info
-        write(decision.event, tenant=self._policy.tenant, **decision.fields(), **self._about_policy)
+        tenant, warning = self._policy.tenant, decision.warning or decision.escalate
+        fields = {"tenant": tenant, **decision.fields(), **self._about_policy}
+        (log.warning if warning else log.info)(decision.event, **fields)
+        kind = Kind(decision.event, fields["verdict"] or "", fields["reason"] or "")
+        metrics.decisions(tenant, self._policy.mode, *kind).inc()
+        # A route outside the profile must cost no trip to Redis.
+        if decision.event != "route_unmatched":
+            self.journal.add(kind, fields, warning=warning)
 
     def stage(self, txn: Transaction, decision: Decision) -> None:
         """Record a decision in the same atomic step as the change that it made."""
@@ -61,4 +73,8 @@ class Auditor:
         fields = decision.fields()
         latest = {name: fields[name] or "" for name in ("decision", "verdict", "reason", "record", "route")}
         escalation = hashlib.sha256(f"{latest['reason']} {latest['route']}".encode()).hexdigest()[:12]
-        self.trail.escalate(txn, escalation, {**latest, "event": decision.event})
+        self.escalations.open(txn, escalation, {**latest, "event": decision.event})
+        txn.after(metrics.escalations(self._policy.tenant, latest["reason"]).inc)
+        if self._policy.webhook is not None:
+            job = orjson.dumps({"type": "webhook", "id": WEBHOOK_JOB, "started": txn.now}).decode()
+            self.escalations.announce(txn, escalation, self._keyring.seal(job, f"{self._policy.tenant} {WEBHOOK_JOB}"))

@@ -1,5 +1,6 @@
 """A decision: what the gateway concluded about one request or one piece of late work."""
 
+import re
 import secrets
 import time
 from dataclasses import dataclass, field
@@ -8,10 +9,17 @@ from typing import Any
 
 from gateway.rules.verdicts import Judgement
 
+_ID = re.compile("[0-9a-f]{23}")
+
 
 def new_id() -> str:
     """Sorts by time."""
     return f"{int(time.time() * 1000):011x}{secrets.token_hex(6)}"
+
+
+def time_of(decision: str) -> float | None:
+    """When the id was made. None for text that is no decision id."""
+    return int(decision[:11], 16) / 1000 if _ID.fullmatch(decision) else None
 
 
 def timestamp(seconds: float) -> str:

@@ -10,12 +10,15 @@ from typing import Any, TextIO
 import orjson
 import structlog
 
+from gateway.audit import metrics
 from gateway.audit.decisions import timestamp
 
 log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
 
 
 def _stamp(_logger: object, level: str, event: MutableMapping[str, Any]) -> MutableMapping[str, Any]:
+    if level in ("error", "critical"):
+        metrics.errors(event["event"]).inc()
     return {"timestamp": timestamp(time.time()), "level": level, "event": event.pop("event"), **event}
 
 

@@ -10,6 +10,7 @@ import orjson
 from gateway.audit.keys import CannotUnseal
 from gateway.audit.ledger import checkpoint
 from gateway.audit.logs import crash, log
+from gateway.guards.adopting.backfill import Backfill, BackfillJob
 from gateway.guards.care import take_care
 from gateway.guards.forget.guard import run_forget
 from gateway.guards.forget.job import ForgetJob
@@ -17,6 +18,7 @@ from gateway.guards.forget.sweep import Sweep, SweepJob
 from gateway.guards.jobs import Job, Run
 from gateway.guards.schedule import CareJob
 from gateway.guards.tenant import Tenant
+from gateway.guards.webhooks import WebhookJob, call_webhook
 from gateway.guards.write.guard import resume_write
 from gateway.guards.write.job import WriteJob
 from gateway.index.queue import Claim
@@ -27,10 +29,13 @@ JOB_TYPES: dict[str, tuple[type[Job], Callable[[Run[Any]], Awaitable[None]]]] = 
     "forget": (ForgetJob, run_forget),
     "sweep": (SweepJob, lambda run: Sweep(run).advance()),
     "care": (CareJob, take_care),
+    "backfill": (BackfillJob, lambda run: Backfill(run).advance()),
+    "webhook": (WebhookJob, call_webhook),
 }
 _POLL = 0.2
 _MOST_AT_ONCE = 64
 _CHECKPOINT_EVERY = 10.0
+_STORE_DECISIONS_EVERY = 0.5
 
 
 class Worker:
@@ -39,7 +44,8 @@ class Worker:
         self._current = current
         self._claimed: set[asyncio.Task[None]] = set()
         self._claiming = True
-        self._loops = [asyncio.create_task(self._repeat(step)) for step in (self._tick, self._checkpoint)]
+        steps = (self._tick, self._checkpoint, self._store_decisions)
+        self._loops = [asyncio.create_task(self._repeat(step)) for step in steps]
 
     async def _repeat(self, step: Callable[[Tenant], Awaitable[None]]) -> None:
         while True:
@@ -91,6 +97,11 @@ class Worker:
     async def _checkpoint(self, tenant: Tenant) -> None:
         await asyncio.sleep(_CHECKPOINT_EVERY)
         await checkpoint(tenant.audit, tenant.now(), even_if_empty=False)
+        await self._current().audit.journal.store.trim()
+
+    async def _store_decisions(self, tenant: Tenant) -> None:
+        await tenant.audit.journal.flush()
+        await asyncio.sleep(_STORE_DECISIONS_EVERY)
 
     async def stop(self, patience: float) -> None:
         """Let running jobs finish for a while, and hand back the rest so that nobody has to wait out their leases."""
@@ -106,4 +117,5 @@ class Worker:
         await asyncio.gather(*unfinished, return_exceptions=True)
         with contextlib.suppress(IndexUnavailable):
             await tenant.queue.extend(tokens, tenant.now())
+            await tenant.audit.journal.flush()
             await checkpoint(tenant.audit, tenant.now(), even_if_empty=False)

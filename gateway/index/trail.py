@@ -1,6 +1,4 @@
-"""The audit trail in Redis: the ledger and its checkpoints, receipts and escalations."""
-
-from collections.abc import Mapping
+"""The audit trail in Redis: the ledger and its checkpoints, and receipts."""
 
 from gateway.index.store import Index
 from gateway.index.transaction import Transaction, millis
@@ -41,13 +39,6 @@ class Trail:
     async def receipts(self, decision: str) -> list[str]:
         """Oldest first: a withdrawal or a second forget adds one."""
         return await self._range(self._keys.receipt(decision), 0, 1000)
-
-    def escalate(self, txn: Transaction, escalation: str, latest: Mapping[str, str]) -> None:
-        key = self._keys.escalation(escalation)
-        txn.run("HSETNX", key, "first", str(txn.now))
-        txn.run("HSET", key, "last", str(txn.now), *(part for pair in latest.items() for part in pair))
-        txn.run("HINCRBY", key, "count", "1")
-        txn.run("SADD", self._keys.escalations, escalation)
 
     async def _range(self, key: str, start: int, count: int) -> list[str]:
         values: list[str] = (await self._index.steps.read(("LRANGE", key, str(start), str(start + count - 1))))[0]

@@ -56,6 +56,11 @@ class Document(Generic[M]):
         """The secret files that the document names."""
         return tuple(dict.fromkeys(self._reader.files))
 
+    @property
+    def data(self) -> Any:
+        """As read, whether or not it is valid."""
+        return self._data
+
     def override(self, at: Sequence[str], value: object, origin: str) -> None:
         """Sets a value from a flag or variable. Whatever was wrong with the file's own value no longer matters."""
         section, shape, place = self._data, Shape(self._model), tuple(at)

@@ -1,0 +1,106 @@
+"""Stored decisions: a filtered list, counts over time, and one decision explained."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from aiohttp import web
+
+from gateway.admin.access import AdminError, tenant_of
+from gateway.audit import history
+from gateway.audit.explaining import explain
+from gateway.audit.journal import Journal
+from gateway.policy.durations import parse_duration
+from gateway.rules.verdicts import Reason, Verdict
+from gateway.vendors.requests import check_name
+
+routes = web.RouteTableDef()
+T = TypeVar("T")
+_MOST_EVENTS = 10_000
+
+
+def _parameter(request: web.Request, name: str, parse: Callable[[str], T], default: T, shape: str) -> T:
+    try:
+        return parse(request.query[name]) if name in request.query else default
+    except (ValueError, OverflowError):
+        raise AdminError(400, Reason.MALFORMED_REQUEST, f"{name} must be {shape}.") from None
+
+
+def _moment(request: web.Request, name: str, now: float, default: float) -> float:
+    def parse(text: str) -> float:
+        if not re.match(r"\d{4}-\d\d-\d\d", text):
+            return now - parse_duration(text)
+        moment = datetime.fromisoformat(text.upper())
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+    return _parameter(request, name, parse, default, "a time like 2025-01-31T09:00:00Z, or an age like 15m")
+
+
+def _choices(request: web.Request, name: str, known: list[str] | None = None) -> frozenset[str]:
+    given = frozenset(part.strip().lower() for value in request.query.getall(name, ()) for part in value.split(","))
+    if known is not None and (unknown := given.difference(known)):
+        raise AdminError(400, Reason.MALFORMED_REQUEST, f"The {name} {min(unknown)!r} is none of: {', '.join(known)}.")
+    return given
+
+
+def _filter(request: web.Request, journal: Journal) -> history.Filter:
+    now = journal.now()
+    since = max(_moment(request, "since", now, 0), now - journal.retention)
+    # A minute ahead, since other gateways' idea of the time is not quite this one's.
+    until = min(_moment(request, "until", now, now + 60), now + 60)
+    verdicts, reasons = _choices(request, "verdict", list(Verdict)), _choices(request, "reason", list(Reason))
+    return history.Filter(since, until, _choices(request, "event"), verdicts, reasons)
+
+
+async def _journal(request: web.Request) -> Journal:
+    """With this worker's latest decisions in it. Other workers' follow within a second."""
+    journal = tenant_of(request).audit.journal
+    await journal.flush()
+    return journal
+
+
+def _limit(text: str) -> int:
+    if not 0 <= int(text) <= _MOST_EVENTS:
+        raise ValueError
+    return int(text)
+
+
+def _cursor(text: str) -> str | None:
+    if not re.fullmatch("[0-9]{1,15}-[0-9]{1,15}", text):
+        raise ValueError
+    return text
+
+
+def _step(text: str) -> int | None:
+    if not (seconds := parse_duration(text)) or seconds % 60:
+        raise ValueError
+    return int(seconds)
+
+
+@routes.get("/v1/tenants/{tenant}/events")
+async def get_events(request: web.Request) -> web.Response:
+    journal = await _journal(request)
+    wanted = _filter(request, journal)
+    limit = _parameter(request, "limit", _limit, 100, f"a whole number from 0 to {_MOST_EVENTS}")
+    after = _parameter(request, "after", _cursor, None, "the cursor of an earlier reply")
+    search = history.following(journal, wanted, after) if after else history.latest(journal, wanted, limit)
+    events, cursor = await search
+    return web.json_response({"events": events, "cursor": cursor})
+
+
+@routes.get("/v1/tenants/{tenant}/summary")
+async def get_summary(request: web.Request) -> web.Response:
+    journal = await _journal(request)
+    step = _parameter(request, "step", _step, None, "a whole number of minutes, like 5m or 1h")
+    return web.json_response({"counts": await history.tally(journal, _filter(request, journal), step)})
+
+
+@routes.get("/v1/tenants/{tenant}/decisions")
+async def get_decision(request: web.Request) -> web.Response:
+    journal = await _journal(request)
+    if not (decision := request.query.get("id")):
+        raise AdminError(400, Reason.MALFORMED_REQUEST, "Give the decision as ?id=.")
+    events = await history.of_decision(journal, check_name("the id", decision))
+    explained = [event | {"explanation": explain(event)} for event in events]
+    return web.json_response({"decision": decision, "events": explained})

@@ -1,0 +1,49 @@
+"""Open escalations: list, acknowledge, retry."""
+
+from typing import Any
+
+from aiohttp import web
+from pydantic import Field
+
+from gateway.admin.access import AdminError, tenant_of
+from gateway.admin.records import Action, read_body
+from gateway.guards.escalations import acknowledge, open_escalations, retry
+from gateway.guards.tenant import Tenant
+
+routes = web.RouteTableDef()
+_ONE = "/v1/tenants/{tenant}/escalations/{escalation}"
+
+
+class Acknowledgement(Action):
+    note: str | None = Field(default=None, max_length=1000)
+
+
+async def _named(request: web.Request) -> tuple[Tenant, dict[str, Any]]:
+    tenant, wanted = tenant_of(request), request.match_info["escalation"]
+    for escalation in await open_escalations(tenant):
+        if escalation["id"] == wanted:
+            return tenant, escalation
+    raise AdminError(404, "not_found", "There is no such open escalation.")
+
+
+@routes.get("/v1/tenants/{tenant}/escalations")
+async def get_escalations(request: web.Request) -> web.Response:
+    return web.json_response({"escalations": await open_escalations(tenant_of(request))})
+
+
+@routes.get(_ONE)
+async def get_escalation(request: web.Request) -> web.Response:
+    tenant, escalation = await _named(request)
+    return web.json_response(escalation | {"records": await tenant.audit.escalations.records(escalation["id"])})
+
+
+@routes.post(f"{_ONE}/acknowledge")
+async def post_acknowledgement(request: web.Request) -> web.Response:
+    (tenant, escalation), body = await _named(request), await read_body(request, Acknowledgement)
+    return web.json_response({"decision": await acknowledge(tenant, body.operator(request), escalation, body.note)})
+
+
+@routes.post(f"{_ONE}/retry")
+async def post_retry(request: web.Request) -> web.Response:
+    (tenant, escalation), body = await _named(request), await read_body(request, Action)
+    return web.json_response(await retry(tenant, body.operator(request), escalation), status=202)

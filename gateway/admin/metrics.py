@@ -1,0 +1,60 @@
+"""`/metrics`: the workers' counters, and gauges that are read from the index at each scrape."""
+
+import asyncio
+from collections.abc import Iterable, Mapping
+
+from aiohttp import web
+from prometheus_client import Metric, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+
+from gateway.admin.access import TENANTS
+from gateway.audit.metrics import collector
+from gateway.guards.tenant import Tenant
+from gateway.index.steps import IndexUnavailable
+
+routes = web.RouteTableDef()
+_GAUGES = {
+    "observing": "1 if the tenant only observes.",
+    "index_up": "1 if the tenant's index can be used.",
+    "jobs": "Jobs in the index, running or waiting for their time.",
+    "jobs_overdue": "Jobs whose time has come, and that no worker has.",
+    "oldest_overdue_job_seconds": "How long the oldest of those has waited.",
+    "open_escalations": "Escalations that nobody has acknowledged.",
+}
+
+
+async def _read(tenant: Tenant) -> dict[str, float]:
+    try:
+        backlog, escalations = await asyncio.gather(tenant.queue.backlog(), tenant.audit.escalations.ids())
+    except IndexUnavailable:
+        return {"observing": tenant.observing, "index_up": 0}
+    return {
+        "observing": tenant.observing,
+        "index_up": 1,
+        "jobs": backlog.scheduled,
+        "jobs_overdue": backlog.overdue,
+        "oldest_overdue_job_seconds": backlog.oldest_seconds,
+        "open_escalations": len(escalations),
+    }
+
+
+class _Scrape:
+    def __init__(self, readings: Mapping[str, Mapping[str, float]]) -> None:
+        self._readings = readings
+
+    def collect(self) -> Iterable[Metric]:
+        yield from collector().collect()
+        for name, meaning in _GAUGES.items():
+            gauge = GaugeMetricFamily(f"memwarden_{name}", meaning, labels=["tenant"])
+            for tenant, values in self._readings.items():
+                if name in values:
+                    gauge.add_metric([tenant], values[name])
+            yield gauge
+
+
+@routes.get("/metrics")
+async def get_metrics(request: web.Request) -> web.Response:
+    tenants = request.app[TENANTS].active
+    readings = dict(zip(tenants, await asyncio.gather(*map(_read, tenants.values())), strict=True))
+    text = await asyncio.to_thread(generate_latest, _Scrape(readings))
+    return web.Response(body=text, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})

@@ -1,0 +1,101 @@
+"""What operators do with escalations: list, acknowledge and retry them."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from gateway.audit.decisions import Decision, new_id, timestamp
+from gateway.audit.keys import CannotUnseal
+from gateway.guards.forget.job import Cause, late_forget
+from gateway.guards.jobs import enqueue
+from gateway.guards.operator import Operator
+from gateway.guards.schedule import CareJob, care_job_id, save_entry
+from gateway.guards.tenant import Tenant
+from gateway.index.transaction import Transaction
+from gateway.rules.lifecycle import next_chore
+from gateway.rules.verdicts import Reason, Refusal, needs_operator
+from gateway.vendors.client import Caller
+
+
+def meaning_of(reason: str | None) -> str:
+    """Empty for a code that only a newer release knows."""
+    return next((known.meaning for known in Reason if known == reason), "")
+
+
+async def open_escalations(tenant: Tenant, ids: Iterable[str] | None = None) -> list[dict[str, Any]]:
+    """The most recent first."""
+    store = tenant.audit.escalations
+    stored = await store.read(await store.ids() if ids is None else ids)
+    return [
+        {
+            **{name: each.get(name) or None for name in ("id", "reason", "route")},
+            "meaning": meaning_of(each["reason"]),
+            "count": int(each["count"]),
+            **{name: timestamp(float(each[name])) for name in ("first", "last")},
+            **{name: each.get(name) or None for name in ("event", "verdict", "decision", "record")},
+        }
+        for each in sorted(stored, key=lambda each: -float(each["last"]))
+    ]
+
+
+def _action(event: str, operator: Operator, escalation: dict[str, Any], **more: Any) -> Decision:
+    about = {"escalation": escalation["id"], "escalated_for": escalation["reason"], "count": escalation["count"]}
+    details = {"operator": operator.name, "actor": operator.actor, **about, **more}
+    return Decision(event, new_id(), route=escalation["route"], details=details, in_ledger=True)
+
+
+async def acknowledge(tenant: Tenant, operator: Operator, escalation: dict[str, Any], note: str | None) -> str:
+    """The next decision with the same reason and route opens it again."""
+    decision = _action("escalation_acknowledged", operator, escalation, note=note)
+
+    def change(txn: Transaction) -> None:
+        tenant.audit.escalations.close(txn, escalation["id"])
+        tenant.audit.stage(txn, decision)
+
+    await tenant.index.transact(change)
+    return decision.id
+
+
+async def retry(tenant: Tenant, operator: Operator, escalation: dict[str, Any]) -> dict[str, Any]:
+    """The escalation stays open until an operator has seen the outcome and acknowledges it."""
+    if tenant.observing:
+        raise Refusal(Reason.ROUTE_FORBIDDEN, "In observe mode the gateway sends no mutation of its own.")
+    # In the ledger first, so that no work is ever started on nobody's word.
+    decision = _action("escalation_retried", operator, escalation)
+    await tenant.audit.record(decision)
+    outcomes = Counter({"forgetting_again": 0, "hastened": 0, "nothing_to_retry": 0})
+    for record in await tenant.audit.escalations.records(escalation["id"]):
+        outcomes[await _retry_record(tenant, operator, record, escalation["route"])] += 1
+    return {"decision": decision.id, **outcomes}
+
+
+async def _retry_record(tenant: Tenant, operator: Operator, record: str, route: str | None) -> str:
+    key = await tenant.index.transact(lambda txn: txn.canonical(tenant.profile.key_of(record)))
+    caller = operator.caller(tenant, await _stored_caller(tenant, key))
+
+    def change(txn: Transaction) -> str:
+        entry = txn.entry(key)
+        if entry is None or txn.hold(key) is not None:
+            return "nothing_to_retry"
+        stone = entry.tombstone
+        if stone is not None and stone.judgement is not None and needs_operator(stone.judgement):
+            enqueue(
+                txn, tenant, late_forget(tenant, Cause.RECHECK, {key: entry}, caller, route, stone.decision), txn.now
+            )
+            return "forgetting_again"
+        due = next_chore(entry, tenant.schedule)
+        if due is None or due.at > txn.now:
+            return "nothing_to_retry"
+        # A fresh job has no pause to sit out, and takes the operator's credential if one was given.
+        save_entry(txn, tenant, key, entry, caller)
+        return "hastened"
+
+    return await tenant.index.transact(change)
+
+
+async def _stored_caller(tenant: Tenant, key: str) -> Caller | None:
+    job = care_job_id(key)
+    with contextlib.suppress(CannotUnseal):
+        return CareJob.model_validate_json(tenant.unseal(await tenant.queue.sealed(job) or "", job)).caller
+    return None
