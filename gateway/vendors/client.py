@@ -91,7 +91,9 @@ class Vendor:
         return {name: value for name, value in caller.headers.items() if name in self._credential_headers}
 
     def with_credential(self, caller: Caller, credential: Mapping[str, str]) -> Caller:
-        headers = {name: value for name, value in caller.headers.items() if name not in self._credential_headers}
+        # A session belongs to the credential that opened it.
+        replaced = {*self._credential_headers, "mcp-session-id"}
+        headers = {name: value for name, value in caller.headers.items() if name not in replaced}
         return Caller(
             headers=headers | {name.lower(): value for name, value in credential.items()}, labels=caller.labels
         )
@@ -199,10 +201,10 @@ class Vendor:
         return Look(Saw.FOUND, look.started, look.position, look.records, resolved, look.reply)
 
     async def pages(
-        self, kind: Kind, surface: Surface, variables: Mapping[str, Any], caller: Caller
+        self, kind: Kind, surface: Surface, variables: Mapping[str, Any], caller: Caller, start: Any = None
     ) -> AsyncIterator[Look]:
         """Each page is CROWDED but the last, which is ABSENT if it is truly the end."""
-        pager, page, previous = surface.pager, None, set[str]()
+        pager, page, previous = surface.pager, start, set[str]()
         known = caller.labels | {name: value for name, value in variables.items() if name in kind.record.address}
         while True:
             look = await self._read(kind, surface, variables, caller, {pager.at: page} if pager and page else None)
@@ -216,6 +218,7 @@ class Vendor:
             if pager and pager.type == "offset" and previous and previous.isdisjoint(hit.key for hit in hits):
                 # Deletes have moved the list by more than the overlap, so a record may have slipped by.
                 look.saw, following = Saw.OUTAGE, None
+            look.following = following
             yield look
             if not following or following == page:
                 return

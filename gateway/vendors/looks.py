@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 from gateway.rules.verdicts import Refusal
 from gateway.rules.writes import Resolved
@@ -31,6 +32,8 @@ class Look:
     resolved: Resolved | None = None
     reply: Reply | None = None
     error: Refusal | None = None
+    following: Any = None
+    """Of one page of a surface: where the next page starts."""
 
     @property
     def record(self) -> Record | None:

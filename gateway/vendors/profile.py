@@ -13,6 +13,7 @@ from gateway.policy.problems import ConfigError, Problem
 from gateway.policy.values import Model
 from gateway.rules.scope import Labels
 from gateway.vendors.kinds import Kind
+from gateway.vendors.mcp.spec import Mcp
 from gateway.vendors.routes import GUARDED, Action, Route
 from gateway.vendors.scopes import ScopeModel
 
@@ -27,6 +28,8 @@ class Profile(Model):
     scope: ScopeModel = ScopeModel()
     kinds: dict[str, Kind]
     routes: list[Route]
+    mcp: Mcp | None = None
+    """Set for a vendor that is reached by MCP. Its routes are `TOOL /name`, `RESOURCE /uri` and `PROMPT /name`."""
 
     @field_validator("kinds")
     @classmethod

@@ -84,6 +84,8 @@ class Route(Model):
     """Gives the dimensions that the vendor is documented to leave off this write's records."""
     replaces: bool = False
     """A write to an existing id replaces the whole record."""
+    adds_references: bool = False
+    """Updates: the references given are added to the record's, and replace none."""
     extracts: Selector | None = None
     """True if the vendor stores something else than the text that it is sent."""
     created_status: int | None = None

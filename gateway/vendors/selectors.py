@@ -22,6 +22,13 @@ class _Functions(Functions):
     def _func_split(self, separator: str, text: str) -> list[str]:
         return text.split(separator)
 
+    @signature({"types": ["array"]}, {"types": ["string"]})
+    def _func_groups(self, items: list[Any], field: str) -> list[list[Any]]:
+        groups: dict[str, list[Any]] = {}
+        for item in items:
+            groups.setdefault(repr(item.get(field)) if isinstance(item, dict) else "", []).append(item)
+        return list(groups.values())
+
     @signature({"types": []})
     def _func_text(self, value: Any) -> str | None:
         return value if isinstance(value, str) and value else None
