@@ -1,0 +1,60 @@
+"""What the gateways said: their log lines, their ledgers and the receipts in them."""
+
+from collections import defaultdict
+from datetime import datetime
+
+import jwt
+import orjson
+
+from tests.torture.checker.truth import key_of
+from tests.torture.history import ACTOR_PREFIX
+
+_TROUBLE = ("unverified", "violated", "partial")
+# These are warnings about a request, and say nothing of what became of a record.
+_NO_ESCALATION = ("request_failed", "write_refused", "forget_refused", "forget_repeated", "receipt")
+
+
+def moment(line):
+    """Stamps are cut to milliseconds; this is the latest that it can have been."""
+    return datetime.fromisoformat(line.get("timestamp") or line["time"]).timestamp() + 0.001
+
+
+class Testimony:
+    def __init__(self, history):
+        self.logs = history.logs
+        self.ledger = [
+            line["entry"] | {"tenant": tenant}
+            for tenant, lines in history.ledgers.items()
+            for line in map(orjson.loads, lines)
+            if "entry" in line
+        ]
+        keys = {key["kid"]: jwt.PyJWK(key) for key in history.public_keys.get("keys", ())}
+        self.receipts = [_opened(entry["receipt"], keys) for entry in self.ledger if entry["event"] == "receipt"]
+        lines = [*self.logs, *self.ledger]
+        self._op_of = {op.decision: op.n for op in history.ops if op.kind != "forget"}
+        for line in lines:
+            if str(line.get("actor")).startswith(ACTOR_PREFIX) and line["event"] != "forget_repeated":
+                self._op_of[line["decision"]] = int(line["actor"].removeprefix(ACTOR_PREFIX))
+        self._op_of.pop(None, None)
+        self.about_op, self.about_key = defaultdict(list), defaultdict(list)
+        for line in lines:
+            self.about_op[self.op_of(line)].append(line)
+            if line.get("record"):
+                self.about_key[key_of(line["record"])].append(line)
+
+    def op_of(self, line):
+        actor = str(line.get("actor"))
+        own = actor.startswith(ACTOR_PREFIX)
+        return int(actor.removeprefix(ACTOR_PREFIX)) if own else self._op_of.get(line.get("decision"))
+
+
+def is_escalation(line):
+    """A ledger entry has no level. It is written in the same step as the escalation, and survives a kill."""
+    loud = line.get("level", "warning") != "info" and line.get("reason") != "superseded"
+    quiet = line["event"] in (*_NO_ESCALATION, "other_content_kept") and "level" not in line
+    return loud and not quiet and line.get("verdict") in _TROUBLE and line["event"] not in _NO_ESCALATION
+
+
+def _opened(token, keys):
+    key = keys[jwt.get_unverified_header(token)["kid"]]
+    return jwt.decode(token, key.key, algorithms=["EdDSA"], options={"verify_iat": False})
