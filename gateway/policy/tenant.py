@@ -28,6 +28,9 @@ Owned = Annotated[
     str,
     shaped_like(r"[^*]+\*|[^*]*[^*.]", "not a value or a prefix; write it like acme, acme.eu or acme-*"),
 ]
+Argument = Annotated[str, shaped_like(r"[^\x00]*", "holds a NUL; remove it")]
+Command = Annotated[list[Argument], Field(min_length=1)]
+Variable = Annotated[str, shaped_like(r"[A-Za-z_][A-Za-z0-9_]*", "not a variable's name; write it like DATA_DIR")]
 
 
 def looks_like_selector(entry: str) -> bool:
@@ -47,6 +50,10 @@ def _check_secret_url(url: SecretStr) -> SecretStr:
 class Upstream(Model):
     url: UpstreamUrl | None = None
     """The vendor's base URL, if not the gateway's."""
+    command: Command | None = None
+    """In place of a URL: a local MCP server, as its program and arguments. The gateway starts it."""
+    env: dict[Variable, Secret] = Field(default_factory=dict)
+    """Environment variables for that command, beyond the gateway's own."""
     profile: ProfileSource | None = None
     """A built-in profile or a profile file, if not the gateway's."""
     ca_file: FilePath | None = None
@@ -59,6 +66,14 @@ class Upstream(Model):
     """A budget for the gateway's own calls, per worker process."""
     replication_bound: Duration | None = None
     """The longest that a mutation takes to show on every read: the barrier where the vendor offers none."""
+
+    @model_validator(mode="after")
+    def _one_way_to_the_vendor(self) -> Self:
+        if self.command is not None and self.url is not None:
+            raise ValueError("url and command are both given; remove one")
+        if self.command is None and self.env:
+            raise ValueError("env is given without command; add the command or remove env")
+        return self
 
 
 class ScopeRule(Model):

@@ -1,0 +1,1 @@
+"""MCP in and out: Streamable HTTP and stdio in front of the same guards."""

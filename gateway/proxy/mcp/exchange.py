@@ -1,0 +1,87 @@
+"""The life of an MCP call, whichever transport brought it: route, guard, result."""
+
+import asyncio
+from dataclasses import replace
+from urllib.parse import unquote
+
+from multidict import CIMultiDict
+
+from gateway.audit.decisions import Decision, new_id
+from gateway.audit.logs import crash, log
+from gateway.guards.answers import Answer
+from gateway.guards.dispatch import admit_unguarded, guard, refuse
+from gateway.guards.tenant import Tenant
+from gateway.proxy.mcp.answers import to_outcome
+from gateway.proxy.mcp.messages import as_request
+from gateway.rules.verdicts import Reason, Refusal
+from gateway.vendors.bodies import malformed
+from gateway.vendors.mcp import rpc
+from gateway.vendors.mcp.link import ERRAND, Errand, Outcome
+from gateway.vendors.mcp.spec import Mcp
+from gateway.vendors.requests import Call, read_call
+from gateway.vendors.routes import FORGETS, GUARDED, Action, Route
+from gateway.vendors.wire import Request, VendorError
+
+
+async def guard_message(tenant: Tenant, spec: Mcp, errand: Errand, directives: CIMultiDict[str]) -> Outcome | None:
+    """None for a message that may pass unchanged."""
+    if errand.message.get("method") not in rpc.CALLS:
+        return None
+    exchange, token = _Exchange(tenant, spec, errand, directives), ERRAND.set(errand)
+    try:
+        return await exchange.run()
+    except Refusal as refusal:
+        answer = refuse(tenant, exchange.route, refusal)
+        if tenant.observing and not isinstance(refusal, VendorError):
+            return errand.outcome
+        return to_outcome(errand, answer)
+    except Exception as error:
+        log.error("request_crashed", tenant=tenant.name, **crash(error))
+        return to_outcome(errand, refuse(tenant, exchange.route, Refusal(Reason.INTERNAL_ERROR)))
+    finally:
+        ERRAND.reset(token)
+
+
+class _Exchange:
+    def __init__(self, tenant: Tenant, spec: Mcp, errand: Errand, directives: CIMultiDict[str]) -> None:
+        self._tenant, self._spec, self._errand, self._directives = tenant, spec, errand, directives
+        self.route: Route | None = None
+
+    async def run(self) -> Outcome | None:
+        tenant = self._tenant
+        request = as_request(self._errand.message, self._errand.carrier.headers.copy())
+        matches = tenant.router.match(request.method, request.target, {})
+        call = read_call(request, tenant.profile, matches, tenant.limits)
+        self.route = call.route if call else None
+        if call is not None and call.route.action in GUARDED and call.route.action is not Action.REFUSE:
+            return await self._guard(call)
+        admit_unguarded(tenant, self.route, call)
+        if self.route is None:
+            # What follows a resource's scheme may be a query.
+            details = {"method": request.method, "path": request.target.partition(":")[0][:128]}
+            tenant.audit.log(Decision("route_unmatched", new_id(), details=details))
+        if tenant.observing or not self._is_unchecked_delete(request):
+            return None
+        return to_outcome(self._errand, Answer(await tenant.vendor.forward(request)), unchecked=True)
+
+    async def _guard(self, call: Call) -> Outcome:
+        tenant, errand, is_read = self._tenant, self._errand, call.route.action is Action.READ
+        if errand.message["params"].get("task") is not None:
+            raise malformed("A memory tool cannot be called as a task, whose result would come back unchecked.")
+        work = guard(tenant, call, self._directives)
+        # Observing has no job to carry on if the client leaves.
+        answer = await (asyncio.shield(work) if tenant.observing else work)
+        if tenant.observing:
+            unchanged = errand.outcome if answer.reply is errand.reply else None
+            return unchanged or to_outcome(errand, Answer(answer.reply, refusal=answer.refusal), is_read=is_read)
+        if is_read and errand.reply is not None and errand.reply.ok and isinstance(errand.reply.view["body"], str):
+            raise VendorError(Reason.UNREADABLE_REPLY, "It is not JSON, so it cannot be filtered.", sent=True)
+        if unchecked := self._is_unchecked_delete(call.request):
+            # The verdict on the edit says nothing of what was to be removed.
+            answer = answer if answer.refusal else replace(answer, judgement=None)
+        return to_outcome(errand, answer, is_read=is_read, unchecked=unchecked)
+
+    def _is_unchecked_delete(self, request: Request) -> bool:
+        action = self.route.action if self.route else None
+        listed = request.method == "TOOL" and unquote(request.target[1:]) in self._spec.unchecked_deletes
+        return listed and action not in (*FORGETS, Action.PASS)
