@@ -1,0 +1,74 @@
+"""Backfill and drain."""
+
+import asyncio
+import contextlib
+from typing import Any
+
+import orjson
+from aiohttp import web
+from pydantic import Field
+
+from gateway.admin.access import AdminError, tenant_of
+from gateway.admin.records import Action, read_body
+from gateway.guards.adopting.backfill import backfill_status, start_backfill
+from gateway.guards.adopting.drain import Drain
+from gateway.rules.verdicts import Refusal
+
+routes = web.RouteTableDef()
+_HEARTBEAT = 10.0
+
+
+class BackfillBody(Action):
+    scopes: list[dict[str, str]] = Field(default_factory=list, max_length=1000)
+
+
+class DrainBody(Action):
+    preview: bool = False
+
+
+@routes.post("/v1/tenants/{tenant}/backfills")
+async def post_backfill(request: web.Request) -> web.Response:
+    tenant, body = tenant_of(request), await read_body(request, BackfillBody)
+    return web.json_response(await start_backfill(tenant, body.operator(request), body.scopes), status=202)
+
+
+@routes.get("/v1/tenants/{tenant}/backfills/{decision}")
+async def get_backfill(request: web.Request) -> web.Response:
+    status = await backfill_status(tenant_of(request), request.match_info["decision"])
+    if status is None:
+        raise AdminError(404, "not_found", "There is no such backfill.")
+    return web.json_response(status)
+
+
+@routes.post("/v1/tenants/{tenant}/drains")
+async def post_drain(request: web.Request) -> web.StreamResponse:
+    """One JSON line for each finding. Only a last line with `finished` says that there are no more."""
+    tenant, body = tenant_of(request), await read_body(request, DrainBody)
+    drain = Drain(tenant, body.operator(request), preview=body.preview)
+    response = web.StreamResponse(headers={"Content-Type": "application/jsonl"})
+    await response.prepare(request)
+    heartbeat = asyncio.create_task(_keep_alive(response))
+    try:
+        with contextlib.suppress(ConnectionError):
+            await _report(drain, response)
+    finally:
+        heartbeat.cancel()
+    return response
+
+
+async def _report(drain: Drain, response: web.StreamResponse) -> None:
+    last: dict[str, Any] = {"finished": True, "decision": drain.decision}
+    try:
+        async for finding in drain.findings():
+            await response.write(orjson.dumps(finding) + b"\n")
+    except Refusal as refusal:
+        last = {"error": {"code": refusal.reason, "message": str(refusal)}}
+    await response.write(orjson.dumps(last) + b"\n")
+
+
+async def _keep_alive(response: web.StreamResponse) -> None:
+    """Waiting for jobs can take longer than a client or a load balancer puts up with silence."""
+    with contextlib.suppress(ConnectionError):
+        while True:
+            await asyncio.sleep(_HEARTBEAT)
+            await response.write(b"\n")

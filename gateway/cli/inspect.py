@@ -1,0 +1,175 @@
+"""`memwarden inspect`: run the checks, clean up whatever happens, and print the report card."""
+
+import asyncio
+import contextlib
+import signal
+import ssl
+from collections.abc import Coroutine
+from dataclasses import asdict
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from pydantic import ValidationError
+from rich.table import Table
+from rich.text import Text
+
+from gateway.cli.admin_client import AsJson
+from gateway.cli.records import action_body
+from gateway.cli.terminal import err, fail, out, plain, print_json
+from gateway.guards.inspection.card import Grade, policy_for
+from gateway.guards.inspection.inspection import Inspection
+from gateway.policy.durations import parse_duration
+from gateway.policy.problems import ConfigError
+from gateway.policy.settings import Limits, Timeouts
+from gateway.policy.tenant import Upstream
+from gateway.vendors.http import HttpTransport
+from gateway.vendors.profile import Profile, load_profile, shipped_profiles
+
+FINDINGS, INTERRUPTED = 3, 130
+_STYLES = {Grade.OK: "green", Grade.LIMIT: "yellow", Grade.FAULT: "bold red", Grade.NOT_TESTED: "dim"}
+_FLAGS = {"url": "--upstream", "ca_file": "--upstream-ca", "service_credential": "--vendor-header"}
+_SHOWN = ("kind", "check", "grade", "result", "detail")
+
+
+def inspect(
+    upstream: Annotated[str, typer.Option(envvar="MEMWARDEN_UPSTREAM", metavar="URL", help="The vendor's base URL.")],
+    profile: Annotated[
+        str, typer.Option(envvar="MEMWARDEN_PROFILE", metavar="NAME|FILE", help="What kind of vendor it is.")
+    ],
+    vendor_header: Annotated[
+        list[str] | None,
+        typer.Option(metavar="'NAME: VALUE'", help="A credential for the vendor. Or set MEMWARDEN_VENDOR_HEADER."),
+    ] = None,
+    upstream_ca: Annotated[
+        str | None, typer.Option(envvar="MEMWARDEN_UPSTREAM_CA", metavar="FILE", help="A private CA for its TLS.")
+    ] = None,
+    wait: Annotated[str, typer.Option(metavar="TIME", help="How long to wait for each change to show.")] = "10s",
+    as_json: AsJson = False,
+) -> None:
+    """Test a live vendor with throwaway records, and report how it really behaves."""
+    target = _target(upstream, upstream_ca, action_body(None, vendor_header)["vendor_headers"])
+    inspection, interrupted = asyncio.run(_run(_profile(profile), target, _seconds(wait)))
+    source = profile.lower() if profile.lower() in shipped_profiles() else str(Path(profile).resolve())
+    report = _report(inspection, upstream, source, interrupted)
+    if as_json:
+        print_json(report)
+    elif inspection.tested_anything:
+        _print_card(report)
+    if not as_json:
+        _print_leftovers(report)
+    if interrupted:
+        raise typer.Exit(INTERRUPTED)
+    if not inspection.tested_anything:
+        fail("\n".join(f"cannot inspect {each.kind}: {each.detail}" for each in inspection.findings))
+    raise typer.Exit(0 if report["passed"] else FINDINGS)
+
+
+def _target(url: str, ca_file: str | None, headers: dict[str, str]) -> Upstream:
+    try:
+        target = Upstream.model_validate({"url": url, "ca_file": ca_file, "service_credential": headers})
+        if target.ca_file is not None:
+            ssl.create_default_context(cafile=target.ca_file)
+    except ValidationError as error:
+        first = error.errors()[0]
+        fail(f"{_FLAGS[str(first['loc'][0])]}: {first['msg'].removeprefix('Value error, ')}")
+    except OSError:
+        fail("--upstream-ca: the file holds no CA certificate in PEM form")
+    return target
+
+
+def _profile(source: str) -> Profile:
+    try:
+        profile = load_profile(source)
+    except ConfigError as error:
+        fail(error)
+    if profile.mcp is not None:
+        fail(f"the profile {profile.name} is for an MCP server, and inspect speaks only to HTTP APIs")
+    return profile
+
+
+def _seconds(wait: str) -> float:
+    try:
+        seconds = parse_duration(wait)
+    except ValueError as error:
+        fail(f"--wait: {error}")
+    if seconds < 1:
+        fail("--wait must be at least 1s")
+    return seconds
+
+
+async def _run(profile: Profile, target: Upstream, wait: float) -> tuple[Inspection, bool]:
+    transport = HttpTransport(target.url or "", target.ca_file, Timeouts(check=max(wait, 30.0)), Limits())
+    credential = {name: value.get_secret_value() for name, value in target.service_credential.items()}
+    inspection = Inspection(profile, transport, credential, wait)
+    err.print(f"Writing throwaway records for owners named {inspection.owner_prefix}-…")
+    try:
+        interrupted = await _until_signalled(inspection.run())
+    finally:
+        cleaning = _until_signalled(inspection.cleanup.run(), "Cleaning up. Ctrl-C leaves records behind.")
+        abandoned = await cleaning
+        await transport.close()
+    return inspection, interrupted or abandoned
+
+
+async def _until_signalled(work: Coroutine[Any, Any, None], notice: str | None = None) -> bool:
+    """True if Ctrl-C, a closed terminal or a cancelled CI job has cut it short."""
+    task = asyncio.create_task(work)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+    if notice is not None:
+        with contextlib.suppress(OSError):
+            err.print(notice)
+    await asyncio.wait([task])
+    if not task.cancelled():
+        task.result()
+    return task.cancelled()
+
+
+def _report(inspection: Inspection, url: str, profile: str, interrupted: bool) -> dict[str, Any]:
+    findings, left = inspection.findings, inspection.cleanup.leftovers
+    errors = [{"kind": each.kind, "message": each.profile_error} for each in findings if each.profile_error]
+    clean = not errors and not left and all(each.grade is not Grade.FAULT for each in findings)
+    return {
+        "upstream": url,
+        "profile": profile,
+        "passed": clean and inspection.tested_anything and not interrupted,
+        "interrupted": interrupted,
+        "findings": [{name: getattr(each, name) for name in _SHOWN} for each in findings],
+        "profile_errors": errors,
+        "policy": policy_for(findings, url, profile) if inspection.tested_anything else None,
+        "owner_prefix": inspection.owner_prefix,
+        "left_behind": [asdict(each) for each in left],
+    }
+
+
+def _print_card(report: dict[str, Any]) -> None:
+    for kind, findings in groupby(report["findings"], key=lambda finding: finding["kind"]):
+        out.print(plain(f"{report['upstream']}, profile {report['profile']}, kind {kind}"), style="bold")
+        table = Table(box=None, pad_edge=False, show_header=False)
+        for wraps in (False, False, False, True):
+            table.add_column(no_wrap=not wraps, overflow="fold")
+        for each in findings:
+            result = "" if each["grade"] is Grade.NOT_TESTED else each["result"]
+            grade = Text(each["grade"].replace("_", " "), _STYLES[each["grade"]])
+            table.add_row(Text(plain(each["check"])), grade, Text(result), Text(plain(each["detail"])))
+        out.print(table, soft_wrap=False, width=out.width if out.is_terminal else 10_000)
+        out.print()
+    if report["profile_errors"]:
+        out.print("Where the profile is wrong", style="bold")
+        out.print("".join(f"  {plain(e['kind'])}: {plain(e['message'])}\n" for e in report["profile_errors"]))
+    out.print("The policy that fits", style="bold")
+    out.print("".join(f"  {plain(line)}\n" for line in report["policy"].splitlines()))
+    grades = [each["grade"] for each in report["findings"]]
+    out.print(", ".join(f"{grades.count(grade)} {grade.replace('_', ' ')}" for grade in Grade) + ".")
+
+
+def _print_leftovers(report: dict[str, Any]) -> None:
+    if not report["left_behind"]:
+        return out.print("No throwaway record is left.")
+    out.print("Could not clean up", style="bold red")
+    for each in report["left_behind"]:
+        scope = ", ".join(f"{name}={value}" for name, value in each["scope"].items())
+        out.print(plain(f"  {each['kind']} {each['id'] or '(id unknown)'} ({scope}): {each['why']}"))
+    return None

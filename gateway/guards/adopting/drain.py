@@ -1,0 +1,218 @@
+"""The drain: before the gateway is taken away, make true at the vendor what it has been showing.
+
+Each delete is an ordinary late forget, so it finishes whatever becomes of the drain, and a drain can be repeated.
+"""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from gateway.audit.decisions import Decision, new_id, timestamp
+from gateway.audit.keys import CannotUnseal
+from gateway.guards.adopting.listing import batches, few_at_a_time
+from gateway.guards.adopting.remains import Remnant, Stray, is_hidden, remains_of, strays_in
+from gateway.guards.forget.guard import run_forget
+from gateway.guards.forget.job import Cause, late_forget
+from gateway.guards.jobs import Run
+from gateway.guards.operator import Operator, stored_caller
+from gateway.guards.schedule import care_job_id, save_entry
+from gateway.guards.tasks import pauses
+from gateway.guards.tenant import Tenant
+from gateway.index.job_ids import job_ids
+from gateway.index.transaction import Transaction
+from gateway.rules.lifecycle import Event, after
+from gateway.rules.records import Entry, State, Tombstone
+from gateway.rules.verdicts import Reason, Refusal
+from gateway.vendors.client import Caller
+from gateway.vendors.kinds import Kind
+
+Finding = dict[str, Any]
+"""Its `list` says under which heading of the report it belongs."""
+_MUTATING_JOBS = ("write", "forget", "sweep")
+_BATCH = 50
+
+
+@dataclass(slots=True)
+class _Doomed:
+    key: str
+    entry: Entry
+    caller: Caller
+    remnant: Remnant
+
+
+class Drain:
+    def __init__(self, tenant: Tenant, operator: Operator, *, preview: bool) -> None:
+        if tenant.observing and not preview:
+            raise Refusal(Reason.ROUTE_FORBIDDEN, "In observe mode the gateway sends no mutation of its own.")
+        self._tenant, self._operator, self._preview = tenant, operator, preview
+        self._seen: set[str] = set()
+        self._contexts: dict[str, Caller] = {}
+        self.decision = new_id()
+
+    async def findings(self) -> AsyncIterator[Finding]:
+        counts: Counter[str] = Counter()
+        await self._record("drain_started", {})
+        for step in (self._finish_jobs, self._walk_the_index, self._walk_the_listings):
+            async for finding in step():
+                counts[finding["list"]] += 1
+                yield finding
+        await self._record("drain_finished", {"counts": counts})
+
+    async def _record(self, event: str, more: dict[str, Any]) -> None:
+        details = {"operator": self._operator.name, "actor": self._operator.actor, **more}
+        if not self._preview:
+            await self._tenant.audit.record(Decision(event, self.decision, details=details, in_ledger=True))
+
+    async def _finish_jobs(self) -> AsyncIterator[Finding]:
+        """Waits for those that exist now: under live traffic there is always another."""
+        tenant = self._tenant
+        others = {job async for job in job_ids(tenant.index) if not job.startswith(care_job_id(""))}
+        # A job may wait out the proof deadline once to send, and once more to check.
+        give_up_at = tenant.now() + 2 * tenant.policy.proof_deadline + tenant.queue.lease
+        for pause in pauses(0.05, 1.0):
+            jobs = {job: kind for job in others if (kind := await self._type_of(job)) in (*_MUTATING_JOBS, "unknown")}
+            if not (others := set(jobs)) or self._preview or tenant.now() > give_up_at:
+                break
+            await asyncio.sleep(pause)
+        for job, kind in jobs.items():
+            yield {"list": "jobs", "id": job, "type": kind}
+
+    async def _type_of(self, job: str) -> str | None:
+        sealed = await self._tenant.queue.sealed(job)
+        try:
+            return sealed and str(orjson.loads(self._tenant.unseal(sealed, job))["type"])
+        except CannotUnseal:
+            return "unknown"
+
+    async def _walk_the_index(self) -> AsyncIterator[Finding]:
+        async for page in self._tenant.index.scan():
+            fresh = [(key, entry) for key, entry in page if key not in self._seen and self._matters(entry)]
+            self._seen.update(key for key, _ in fresh)
+            for batch in batches(fresh, _BATCH):
+                found = [each for some in await few_at_a_time(self._survey(*pair) for pair in batch) for each in some]
+                for finding in await self._delete([each for each in found if isinstance(each, _Doomed)]):
+                    yield finding
+                for finding in (each for each in found if not isinstance(each, _Doomed)):
+                    yield finding
+
+    def _matters(self, entry: Entry) -> bool:
+        return is_hidden(entry, self._tenant.now()) or entry.state is State.CONTAINED or entry.deadline is not None
+
+    async def _survey(self, key: str, entry: Entry) -> list[Finding | _Doomed]:
+        tenant = self._tenant
+        caller = self._operator.caller(tenant, await stored_caller(tenant, key))
+        caller = caller.acting_as(caller.labels | entry.placement.labels)
+        if not is_hidden(entry, tenant.now()):
+            contained = [{"list": "contained", "id": entry.id, "scope": entry.placement.scope}]
+            ttl = [] if entry.deadline is None else [await self._outstanding(entry, entry.deadline, caller)]
+            return [*(contained if entry.state is State.CONTAINED else ()), *ttl]
+        if entry.gone and entry.state not in (State.EXPIRED, State.BLOCKED):
+            self._note_context(caller)
+        remains = await remains_of(tenant, key, entry, caller)
+        if isinstance(remains, Remnant):
+            return [_Doomed(key, entry, caller, remains)]
+        return [] if remains is None else [_left(entry.id, remains)]
+
+    async def _outstanding(self, entry: Entry, deadline: float, caller: Caller) -> Finding:
+        """What the vendor was asked proves nothing: only an expiry that it shows counts as its own."""
+        tenant, kind = self._tenant, self._tenant.profile.kind(entry.kind)
+        look = await tenant.vendor.resolve(kind, entry.id, caller) if kind.resolve.expiry else None
+        remaining = look.resolved.remaining if look and look.resolved else None
+        at_vendor = None if look is None or remaining is None else look.started + remaining
+        return {
+            "list": "ttls",
+            "id": entry.id,
+            "expires": timestamp(deadline),
+            "vendor_expires": at_vendor and timestamp(at_vendor),
+            "held_by_vendor": at_vendor is not None and at_vendor <= deadline + tenant.policy.writes.clock_skew,
+        }
+
+    def _note_context(self, caller: Caller) -> None:
+        """Where someone has had text forgotten, a copy of it may be listed."""
+        scope = self._tenant.profile.scope
+        labels = caller.labels if scope.isolation == "exact" else scope.fixed | scope.owner_of(caller.labels)
+        self._contexts.setdefault(self._tenant.prints.of_map(labels), caller.acting_as(labels))
+
+    async def _walk_the_listings(self) -> AsyncIterator[Finding]:
+        kinds = [kind for kind in self._tenant.profile.kinds.values() if kind.copies or kind.tombstone]
+        for kind in kinds if self._contexts else ():
+            if kind.listing is None:
+                yield {"list": "not_searched", "kind": kind.name, "scope": None, "reason": None}
+                continue
+            for caller in self._contexts.values():
+                for finding in await self._clear_listing(kind, caller):
+                    yield finding
+
+    async def _clear_listing(self, kind: Kind, caller: Caller) -> list[Finding]:
+        # Read to the end first, since a delete would shift the pages.
+        found = [each async for each in strays_in(self._tenant, kind, caller)]
+        findings: list[Finding] = [
+            {"list": "not_searched", "kind": kind.name, "scope": caller.labels, "reason": reason}
+            for reason in {each for each in found if isinstance(each, Reason)}
+        ]
+        for stray in found:
+            if isinstance(stray, Stray) and stray.record.key not in self._seen:
+                self._seen.add(stray.record.key)
+                findings += await self._clear_stray(stray, caller.acting_as(caller.labels | stray.placement.labels))
+        return findings
+
+    async def _clear_stray(self, stray: Stray, caller: Caller) -> list[Finding]:
+        """It gets a tombstone first, which keeps it hidden and lets the delete take this very text and no other."""
+        tenant, record, now = self._tenant, stray.record, self._tenant.now()
+        stone = Tombstone(decision=new_id(), at=now, actor=self._operator.signature, reason="drain")
+        entry = Entry(
+            state=after(None, Event.TOMBSTONE), id=record.id, generation=stone.decision, since=now,
+            kind=record.kind.name, placement=stray.placement, prints=(stray.fingerprint,), tombstone=stone,
+        )  # fmt: skip
+
+        def change(txn: Transaction) -> Remnant | Reason | None:
+            verdict = stray.verdict(txn, tenant)
+            if isinstance(verdict, Remnant) and not self._preview:
+                save_entry(txn, tenant, record.key, entry, caller)
+            return verdict
+
+        verdict = await tenant.index.transact(change)
+        if isinstance(verdict, Remnant):
+            return await self._delete([_Doomed(record.key, entry, caller, verdict)])
+        return [] if verdict is None else [_left(record.id, verdict)]
+
+    async def _delete(self, doomed: Sequence[_Doomed]) -> list[Finding]:
+        if self._preview:
+            return await few_at_a_time(map(self._deleted, doomed))
+        groups: dict[tuple[bool, str], list[_Doomed]] = {}
+        for each in doomed:
+            groups.setdefault((each.entry.gone, self._tenant.prints.of_map(each.caller.headers)), []).append(each)
+        await few_at_a_time(map(self._forget, groups.values()))
+        return [finding for some in await few_at_a_time(map(self._look_again, doomed)) for finding in some]
+
+    async def _forget(self, alike: Sequence[_Doomed]) -> None:
+        cause, caller = Cause.PURGE if alike[0].entry.gone else Cause.EXPIRY, alike[0].caller.acting_as({})
+        job = late_forget(self._tenant, cause, {each.key: each.entry for each in alike}, caller, "drain")
+        job.caller, job.terms.actor = caller, self._operator.signature
+        for target, each in zip(job.targets, alike, strict=True):
+            target.labels = each.caller.labels
+        await asyncio.shield(Run(self._tenant, job).start(run_forget).task)
+
+    async def _look_again(self, doomed: _Doomed) -> list[Finding]:
+        tenant = self._tenant
+        entry = await tenant.index.entry(doomed.key) or doomed.entry
+        if not is_hidden(entry, tenant.now()):
+            # It has been written again meanwhile.
+            return []
+        remains = await remains_of(tenant, doomed.key, entry, doomed.caller)
+        if remains is None:
+            return [await self._deleted(doomed)]
+        return [_left(entry.id, Reason.STILL_PRESENT if isinstance(remains, Remnant) else remains)]
+
+    async def _deleted(self, doomed: _Doomed) -> Finding:
+        names = {doomed.key, *map(self._tenant.profile.key_of, doomed.entry.spellings)}
+        referenced = await self._tenant.index.transact(lambda txn: txn.is_referenced(names))
+        return {"list": "deleted", "id": doomed.entry.id, "what": doomed.remnant, "referenced": referenced}
+
+
+def _left(record_id: str, reason: Reason) -> Finding:
+    return {"list": "left", "id": record_id, "reason": reason}

@@ -1,0 +1,134 @@
+"""Entering listed records in the index, without touching what it knows or is about to know."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from enum import StrEnum
+
+from gateway.guards.adopting.listing import batches, few_at_a_time, placement_of
+from gateway.guards.tasks import pauses
+from gateway.guards.tenant import Tenant
+from gateway.index.transaction import Transaction
+from gateway.rules.records import Edge, Entry, State, unique
+from gateway.rules.scope import Placement, is_owned
+from gateway.rules.text import is_marker
+from gateway.vendors.client import Caller
+from gateway.vendors.looks import Saw
+from gateway.vendors.records import Record
+
+_PER_STEP = 50
+
+
+class Outcome(StrEnum):
+    INDEXED = "indexed"
+    KNOWN = "known"
+    FORGOTTEN = "forgotten"
+    """A marker, a forgotten record, or forgotten text under another id. An entry would bring the last back."""
+    NOT_OWNED = "not_owned"
+    VANISHED = "vanished"
+    BUSY = "busy"
+    UNREADABLE = "unreadable"
+
+
+REFERENCES = "references"
+
+
+async def learn(tenant: Tenant, records: Sequence[Record], caller: Caller) -> Counter[str]:
+    """Counts the outcomes, and the references that were new."""
+    counts: Counter[str] = Counter()
+    for batch in batches(records, _PER_STEP):
+        give_up_at = tenant.now() + tenant.policy.reply_deadline
+        for pause in pauses(0.05):
+            outcomes = await _learn_once(tenant, batch, caller, counts)
+            patient = (Outcome.BUSY, Outcome.UNREADABLE) if tenant.now() < give_up_at else ()
+            counts.update(outcome for outcome in outcomes if outcome not in patient)
+            if not (batch := [record for record, outcome in zip(batch, outcomes, strict=True) if outcome in patient]):
+                break
+            await asyncio.sleep(pause)
+    return counts
+
+
+async def _learn_once(tenant: Tenant, records: Sequence[Record], caller: Caller, counts: Counter[str]) -> list[Outcome]:
+    async def place(record: Record, entry: Entry | None) -> Placement | Saw | None:
+        return None if entry is not None or is_marker(record.content) else await placement_of(tenant, record, caller)
+
+    entries = await tenant.index.entries([record.key for record in records])
+    placements = await few_at_a_time(map(place, records, entries))
+
+    def change(txn: Transaction) -> list[tuple[Outcome, int]]:
+        return [_enter(txn, tenant, record, placement) for record, placement in zip(records, placements, strict=True)]
+
+    entered = await tenant.index.transact(change)
+    counts[REFERENCES] += sum(references for _, references in entered)
+    return [outcome for outcome, _ in entered]
+
+
+def _enter(txn: Transaction, tenant: Tenant, record: Record, placement: Placement | Saw | None) -> tuple[Outcome, int]:
+    key = txn.canonical(record.key)
+    entry, fingerprint = txn.entry(key), tenant.prints.of_text(record.content)
+    references = tenant.vendor.records.references_of(record.kind, record.document)
+    if is_marker(record.content) or (entry is not None and entry.gone and entry.state is not State.MISSED):
+        return Outcome.FORGOTTEN, 0
+    if entry is not None and entry.generation and not entry.gone:
+        return Outcome.KNOWN, 0
+    if _is_busy(txn, key, None if entry else fingerprint) or (entry is not None and entry.gone):
+        return Outcome.BUSY, 0
+    if len(references) > tenant.limits.references:
+        return Outcome.UNREADABLE, 0
+    if entry is not None:
+        return Outcome.KNOWN, _add_references(txn, key, entry, references) if fingerprint in entry.prints else 0
+    if not isinstance(placement, Placement):
+        return Outcome.VANISHED if placement is Saw.ABSENT else Outcome.UNREADABLE, 0
+    if not is_owned(placement.labels, tenant.owns):
+        return Outcome.NOT_OWNED, 0
+    if fingerprint and is_forgotten_text(txn, tenant, record, fingerprint, placement):
+        return Outcome.FORGOTTEN, 0
+    _put_new(txn, tenant, record, placement, references)
+    return Outcome.INDEXED, len(references)
+
+
+def _is_busy(txn: Transaction, key: str, fingerprint: str | None) -> bool:
+    """A record that is being written is contained by its text only for as long as its id has no entry."""
+    landing = txn.landing(key)
+    if txn.hold(key) is not None or (landing is not None and landing.until > txn.now):
+        return True
+    return fingerprint is not None and txn.get("EXISTS", txn.keys.intents(fingerprint), assume="0") != "0"
+
+
+def is_forgotten_text(txn: Transaction, tenant: Tenant, record: Record, fingerprint: str, placement: Placement) -> bool:
+    """Whether reads hide this record, which has no entry, for its text. That of nobody is hidden for anybody's."""
+    if not record.kind.copies:
+        return False
+    if tenant.profile.scope.owner_of(placement.labels):
+        return txn.bar(fingerprint, tenant.owner_tag(placement.labels)) is not None
+    return txn.get("EXISTS", txn.keys.bars(fingerprint), assume="0") != "0"
+
+
+def _add_references(txn: Transaction, key: str, entry: Entry, references: Sequence[Edge]) -> int:
+    """An entry that only a read or a merge has made may lack some."""
+    new = [edge for edge in references if edge not in entry.references]
+    if new:
+        txn.put_entry(key, entry.model_copy(update={"references": (*entry.references, *new)}))
+    return len(new)
+
+
+def _put_new(
+    txn: Transaction, tenant: Tenant, record: Record, placement: Placement, references: tuple[Edge, ...]
+) -> None:
+    reader = tenant.vendor.records
+    aliases = {tenant.profile.key_of(name): name for name in reader.aliases_of(record.kind, record.document, record.id)}
+    free = {key: name for key, name in aliases.items() if txn.canonical(key) == key and txn.entry(key) is None}
+    entry = Entry(
+        state=State.LIVE,
+        id=record.id,
+        generation="",
+        since=txn.now,
+        kind=record.kind.name,
+        placement=placement,
+        type=reader.type_of(record.kind, record.document),
+        spellings=tuple(name for name in free.values() if name != record.id),
+        prints=unique([tenant.prints.of_text(record.content)]),
+        references=references,
+    )
+    txn.put_entry(record.key, entry)
+    txn.put_aliases(record.key, free)

@@ -1,0 +1,58 @@
+"""Reading a vendor's listing with an operator's rights, and judging what is on it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Iterable, Sequence
+from typing import Any, TypeVar
+
+from gateway.guards.tenant import Tenant
+from gateway.rules.scope import Placement
+from gateway.rules.verdicts import Reason
+from gateway.vendors.client import Caller
+from gateway.vendors.kinds import Kind
+from gateway.vendors.looks import Look, Saw
+from gateway.vendors.records import Record
+
+T = TypeVar("T")
+TROUBLES = {
+    Saw.CROWDED: Reason.SURFACE_CROWDED,
+    Saw.DENIED: Reason.CHECK_DENIED,
+    Saw.REJECTED: Reason.CHECK_DENIED,
+    Saw.OUTAGE: Reason.CHECK_FAILED,
+    Saw.UNCLEAR: Reason.UNCLEAR_EVIDENCE,
+}
+# Leaves most of the pool for own calls to the checks of live traffic.
+_AT_ONCE = 8
+
+
+async def few_at_a_time(work: Iterable[Awaitable[T]]) -> list[T]:
+    room = asyncio.Semaphore(_AT_ONCE)
+
+    async def in_turn(each: Awaitable[T]) -> T:
+        async with room:
+            return await each
+
+    return list(await asyncio.gather(*map(in_turn, work)))
+
+
+def batches(items: Sequence[T], size: int) -> list[Sequence[T]]:
+    return [items[at : at + size] for at in range(0, len(items), size)]
+
+
+def listing_of(tenant: Tenant, kind: Kind, caller: Caller, start: Any = None) -> AsyncIterator[Look]:
+    """The pages that the vendor lists for the caller's own labels. The kind must have a listing."""
+    labels = caller.labels
+    address = {name: value for name, value in labels.items() if name in kind.record.address}
+    variables = tenant.vendor.variables(kind, None, labels) | address
+    return tenant.vendor.pages(kind, kind.surfaces[kind.listing or ""], variables, caller, start)
+
+
+async def placement_of(tenant: Tenant, record: Record, caller: Caller) -> Placement | Saw:
+    """Whose a listed record is; or what the read-back saw, if it did not say."""
+    kind, stated = record.kind, tenant.vendor.records.labels_of(record)
+    if stated is not None and kind.resolve.level is None:
+        return tenant.profile.scope.place(stated)
+    if not kind.resolve.scope:
+        # All that is known is a context that can see it.
+        return Placement(labels=caller.labels, shared=tuple(caller.labels))
+    look = await tenant.vendor.resolve(kind, record.id, caller)
+    return (look.resolved and look.resolved.placement) or look.saw

@@ -1,0 +1,1 @@
+"""Finding out how a vendor behaves, with throwaway records and without a gateway."""
