@@ -25,10 +25,17 @@ def _bind(flag: str, address: str) -> socket.socket:
         raise ConfigError([Problem(None, None, flag, f"cannot listen on {address}: {cause}")]) from None
 
 
+def _drop_clients_that_stop_reading(listener: socket.socket, patience: float) -> None:
+    """Connections inherit the option. Only Linux has it."""
+    if (option := getattr(socket, "TCP_USER_TIMEOUT", None)) is not None:
+        listener.setsockopt(socket.IPPROTO_TCP, option, min(int(patience * 1000), 2**31 - 1))
+
+
 def bind(settings: Settings) -> Listeners:
     for tls in (settings.tls, settings.admin_tls):
         tls_context(tls)
     proxy = _bind("--listen", settings.listen)
+    _drop_clients_that_stop_reading(proxy, settings.timeouts.client)
     try:
         return Listeners(proxy, _bind("--admin-listen", settings.admin_listen))
     except ConfigError:

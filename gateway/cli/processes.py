@@ -3,15 +3,17 @@
 import asyncio
 import multiprocessing
 import os
+import resource
 import signal
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
 import uvloop
 
 from gateway.audit.logs import configure_logs, log
+from gateway.audit.metrics import shared_between_workers
 from gateway.cli.gateway import open_index, run_gateway
 from gateway.cli.listeners import Listeners, url_of
 from gateway.cli.secrets import Secrets
@@ -22,6 +24,8 @@ from gateway.policy.problems import ConfigError
 from gateway.policy.settings import Settings
 
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+_OPEN_FILES = (2**20, 2**16, 10_240)
+_READY = "ready"
 
 
 @asynccontextmanager
@@ -33,11 +37,12 @@ async def index_url(settings: Settings) -> AsyncIterator[str | None]:
     elif program is not None:
         embedded = EmbeddedRedis(program, settings.data_dir)
         await embedded.start()
-        supervisor = asyncio.create_task(embedded.supervise(lambda: log.error("embedded_redis_restarting")))
+        supervisor = asyncio.create_task(embedded.supervise())
         try:
             yield embedded.url
         finally:
             supervisor.cancel()
+            await asyncio.gather(supervisor, return_exceptions=True)
             await embedded.stop()
     elif settings.ephemeral and settings.workers == 1:
         log.warning("index_not_durable", warning="the index is in memory: tombstones and deadlines are lost at exit")
@@ -53,9 +58,20 @@ def _stop_event() -> asyncio.Event:
     return stopping
 
 
+def _allow_many_connections() -> None:
+    """The usual soft limit of 1,024 files is less than one tenant's requests need."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in (hard, *_OPEN_FILES):
+        with suppress(ValueError, OSError):
+            if wanted >= soft > 0:
+                return resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    return None
+
+
 async def serve(settings: Settings, plans: list[TenantPlan], secrets: Secrets, listeners: Listeners) -> None:
     stopping = _stop_event()
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    _allow_many_connections()
     urls = {"listen": url_of(listeners.proxy, settings.tls), "admin": url_of(listeners.admin, settings.admin_tls)}
 
     def announce() -> None:
@@ -70,7 +86,8 @@ async def serve(settings: Settings, plans: list[TenantPlan], secrets: Secrets, l
         if settings.workers == 1:
             await _work(settings, plans, secrets, listeners, url, stopping, announce)
         else:
-            await _Supervisor(settings, plans, secrets, listeners, url).run(stopping, announce)
+            with shared_between_workers():
+                await _Supervisor(settings, plans, secrets, listeners, url).run(stopping, announce)
     log.info("gateway_stopped")
 
 
@@ -109,13 +126,20 @@ def _worker_main(
 
         # The supervisor never writes, so the line becomes readable only when it has died.
         asyncio.get_running_loop().add_reader(line.fileno(), orphaned)
-        await _work(settings, plans, secrets, listeners, url, stopping, lambda: line.send("ready"))
+        await _work(settings, plans, secrets, listeners, url, stopping, lambda: _tell(line, _READY))
 
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     configure_logs()
     try:
         uvloop.run(main())
-    except IndexUnusable as error:
+    except (IndexUnusable, ConfigError) as error:
         log.error("worker_failed", cause=str(error))
+        _tell(line, str(error))
+
+
+def _tell(line: Connection, news: str) -> None:
+    with suppress(OSError):  # The supervisor has died.
+        line.send(news)
 
 
 class _Supervisor:
@@ -123,6 +147,7 @@ class _Supervisor:
         self, settings: Settings, plans: list[TenantPlan], secrets: Secrets, listeners: Listeners, url: str | None
     ) -> None:
         self._settings, self._plans, self._rest = settings, plans, (secrets, listeners, url)
+        self._listeners = listeners
         self._workers: dict[BaseProcess, Connection] = {}
 
     def _spawn(self) -> None:
@@ -139,18 +164,45 @@ class _Supervisor:
                 os.kill(worker.pid, number)
 
     async def run(self, stopping: asyncio.Event, on_ready: Callable[[], None]) -> None:
-        for _ in range(self._settings.workers):
-            self._spawn()
-        while not stopping.is_set() and not all(line.poll() for line in self._workers.values()):
-            await asyncio.sleep(0.02)
-        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, self._signal_all, signal.SIGHUP)
-        on_ready()
-        while not stopping.is_set():
-            await asyncio.sleep(0.2)
-            for dead in [worker for worker in self._workers if not worker.is_alive() and not stopping.is_set()]:
-                self._replace(dead)
+        try:
+            for _ in range(self._settings.workers):
+                self._spawn()
+            await self._until_ready(stopping)
+            asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, self._signal_all, signal.SIGHUP)
+            if not stopping.is_set():
+                on_ready()
+            while not stopping.is_set():
+                await asyncio.sleep(0.2)
+                for dead in [worker for worker in self._workers if not worker.is_alive() and not stopping.is_set()]:
+                    self._replace(dead)
+        finally:
+            await self._stop()
+
+    async def _until_ready(self, stopping: asyncio.Event) -> None:
+        for line in self._workers.values():
+            while not line.poll() and not stopping.is_set():
+                await asyncio.sleep(0.02)
+            try:
+                news = _READY if stopping.is_set() else line.recv()
+            except EOFError:
+                news = "a worker died as it started"
+            if news != _READY:
+                raise IndexUnusable(news)
+
+    async def _stop(self) -> None:
+        # While this copy is open, the kernel would go on queueing connections that no worker will take.
+        self._listeners.proxy.close()
         self._signal_all(signal.SIGTERM)
-        await asyncio.gather(*(asyncio.to_thread(worker.join) for worker in self._workers))
+        timeouts = self._settings.timeouts
+        with suppress(TimeoutError):
+            async with asyncio.timeout(1.5 * timeouts.drain + 3 * timeouts.index):
+                while any(worker.is_alive() for worker in self._workers):
+                    await asyncio.sleep(0.02)
+        for worker in self._workers:
+            if worker.is_alive():
+                log.error("worker_killed", pid=worker.pid)
+                worker.kill()
+            worker.join()
 
     def _replace(self, dead: BaseProcess) -> None:
         log.error("worker_restarting", exit_code=dead.exitcode)

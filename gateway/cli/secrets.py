@@ -56,17 +56,15 @@ def read_secret(variable: str, path: Path, make: Callable[[], str] | None = None
 def _key(found: tuple[str, str] | None) -> bytes | None:
     if found is None:
         return None
+    text, source = found
     try:
-        if (
-            len(key := base64.b64decode(found[0], altchars=b"-_" if set(found[0]) & set("-_") else None, validate=True))
-            == 32
-        ):
-            return key
+        key = base64.b64decode(text.replace("-", "+").replace("_", "/"), validate=True)
     except ValueError:
-        pass
-    raise ConfigError(
-        [Problem(None, None, found[1], "must be 32 bytes in base64; make one with: openssl rand -base64 32")]
-    )
+        key = b""
+    if len(key) != 32:
+        message = "must be 32 bytes in base64; make one with: openssl rand -base64 32"
+        raise ConfigError([Problem(None, None, source, message)])
+    return key
 
 
 def load_secrets(data_dir: Path) -> Secrets:

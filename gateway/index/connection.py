@@ -1,16 +1,26 @@
 """Opening Redis, and checking that it is fit to hold the index."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from redis.asyncio import BlockingConnectionPool, Redis
-from redis.asyncio.retry import Retry
-from redis.backoff import NoBackoff
-from redis.exceptions import RedisError, ResponseError
+from redis.asyncio import Redis
+from redis.asyncio.cluster import RedisCluster
+from redis.exceptions import (
+    AuthenticationError,
+    BusyLoadingError,
+    MovedError,
+    NoPermissionError,
+    OutOfMemoryError,
+    RedisClusterException,
+    RedisError,
+    ResponseError,
+)
 
-from gateway.index.keys import FORMAT, FORMAT_KEY
+from gateway.index.keys import FORMAT, FORMAT_KEY, KEYRING_KEY
+from gateway.index.topologies import BadUrl, client_for
 
-POOL_SIZE = 32
-REDIS_ERRORS = (RedisError, OSError)
+REDIS_ERRORS = (RedisError, RedisClusterException, OSError)
+_OLDEST_REDIS = (6, 2)
 
 
 class IndexUnusable(Exception):
@@ -18,21 +28,10 @@ class IndexUnusable(Exception):
 
 
 def connect(url: str, timeout: float) -> Redis:
-    # No retries down here: a script whose reply was lost may have run, and only its caller can tell.
     try:
-        pool = BlockingConnectionPool.from_url(
-            url,
-            decode_responses=True,
-            protocol=2,
-            max_connections=POOL_SIZE,
-            timeout=timeout,
-            socket_connect_timeout=timeout,
-            socket_timeout=timeout,
-            retry=Retry(NoBackoff(), 0),
-        )
-    except ValueError:
-        raise IndexUnusable("the Redis URL must look like redis://HOST:PORT, rediss://… or unix://PATH") from None
-    return Redis.from_pool(pool)
+        return client_for(url, timeout)
+    except BadUrl as cause:
+        raise IndexUnusable(f"the Redis URL {cause}") from None
 
 
 def connect_in_memory() -> Redis:
@@ -41,26 +40,70 @@ def connect_in_memory() -> Redis:
     return fakeredis.FakeAsyncRedis(decode_responses=True, protocol=2, server=fakeredis.FakeServer())
 
 
+def cause_of(error: BaseException) -> str:
+    """Fit for a client's eyes: Redis's own message may name hosts and keys."""
+    text = str(error)
+    if isinstance(error, OutOfMemoryError) or "OOM command" in text:
+        return "Redis is out of memory."
+    if isinstance(error, NoPermissionError | AuthenticationError) or "user executing the script" in text:
+        return "Redis refuses the gateway's user, or one of its commands."
+    if isinstance(error, BusyLoadingError):
+        return "Redis is still loading its data."
+    return f"Redis failed with {type(error).__name__}."
+
+
 async def check_format(redis: Redis, name: str) -> None:
     try:
-        await redis.set(FORMAT_KEY, FORMAT, nx=True)
-        found = await redis.get(FORMAT_KEY)
+        # Reading first lets a gateway start on a full Redis. The second key shows a node that has only some slots.
+        found, _ = await redis.get(FORMAT_KEY), await redis.exists(KEYRING_KEY)
+        if found is None:
+            await redis.set(FORMAT_KEY, FORMAT, nx=True)
+            found = await redis.get(FORMAT_KEY)
+        reports = await _reports(redis, "server")
     except REDIS_ERRORS as error:
-        raise IndexUnusable(f"cannot use Redis at {name}: {error}") from None
+        hint = "; for a Cluster, use redis+cluster://" if isinstance(error, MovedError) else ""
+        raise IndexUnusable(f"cannot use Redis at {name}: {' '.join(str(error).split())}{hint}") from None
     if found != str(FORMAT):
         raise IndexUnusable(f"the index at {name} has format {found!r}, and this release reads format {FORMAT}")
+    for report in reports:
+        _check_version(report, name)
+
+
+def _check_version(report: dict[str, Any], name: str) -> None:
+    version = str(report.get("redis_version", ""))
+    numbers = tuple(int(part) for part in version.split(".") if part.isdigit())
+    if numbers and numbers < _OLDEST_REDIS:
+        raise IndexUnusable(f"Redis at {name} is version {version}; 6.2 or newer is needed")
+
+
+async def _reports(redis: Redis, section: str) -> list[dict[str, Any]]:
+    """Each primary's INFO; none where the command is not allowed."""
+    try:
+        if isinstance(redis, RedisCluster):
+            return [await redis.info(section, target_nodes=node) for node in redis.get_primaries()]
+        return [await redis.info(section)]
+    except ResponseError:
+        return []
 
 
 async def durability_warnings(redis: Redis) -> list[str]:
-    try:
-        config: dict[str, Any] = await redis.info("persistence") | await redis.info("memory")
-    except ResponseError:
+    memory, persistence = await _reports(redis, "memory"), await _reports(redis, "persistence")
+    if not memory:
         return ["Redis refuses INFO, so check yourself that it persists and never evicts"]
     warnings = []
-    if config.get("maxmemory_policy", "noeviction") != "noeviction":
+    if any(report.get("maxmemory_policy", "noeviction") != "noeviction" for report in memory):
         warnings.append(
             "Redis may evict keys, and a lost tombstone un-forgets its record: set maxmemory-policy noeviction"
         )
-    if not config.get("aof_enabled"):
+    if not all(report.get("aof_enabled") for report in persistence):
         warnings.append("Redis has no append-only file, so a restart loses tombstones and jobs: set appendonly yes")
     return warnings
+
+
+async def write_and_wait(redis: Redis, key: str, write: Sequence[Any], replicas: int, timeout: float) -> list[Any]:
+    """The reply to a write of `key`, and how many replicas have it. Both commands go down one connection."""
+    where: dict[str, Any] = {"target_nodes": redis.get_node_from_key(key)} if isinstance(redis, RedisCluster) else {}
+    async with redis.pipeline(transaction=False) as pipeline:
+        pipeline.execute_command(*write, **where)
+        pipeline.execute_command("WAIT", replicas, max(1, int(timeout * 1000)), **where)
+        return await pipeline.execute()

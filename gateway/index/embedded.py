@@ -5,14 +5,16 @@ import contextlib
 import fcntl
 import hashlib
 import os
+import re
 import shutil
 import signal
 import socket
 import subprocess
 import tempfile
-from collections.abc import Callable
+import time
 from pathlib import Path
 
+import structlog
 from redis.exceptions import BusyLoadingError
 
 from gateway.index.connection import REDIS_ERRORS, IndexUnusable, connect
@@ -21,72 +23,117 @@ INSTALL_HINT = (
     "no redis-server or valkey-server on PATH: install one (apt install redis-server, brew install redis, "
     "or conda install -c conda-forge redis-server), or pass --redis URL, or --ephemeral to keep nothing"
 )
-_LONGEST_SOCKET_PATH = 100
+_SOCKET = "redis.sock"
+# Short enough for a socket's address, and needing no escapes in a URL.
+_PLAIN_PATH = re.compile(r"[\w./-]{1,100}", re.ASCII)
+_PATIENCE = 30.0
+# The server runs in its own directory, so these paths are relative.
+_OPTIONS = {
+    "port": "0",
+    "unixsocket": _SOCKET,
+    "unixsocketperm": "600",
+    "appendonly": "yes",
+    "appendfsync": "always",
+    "save": "",
+    "maxmemory-policy": "noeviction",
+}
+
+log = structlog.get_logger()
 
 
 def find_server() -> str | None:
     return shutil.which("redis-server") or shutil.which("valkey-server")
 
 
-def _socket_path(directory: Path) -> Path:
-    """The same path on every start, so that a gateway finds the server that its killed predecessor left."""
-    path = directory / "redis.sock"
-    if len(os.fsencode(path)) <= _LONGEST_SOCKET_PATH and not set(str(path)) & set("?#%"):
-        return path
-    digest = hashlib.sha256(os.fsencode(directory)).hexdigest()[:16]
-    short = Path(tempfile.gettempdir()) / f"memwarden-{os.getuid()}-{digest}"
-    short.mkdir(mode=0o700, exist_ok=True)
-    status = short.lstat()
-    if status.st_uid != os.getuid() or status.st_mode & 0o077:
-        raise IndexUnusable(f"{short} is not private to this user; remove it or use a shorter --data-dir")
-    return short / "redis.sock"
+def _shortcut_to(directory: Path) -> Path | None:
+    """Where to put a link to a directory whose own path will not do for a socket."""
+    if _PLAIN_PATH.fullmatch(str(directory / _SOCKET)):
+        return None
+    name = f"memwarden-{os.getuid()}-{hashlib.sha256(os.fsencode(directory)).hexdigest()[:16]}"
+    link = Path(tempfile.gettempdir(), name, "index")
+    return link if _PLAIN_PATH.fullmatch(str(link / _SOCKET)) else Path("/tmp", name, "index")
 
 
 class EmbeddedRedis:
+    """Its socket is always in the data directory, where a gateway finds the server that a killed one left."""
+
     def __init__(self, program: str, data_dir: Path) -> None:
-        self._program = program
+        self._program = os.path.abspath(program)
         self._directory = data_dir.resolve() / "index"
-        self._directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._socket = _socket_path(self._directory)
+        self._shortcut = _shortcut_to(self._directory)
+        self._socket = (self._shortcut or self._directory) / _SOCKET
         self._child: subprocess.Popen[bytes] | None = None
-        self._lock = os.open(self._directory / "gateway.lock", os.O_CREAT | os.O_RDWR, 0o600)
         self.url = f"unix://{self._socket}"
         self.pid = 0
 
     async def start(self) -> None:
+        """If it fails, it leaves nothing running."""
         try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise IndexUnusable(
-                f"another gateway is using {self._directory.parent}; to share an index use --redis"
-            ) from None
-        await self._ensure_running()
+            self._lock = self._take_lock()
+            try:
+                await self._ensure_running()
+            except BaseException:
+                await self.stop()
+                raise
+        except OSError as error:
+            raise IndexUnusable(f"cannot start the embedded Redis: {error.filename}: {error.strerror}") from None
 
-    async def supervise(self, on_restart: Callable[[], None]) -> None:
+    async def supervise(self) -> None:
         while True:
             await asyncio.sleep(0.2)
-            if not self._is_running():
-                on_restart()
-                with contextlib.suppress(IndexUnusable):
+            try:
+                self._link()
+                if not self._is_running():
+                    log.error("embedded_redis_restarting")
                     await self._ensure_running()
+            except (IndexUnusable, OSError) as error:
+                log.error("embedded_redis_failed", cause=str(error))
+                await asyncio.sleep(2)
 
     async def stop(self) -> None:
-        if self._is_running():
-            os.kill(self.pid, signal.SIGTERM)
-            for _ in range(1000):
-                if not self._is_running():
-                    break
+        # It syncs every write, so killing one that will not stop loses nothing.
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            give_up_at = time.monotonic() + 10
+            if self._is_running():
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(self.pid, number)
+            while self._is_running() and time.monotonic() < give_up_at:
                 await asyncio.sleep(0.01)
+        if self._shortcut is not None:
+            with contextlib.suppress(OSError):
+                self._shortcut.unlink()
+                self._shortcut.parent.rmdir()
         os.close(self._lock)
+
+    def _take_lock(self) -> int:
+        self._directory.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._directory.mkdir(mode=0o700, exist_ok=True)
+        lock = os.open(self._directory / "gateway.lock", os.O_CREAT | os.O_RDWR, 0o600)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(lock)
+            raise IndexUnusable(
+                f"another gateway is using {self._directory.parent}: use another --data-dir, or share a --redis"
+            ) from None
+        return lock
+
+    def _link(self) -> None:
+        """Also after something has cleaned the temporary directory."""
+        if self._shortcut is None:
+            return
+        self._shortcut.parent.mkdir(mode=0o700, exist_ok=True)
+        status = self._shortcut.parent.lstat()
+        if status.st_uid != os.getuid() or status.st_mode & 0o077:
+            raise IndexUnusable(f"{self._shortcut.parent} is not private; remove it or use a shorter --data-dir")
+        if not self._shortcut.is_symlink():
+            self._shortcut.symlink_to(self._directory)
 
     def _is_running(self) -> bool:
         if self._child is not None:
             return self._child.poll() is None
-        try:
-            # An adopted server is no child of ours, and as an orphan it may linger as a zombie.
-            return self.pid > 0 and os.getpgid(self.pid) > 0 and self._listens()
-        except ProcessLookupError:
-            return False
+        # An adopted server is no child of ours, and as an orphan it may linger as a zombie.
+        return self.pid > 0 and self._listens()
 
     def _listens(self) -> bool:
         with socket.socket(socket.AF_UNIX) as probe:
@@ -100,41 +147,43 @@ class EmbeddedRedis:
         return True
 
     async def _ensure_running(self) -> None:
-        self._child = None if self._listens() else self._spawn()
-        redis = connect(self.url, 5)
-        try:
-            while True:
+        self._link()
+        self._child, self.pid = None, 0
+        give_up_at = time.monotonic() + _PATIENCE
+        async with connect(self.url, 5) as redis:
+            while time.monotonic() < give_up_at:
+                if self._child is None and not self._listens():
+                    self._child = self._spawn()
+                    self.pid = self._child.pid
                 try:
                     await redis.dbsize()
                     self.pid = (await redis.info("server"))["process_id"]
                     return
                 except BusyLoadingError:
-                    pass
+                    give_up_at = time.monotonic() + _PATIENCE
                 except REDIS_ERRORS:
-                    if self._child is None and not self._listens():
-                        self._child = self._spawn()
-                    elif self._child is not None and self._child.poll() is not None:
-                        raise IndexUnusable(
-                            f"the embedded Redis stopped: see {self._directory / 'redis.log'}"
-                        ) from None
+                    if self._child is not None and self._child.poll() is not None:
+                        raise IndexUnusable(f"the embedded Redis stopped: {self._last_words()}") from None
                 await asyncio.sleep(0.02)
-        finally:
-            await redis.aclose()
+        raise IndexUnusable(f"the embedded Redis does not answer: {self._last_words()}")
+
+    def _last_words(self) -> str:
+        file = self._directory / "redis.log"
+        lines = file.read_bytes()[-2000:].decode(errors="replace").strip().splitlines() or ["it logged nothing"]
+        return f"{lines[-1].rpartition(' # ')[2]} (see {file})"
 
     def _spawn(self) -> subprocess.Popen[bytes]:
-        options = {
-            "port": "0",
-            "unixsocket": str(self._socket),
-            "unixsocketperm": "600",
-            "dir": str(self._directory),
-            "appendonly": "yes",
-            "appendfsync": "always",
-            "save": "",
-            "maxmemory-policy": "noeviction",
-        }
-        arguments = [part for name, value in options.items() for part in (f"--{name}", value)]
-        with (self._directory / "redis.log").open("ab") as log:
-            # Its own session: Ctrl-C must not stop it before the gateway has drained.
+        arguments = [part for name, value in _OPTIONS.items() for part in (f"--{name}", value)]
+        # It needs no secret of ours, and refuses to start in a locale that is not installed.
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("MEMWARDEN_")}
+        with (self._directory / "redis.log").open("ab") as output:
             return subprocess.Popen(
-                [self._program, *arguments], stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+                [self._program, *arguments],
+                cwd=self._directory,
+                env=environment | {"LC_ALL": "C"},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                # Ctrl-C must not stop it before the gateway has drained.
+                start_new_session=True,
             )

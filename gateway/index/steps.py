@@ -1,8 +1,10 @@
 """Running steps through the script. Steps that are ready at the same time share one trip."""
 
 import asyncio
+import contextlib
 import hashlib
 import time
+from collections import deque
 from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -11,7 +13,8 @@ import orjson
 from redis.asyncio import Redis
 from redis.exceptions import NoScriptError
 
-from gateway.index.connection import REDIS_ERRORS
+from gateway.index.connection import REDIS_ERRORS, cause_of, write_and_wait
+from gateway.index.watch import BlindWatch, Watch
 from gateway.rules.verdicts import Reason, Refusal
 
 Command = tuple[str, ...]
@@ -20,6 +23,7 @@ _SCRIPT_SHA = hashlib.sha1(SCRIPT.encode(), usedforsecurity=False).hexdigest()
 # Keeps one run of the script to a few milliseconds.
 _COMMANDS_PER_TRIP = 600
 _CONCURRENT_TRIPS = 2
+_LONGEST_QUEUE = 100_000
 
 
 class IndexUnavailable(Refusal):
@@ -38,21 +42,26 @@ class Outcome(NamedTuple):
 class _Waiting(NamedTuple):
     step: dict[str, Any]
     size: int
+    since: float
     future: asyncio.Future[Outcome]
 
 
 class Steps:
-    def __init__(self, redis: Redis, meta_key: str, timeout: float) -> None:
+    def __init__(self, redis: Redis, meta_key: str, timeout: float, watch: Watch | None = None) -> None:
         self._redis = redis
         self._meta_key = meta_key
         self._timeout = timeout
-        self._queue: list[_Waiting] = []
+        self._watch = watch or Watch()
+        self._queue: deque[_Waiting] = deque()
         self._senders: set[asyncio.Task[None]] = set()
         self._scheduled = False
         self._clock_offset = time.time() - time.monotonic()
-        self.revision = 0
-        """The highest that this process has seen; an index below it has lost data."""
-        self.halted = False
+        self._replicating = asyncio.Lock()
+        self._replicated = 0
+
+    @property
+    def halted(self) -> bool:
+        return self._watch.halted
 
     def now(self) -> float:
         """Redis's clock, so that every gateway agrees on deadlines."""
@@ -63,8 +72,13 @@ class Steps:
     ) -> asyncio.Future[Outcome]:
         """`counts` marks a step whose loss must be noticed."""
         future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+        now = time.monotonic()
+        if self._queue and (len(self._queue) >= _LONGEST_QUEUE or now - self._queue[0].since > self._timeout):
+            future.set_exception(IndexUnavailable("More work is waiting for Redis than it can take."))
+            return future
         checks = [(command, False if value is None else value) for command, value in expect]
-        self._queue.append(_Waiting({"expect": checks, "run": run, "counts": counts}, len(run) + len(expect), future))
+        step = {"expect": checks, "run": run, "counts": counts}
+        self._queue.append(_Waiting(step, len(run) + len(expect), now, future))
         if not self._scheduled and len(self._senders) < _CONCURRENT_TRIPS:
             self._scheduled = True
             self._senders.add(asyncio.create_task(self._drain()))
@@ -73,11 +87,37 @@ class Steps:
     async def read(self, *commands: Command) -> list[Any]:
         return (await self.submit(commands)).values
 
-    async def resume(self) -> None:
-        """Accept the index as it is now. The new revision is above any that a gateway can remember."""
+    def despite_a_halt(self) -> "Steps":
+        """Steps for the repair of an index that is closed to everything else."""
+        steps = Steps(self._redis, self._meta_key, self._timeout, BlindWatch())
+        steps._clock_offset = self._clock_offset
+        return steps
+
+    def ending_the_halt(self) -> list[Command]:
+        """These accept the index as it is. The new revision is above any that a gateway can remember."""
         revision = str(int(self.now() * 1000) * 100)
-        run = [("HDEL", self._meta_key, "halted"), ("HSET", self._meta_key, "revision", revision)]
-        await self._trip([{"expect": [], "run": run, "counts": False}], seen=-1)
+        return [("HDEL", self._meta_key, "halted"), ("HSET", self._meta_key, "revision", revision)]
+
+    async def wait_for_replicas(self, count: int) -> None:
+        """Returns once that many replicas have every step that this process has seen applied."""
+        needed = self._watch.revision
+        with contextlib.suppress(*REDIS_ERRORS):
+            # One wait at a time serves all who ask, and leaves the other connections to the readers.
+            async with asyncio.timeout(self._timeout), self._replicating:
+                if self._replicated < needed:
+                    await self._replicate(count)
+        if self._replicated < needed:
+            raise IndexUnavailable(f"Fewer than {count} of Redis's replicas confirmed the change in time.")
+
+    async def _replicate(self, count: int) -> None:
+        # WAIT covers only what its own connection wrote, and an empty step that counts is such a write.
+        step = {"expect": [], "run": [], "counts": True}
+        write = ("EVAL", SCRIPT, 1, self._meta_key, orjson.dumps([step]), self._watch.revision)
+        sent = time.monotonic()
+        reply, confirmed = await write_and_wait(self._redis, self._meta_key, write, count, self._timeout / 2)
+        self._take_in(reply, sent)
+        if confirmed >= count:
+            self._replicated = reply[1]
 
     async def _drain(self) -> None:
         self._scheduled = False
@@ -88,22 +128,20 @@ class Steps:
             self._senders.discard(asyncio.current_task())
 
     def _take(self) -> list[_Waiting]:
-        size = count = 0
-        for waiting in self._queue:
-            size += waiting.size
-            if count and size > _COMMANDS_PER_TRIP:
-                break
-            count += 1
-        batch, self._queue = self._queue[:count], self._queue[count:]
+        batch = [self._queue.popleft()]
+        size = batch[0].size
+        while self._queue and (size := size + self._queue[0].size) <= _COMMANDS_PER_TRIP:
+            batch.append(self._queue.popleft())
         return batch
 
     async def _send(self, batch: list[_Waiting]) -> None:
         try:
-            replies = await self._trip([waiting.step for waiting in batch], self.revision)
+            replies = await self._trip([waiting.step for waiting in batch])
         except Exception as error:
             if isinstance(error, IndexUnavailable):
                 # Those behind would each wait out the same timeout.
-                batch, self._queue = batch + self._queue, []
+                batch += self._queue
+                self._queue.clear()
             for waiting in batch:
                 if not waiting.future.done():
                     waiting.future.set_exception(error)
@@ -112,8 +150,9 @@ class Steps:
             if not waiting.future.done():
                 waiting.future.set_result(Outcome(bool(applied), values))
 
-    async def _trip(self, steps: list[dict[str, Any]], seen: int) -> list[Any]:
-        arguments = (1, self._meta_key, orjson.dumps(steps), seen)
+    async def _trip(self, steps: list[dict[str, Any]]) -> list[Any]:
+        arguments = (1, self._meta_key, orjson.dumps(steps), self._watch.revision)
+        sent = time.monotonic()
         try:
             async with asyncio.timeout(self._timeout):
                 try:
@@ -121,13 +160,19 @@ class Steps:
                 except NoScriptError:
                     reply = await self._redis.eval(SCRIPT, *arguments)
         except REDIS_ERRORS as error:
-            raise IndexUnavailable(f"Redis failed with {type(error).__name__}.") from None
+            cause = cause_of(error)
+            self._watch.saw_failure(cause)
+            raise IndexUnavailable(cause) from None
+        return self._take_in(reply, sent)
+
+    def _take_in(self, reply: list[Any], sent: float) -> list[Any]:
         (seconds, microseconds), revision, replies = reply
-        self._clock_offset = int(seconds) + int(microseconds) / 1e6 - time.monotonic()
-        self.halted = replies == "halted"
-        if self.halted:
+        # Redis read its clock at some moment of the trip, so a reply that was held up says little.
+        there = int(seconds) + int(microseconds) / 1e6
+        self._clock_offset = min(max(self._clock_offset, there - time.monotonic()), there - sent)
+        self._watch.saw(revision, halted=replies == "halted")
+        if replies == "halted":
             raise IndexUnavailable(
                 "It was wiped or restored from an older copy, and an operator must acknowledge that."
             )
-        self.revision = max(self.revision, revision)
         return list(replies)

@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from gateway.policy.presets import PRESETS
+from gateway.policy.tenant import Command
 from gateway.policy.values import (
     Address,
     Count,
@@ -64,7 +65,9 @@ Size = Annotated[
 RedisUrl = Annotated[
     str,
     HoldsSecret,
-    shaped_like(r"(rediss?(\+[a-z]+)?|unix)://\S+", "not a Redis URL; write it like redis://127.0.0.1:6379/0"),
+    shaped_like(
+        r"(rediss?(\+sentinel|\+cluster)?|unix)://\S+", "not a Redis URL; write it like redis://127.0.0.1:6379/0"
+    ),
     Field(json_schema_extra={"format": "password"}),
 ]
 
@@ -79,7 +82,9 @@ class Timeouts(Model):
     check: PositiveDuration = 10.0
     """For the whole of one call that the gateway makes itself."""
     client: PositiveDuration = 30.0
-    """For a client to send the body of a guarded request."""
+    """For a client to send the body of a guarded request, or to take any more of a reply."""
+    keep_alive: PositiveDuration = 75.0
+    """For a connection's next request to arrive, with all of its headers."""
     index: PositiveDuration = 2.0
     """For one call to Redis."""
     lease: PositiveDuration = 10.0
@@ -99,7 +104,9 @@ class Limits(Model):
     """Records in one request."""
     references: Count = 1000
     """References from one record."""
-    connections: Count = 256
+    buffered_bytes: Size = 128 * 2**20
+    """The bodies of all guarded requests in progress, per tenant and worker."""
+    connections: Count = 1024
     """To the vendor, per tenant and worker."""
     in_flight: Count = 1024
     """Requests in progress, per tenant and worker."""
@@ -138,6 +145,8 @@ class Settings(Model):
 
     upstream: UpstreamUrl | None = None
     """The vendor's base URL, for tenants that name none."""
+    command: Command | None = None
+    """In place of `upstream`: a local MCP server, as its program and arguments. The gateway starts it."""
     profile: ProfileSource | None = None
     """A built-in profile or a profile file, for tenants that name none."""
     upstream_ca: FilePath | None = None
@@ -156,6 +165,8 @@ class Settings(Model):
     """Named tokens for the admin API."""
     redis: RedisUrl | None = Field(default=None, repr=False)
     """The index's Redis. Null starts an embedded server."""
+    wait_for_replicas: Annotated[int, Field(ge=0, le=100)] = 0
+    """How many Redis replicas must have a forget before it is acknowledged."""
     data_dir: Path = Path(".memwarden")
     """Holds the embedded server's files and the generated keys."""
     workers: Annotated[Count, Field(le=256)] = 1
@@ -176,4 +187,10 @@ class Settings(Model):
         address = split_address(self.listen)
         if address[1] != 0 and address == split_address(self.admin_listen):
             raise ValueError("listen and admin_listen are the same address; give them different ports")
+        return self
+
+    @model_validator(mode="after")
+    def _one_vendor(self) -> Self:
+        if self.command and self.upstream:
+            raise ValueError("upstream and command are both given; remove one")
         return self

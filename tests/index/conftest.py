@@ -1,0 +1,3 @@
+from tests.support.launching import sim
+
+__all__ = ["sim"]
