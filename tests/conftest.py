@@ -2,8 +2,10 @@ import contextlib
 
 import pytest
 
+from gateway.simulator import Simulator
 from tests.support.redis_server import RedisServer
 from tests.support.stack import open_stack
+from tests.support.stub import Meddler
 
 
 @pytest.fixture(scope="session")
@@ -29,3 +31,15 @@ async def start(shared_redis, tmp_path):
             return await exits.enter_async_context(open_stack(tmp_path, *faults, **options))
 
         yield start
+
+
+@pytest.fixture
+async def meddler():
+    async with Simulator() as simulator, Meddler(simulator).serving() as meddler:
+        yield meddler
+
+
+@pytest.fixture
+def behind(start, meddler):
+    """Starts a gateway whose vendor is the simulator behind the meddler."""
+    return lambda **options: start(upstream=meddler.url, simulator=meddler.simulator, **options)

@@ -12,11 +12,12 @@ from redis.asyncio import Redis
 from gateway.admin.app import admin_app
 from gateway.audit.keys import Keyring, open_keyring
 from gateway.audit.logs import log
+from gateway.audit.tracing import exporting_spans
 from gateway.cli.listeners import Listeners, tls_context, url_of
 from gateway.cli.secrets import Secrets
 from gateway.guards.tenants import TenantPlan, Tenants, plan_tenants
 from gateway.index.connection import REDIS_ERRORS, IndexUnusable, check_format, connect, connect_in_memory
-from gateway.index.keyring import KeyringStore
+from gateway.index.keyring import KeyringStore, keep_shared_keys
 from gateway.policy.problems import ConfigError
 from gateway.policy.settings import AdminToken, Settings, redact_url
 from gateway.proxy.handler import Proxy
@@ -81,19 +82,36 @@ class Gateway:
 
 @asynccontextmanager
 async def run_gateway(
-    settings: Settings, plans: list[TenantPlan], secrets: Secrets, listeners: Listeners, redis_url: str | None
+    settings: Settings,
+    plans: list[TenantPlan],
+    secrets: Secrets,
+    listeners: Listeners,
+    redis_url: str | None,
+    *,
+    proxying: bool = True,
 ) -> AsyncIterator[Gateway]:
     """On the way out it stops listening, lets requests and jobs finish, and hands back those that do not."""
     async with open_index(redis_url, settings, secrets) as (redis, keyring), AsyncExitStack() as stack:
+        await stack.enter_async_context(exporting_spans())
         tenants, draining = Tenants(settings, redis, keyring), asyncio.Event()
         tenants.apply(plans)
         gateway = Gateway(settings, tenants, plans, listeners)
         tokens = [AdminToken(name="default", token=SecretStr(secrets.admin_token)), *settings.admin_tokens]
-        admin = web.AppRunner(admin_app(tenants, tokens, draining), access_log=None, shutdown_timeout=1)
+        admin = web.AppRunner(
+            admin_app(tenants, tokens, draining),
+            access_log=None,
+            shutdown_timeout=1,
+            keepalive_timeout=settings.timeouts.keep_alive,
+        )
         server = web.Server(
-            gateway.proxy.handle, handler_cancellation=True, auto_decompress=False, access_log=None,
-            max_line_size=2**15, max_field_size=2**15,
-        )  # fmt: skip
+            gateway.proxy.handle,
+            handler_cancellation=True,
+            auto_decompress=False,
+            access_log=None,
+            max_line_size=2**15,
+            max_field_size=2**15,
+            keepalive_timeout=settings.timeouts.keep_alive,
+        )
         proxy = web.ServerRunner(server, shutdown_timeout=max(settings.timeouts.drain / 2, 0.01))
         await admin.setup()
         await proxy.setup()
@@ -103,7 +121,9 @@ async def run_gateway(
         stack.push_async_callback(proxy.cleanup)
         stack.callback(draining.set)
         stack.callback(asyncio.create_task(watch(gateway.watched_files, gateway.reload)).cancel)
+        stack.callback(asyncio.create_task(keep_shared_keys(redis)).cancel)
         await asyncio.gather(*(tenant.index.steps.read() for tenant in tenants.active.values()), return_exceptions=True)
         await web.SockSite(admin, listeners.admin, ssl_context=tls_context(settings.admin_tls)).start()
-        await web.SockSite(proxy, listeners.proxy, ssl_context=tls_context(settings.tls), backlog=1024).start()
+        if proxying:
+            await web.SockSite(proxy, listeners.proxy, ssl_context=tls_context(settings.tls), backlog=1024).start()
         yield gateway

@@ -6,16 +6,44 @@ from typing import Annotated
 
 import typer
 
+from gateway.cli.backfill import backfill
+from gateway.cli.check import check
+from gateway.cli.demo import demo
+from gateway.cli.drain import drain
 from gateway.cli.erase import erase
+from gateway.cli.escalations import escalations
+from gateway.cli.events import events, explain
+from gateway.cli.inspect import inspect
+from gateway.cli.mcp import mcp
 from gateway.cli.proofs import export, verify
 from gateway.cli.records import lineage, restore
+from gateway.cli.recover import recover
 from gateway.cli.serve import rotate_key, serve
 from gateway.cli.simulate import simulate
 from gateway.cli.terminal import plain
 
 # Typer's own tracebacks print local variables, which hold credentials and memory text.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (serve, simulate, lineage, erase, restore, export, verify, rotate_key):
+for command in (
+    serve,
+    demo,
+    simulate,
+    check,
+    inspect,
+    events,
+    explain,
+    escalations,
+    lineage,
+    erase,
+    restore,
+    backfill,
+    drain,
+    export,
+    verify,
+    recover,
+    rotate_key,
+    mcp,
+):
     app.command()(command)
 
 

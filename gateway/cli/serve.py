@@ -38,9 +38,17 @@ def serve(
 ) -> None:
     """Run the gateway."""
     flags = {
-        "upstream": upstream, "profile": profile, "policy": policy, "listen": listen, "admin_listen": admin_listen,
-        "redis": redis, "data_dir": data_dir, "workers": workers, "upstream_ca": upstream_ca, "ephemeral": ephemeral or None,
-    }  # fmt: skip
+        "upstream": upstream,
+        "profile": profile,
+        "policy": policy,
+        "listen": listen,
+        "admin_listen": admin_listen,
+        "redis": redis,
+        "data_dir": data_dir,
+        "workers": workers,
+        "upstream_ca": upstream_ca,
+        "ephemeral": ephemeral or None,
+    }
     try:
         settings = load_settings(config, flags)
         plans = plan_tenants(settings)

@@ -36,6 +36,8 @@ class Answer:
     tombstone: str | None = None
     receipt: str | None = None
     refusal: Refusal | None = None
+    other_names: tuple[str, ...] = ()
+    """Forgets: the other spellings and aliases that still give a record."""
 
 
 def take_directives(headers: CIMultiDict[str]) -> CIMultiDict[str]:

@@ -12,7 +12,7 @@ from gateway.index.transaction import Transaction
 from gateway.rules.lifecycle import Chore, may_vanish, next_chore
 from gateway.rules.records import Entry, State, Tombstone, unique
 from gateway.rules.text import is_marker
-from gateway.rules.verdicts import Reason, Verdict, unverified
+from gateway.rules.verdicts import Reason, Verdict, is_clean, needs_operator, unverified
 from gateway.vendors.looks import Look, Saw
 
 _CAUSES = {Chore.EXPIRE: Cause.EXPIRY, Chore.PURGE: Cause.PURGE}
@@ -157,7 +157,7 @@ class _Care:
         target = target_of(self._key, entry, self._caller.labels)
         shown = [look.record for look in looks if look.record is not None and not is_marker(look.record.content)]
         back = [record for record in shown if await gives_the_record(tenant, target, entry, record)]
-        was_clean = stone.judgement is not None and stone.judgement.verdict in (Verdict.VERIFIED, Verdict.ABSENT)
+        was_clean = stone.judgement is not None and not needs_operator(stone.judgement)
         first = looks[0].record if looks else None
         if first is not None and first in shown and first not in back and first.key == self._key and not stone.blind:
             return await self._adopt(tenant.prints.of_text(first.content) or "")
@@ -168,10 +168,12 @@ class _Care:
         )
         if checked.judgement is not None and checked.judgement.verdict is Verdict.VIOLATED and not shown:
             checked.judgement = unverified(Reason.NO_POSITIVE_CONTROL)
-        if retire and not (stone.blind and shown):
-            return await self._retire(checked, has_marker=first is not None and is_marker(first.content))
         if retire:
-            return await self._run.defer(tenant.now() + max(tenant.schedule.retention, 1.0))
+            clean = (
+                is_clean(checked.judgement) and not shown and all(look.saw in (Saw.ABSENT, Saw.FOUND) for look in looks)
+            )
+            marked = first is not None and is_marker(first.content)
+            return await self._retire(checked, clean=clean or not looks, has_marker=marked)
         return await self._save(entry.model_copy(update={"tombstone": checked}))
 
     async def _adopt(self, fingerprint: str) -> None:
@@ -186,18 +188,19 @@ class _Care:
 
         await self._run.finish(change)
 
-    async def _retire(self, stone: Tombstone, *, has_marker: bool) -> None:
-        """Shrink to the marker, or to nothing where no reference can ever need it."""
+    async def _retire(self, stone: Tombstone, *, clean: bool, has_marker: bool) -> None:
+        """Shrink to the marker, or to nothing where no reference can need it. What may be left stays hidden."""
         entry, keep_markers = self._entry, self._tenant.schedule.keep_markers
         names = {self._key, *map(self._tenant.profile.key_of, entry.spellings)}
         marker = Tombstone(decision=stone.decision, at=stone.at, actor=stone.actor, reason=stone.reason, shrunk=True)
         marker.judgement, marker.checked_at, marker.at_vendor = stone.judgement, stone.checked_at, stone.at_vendor
-        shrunk = entry.model_copy(
-            update={"tombstone": marker, "prints": (), "buried": (), "position": None, "credential": None}
-        )
+        marker.blind = stone.blind and not clean
+        shrunk = entry.model_copy(update={"tombstone": marker, "position": None, "credential": None})
+        if clean:
+            shrunk.prints = shrunk.buried = ()
 
         def vanishes(txn: Transaction) -> bool:
-            return may_vanish(entry.state, referenced=txn.is_referenced(names), keep_markers=keep_markers)
+            return clean and may_vanish(entry.state, referenced=txn.is_referenced(names), keep_markers=keep_markers)
 
         def drop(txn: Transaction) -> None:
             self._require_unchanged(txn)

@@ -1,5 +1,6 @@
 """The one door to the guards, whatever the wire format."""
 
+from collections.abc import Container
 from dataclasses import replace
 
 from multidict import CIMultiDict
@@ -15,12 +16,17 @@ from gateway.guards.write.guard import guard_write
 from gateway.rules.verdicts import Judgement, Reason, Refusal, Verdict
 from gateway.vendors.requests import Call
 from gateway.vendors.routes import FORGETS, WRITES, Action, Route
+from gateway.vendors.selectors import select
 from gateway.vendors.wire import VendorRefused
+
+_PROSE = "It returns text made from memories."
 
 
 async def guard(tenant: Tenant, call: Call, own_headers: CIMultiDict[str]) -> Answer:
     """Raises Refusal for a request that never became a job."""
     action = call.route.action
+    if not tenant.observing and _refuses_prose(tenant) and select(call.route.with_prose, call.view):
+        raise Refusal(Reason.ROUTE_FORBIDDEN, _PROSE)
     try:
         if action in WRITES:
             return await (observe_write if tenant.observing else guard_write)(
@@ -35,17 +41,30 @@ async def guard(tenant: Tenant, call: Call, own_headers: CIMultiDict[str]) -> An
         return Answer(refused.reply)
 
 
-def admit_unguarded(tenant: Tenant, route: Route | None, call: Call | None = None) -> None:
+def _refuses_prose(tenant: Tenant) -> bool:
+    return tenant.policy.routes.prose == "refuse" or bool(tenant.owns)
+
+
+def admit_unguarded(
+    tenant: Tenant, route: Route | None, call: Call | None = None, own_headers: Container[str] = ()
+) -> None:
     """Raises Refusal unless a route that cannot be guarded may pass."""
     routes = tenant.policy.routes
     if route is None:
         refuse, detail = routes.unknown == "refuse" or bool(tenant.owns), "The profile does not know it."
     elif route.action is Action.PROSE:
-        refuse, detail = routes.prose == "refuse" or bool(tenant.owns), "It returns text made from memories."
+        refuse, detail = _refuses_prose(tenant), _PROSE
     else:
-        refuse, detail = route.action is Action.REFUSE, "It changes or reveals memories in ways that cannot be checked."
+        refuse, detail = (
+            route.action is Action.REFUSE,
+            route.because or "It changes or reveals memories in ways that cannot be checked.",
+        )
     if refuse:
         raise Refusal(Reason.ROUTE_FORBIDDEN, detail)
+    if (route is None or route.action is Action.PROSE) and (
+        "Memwarden-TTL" in own_headers or "Memwarden-Forget" in own_headers
+    ):
+        raise Refusal(Reason.ROUTE_FORBIDDEN, "Memwarden-TTL and Memwarden-Forget could not be honoured on it.")
     if call is not None and call.route.scope:
         tenant.require_owned(call.labels(call.view))
 

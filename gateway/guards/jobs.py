@@ -48,7 +48,9 @@ class LeaseLost(Exception):
 
 
 class _AlreadyApplied(Exception):
-    pass
+    def __init__(self, surely: bool) -> None:
+        self.surely = surely
+        """A finished job leaves no stamp, and once the lease has ended another worker may have finished it."""
 
 
 def enqueue(txn: Transaction, tenant: Tenant, job: Job, due: float) -> None:
@@ -65,7 +67,7 @@ class Run(Generic[J]):
         self.job = job
         self.stored = claim is not None
         self.outage_answer: Answer | None = None
-        """What the client may be told if Redis fails now."""
+        """What the client may be told if Redis fails, or a check crashes, now."""
         self._lease = Lease(job.id, claim.token if claim else new_token(), tenant.now() + tenant.queue.lease)
         self._stamp = claim.stamp if claim else None
         self._known: Known = {}
@@ -128,7 +130,7 @@ class Run(Generic[J]):
             pass
         except Exception as error:
             log.error("job_crashed", tenant=self.tenant.name, decision=self.job.id, **crash(error))
-            self.conclude(self._offer or Refusal(Reason.INTERNAL_ERROR))
+            self.conclude(self._offer or self.outage_answer or Refusal(Reason.INTERNAL_ERROR))
             await self._retry_later()
         finally:
             self.tenant.tasks.leases.discard(self._lease)
@@ -199,8 +201,8 @@ class Run(Generic[J]):
             if self.stored:
                 owner = txn.job_field(self.job.id, "owner", self._lease.token)
                 found = txn.job_field(self.job.id, "stamp", self._stamp)
-                if found == stamp:
-                    raise _AlreadyApplied
+                if found == stamp or (unanswered and owner is None):
+                    raise _AlreadyApplied(found == stamp or txn.now < self._lease.until)
                 if owner != self._lease.token:
                     raise LeaseLost
             result = change(txn)
@@ -211,11 +213,13 @@ class Run(Generic[J]):
         for pause in pauses(0.05, 1.0):
             try:
                 result = await self.tenant.index.transact(guarded, self._known, 1.5 * self.tenant.queue.lease)
-            except _AlreadyApplied:
+            except _AlreadyApplied as applied:
                 txn, result = unanswered[0]
                 self._known.update(txn.written)
                 for callback in txn.callbacks:
-                    callback()
+                    callback()  # A log line twice is better than none.
+                if not applied.surely:
+                    raise LeaseLost from None
             except IndexUnavailable as outage:
                 if not self.stored:
                     raise

@@ -190,7 +190,7 @@ async def restore(tenant: Tenant, operator: Operator, record_id: str) -> Answer:
     if tenant.observing:
         raise Refusal(Reason.ROUTE_FORBIDDEN, "In observe mode the gateway sends no mutation of its own.")
     copy = Copy.model_validate_json(tenant.unseal(sealed, copy_place(root.key)))
-    caller = operator.caller(tenant, await _forgetter(tenant, root.key)).acting_as(copy.placement.labels)
+    caller = operator.caller(tenant, await stored_caller(tenant, root.key)).acting_as(copy.placement.labels)
     ttl, vendor_ttl = (
         None if at is None else max(at - tenant.now(), 0.001) for at in (copy.deadline, copy.vendor_deadline)
     )
@@ -218,7 +218,7 @@ async def restore(tenant: Tenant, operator: Operator, record_id: str) -> Answer:
     return answer
 
 
-async def _forgetter(tenant: Tenant, key: str) -> Caller | None:
+async def stored_caller(tenant: Tenant, key: str) -> Caller | None:
     """With no other credential, a forget is undone with the one that made it."""
     job = care_job_id(key)
     try:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from gateway.guards.jobs import Job, enqueue
+from gateway.guards.replay_notes import note_change
 from gateway.guards.tenant import Tenant
 from gateway.index.transaction import Transaction
 from gateway.rules.lifecycle import next_chore
@@ -25,6 +26,7 @@ def save_entry(txn: Transaction, tenant: Tenant, key: str, entry: Entry | None, 
     """Store or drop an entry together with its aliases and its late work, which will act as `caller`."""
     before = txn.entry(key)
     txn.put_entry(key, entry)
+    note_change(txn, tenant, key, before, entry)
     names = [[tenant.profile.key_of(name) for name in known.spellings] if known else [] for known in (entry, before)]
     txn.put_aliases(key, *names)
     due = entry and next_chore(entry, tenant.schedule)

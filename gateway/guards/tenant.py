@@ -18,6 +18,7 @@ from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors.client import Caller, Vendor
 from gateway.vendors.http import HttpTransport
 from gateway.vendors.looks import Look
+from gateway.vendors.mcp.transport import McpTransport
 from gateway.vendors.profile import Profile
 from gateway.vendors.routing import Router
 
@@ -33,6 +34,7 @@ class Tenant:
     queue: Queue
     tasks: Tasks
     keyring: Keyring
+    mcp: McpTransport | None = None
 
     def __post_init__(self) -> None:
         self.name = self.policy.tenant

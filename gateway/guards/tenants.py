@@ -9,6 +9,7 @@ from typing import NamedTuple
 from redis.asyncio import Redis
 
 from gateway.audit.keys import Keyring
+from gateway.guards.measuring import MeasuredTransport
 from gateway.guards.tasks import Tasks
 from gateway.guards.tenant import Tenant
 from gateway.guards.worker import Worker
@@ -20,6 +21,7 @@ from gateway.policy.settings import Settings
 from gateway.vendors.budget import Budget
 from gateway.vendors.client import Vendor
 from gateway.vendors.http import HttpTransport
+from gateway.vendors.mcp.servers import McpServers, base_url, command_of
 from gateway.vendors.profile import Profile, load_profile
 from gateway.vendors.records import RecordReader
 
@@ -30,6 +32,7 @@ class TenantPlan(NamedTuple):
     loaded: LoadedPolicy
     profile: Profile
     url: str
+    """Empty for a local MCP server."""
     ca_file: Path | None
 
 
@@ -40,14 +43,19 @@ def plan_tenants(settings: Settings) -> list[TenantPlan]:
     for loaded in load_policies(settings.policy, default_upstream=settings.upstream):
         upstream = loaded.policy.upstream
         url, source = upstream.url or settings.upstream, upstream.profile or settings.profile
+        url = "" if command_of(upstream, settings) else url
         if url is None or source is None:
             missing = "--upstream URL" if url is None else "--profile NAME"
             problems.append(Problem(loaded.source, None, "", f"tenant {loaded.policy.tenant} needs {missing}"))
             continue
         profiles[source] = profiles.get(source) or load_profile(source)
+        if (mcp := profiles[source].mcp) is not None:
+            url = base_url(url, mcp)
+        elif not url:
+            problems.append(Problem(loaded.source, None, "", f"a command needs an MCP profile, and {source} is none"))
         plans.append(TenantPlan(loaded, profiles[source], url, upstream.ca_file or settings.upstream_ca))
         problems += [Problem(loaded.source, None, key, message) for key, message in misfits(loaded, profiles[source])]
-        problems += _unreadable_ca(plans[-1].ca_file)
+        problems += unreadable_ca(plans[-1].ca_file)
     if problems:
         raise ConfigError(problems)
     return plans
@@ -70,7 +78,7 @@ def misfits(loaded: LoadedPolicy, profile: Profile) -> list[tuple[str, str]]:
     return found
 
 
-def _unreadable_ca(path: Path | None) -> list[Problem]:
+def unreadable_ca(path: Path | None) -> list[Problem]:
     try:
         if path is not None:
             ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
@@ -89,6 +97,7 @@ class Tenants:
         self._known: dict[str, Tenant] = {}
         self._workers: dict[str, Worker] = {}
         self._transports: dict[tuple[str, str, bytes], HttpTransport] = {}
+        self._mcp = McpServers(settings)
 
     def apply(self, plans: Sequence[TenantPlan]) -> None:
         """Requests and jobs in progress keep the Tenant that they began with."""
@@ -105,11 +114,20 @@ class Tenants:
         if connection not in self._transports:
             self._transports[connection] = HttpTransport(plan.url, plan.ca_file, settings.timeouts, settings.limits)
         http = self._transports[connection]
+        mcp = self._mcp.transport(plan.profile.mcp, policy.upstream, http) if plan.profile.mcp else None
         budget = Budget(policy.upstream.calls_per_minute, settings.timeouts.check)
-        vendor = Vendor(plan.profile, http, RecordReader(plan.profile, policy.references.fields), budget, index.now)
+        vendor = Vendor(
+            plan.profile,
+            MeasuredTransport(mcp or http),
+            RecordReader(plan.profile, policy.references.fields),
+            budget,
+            index.now,
+        )
         queue, tasks = Queue(index, settings.timeouts.lease), before.tasks if before else Tasks()
-        return Tenant(policy, plan.loaded.revision, settings.limits, http, vendor, index, queue, tasks, self.keyring)
+        return Tenant(
+            policy, plan.loaded.revision, settings.limits, http, vendor, index, queue, tasks, self.keyring, mcp
+        )
 
     async def close(self, patience: float) -> None:
         await asyncio.gather(*(worker.stop(patience) for worker in self._workers.values()))
-        await asyncio.gather(*(transport.close() for transport in self._transports.values()))
+        await asyncio.gather(self._mcp.close(), *(transport.close() for transport in self._transports.values()))

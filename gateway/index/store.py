@@ -9,7 +9,8 @@ from redis.asyncio import Redis
 
 from gateway.index.keys import Keys
 from gateway.index.steps import Command, Steps
-from gateway.index.transaction import Busy, Known, Transaction, position_keys
+from gateway.index.transaction import Busy, Known, Transaction
+from gateway.index.watch import Watch
 from gateway.policy.settings import Settings
 from gateway.rules.records import Bar, Entry, Intent, Landing
 from gateway.rules.verdicts import Reason, Refusal
@@ -39,7 +40,8 @@ def _entry(text: str | None) -> Entry | None:
 class Index:
     def __init__(self, redis: Redis, tenant: str, settings: Settings) -> None:
         self.keys = Keys(tenant)
-        self.steps = Steps(redis, self.keys.meta, settings.timeouts.index)
+        self.steps = Steps(redis, self.keys.meta, settings.timeouts.index, Watch.of(tenant, settings))
+        self._replicas = settings.wait_for_replicas
         self.now = self.steps.now
 
     async def transact(
@@ -72,6 +74,8 @@ class Index:
         if not commands and not txn.expected:
             return True
         applied, values = await self.steps.submit(commands, list(txn.expected.items()), counts=bool(commands))
+        if applied and commands and txn.must_replicate and self._replicas:
+            await self.steps.wait_for_replicas(self._replicas)
         known.update(txn.expected if applied else zip(txn.expected, values, strict=True))
         return applied
 
@@ -133,10 +137,6 @@ class Index:
     async def landings(self) -> list[Landing]:
         found = [text async for flat in self._pages("HSCAN", self.keys.landings) for text in flat[1::2]]
         return [landing for landing in map(Landing.model_validate_json, found) if landing.until > self.now()]
-
-    async def latest_position(self) -> int | None:
-        scores = await self.steps.read(*(("ZSCORE", key, "latest") for key in position_keys(self.keys, self.now())))
-        return max((int(float(score)) for score in scores if score is not None), default=None)
 
     async def sealed_copy(self, key: str) -> str | None:
         sealed: str | None = (await self.steps.read(("GET", self.keys.copy(key))))[0]

@@ -18,7 +18,6 @@ S = TypeVar("S", bound=Stored)
 Known = dict[Command, str | None]
 IN_FLIGHT = "\x00"
 """Starts a referrer that is a job, not yet a record. No id can start with it."""
-_POSITION_MINUTES = 3
 
 
 class Busy(Exception):
@@ -27,10 +26,6 @@ class Busy(Exception):
 
 def millis(seconds: float) -> str:
     return str(int(seconds * 1000))
-
-
-def position_keys(keys: Keys, now: float) -> list[str]:
-    return [keys.positions(int(now // 60) - back) for back in range(_POSITION_MINUTES)]
 
 
 class Transaction:
@@ -98,13 +93,6 @@ class Transaction:
                 self.set_field(self.keys.aliases, alias, None)
         for alias in kept:
             self.set_field(self.keys.aliases, alias, key)
-
-    def note_position(self, position: int | None) -> None:
-        """Remember how far the vendor's log has come, by the minute, so that a log that restarts is soon forgiven."""
-        if position is not None:
-            key = self.keys.positions(int(self.now // 60))
-            self.run("ZADD", key, "GT", str(position), "latest")
-            self.run("EXPIRE", key, str(60 * _POSITION_MINUTES))
 
     # References
 

@@ -1,18 +1,22 @@
 """The life of a request: tenant, route, guard or relay, reply."""
 
 import asyncio
-from collections import Counter
+from collections import defaultdict
 
 from aiohttp import web
 from multidict import CIMultiDict
 
+from gateway.audit import metrics
 from gateway.audit.decisions import Decision, new_id
 from gateway.audit.logs import crash, log
 from gateway.guards.answers import Answer, take_directives
 from gateway.guards.dispatch import admit_unguarded, guard, refuse
+from gateway.guards.measuring import measured
 from gateway.guards.tenant import Tenant
 from gateway.guards.tenants import Tenants
+from gateway.proxy.capacity import Load, Share
 from gateway.proxy.matching import Matcher
+from gateway.proxy.mcp.streamable import answer_mcp, is_mcp
 from gateway.proxy.relay import relay
 from gateway.proxy.replies import VIA, to_response
 from gateway.rules.verdicts import Reason, Refusal
@@ -26,7 +30,7 @@ from gateway.vendors.wire import Request, VendorError
 class Proxy:
     def __init__(self, tenants: Tenants) -> None:
         self._tenants = tenants
-        self._in_flight: Counter[str] = Counter()
+        self._loads: defaultdict[str, Load] = defaultdict(Load)
         self.matcher = Matcher([tenant.policy for tenant in tenants.active.values()])
 
     async def rematch(self) -> None:
@@ -39,11 +43,13 @@ class Proxy:
         tenant = self._tenants.active.get(await self.matcher.match(incoming.headers, incoming.remote) or "")
         if tenant is None:
             return _unknown_tenant()
-        exchange = _Exchange(tenant, incoming, self._tenants.settings.timeouts.client)
-        self._in_flight[tenant.name] += 1
+        share = Share(self._loads[tenant.name], tenant.limits)
+        exchange = _Exchange(tenant, incoming, share, self._tenants.settings.timeouts.client)
+        return await measured(tenant.name, exchange, incoming.headers, self._serve(tenant, exchange, share))
+
+    async def _serve(self, tenant: Tenant, exchange: "_Exchange", share: Share) -> web.StreamResponse:
         try:
-            if self._in_flight[tenant.name] > tenant.limits.in_flight:
-                raise Refusal(Reason.OVERLOADED)
+            share.admit(len(tenant.tasks.running))
             return await exchange.run()
         except Refusal as refusal:
             return to_response(refuse(tenant, exchange.route, refusal))
@@ -51,17 +57,19 @@ class Proxy:
             log.error("request_crashed", tenant=tenant.name, **crash(error))
             return to_response(refuse(tenant, exchange.route, Refusal(Reason.INTERNAL_ERROR)))
         finally:
-            self._in_flight[tenant.name] -= 1
+            share.release()
 
 
 def _unknown_tenant() -> web.Response:
     refusal, decision = Refusal(Reason.UNKNOWN_TENANT), new_id()
     log.warning("request_refused", tenant=None, decision=decision, reason=refusal.reason.value)
+    metrics.requests("", "unknown_tenant", 401).inc()
     return to_response(Answer(decision=decision, refusal=refusal))
 
 
 class _Exchange:
-    def __init__(self, tenant: Tenant, incoming: web.BaseRequest, client_timeout: float) -> None:
+    def __init__(self, tenant: Tenant, incoming: web.BaseRequest, share: Share, client_timeout: float) -> None:
+        self._share = share
         self._tenant, self._incoming, self._client_timeout = tenant, incoming, client_timeout
         self.route: Route | None = None
         headers = end_to_end(incoming.headers)
@@ -76,11 +84,15 @@ class _Exchange:
         if request.headers.popall("Expect", None):
             await self._incoming.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
             self._incoming.writer.output_size = 0
+        if tenant.mcp is not None and is_mcp(tenant, tenant.mcp, self._incoming, request):
+            await self._read_body()
+            _require_text(request.headers)
+            return await answer_mcp(tenant, tenant.mcp, self._incoming, request, self._directives)
         try:
             call = await self._read_call()
             if call is not None and call.route.action in GUARDED and call.route.action is not Action.REFUSE:
                 return to_response(await self._guard(call))
-            admit_unguarded(tenant, self.route, call)
+            admit_unguarded(tenant, self.route, call, self._directives)
         except Refusal as refusal:
             if not tenant.observing or isinstance(refusal, VendorError):
                 raise
@@ -112,10 +124,12 @@ class _Exchange:
             raise too_large
         try:
             body += content.read_nowait()
+            self._share.buffer(len(body))
             if not content.at_eof():
                 async with asyncio.timeout(self._client_timeout):
                     while len(body) <= limit and (chunk := await content.readany()):
                         body += chunk
+                        self._share.buffer(len(chunk))
         except (TimeoutError, web.RequestPayloadError, ConnectionError):
             raise bodies.malformed("The body did not arrive whole and in time.") from None
         finally:

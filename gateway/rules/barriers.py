@@ -18,6 +18,11 @@ class Mark(Stored):
     done_at: float | None = None
     """When a poll of the handle first said done."""
 
+    @property
+    def is_ordered(self) -> bool:
+        """Whether a later mutation is sure to be applied after this one."""
+        return self.type == "synchronous" or self.position is not None
+
 
 class Passage(Enum):
     PASSED = auto()
@@ -32,7 +37,7 @@ def passage(mark: Mark, started: float, position: int | None, bound: float | Non
     if mark.type in ("log_position", "none") and bound is None:
         return Passage.UNKNOWABLE
     applied = mark.done_at if mark.type == "poll" else mark.at
-    if applied is None or (bound is not None and started < applied + bound):
+    if applied is None or started < (applied + bound if bound is not None else mark.done_at or 0):
         return Passage.NOT_YET
     return Passage.PASSED
 

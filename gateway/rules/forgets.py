@@ -107,6 +107,15 @@ def judge_forget(evidence: ForgetEvidence) -> Judgement:
     return worst([*doubts, *_copies(evidence)], default=VERIFIED)
 
 
+def judge_repeat(now: Judgement, earlier: Judgement) -> Judgement:
+    """For a forget that found only the absence or the marker that an earlier one left: it saw no text to look for."""
+    if earlier.reason is Reason.SOFT_DELETED:
+        return now
+    if earlier.verdict is Verdict.VIOLATED:
+        return worst([now, unverified(Reason.NO_POSITIVE_CONTROL)])
+    return worst([now, earlier])
+
+
 def _others(evidence: ForgetEvidence) -> list[Shown]:
     return [*evidence.surfaces.values(), *evidence.spellings.values()]
 

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from gateway.rules.records import Entry, State, Tombstone
-from gateway.rules.verdicts import Verdict, needs_operator
+from gateway.rules.verdicts import Verdict, is_clean, needs_operator
 
 
 class Event(Enum):
@@ -85,13 +85,18 @@ def _chores_of_the_gone(state: State, stone: Tombstone, schedule: Schedule) -> l
     if stone.sighted:
         return [(checked, Chore.RECHECK)]
     if stone.shrunk:
-        return [] if schedule.keep_markers else [(checked + max(schedule.retention, 1.0), Chore.RETIRE)]
+        return (
+            []
+            if schedule.keep_markers or not is_clean(stone.judgement)
+            else [(checked + max(schedule.retention, 1.0), Chore.RETIRE)]
+        )
     if state is State.MISSED:
         return [(checked + schedule.proof_deadline, Chore.RETIRE)]
     settled = stone.settled_at or stone.at
     recheck = min((settled + wait for wait in schedule.rechecks if settled + wait > checked), default=None)
     if stone.at_vendor == "soft":
-        return [(max(stone.copy_until or stone.at, checked + 1), Chore.PURGE)]
+        window_ends = stone.copy_until or settled
+        return [(window_ends if checked <= window_ends else checked + schedule.proof_deadline, Chore.PURGE)]
     if recheck is not None:
         return [(recheck, Chore.RECHECK)]
     if stone.judgement.verdict is Verdict.VIOLATED:

@@ -61,6 +61,8 @@ class Entry(Stored):
     """The id of the job that last wrote or forgot the record; empty if it is only known from a read."""
     since: float
     kind: str
+    born: float | None = None
+    """When it was last written whole, if a partial update has come since."""
     placement: Placement = Placement()
     type: str | None = None
     spellings: tuple[str, ...] = ()

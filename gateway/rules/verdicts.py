@@ -134,6 +134,11 @@ def give_up(judgement: Judgement) -> Judgement:
     return Judgement(Verdict.UNVERIFIED, judgement.reason) if judgement.verdict is Verdict.PENDING else judgement
 
 
+def is_clean(judgement: Judgement | None) -> bool:
+    """Whether a forget left nothing that is known of, or in doubt."""
+    return judgement is not None and judgement.verdict in (Verdict.VERIFIED, Verdict.ABSENT)
+
+
 def needs_operator(judgement: Judgement) -> bool:
     if judgement.verdict is Verdict.PARTIAL:
         return judgement.reason not in (Reason.RESIDUE_KEPT, Reason.SOFT_DELETED)

@@ -76,6 +76,8 @@ def is_same_record(seen: Sighting, entry: Entry) -> bool:
     stone = entry.tombstone
     if is_stale(seen, entry) or (stone is not None and (stone.judgement is None or stone.blind)):
         return True
-    if entry.state is State.MISSED or (stone is not None and stone.shrunk):
+    if stone is not None and stone.shrunk and not entry.prints:
+        return seen.fingerprint is None and stone.at_vendor == "marker"
+    if entry.state is State.MISSED:
         return False
     return seen.fingerprint is None or not entry.prints or seen.fingerprint in (*entry.prints, *entry.buried)

@@ -62,7 +62,13 @@ class RedisServer:
             b"zset": lambda key: self.client.zrange(key, 0, -1),
             b"stream": self.client.xrange,
         }
-        return {key: readers[kind](key) for key in self.client.keys() if (kind := self.client.type(key)) != b"none"}
+        return {
+            key: readers[kind](key) for key in self.client.scan_iter() if (kind := self.client.type(key)) != b"none"
+        }
+
+    def files(self):
+        """The append-only file holds every command that has changed anything."""
+        return [path.read_bytes() for path in self._directory.rglob("*") if path.is_file()]
 
     def __enter__(self):
         self.start()

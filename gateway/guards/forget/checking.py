@@ -7,7 +7,7 @@ from gateway.guards.forget.scanner import Scanner
 from gateway.guards.forget.sending import delete, marker_variables, rewrite
 from gateway.guards.forget.survey import note_sighting
 from gateway.guards.jobs import Run
-from gateway.guards.operations import OperationFailed, is_queued, poll
+from gateway.guards.operations import is_queued, poll
 from gateway.guards.tenant import Tenant
 from gateway.index.transaction import Transaction
 from gateway.rules.barriers import Mark, Passage
@@ -16,6 +16,7 @@ from gateway.rules.text import is_marker
 from gateway.rules.verdicts import SUPERSEDED, Reason, Verdict, pending
 from gateway.vendors.kinds import Kind
 from gateway.vendors.looks import Look, Saw
+from gateway.vendors.operations import OperationFailed
 from gateway.vendors.records import Record
 from gateway.vendors.selectors import includes
 from gateway.vendors.templates import render

@@ -11,8 +11,11 @@ from gateway.guards.forget.scanner import Scanner, Wave
 from gateway.guards.forget.sending import Sent, send
 from gateway.guards.forget.settling import settle
 from gateway.guards.jobs import Run
+from gateway.guards.measuring import wait_for_barrier
 from gateway.guards.tasks import pauses
+from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
+from gateway.rules.forgets import Shown
 from gateway.rules.records import Mode
 from gateway.rules.verdicts import ABSENT, PENDING, SUPERSEDED, Judgement, Reason, Refusal, Verdict, pending
 from gateway.vendors.wire import Reply, VendorRefused
@@ -70,7 +73,9 @@ def _answer(job: ForgetJob, reply: Reply | None, judgement: Judgement, receipt: 
         else None
     )
     decision = tombstone if only is not None and only.plan is Plan.REPEAT else job.terms.decision
-    return Answer(reply, judgement, decision, mode, tombstone, receipt)
+    still_there = (Shown.OTHER_SPELLING, Shown.PRESENT)
+    names = tuple(name for target in job.targets for name, shown in target.shown_as.items() if shown in still_there)
+    return Answer(reply, judgement, decision, mode, tombstone, receipt, other_names=names)
 
 
 async def _check(run: Run[ForgetJob], wave: Wave | None) -> None:
@@ -82,18 +87,23 @@ async def _check(run: Run[ForgetJob], wave: Wave | None) -> None:
     give_up_at = tenant.now() + tenant.policy.proof_deadline
     for pause in pauses():
         targets, last = open_targets(job), tenant.now() > give_up_at
+        sweeping = job.sweep is not None and "listed" not in await SweepState(tenant.index, job.sweep).tally()
         scanner = scanner or Scanner(tenant, targets, whole=job.sweep is not None)
         evidence = await asyncio.gather(*(examine(tenant, job, target, scanner, last=last) for target in targets))
         survivors = [target for target, found in zip(targets, evidence, strict=True) if found and found.survives]
         survivors = [target for target in survivors if target.hidden and target.sent < MOST_ATTEMPTS]
         scanner = None
+        for target in targets:
+            if sweeping and target.judgement.reason is Reason.SURFACE_CROWDED:
+                # The other hits may be about to go too.
+                target.judgement = pending(Reason.SURFACE_CROWDED)
         if survivors:
             await forget_again(run, survivors)
         elif last or not open_targets(job):
             return
         else:
             await _step_aside(run)
-        await asyncio.sleep(pause)
+        await wait_for_barrier(pause)
 
 
 async def _step_aside(run: Run[ForgetJob]) -> None:

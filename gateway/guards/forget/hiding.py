@@ -37,7 +37,6 @@ def hide(txn: Transaction, run: Run[ForgetJob]) -> None:
         if target.hidden:
             entry = _forgotten_entry(txn, run, target, before)
             save_entry(txn, tenant, target.key, entry, job.caller_for(target))
-            txn.note_position(entry.position)
             bar_text(txn, tenant, job, target, entry)
         if job.sweep is not None:
             accepted = target.mark is not None or target.plan is Plan.REPEAT

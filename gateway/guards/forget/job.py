@@ -70,6 +70,8 @@ class Target(Stored):
     """If set, act only while the record still has this generation."""
     only_as_indexed: bool = False
     """Act only on content that the index knows."""
+    unplaced: bool = False
+    """No read has said whether it lies within the scope that is being forgotten."""
     plan: Plan = Plan.FORGET
     control: Control = Control()
     indexed: tuple[str, ...] = ()

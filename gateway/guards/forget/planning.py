@@ -12,7 +12,7 @@ from gateway.rules.forgets import Graph, choose_mode
 from gateway.rules.records import Entry, Landing, Mode, State
 from gateway.rules.scope import is_owned, keeps
 from gateway.rules.text import is_marker
-from gateway.rules.verdicts import PENDING, Reason, Refusal, Verdict
+from gateway.rules.verdicts import PENDING, Reason, Refusal, Verdict, unverified
 from gateway.rules.visibility import Sighting, is_same_record
 from gateway.vendors.looks import Look, Saw
 
@@ -22,16 +22,19 @@ Entries = dict[str, Entry | None]
 async def prepare(run: Run[ForgetJob]) -> None:
     """Until the vendor accepts the mutation, all that this leaves in the index is holds, which hide nothing."""
     tenant, job = run.tenant, run.job
-    patience = tenant.policy.reply_deadline if job.original else tenant.policy.proof_deadline
+    patience = tenant.policy.reply_deadline if job.terms.cause is Cause.REQUEST else tenant.policy.proof_deadline
     entries, looks = await _hold_and_read(run, patience)
-    if _follow_aliases(job, looks):
+    if _follow_aliases(tenant, job, entries, looks):
         entries, looks = await _hold_and_read(run, patience)
     for target, look in zip(job.targets, looks, strict=True):
         if look is not None:
             target.plan = plan_for(tenant, job, target, entries[target.key], look)
     await read_the_rest(tenant, job, entries, tenant.now() + min(patience, tenant.policy.reply_deadline))
     for target in job.targets:
-        if target.plan is Plan.PASS_ON and not target.control.missed and target.control.prints:
+        if target.unplaced:
+            target.plan = Plan.SKIP if target.control.missed else Plan.UNREACHABLE
+            target.control.trouble = Reason.UNCLEAR_EVIDENCE
+        elif target.plan is Plan.PASS_ON and not target.control.missed and target.control.prints:
             # Missing by id, yet a list or another spelling gave it to this caller.
             target.plan = Plan.FORGET
     try:
@@ -43,19 +46,19 @@ async def prepare(run: Run[ForgetJob]) -> None:
 
 async def _hold_and_read(run: Run[ForgetJob], patience: float) -> tuple[Entries, list[Look | None]]:
     tenant, job = run.tenant, run.job
-    first, held = not run.stored, job.held
+    first, held, named = not run.stored, job.held, [target.key for target in job.targets]
 
     def hold(txn: Transaction) -> tuple[Entries, dict[str, Landing | None]]:
         job.held = held
         run.release_all(txn)
-        for target in job.targets:
+        for target, key in zip(job.targets, named, strict=True):
+            target.key = txn.canonical(key) if first and not target.only_as_indexed else key
             run.acquire(txn, target.key)
         if first and job.sweep is not None:
             for counter in ("open", "sending"):
                 SweepState(tenant.index, job.sweep).count(txn, counter)
-        return {target.key: txn.entry(target.key) for target in job.targets}, {
-            t.key: txn.landing(t.key) for t in job.targets
-        }
+        keys = [target.key for target in job.targets]
+        return {key: txn.entry(key) for key in keys}, {key: txn.landing(key) for key in keys}
 
     entries, landings = await run.commit(hold)
     until = tenant.now() + patience
@@ -77,41 +80,40 @@ def _has_moved_on(job: ForgetJob, target: Target, entry: Entry | None, now: floa
     return job.terms.cause is Cause.EXPIRY and not (entry and entry.is_due(now))
 
 
-def _follow_aliases(job: ForgetJob, looks: list[Look | None]) -> bool:
-    """A forget by alias is the forget of the record that the alias gives. True if any was."""
-    moved = False
+def _follow_aliases(tenant: Tenant, job: ForgetJob, entries: Entries, looks: list[Look | None]) -> bool:
+    """A forget by alias is that of the record that the alias gives; the vendor's word beats the index's.
+
+    True if the records must be held and read again.
+    """
+    before = [target.key for target in job.targets]
     for target, look in zip(job.targets, looks, strict=True):
-        if (
-            look is not None
-            and look.record is not None
-            and look.record.key != target.key
-            and not target.only_as_indexed
-        ):
-            target.key, moved = look.record.key, True
-    if moved:
-        job.targets = list({target.key: target for target in job.targets}.values())
-    return moved
+        kind = tenant.profile.kind(target.kind)
+        if look is None or target.only_as_indexed or is_behind(tenant, kind, entries[target.key], look):
+            continue
+        target.key = kind.key_of(target.id) if look.record is None else look.record.key
+    job.targets = list({target.key: target for target in job.targets}.values())
+    return [target.key for target in job.targets] != before
 
 
 def plan_for(tenant: Tenant, job: ForgetJob, target: Target, entry: Entry | None, look: Look) -> Plan:
+    if target.awaited is not None and look.record is not None:
+        shown, awaited = target.control.prints[0], target.awaited.fingerprint
+        if awaited == shown or (awaited is None and (entry is None or shown not in entry.prints[:-1])):
+            target.awaited = None
     if job.is_late:
         return _late_plan(tenant, target, entry, look)
     if look.unanswered:
         if job.original is not None and not job.container:
             look.relay_if_unanswered()
         return Plan.UNREACHABLE
-    if not _is_in_bounds(tenant, job, target, look):
-        return Plan.SKIP
-    if target.awaited is not None and look.record is not None:
-        unchanged = entry is not None and target.control.prints[0] in entry.prints[:-1]
-        if target.awaited.fingerprint == target.control.prints[0] or (
-            target.awaited.fingerprint is None and not unchanged
-        ):
-            target.awaited = None
+    if (verdict := _out_of_bounds(tenant, job, target, look)) is not None:
+        return verdict
     if look.record is not None:
         return _plan_for_found(tenant, job, target, entry, look)
+    if target.awaited is not None and not tenant.may_see(target.labels, target.awaited.placement.scope):
+        target.awaited = None
     if entry is None or entry.state is State.MISSED:
-        return Plan.PASS_ON if look.saw is Saw.ABSENT and target.awaited is None else Plan.FORGET
+        return Plan.PASS_ON if target.awaited is None else Plan.FORGET
     if not _may_speak_for(tenant, job, target, entry):
         target.awaited = None
         return Plan.PASS_ON
@@ -122,19 +124,22 @@ def plan_for(tenant: Tenant, job: ForgetJob, target: Target, entry: Entry | None
     return Plan.FORGET
 
 
-def _is_in_bounds(tenant: Tenant, job: ForgetJob, target: Target, look: Look) -> bool:
+def _out_of_bounds(tenant: Tenant, job: ForgetJob, target: Target, look: Look) -> Plan | None:
     """A list that ignores its filter, or a tenant's neighbour in a shared account, must not cost anyone a record."""
-    placement = target.control.placement
-    labels = tenant.profile.labels_in(tenant.profile.kind(target.kind), target.id) | (
-        placement.labels if placement else {}
-    )
-    if placement is None and not tenant.profile.kind(target.kind).resolve.scope:
+    kind, placement = tenant.profile.kind(target.kind), target.control.placement
+    labels = tenant.profile.labels_in(kind, target.id) | (placement.labels if placement else {})
+    if placement is None and not kind.resolve.scope:
         labels = target.labels | labels
-    if tenant.owns and look.saw is not Saw.ABSENT and not is_owned(labels, tenant.owns):
-        if job.original is not None:
-            tenant.require_owned(labels)
-        return False
-    return keeps(job.terms.within, labels)
+    owned = look.saw is Saw.ABSENT or is_owned(labels, tenant.owns)
+    if owned and keeps(job.terms.within, labels):
+        return None
+    if not owned and job.original is not None:
+        tenant.require_owned(labels)
+    if placement is not None or not kind.resolve.scope:
+        return Plan.SKIP
+    # Nothing says whose it is. It is not deleted, and unless it has gone meanwhile, that is reported.
+    target.unplaced = True
+    return Plan.PASS_ON
 
 
 def _may_speak_for(tenant: Tenant, job: ForgetJob, target: Target, entry: Entry) -> bool:
@@ -195,7 +200,9 @@ def _fence(txn: Transaction, run: Run[ForgetJob]) -> None:
         stone = entry.tombstone if entry is not None and entry.state is not State.MISSED else None
         same = stone is not None and (job.is_late or _is_same_forget(target, entry))
         target.tombstone = stone.decision if stone is not None and same else job.terms.decision
-        target.earlier = stone.judgement if stone is not None and same else None
+        target.earlier = None
+        if stone is not None and same:
+            target.earlier = stone.judgement or (None if job.is_late else unverified(Reason.NO_POSITIVE_CONTROL))
         target.indexed = entry.prints if entry is not None and target.plan is Plan.FORGET else ()
         target.mode = _mode(txn, run, target)
         rewrite = kind.tombstone is not None and tenant.policy.forgets.at_vendor == "rewrite" and not job.container

@@ -7,7 +7,7 @@ from gateway.guards.answers import Answer, Directives
 from gateway.guards.failures import failed, is_failure
 from gateway.guards.forget.guard import run_forget
 from gateway.guards.forget.job import Cause, ForgetJob, StoredRequest, Target, Terms
-from gateway.guards.forget.sources import Search
+from gateway.guards.forget.sources import Search, queued_writes_land
 from gateway.guards.forget.sweep import Sweep, SweepJob
 from gateway.guards.jobs import Run
 from gateway.guards.tenant import Tenant
@@ -17,6 +17,7 @@ from gateway.rules.scope import Labels
 from gateway.rules.verdicts import PENDING, Judgement, Reason, Refusal, Verdict
 from gateway.vendors.bodies import malformed
 from gateway.vendors.client import Caller
+from gateway.vendors.operations import scope_of_container
 from gateway.vendors.requests import Call
 from gateway.vendors.routes import Action
 from gateway.vendors.wire import Reply
@@ -128,7 +129,9 @@ def named_targets(tenant: Tenant, call: Call) -> list[Target]:
 
 async def _in_container(tenant: Tenant, call: Call, caller: Caller, terms: Terms) -> list[Target]:
     """All that the vendor lists in it, and all that the index knows to be in it."""
-    terms.within = scope = read_selector(tenant, call)
+    scope = await scope_of_container(tenant.vendor, call.route, read_selector(tenant, call), caller.for_a_client())
+    terms.within = tenant.profile.scope.without_filters(scope)
+    landed = await queued_writes_land(tenant, scope, tenant.policy.reply_deadline)
     caller = caller.acting_as(caller.labels or scope).for_a_client()
     search = Search(tenant, caller, scope, Mode.DELETE, before=float("inf"))
     targets: dict[str, Target] = {}
@@ -141,7 +144,7 @@ async def _in_container(tenant: Tenant, call: Call, caller: Caller, terms: Terms
         targets = {target.key: target for target in page} | targets
     if len(targets) > _LARGEST_CONTAINER:
         raise Refusal(Reason.TOO_LARGE, f"It holds more than {_LARGEST_CONTAINER} records: erase them first.")
-    terms.doubt = search.doubt
+    terms.doubt = search.doubt or (None if landed else Reason.WRITE_NEVER_SEEN)
     return list(targets.values())
 
 

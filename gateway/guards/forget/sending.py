@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from gateway.guards.forget.job import ForgetJob, Plan, Target
 from gateway.guards.jobs import Run
+from gateway.guards.measuring import wait_for_barrier
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.rules.text import is_marker, marker_for
@@ -54,7 +55,7 @@ async def send(run: Run[ForgetJob], *, resumed: bool) -> Sent:
         server_errors += isinstance(sent.failure, VendorRefused) and job.original is not None
         if tenant.now() > give_up_at or server_errors >= _SERVER_ERRORS_BEFORE_GIVING_UP:
             break
-        await asyncio.sleep(pause)
+        await wait_for_barrier(pause)
     for target in _unanswered(job):
         target.judgement = pending(Reason.OUTCOME_UNKNOWN)
     return sent
@@ -65,8 +66,9 @@ def _unanswered(job: ForgetJob) -> list[Target]:
 
 
 def _needs_mutation(job: ForgetJob, target: Target) -> bool:
-    """Late work deletes nothing that it has not just seen."""
-    return not job.is_late or bool(target.control.prints)
+    """Late work deletes only what it has just seen, or an id that gives nothing while text lingers behind it."""
+    lingers = target.earlier is not None and target.earlier.reason in (Reason.RESURRECTED, Reason.SOFT_DELETED)
+    return not job.is_late or bool(target.control.prints) or (target.control.missed and lingers)
 
 
 async def _spare_new_content(tenant: Tenant, job: ForgetJob) -> VendorError | VendorRefused | None:
@@ -86,7 +88,10 @@ async def _send_once(run: Run[ForgetJob], *, again: bool) -> Sent:
     tenant, job = run.tenant, run.job
     targets, sent = _unanswered(job), Sent()
     untouched = len(targets) == len(job.targets) and all(target.at_vendor == "deleted" for target in targets)
-    if job.container or (job.original is not None and untouched):
+    if job.container and again:
+        # Sent again, it would also take what has been written since the client was told that it failed.
+        job.terms.doubt = Reason.OUTCOME_UNKNOWN
+    if (job.container and not again) or (job.original is not None and untouched and not job.container):
         await _forward(tenant, job, targets, sent, again=again)
     else:
         await asyncio.gather(*(_send_for(tenant, job, target, sent, again=again) for target in targets))
@@ -125,7 +130,7 @@ async def _send_for(tenant: Tenant, job: ForgetJob, target: Target, sent: Sent, 
     caller = job.caller_for(target).for_a_client() if job.original else job.caller_for(target)
     try:
         reply = await rewrite(tenant, target, target.id, caller)
-        if reply is None and job.original is not None and len(job.targets) == 1:
+        if reply is None and job.original is not None and len(job.targets) == 1 and not job.container:
             return await _forward(tenant, job, [target], sent, again=again)
         reply = reply or await delete(tenant, target, target.id, caller)
     except VendorError as error:
@@ -136,7 +141,7 @@ async def _send_for(tenant: Tenant, job: ForgetJob, target: Target, sent: Sent, 
     elif reply.status == 429 and job.original is None:
         sent.failure = VendorRefused(reply)
     else:
-        if reply.ok and target.at_vendor != "deleted" and target.control.missed:
+        if reply.ok and target.at_vendor != "deleted" and (target.control.missed or target.plan is Plan.PASS_ON):
             # The vendor could overwrite it, so it did exist.
             target.plan, target.control.missed = Plan.FORGET, False
         _note(tenant, [target], reply, sent, accepted=reply.ok or reply.status == 404)

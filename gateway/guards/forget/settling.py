@@ -14,7 +14,9 @@ from gateway.guards.tenant import Tenant
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.rules.barriers import describe
+from gateway.rules.forgets import Shown, judge_repeat
 from gateway.rules.records import Entry, State, unique, with_versions
+from gateway.rules.text import is_marker
 from gateway.rules.verdicts import (
     ABSENT,
     SUPERSEDED,
@@ -125,17 +127,20 @@ def _settle_one(txn: Transaction, run: Run[ForgetJob], target: Target) -> Judgem
             adopt_other_content(txn, tenant, target.key, target.control.prints[0], job)
         return judgement
     if target.plan is Plan.UNREACHABLE and not job.is_late:
-        return Judgement(Verdict.PARTIAL, Reason.DERIVED_REMAINS)
+        if target.only_as_indexed:
+            return Judgement(Verdict.PARTIAL, Reason.DERIVED_REMAINS)
+        return unverified(target.control.trouble or Reason.CHECK_DENIED)
     if not target.hidden:
         return judgement
     run.wait_for_others(txn, target.key)
     entry = txn.entry(target.key)
     if entry is None or entry.tombstone is None or not is_current(txn, job, target):
-        return SUPERSEDED
+        return (
+            Judgement(Verdict.PARTIAL, Reason.ALIAS_REMAINS) if _orphans_an_alias(tenant, target, entry) else SUPERSEDED
+        )
     stone = entry.tombstone
-    if judgement == ABSENT and target.earlier is not None and not needs_operator(target.earlier):
-        # It is absent because an earlier forget, with its own control, removed it.
-        judgement = ABSENT if target.earlier.reason is Reason.SOFT_DELETED else target.earlier
+    if target.earlier is not None and (target.control.missed or is_marker(target.control.content)):
+        judgement = judge_repeat(judgement, target.earlier)
     entry.prints = with_versions(entry.prints, texts_of(tenant, target))
     entry.spellings = tuple(name for name in unique(entry.spellings, target.spellings) if name != entry.id)
     entry.position = (target.mark and target.mark.position) or entry.position
@@ -150,9 +155,18 @@ def _settle_one(txn: Transaction, run: Run[ForgetJob], target: Target) -> Judgem
     stone.at_vendor = target.at_vendor if target.mark is not None else stone.at_vendor
     save_entry(txn, tenant, target.key, entry, job.caller_for(target))
     bar_text(txn, tenant, job, target, entry)
-    if txn.landing(target.key) is not None:
+    if target.plan is Plan.FORGET and txn.landing(target.key) is not None:
         txn.put_landing(target.key, None)
     return judgement
+
+
+def _orphans_an_alias(tenant: Tenant, target: Target, entry: Entry | None) -> bool:
+    """A new write of the id does not replace what an old alias may still give."""
+    key_of = tenant.profile.key_of
+    taken_over = {target.key, *map(key_of, entry.spellings if entry else ())}
+    return any(
+        key_of(name) not in taken_over and target.shown_as.get(name) is not Shown.GONE for name in target.spellings
+    )
 
 
 def adopt_other_content(txn: Transaction, tenant: Tenant, key: str, fingerprint: str, job: Job) -> None:

@@ -1,9 +1,12 @@
 """Finding the records of a scope, and the records that derive from others."""
 
-from collections.abc import AsyncIterator, Sequence
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gateway.guards.forget.job import Target, target_of
+from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.index.transaction import IN_FLIGHT
 from gateway.rules.barriers import Mark, Passage
@@ -16,6 +19,7 @@ from gateway.vendors.client import Caller
 from gateway.vendors.kinds import Kind
 from gateway.vendors.looks import Look, Saw
 from gateway.vendors.records import Record
+from gateway.vendors.wire import VendorRefused
 
 _INCOMPLETE = {
     Saw.CROWDED: Reason.SURFACE_CROWDED,
@@ -34,6 +38,35 @@ def is_finished(entry: Entry, mode: Mode | None) -> bool:
     return mode is not Mode.DELETE or stone.at_vendor == "deleted"
 
 
+async def present_mark(tenant: Tenant, kind: Kind, caller: Caller, scope: Labels) -> Mark:
+    """Where the vendor's log stands now. Only a mutation can tell, so an id that nothing has is deleted."""
+    barrier = kind.write_barrier
+    mark = Mark(type="synchronous" if barrier.type == "poll" else barrier.type, at=tenant.now())
+    if barrier.type != "log_position" or kind.delete is None:
+        return mark
+    nobody = f"memwarden-barrier-{secrets.token_hex(16)}"
+    *leading, _ = kind.record.address
+    record_id = kind.id_of([*(scope.get(part, nobody) for part in leading), nobody])
+    request = tenant.vendor.build(kind.delete, tenant.vendor.variables(kind, record_id, scope), caller)
+    reply = await tenant.vendor.send(request, caller)
+    if reply.is_outage or reply.status in (401, 403):
+        raise VendorRefused(reply)
+    return tenant.vendor.mark(barrier, reply)
+
+
+async def queued_writes_land(tenant: Tenant, scope: Labels, patience: float) -> bool:
+    """A write that the vendor has acknowledged, but only queued, would not be listed yet. False if one still is."""
+    give_up_at, earlier = tenant.now() + patience, None
+    for pause in pauses(0.05, 0.5):
+        landings = await tenant.index.landings()
+        queued = {each.job for each in landings if each.acknowledged and keeps(scope, each.placement.labels)}
+        earlier = queued if earlier is None else earlier & queued
+        if not earlier or tenant.now() > give_up_at:
+            break
+        await asyncio.sleep(pause)
+    return not earlier
+
+
 @dataclass
 class Search:
     """One pass over the records of a scope."""
@@ -44,6 +77,8 @@ class Search:
     mode: Mode | None
     before: float
     """Records written after this moment were not meant."""
+    marks: Mapping[str, Mark] = field(default_factory=dict)
+    """By kind, the barrier that a list must be past to show all that was written before."""
     doubt: Reason | None = None
     """Why the pass may have missed some."""
     failure: Look | None = None
@@ -53,8 +88,7 @@ class Search:
         """What the vendor lists for a caller with these labels."""
         if kind.listing is None:
             return
-        tenant, position = self.tenant, await self.tenant.index.latest_position()
-        mark = Mark(type="log_position", at=0, position=position)
+        tenant, mark = self.tenant, self.marks.get(kind.name)
         variables = tenant.vendor.variables(kind, None, self.scope) | {
             name: value for name, value in self.scope.items() if name in kind.record.address
         }
@@ -62,8 +96,8 @@ class Search:
         async for look in tenant.vendor.pages(
             kind, kind.surfaces[kind.listing], variables, self.caller.acting_as(labels)
         ):
-            if position is not None and tenant.passage(mark, look) is Passage.NOT_YET:
-                self.doubt = Reason.BARRIER_NOT_PASSED
+            if mark is not None and (passage := tenant.passage(mark, look)) is not Passage.PASSED:
+                self.doubt = Reason.BARRIER_NOT_PASSED if passage is Passage.NOT_YET else Reason.NO_BARRIER
             entries = await tenant.index.entries([hit.key for hit in look.records])
             hits = [hit for hit, entry in zip(look.records, entries, strict=True) if self._is_meant(hit, entry, look)]
             yield [
@@ -80,15 +114,20 @@ class Search:
         if entry is None:
             return True
         if not entry.gone:
-            return entry.since <= self.before or not entry.generation
+            return self._is_old_enough(entry)
         seen = Sighting(hit.key, self.tenant.prints.of_text(hit.content), position=look.position)
         return not (is_finished(entry, self.mode) and (is_marker(hit.content) or is_same_record(seen, entry)))
+
+    def _is_old_enough(self, entry: Entry) -> bool:
+        return entry.gone or not entry.generation or (entry.born or entry.since) <= self.before
 
     async def indexed(self, *, as_each_owner: bool) -> AsyncIterator[list[Target]]:
         """What the index knows, with tombstones and records that the vendor hides. Notes each context it meets."""
         contexts: dict[tuple[tuple[str, str], ...], Labels] = {}
         async for page in self.tenant.index.scan():
             inside = [(key, entry) for key, entry in page if keeps(self.scope, entry.placement.labels)]
+            if not as_each_owner:
+                inside = [pair for pair in inside if self.tenant.may_see(self.caller.labels, pair[1].placement.scope)]
             contexts |= {tuple(entry.placement.labels.items()): entry.placement.labels for _, entry in inside}
             yield [
                 Target(
@@ -98,7 +137,7 @@ class Search:
                     labels=entry.placement.labels if as_each_owner else self.caller.labels,
                 )
                 for key, entry in inside
-                if not is_finished(entry, self.mode) and (entry.gone or entry.since <= self.before)
+                if not is_finished(entry, self.mode) and self._is_old_enough(entry)
             ]
         self.contexts = list(contexts.values())
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from gateway.guards.forget.job import Control, ForgetJob, Target
 from gateway.guards.forget.scanner import Scanner
+from gateway.guards.measuring import wait_for_barrier
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.rules.barriers import Mark, Passage
@@ -45,6 +46,7 @@ async def read_by_id(tenant: Tenant, job: ForgetJob, target: Target, entry: Entr
     """Waits until `until` for a replica that is behind, and for a vendor that is down if no client is waiting."""
     kind, vendor, caller = tenant.profile.kind(target.kind), tenant.vendor, _caller(job, target)
     for pause in pauses():
+        unresolved = False
         if kind.resolve.request is None or job.is_late:
             look = await vendor.get(kind, target.id, caller)
             resolved = vendor.resolved_from(kind, look).resolved if kind.resolve.request is None else None
@@ -52,13 +54,17 @@ async def read_by_id(tenant: Tenant, job: ForgetJob, target: Target, entry: Entr
             look, resolving = await asyncio.gather(
                 vendor.get(kind, target.id, caller), vendor.resolve(kind, target.id, caller)
             )
-            resolved = resolving.resolved
+            resolved, unresolved = (
+                resolving.resolved,
+                look.saw is Saw.FOUND and resolving.saw in (Saw.ABSENT, Saw.OUTAGE),
+            )
         # Two reads may come from two replicas.
-        half_seen = look.saw is Saw.FOUND and resolved is None and not job.is_late and entry is None and pause < 0.05
+        half_seen = unresolved and entry is None and (pause < 0.05 or (bool(job.terms.within) and pause < 1))
         down = look.saw is Saw.OUTAGE and job.original is None
-        if not (down or half_seen or is_behind(tenant, kind, entry, look)) or tenant.now() >= until:
+        deadline = max(until, job.started + tenant.policy.proof_deadline) if down and job.sweep else until
+        if not (down or half_seen or is_behind(tenant, kind, entry, look)) or tenant.now() >= deadline:
             break
-        await asyncio.sleep(min(pause, max(until - tenant.now(), 0)))
+        await wait_for_barrier(min(pause, deadline - tenant.now()))
     target.control = Control(
         missed=look.saw is Saw.ABSENT, placement=entry.placement if entry and entry.generation else None
     )
@@ -98,7 +104,7 @@ async def read_the_rest(tenant: Tenant, job: ForgetJob, entries: dict[str, Entry
         targets = [target for target, again in zip(targets, behind, strict=True) if again]
         if not targets or tenant.now() >= until:
             return
-        await asyncio.sleep(pause)
+        await wait_for_barrier(pause)
 
 
 async def _survey(tenant: Tenant, job: ForgetJob, target: Target, entry: Entry | None, scanner: Scanner) -> bool:

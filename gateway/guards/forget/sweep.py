@@ -13,13 +13,13 @@ from gateway.guards.forget.guard import run_forget
 from gateway.guards.forget.job import Cause, ForgetJob, Target, Terms
 from gateway.guards.forget.scanner import Wave
 from gateway.guards.forget.settling import event_for, proofs_in, receipt_claims
-from gateway.guards.forget.sources import Search, derived_from
+from gateway.guards.forget.sources import Search, derived_from, present_mark, queued_writes_land
 from gateway.guards.jobs import Job, Run
 from gateway.guards.tasks import pauses
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.rules.records import Mode
-from gateway.rules.scope import Labels, keeps
+from gateway.rules.scope import Labels
 from gateway.rules.verdicts import (
     ABSENT,
     PENDING,
@@ -45,6 +45,7 @@ class SweepJob(Job):
     scope: Labels | None = None
     roots: list[Target] = []
     follow: bool = False
+    escalated: bool = False
     phase: Literal["forgetting", "checking"] = "forgetting"
 
 
@@ -74,23 +75,36 @@ class Sweep:
             try:
                 await run.commit(lambda txn: self._state.count(txn, "open", 0))
                 await self._forget_all(root)
-            except (Refusal, VendorRefused) as refusal:
-                run.conclude(refusal)
-                if self._is_over(refusal) and (await self._state.tally()).get("sending", 0) <= 0:
+            except (Refusal, VendorRefused) as failure:
+                run.conclude(failure)
+                if self._is_over(failure) and (await self._state.tally()).get("sending", 0) <= 0:
                     return await run.finish(lambda txn: self._state.close(txn, txn.now + 3600))
+                await self._escalate_if_stuck()
                 raise
             finally:
                 self._wave.release()
             job.phase = "checking"
-            await run.commit(lambda _txn: None)
+            await run.commit(lambda txn: self._state.count(txn, "listed"))
+        unlisted = job.terms.doubt not in (None, Reason.NO_BARRIER)
+        # What was never listed cannot be hidden, so such a forget is not acknowledged.
+        refusal = Refusal(job.terms.doubt, "Some records may be left.") if job.terms.doubt and unlisted else None
         first = self._first or Answer(self._imitation, mode=job.terms.mode or Mode.TOMBSTONE)
-        run.offer(Answer(first.reply, PENDING, job.id, first.mode, first.tombstone), self._tenant.policy.reply_deadline)
-        for pause in pauses(longest=0.2):
-            if (tally := await self._state.tally()).get("open", 0) <= 0:
-                break
-            await asyncio.sleep(pause)
+        run.offer(
+            Answer(first.reply, PENDING, job.id, first.mode, first.tombstone, refusal=refusal),
+            self._tenant.policy.reply_deadline,
+        )
+        tally = await self._await_children("open")
         judgement, receipt = await run.finish(lambda txn: self._settle(txn, tally))
-        return run.conclude(Answer(first.reply, judgement, job.id, first.mode, first.tombstone, receipt))
+        return run.conclude(Answer(first.reply, judgement, job.id, first.mode, first.tombstone, receipt, refusal))
+
+    async def _escalate_if_stuck(self) -> None:
+        tenant, job = self._tenant, self._job
+        if not job.escalated and tenant.now() > job.started + tenant.policy.proof_deadline:
+            job.escalated = True
+            decision = Decision(
+                "forget_stalled", job.id, unverified(Reason.CHECK_FAILED), None, job.route, escalate=True
+            )
+            await self._run.commit(lambda txn: tenant.audit.stage(txn, decision))
 
     def _is_over(self, refusal: Refusal | VendorRefused) -> bool:
         """Otherwise the job stays stored, and is taken up again."""
@@ -103,36 +117,38 @@ class Sweep:
             root.sweep, root.follow = job.id, job.follow
             self._first = await Run(self._tenant, root).start(lambda run: run_forget(run, self._imitation)).accepted()
             self._begun = True
+        # After a crash, batches that were on their way must be done before the rest is looked for.
+        await self._await_children("sending")
         await self._forget(job.roots)
         if job.scope is not None:
-            await self._await_landings(job.scope)
+            landed = await queued_writes_land(self._tenant, job.scope, self._tenant.policy.proof_deadline)
             await self._empty_the_scope(job.scope)
+            job.terms.doubt = job.terms.doubt or (None if landed else Reason.WRITE_NEVER_SEEN)
         await self._follow()
 
-    async def _await_landings(self, scope: Labels) -> None:
-        """An acknowledged write that the vendor has only queued would not be listed yet."""
-        for pause in pauses(0.05, 0.5):
-            queued = [landing for landing in await self._tenant.index.landings() if landing.acknowledged]
-            early = self._job.started + self._tenant.policy.proof_deadline
-            if not any(landing.until <= early and keeps(scope, landing.placement.labels) for landing in queued):
-                return
-            await asyncio.sleep(pause)
+    async def _await_children(self, counter: str) -> dict[str, int]:
+        waits = pauses(longest=0.2)
+        while (tally := await self._state.tally()).get(counter, 0) > 0:
+            await asyncio.sleep(next(waits))
+        return tally
 
     async def _empty_the_scope(self, scope: Labels) -> None:
         """List, forget, and list again until a whole list, past the barrier, shows nothing that is left."""
         tenant, job = self._tenant, self._job
-        give_up_at = tenant.now() + tenant.policy.proof_deadline
+        kinds = list(tenant.profile.kinds.values()) if job.kind is None else [tenant.profile.kind(job.kind)]
+        marks = {kind.name: await present_mark(tenant, kind, job.caller, scope) for kind in kinds if kind.listing}
+        give_up_at, asked_index = tenant.now() + tenant.policy.proof_deadline, job.kind is None
         for pause in pauses():
-            search = Search(tenant, job.caller, scope, job.terms.mode, job.started)
-            found = (
-                search.of_subject()
-                if job.kind is None
-                else search.listed(tenant.profile.kind(job.kind), job.caller.labels)
-            )
+            search = Search(tenant, job.caller, scope, job.terms.mode, job.started, marks)
+            found = search.of_subject() if job.kind is None else search.listed(kinds[0], job.caller.labels)
             progress = await self._forget_pages(found)
             if search.failure is not None and self._has_client and not self._begun:
                 search.failure.relay_if_unanswered()
             job.terms.doubt = search.doubt
+            # The index is read whole, so only for a list that has had its time.
+            stuck = search.doubt is Reason.NO_BARRIER or tenant.now() > job.started + tenant.policy.reply_deadline
+            if search.doubt is not None and stuck and not asked_index:
+                asked_index, progress = True, await self._forget_pages(search.indexed(as_each_owner=False)) or progress
             if progress:
                 give_up_at = tenant.now() + tenant.policy.proof_deadline
                 continue

@@ -11,6 +11,7 @@ from gateway.index.steps import IndexUnavailable
 from gateway.index.store import Query
 from gateway.rules.admission import refuse_dropped_fields
 from gateway.rules.records import Entry, State
+from gateway.rules.scope import Labels
 from gateway.rules.verdicts import Reason
 from gateway.vendors import bodies
 from gateway.vendors.client import position_of
@@ -22,17 +23,16 @@ from gateway.vendors.wire import Reply, Request, VendorError, without_byte_heade
 
 # With these the vendor could answer "what you have is current", or with a part that cannot be parsed.
 _CONDITIONS = ("If-None-Match", "If-Modified-Since", "If-Range", "Range")
-_MOST_REFILLS = 50
+_MOST_REFILLS = 200
 _IDS_LOGGED = 20
 
 
 async def guard_read(tenant: Tenant, call: Call) -> Answer:
-    route, request = call.route, call.request
-    query = {name: value for name, value in call.stated(call.view).items() if value != "*"}
-    sieve = Sieve(tenant, call.caller_labels() | query, query, tenant.now(), bool(select(route.renews, call.view)))
+    request, query = call.request, _query_scope(call)
+    sieve = Sieve(tenant, call, call.caller_labels() | query, query, tenant.now())
     asked = call.record_id(call.view)
     if not tenant.observing:
-        _admit(tenant, call, sieve, asked)
+        admit_read(tenant, call)
         for name in _CONDITIONS:
             request.headers.popall(name, None)
     if request.method == "HEAD":
@@ -46,12 +46,19 @@ async def guard_read(tenant: Tenant, call: Call) -> Answer:
         raise
 
 
-def _admit(tenant: Tenant, call: Call, sieve: Sieve, asked: str | None) -> None:
+def _query_scope(call: Call) -> Labels:
+    return {name: value for name, value in call.stated(call.view).items() if value != "*"}
+
+
+def admit_read(tenant: Tenant, call: Call) -> None:
     if call.route.fields is not None:
         refuse_dropped_fields(call.field_names(call.view), call.route.fields, call.route.limiting_fields)
-    states_scope = bool(set(sieve.reader) - set(tenant.profile.scope.fixed))
-    if states_scope or asked is None or not call.kind.record.scope:
-        tenant.require_owned(sieve.reader)
+    if tenant.owns:
+        reader = call.caller_labels() | _query_scope(call)
+        states_scope = bool(set(reader) - set(tenant.profile.scope.fixed))
+        # A read by id alone is judged by the record's own scope fields.
+        if states_scope or call.record_id(call.view) is None or not call.kind.record.scope:
+            tenant.require_owned(reader)
 
 
 async def _filter(tenant: Tenant, call: Call, sieve: Sieve, reply: Reply, asked: str | None) -> Answer:
@@ -116,18 +123,19 @@ async def _refill(tenant: Tenant, call: Call, sieve: Sieve, judged: list[Judged]
         return
     page = judged[0].hit.parent[judged[0].hit.field]
     wanted, got = size, len(judged)
-    for _ in range(_MOST_REFILLS):
+    for attempt in range(_MOST_REFILLS):
         if got < wanted or len(page) >= size:
+            del page[size:]
             return
-        offset, wanted = offset + got, size - len(page)
+        # At first only what is missing, since the read may renew the TTL of what it returns.
+        offset, wanted = offset + got, size if attempt else size - len(page)
         reply = await tenant.vendor.forward(_with_page(call, {pager.at: offset, pager.size_at: wanted}))
         if not reply.ok:
-            raise VendorError(
-                Reason.VENDOR_UNREACHABLE, f"It answered {reply.status} when asked to fill the page.", sent=True
-            )
+            break
         judged = await _judge(tenant, call, sieve, reply, None)
         page += [each.hit.item for each in judged if each.hidden is None]
         got = len(judged)
+    raise VendorError(Reason.UNREADABLE_REPLY, "The page could not be filled, and would pass for the last.", sent=True)
 
 
 def _with_page(call: Call, values: dict[str, int]) -> Request:

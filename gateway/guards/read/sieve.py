@@ -1,8 +1,8 @@
 """Judging the hits of one reply against the index."""
 
-import asyncio
 from dataclasses import dataclass
 
+from gateway.guards.measuring import wait_for_barrier
 from gateway.guards.schedule import care_job_id
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
@@ -14,6 +14,8 @@ from gateway.rules.text import is_marker
 from gateway.rules.verdicts import Verdict
 from gateway.rules.visibility import Hidden, Sighting, is_stale, why_hidden
 from gateway.vendors.collections import Hit
+from gateway.vendors.requests import Call
+from gateway.vendors.selectors import select
 
 # A write this young is about to say which record is its own, which beats hiding another with the same text.
 _YOUNG_WRITE = 1.0
@@ -29,11 +31,11 @@ class Judged:
 @dataclass(slots=True)
 class Sieve:
     tenant: Tenant
+    call: Call
     reader: Labels
     query: Labels
     """The scope that the request filters by."""
     started: float
-    renews: bool
 
     async def judge(self, hits: list[Hit], position: int | None) -> list[Judged]:
         if not hits:
@@ -59,9 +61,22 @@ class Sieve:
                 break
             if now > self.started + _YOUNG_WRITE:
                 break
-            await asyncio.sleep(pause)
+            await wait_for_barrier(pause)
+        for each, own in zip(judged, owns, strict=True):
+            if each.hidden is Hidden.FORGOTTEN_TEXT and own is None and await self._is_anothers(each.hit, reader_tag):
+                each.hidden = None
         await self._note(judged)
         return judged
+
+    async def _is_anothers(self, hit: Hit, reader_tag: str) -> bool:
+        """The text that the reader has forgotten may also be in a record that someone else shares with them."""
+        tenant, record = self.tenant, hit.record
+        if not record.kind.resolve.scope:
+            return False
+        caller = tenant.vendor.caller_of(self.call.request, self.reader).for_a_client()
+        resolved = (await tenant.vendor.resolve(record.kind, record.id, caller)).resolved
+        labels = resolved.placement.labels if resolved and resolved.placement else {}
+        return bool(tenant.profile.scope.owner_of(labels)) and tenant.owner_tag(labels) != reader_tag
 
     def _query(self, hit: Hit, own: Labels | None, reader_tag: str) -> Query:
         tenant, record = self.tenant, hit.record
@@ -100,7 +115,7 @@ class Sieve:
         seen = each.seen
         if entry is None:
             return self._learnt(each, now) if seen.entry is None and each.hidden is None and not seen.intents else None
-        if entry.slides_by is not None and self.renews and each.hidden is None:
+        if entry.slides_by is not None and each.hidden is None and select(self.call.route.renews, self.call.view):
             if entry.is_due(now) or seen.fingerprint not in entry.prints:
                 return None
             deadline = round(now + entry.slides_by, 3)

@@ -25,6 +25,7 @@ class _NeedsBaseline(Exception):
 async def admit(run: Run[WriteJob], call: Call, restoring: str | None = None) -> None:
     """`restoring` is the generation that the record must still have."""
     baselines: dict[int, Entry | None] = {}
+    renamed: set[int] = set()
     stated = [item.asked for item in run.job.items]
 
     def register(txn: Transaction) -> None:
@@ -37,12 +38,16 @@ async def admit(run: Run[WriteJob], call: Call, restoring: str | None = None) ->
         try:
             return await run.commit(register)
         except _NeedsBaseline as need:
-            baselines[need.number] = await _read_baseline(
-                run.tenant, call, run.job, run.job.items[need.number], need.entry
-            )
+            item = run.job.items[need.number]
+            baseline = await _read_baseline(run.tenant, call, run.job, item, need.entry)
+            if baseline is not None and call.kind.key_of(baseline.id) != item.key and need.number not in renamed:
+                # It was named by an alias that the index does not know; the record's own entry must decide.
+                item.id, renamed = baseline.id, {*renamed, need.number}
+            else:
+                baselines[need.number] = baseline
         except Refusal as refusal:
             if refusal.record is not None:
-                await _require_accepted_credential(run.tenant, run.job, refusal.record)
+                await _require_accepted_credential(run.tenant, run.job, refusal.record, refusal.reason)
             raise
 
 
@@ -56,23 +61,40 @@ def _register(
         run.acquire(txn, item.key)
         entry = txn.entry(item.key)
         item.over_marker = entry is not None and entry.tombstone is not None and entry.tombstone.at_vendor != "deleted"
+    for alias in item.aliases:
+        run.acquire(txn, tenant.profile.key_of(alias))
     if restoring is not None and (entry is None or entry.generation != restoring):
         raise Refusal(Reason.NOT_RESTORABLE, "It has been written or erased since.")
     if item.update is not None:
         trusted = entry is not None and entry.generation and not entry.gone and not entry.is_due(txn.now)
+        trusted = trusted and not _is_contained_from(tenant, job, entry)
         if not trusted and number not in baselines:
             raise _NeedsBaseline(number, entry)
         item.update.before = entry if trusted else baselines[number]
         if item.update.before is not None:
-            item.asked = inherit(tenant, item, item.update, item.update.before, txn.now)
+            try:
+                item.asked = inherit(tenant, item, item.update, item.update.before, txn.now)
+            except Refusal as refusal:
+                refusal.record = item.id
+                raise
     _pin_references(txn, job, item, entry)
     _check_reanimation(txn, tenant, job, item)
     before = item.update and item.update.before
     item.intent = item.fingerprint or (before.prints[-1] if before and before.prints else None)
+    if entry is not None and not entry.gone and not tenant.may_see(job.caller.labels, entry.placement.scope):
+        # The vendor has not accepted this caller yet, who must not hide another's record meanwhile.
+        item.intent = item.intent if item.intent not in entry.prints else None
     if item.intent is not None:
-        deadline = None if item.asked.ttl is None else txn.now + item.asked.ttl
+        deadline = (
+            None if item.asked.ttl is None or (entry and item.intent in entry.prints) else txn.now + item.asked.ttl
+        )
         intent = Intent(since=txn.now, placement=item.asked.placement, key=item.key, deadline=deadline)
         txn.put_intent(item.intent, f"{job.id}/{number}", intent)
+
+
+def _is_contained_from(tenant: Tenant, job: WriteJob, entry: Entry | None) -> bool:
+    contained = entry is not None and entry.state is State.CONTAINED
+    return entry is not None and contained and not tenant.may_see(job.caller.labels, entry.placement.scope)
 
 
 def _pin_references(txn: Transaction, job: WriteJob, item: Item, entry: Entry | None) -> None:
@@ -96,10 +118,10 @@ def _check_reanimation(txn: Transaction, tenant: Tenant, job: WriteJob, item: It
         raise Refusal(Reason.REANIMATION, record=bar.key)
 
 
-async def _require_accepted_credential(tenant: Tenant, job: WriteJob, record_id: str) -> None:
-    """A refusal that tells of a forget goes only to a caller whom the vendor knows."""
+async def _require_accepted_credential(tenant: Tenant, job: WriteJob, record_id: str, reason: Reason) -> None:
+    """A refusal that tells what the index knows goes only to a caller whom the vendor knows."""
     look = await tenant.vendor.get(tenant.profile.kind_of(record_id), record_id, job.caller.for_a_client())
-    if look.saw is not Saw.DENIED:
+    if look.saw is not Saw.DENIED or reason not in (Reason.REANIMATION, Reason.DANGLING_REFERENCE):
         look.relay_if_unanswered()
 
 
@@ -111,10 +133,10 @@ async def _read_baseline(tenant: Tenant, call: Call, job: WriteJob, item: Item, 
     )
     look.relay_if_unanswered()
     record = look.record
-    fingerprint = tenant.prints.of_text((record.content if record else None))
+    fingerprint = tenant.prints.of_text(record.content if record else None)
     seen = Sighting(item.key or "", fingerprint, position=look.position)
     hidden = entry is not None and (entry.gone or entry.is_due(tenant.now())) and is_same_record(seen, entry)
-    if hidden or (record is not None and is_marker(record.content)):
+    if hidden or _is_contained_from(tenant, job, entry) or (record is not None and is_marker(record.content)):
         raise VendorRefused((call.route.missing or kind.absent_reply).build(call.view))
     if record is None or resolving.resolved is None:
         if not tenant.profile.scope.caller and look.saw is not Saw.ABSENT:
@@ -125,7 +147,7 @@ async def _read_baseline(tenant: Tenant, call: Call, job: WriteJob, item: Item, 
         state=State.LIVE,
         id=record.id,
         generation="",
-        since=tenant.now(),
+        since=tenant.now() - (resolved.age or 0),
         kind=kind.name,
         placement=resolved.placement or item.asked.placement,
         type=reader.type_of(kind, record.document),

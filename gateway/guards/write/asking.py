@@ -74,7 +74,7 @@ def _read_item(tenant: Tenant, call: Call, view: View, directives: Directives) -
             states_ttl=route.ttl is not None and is_stated(route.ttl.at, view),
             ttl=vendor_ttl,
             header_ttl=directives.ttl,
-            edge_types=tuple(reader.reference_types_in(kind, document)),
+            edge_types=() if route.adds_references else tuple(reader.reference_types_in(kind, document)),
         )
     return item
 

@@ -2,12 +2,14 @@
 
 import asyncio
 
-from gateway.guards.operations import OperationFailed, is_queued, poll
+from gateway.guards.operations import is_queued, poll
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import WriteJob
 from gateway.guards.write.readback import read_back
 from gateway.guards.write.results import locate, read_results
 from gateway.rules.verdicts import Judgement, Reason, Verdict, unverified
+from gateway.rules.writes import Origin
+from gateway.vendors.operations import OperationFailed
 
 
 async def gather_evidence(tenant: Tenant, job: WriteJob) -> bool:
@@ -26,8 +28,16 @@ async def gather_evidence(tenant: Tenant, job: WriteJob) -> bool:
             await read_back(tenant, job, unproved[0], mark)
         else:
             await asyncio.gather(*(read_back(tenant, job, written, mark) for written in unproved))
+    _rule_out_twins(job)
     accounted = job.stored_nothing or not _lost_items(job)
     return accounted and all(written.judgement.verdict is not Verdict.PENDING for written in job.written)
+
+
+def _rule_out_twins(job: WriteJob) -> None:
+    """A record that was found by its text alone, and is not this write's, makes way for the search to go on."""
+    found = [each for each in job.written if not job.acknowledged and job.items[each.item].id is None]
+    twins = [each.key for each in found if each.resolved is not None and each.origin is Origin.UNKNOWN]
+    job.twins, job.written = (*job.twins, *twins), [each for each in job.written if each.key not in twins]
 
 
 async def _has_run(tenant: Tenant, job: WriteJob) -> bool:

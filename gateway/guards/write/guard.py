@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from gateway.guards.answers import Answer, Directives
 from gateway.guards.failures import failed, is_failure
-from gateway.guards.jobs import Run
+from gateway.guards.jobs import LeaseLost, Run
+from gateway.guards.measuring import wait_for_barrier
 from gateway.guards.operations import is_queued
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
@@ -95,7 +96,7 @@ async def _check(run: Run[WriteJob], reply: Reply | None) -> None:
         elif await make_durable(run, keep_holds=not run.overdue):
             give_up_at = 0.0
             continue
-        await asyncio.sleep(pause)
+        await wait_for_barrier(pause)
         complete = await gather_evidence(tenant, job)
 
 
@@ -114,5 +115,11 @@ async def _first_round(run: Run[WriteJob], reply: Reply) -> bool:
             await make_durable(run, keep_holds=not later)
         run.offer(waiting, reply_by - tenant.now())
         return await gathering
+    except (LeaseLost, Refusal):
+        raise
+    except Exception:
+        # The retry comes later, and the record must be contained until then.
+        await make_durable(run)
+        raise
     finally:
         gathering.cancel()

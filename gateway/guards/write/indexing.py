@@ -28,7 +28,7 @@ def enter(txn: Transaction, run: Run[WriteJob], written: Written, *, was_bound: 
             written.origin, written.judgement = origin, PENDING
     judgement = written.judgement if final else PENDING
     written.bound = _is_own(written)
-    caller = job.caller.acting_as(_acting_labels(job, written))
+    caller = job.caller_for(job.items[written.item])
     if written.bound:
         entry = new_entry(tenant, job, written, judgement, txn.now)
         if was_bound and current is not None and entry.slides_by and current.deadline and entry.deadline:
@@ -42,13 +42,8 @@ def enter(txn: Transaction, run: Run[WriteJob], written: Written, *, was_bound: 
     return judgement
 
 
-def _acting_labels(job: WriteJob, written: Written) -> dict[str, str]:
-    return job.caller.labels | job.items[written.item].asked.placement.labels
-
-
 def _note_side_effects(txn: Transaction, tenant: Tenant, job: WriteJob, written: Written) -> None:
     item = job.items[written.item]
-    txn.note_position((job.mark.position if job.mark else None))
     if written.before is not None and written.before.gone:
         txn.drop_copy(written.key)
     if item.reanimates and job.reaffirm and item.fingerprint:
@@ -125,7 +120,13 @@ def new_entry(tenant: Tenant, job: WriteJob, written: Written, judgement: Judgem
     if before is not None:
         _carry_over(tenant, entry, before, prints, now)
     if item.update is not None and item.update.before is not None:
-        _keep_the_rest(entry, item, item.update.before, refused=judgement.verdict is Verdict.VIOLATED)
+        took_effect = judgement.verdict in (Verdict.VERIFIED, Verdict.ENFORCED)
+        refused = judgement.verdict is Verdict.VIOLATED or not (job.acknowledged or took_effect)
+        promised = entry.deadline if job.answered_pending else None
+        _keep_the_rest(entry, item, item.update.before, refused=refused)
+        if refused:
+            # A client that was told `pending` never hears of the refusal, and relies on the TTL that it gave.
+            entry.deadline = min(filter(None, [entry.deadline, promised]), default=None)
     return _judged(entry, job, written, judgement, now)
 
 
@@ -148,10 +149,11 @@ def _carry_over(tenant: Tenant, entry: Entry, before: Entry, prints: tuple[str, 
 def _keep_the_rest(entry: Entry, item: Item, before: Entry, *, refused: bool) -> None:
     update = item.update
     replaced = update.edge_types if update else ()
-    entry.type = entry.type or before.type
+    entry.type, entry.born = entry.type or before.type, before.born or before.since
     entry.spellings = tuple(name for name in unique([before.id], before.spellings, entry.spellings) if name != entry.id)
     entry.prints = with_versions(before.prints, entry.prints)
-    entry.references = (*(edge for edge in before.references if edge.type not in replaced), *entry.references)
+    kept = [edge for edge in before.references if edge.type not in replaced]
+    entry.references = tuple(dict.fromkeys((*kept, *entry.references)))
     if refused:
         entry.placement = before.placement
     if refused or not (update and (update.states_ttl or update.states_scope or update.header_ttl)):

@@ -11,6 +11,7 @@ from gateway.rules.scope import Placement
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import PENDING, Judgement
 from gateway.rules.writes import Asked, Origin, Probe, Resolved
+from gateway.vendors.client import Caller
 
 
 class Update(Stored):
@@ -76,9 +77,16 @@ class WriteJob(Job):
     acknowledged: bool = False
     stored_nothing: bool = False
     failed: bool = False
+    answered_pending: bool = False
     written: list[Written] = []
+    twins: tuple[str, ...] = ()
+    """Records with the same text that turned out not to be this write's."""
     landings: tuple[str, ...] = ()
     blocked: list[int] = []
+
+    def caller_for(self, item: Item) -> Caller:
+        """An update inherits the record's placement, but never the right to speak as its owner."""
+        return self.caller if item.update else self.caller.acting_as(self.caller.labels | item.asked.placement.labels)
 
     def drop_intents(self, txn: Transaction) -> None:
         for number, item in enumerate(self.items):
@@ -95,6 +103,7 @@ class WriteJob(Job):
             entry = None if key.startswith(IN_FLIGHT) else txn.entry(key)
             # A forget that overtook this write is still waiting for it, and will clear the landing itself.
             awaited = entry is not None and entry.tombstone is not None and entry.tombstone.judgement is None
+            awaited &= not any(written.key == key and written.resolved is not None for written in self.written)
             if landing is not None and landing.job == self.id and not awaited:
                 txn.put_landing(key, None)
 

@@ -24,7 +24,7 @@ async def probe(tenant: Tenant, job: WriteJob, written: Written, owner: Caller, 
     placement = (written.resolved and written.widened_by_leave and written.resolved.placement) or item.asked.placement
     sibling = tenant.profile.scope.sibling(placement)
     outsiders = [] if sibling is None else [owner.acting_as(sibling)]
-    if credential := tenant.policy.upstream.probe_credential:
+    if placement.scope and (credential := tenant.policy.upstream.probe_credential):
         outsiders.append(
             tenant.vendor.with_credential(owner, {name: v.get_secret_value() for name, v in credential.items()})
         )

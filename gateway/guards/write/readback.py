@@ -16,15 +16,14 @@ from gateway.vendors.looks import Look, Saw
 async def read_back(tenant: Tenant, job: WriteJob, written: Written, mark: Mark) -> None:
     """Leaves the evidence and the verdict in `written`. A `pending` one is worth another round."""
     kind, item = tenant.profile.kind(job.kind), job.items[written.item]
-    owner = job.caller if item.update else job.caller.acting_as(item.asked.placement.labels)
+    owner = job.caller_for(item)
     look = await tenant.vendor.resolve(kind, written.id, owner)
     doubt = _doubt(tenant, look, written, item, mark)
     if doubt is not None or look.resolved is None:
         written.judgement = doubt or unverified(Reason.UNCLEAR_EVIDENCE)
         return
     written.resolved = look.resolved
-    since_admission = tenant.now() - job.started
-    written.origin = refine_origin(written.origin, look.resolved.age, since_admission, tenant.policy.writes.clock_skew)
+    written.origin = _origin(tenant, job, written, look.resolved)
     written.widened_by_leave = _may_widen(tenant, item, look.resolved)
     judgement = await _judge(tenant, job, written, look, mark)
     if look.record is None and (item.extracts or judgement.verdict is Verdict.VIOLATED):
@@ -35,6 +34,20 @@ async def read_back(tenant: Tenant, job: WriteJob, written: Written, mark: Mark)
     if judgement.verdict is not Verdict.VIOLATED and wants_probe(tenant, kind, item):
         judgement = await _with_probe(tenant, job, written, look, owner, mark)
     written.judgement = judgement
+
+
+def _origin(tenant: Tenant, job: WriteJob, written: Written, resolved: Resolved) -> Origin:
+    since_admission = tenant.now() - job.started
+    if job.acknowledged:
+        return refine_origin(written.origin, resolved.age, since_admission, tenant.policy.writes.clock_skew)
+    # The vendor never named this record, so only its owner and its exact age can tie it to the write.
+    item = job.items[written.item]
+    if written.origin is not Origin.UNKNOWN or (written.before and item.fingerprint in written.before.prints):
+        return written.origin
+    asked = tenant.profile.scope.owner_of(item.asked.placement.labels)
+    if resolved.placement is not None and tenant.profile.scope.contradicts(resolved.placement.labels, asked):
+        return Origin.UNKNOWN
+    return refine_origin(written.origin, resolved.age, since_admission, skew=0)
 
 
 async def _with_probe(
@@ -112,7 +125,19 @@ async def _judge(tenant: Tenant, job: WriteJob, written: Written, look: Look, ma
     )
     if item.update is not None and item.update.before is None and written.probe is not Probe.VISIBLE:
         return unverified(Reason.NO_POSITIVE_CONTROL)
-    if judgement.verdict is Verdict.VIOLATED and written.origin is Origin.UNKNOWN and not job.acknowledged:
+    if written.origin is Origin.UNKNOWN and not job.acknowledged:
         # It may be an older record with the same text, and the write may still be on its way.
         return pending(Reason.OUTCOME_UNKNOWN)
+    if not job.acknowledged and judgement.verdict is Verdict.VIOLATED and _is_unchanged(item, resolved):
+        return pending(Reason.OUTCOME_UNKNOWN)
     return judgement
+
+
+def _is_unchanged(item: Item, resolved: Resolved) -> bool:
+    """Whether the record is no wider than before a partial update, which may then never have been applied."""
+    before = item.update.before if item.update else None
+    return (
+        before is not None
+        and resolved.placement is not None
+        and keeps(before.placement.scope, resolved.placement.scope)
+    )

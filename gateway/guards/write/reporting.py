@@ -25,6 +25,7 @@ def about_write(
         Verdict.UNVERIFIED: "write_unverified",
         Verdict.PENDING: "write_pending",
     }.get(verdict, "write_verified")
+    event = "reanimation_blocked" if judgement.reason is Reason.REANIMATION else event
     resolved = written.resolved if written else None
     details = _asked(job, item) | {"resolved": None}
     if resolved is not None:

@@ -3,6 +3,7 @@
 from gateway.guards.operations import is_queued
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import Item, WriteJob, Written
+from gateway.index.store import Query
 from gateway.rules.barriers import Mark
 from gateway.rules.records import unique
 from gateway.rules.writes import Origin
@@ -12,6 +13,8 @@ from gateway.vendors.looks import Look
 from gateway.vendors.requests import Call
 from gateway.vendors.selectors import as_list, holds, select, select_each
 from gateway.vendors.wire import Reply, View
+
+_CLAIMING = 2.0
 
 
 def note_acknowledgement(tenant: Tenant, job: WriteJob, call: Call, reply: Reply) -> None:
@@ -77,7 +80,12 @@ async def locate(tenant: Tenant, job: WriteJob, number: int) -> Written | None:
     kind, item = tenant.profile.kind(job.kind), job.items[number]
     for look in await _looks(tenant, job, kind, item):
         twins = [hit for hit in look.records if item.fingerprint in (None, tenant.prints.of_text(hit.content))]
-        for hit, entry in zip(twins, await tenant.index.entries([hit.key for hit in twins]), strict=True):
+        twins = [hit for hit in twins if hit.key not in job.twins]
+        found = await tenant.index.look_up([Query(hit.key, item.fingerprint) for hit in twins]) if twins else []
+        for hit, (entry, intents, _, _) in zip(twins, found, strict=True):
+            if item.id is None and any(intent.since > max(job.started, tenant.now() - _CLAIMING) for intent in intents):
+                # A later write of the same text, such as the client's retry, may be about to name it.
+                continue
             known = entry is not None and bool(entry.generation)
             if item.update is not None:
                 origin = Origin.UPDATED
@@ -87,18 +95,21 @@ async def locate(tenant: Tenant, job: WriteJob, number: int) -> Written | None:
             elif known and not job.acknowledged:
                 continue
             else:
-                origin = Origin.MERGED if known else Origin.UNKNOWN
+                origin = Origin.MERGED if known or job.stored_nothing else Origin.UNKNOWN
             # Later reads must be at least as fresh as the one that found it.
             position = max(filter(None, [look.position, (job.mark.position if job.mark else None)]), default=None)
             job.mark = Mark(
                 type="synchronous" if position is None else "log_position", at=tenant.now(), position=position
             )
-            return Written(item=number, id=item.id or hit.id, key=hit.key, origin=origin)
+            return Written(item=number, id=item.id or hit.id, key=hit.key, origin=origin, before=entry)
     return None
 
 
 async def _looks(tenant: Tenant, job: WriteJob, kind: Kind, item: Item) -> list[Look]:
-    caller = job.caller.acting_as(job.caller.labels | item.asked.placement.labels)
+    caller = job.caller_for(item)
+    if item.update is not None and item.content is None:
+        # No read can tell whether it was applied, or even whether this caller was allowed to.
+        return []
     if item.id is not None:
         return [await tenant.vendor.get(kind, item.id, caller)]
     if item.content is None:

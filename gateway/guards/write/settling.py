@@ -28,7 +28,7 @@ async def make_durable(run: Run[WriteJob], *, keep_holds: bool = False) -> bool:
         outcomes = [enter(txn, run, written, was_bound=written.key in bound, final=False) for written in job.written]
         if job.acknowledged and job.written and all(written.origin is not Origin.UNKNOWN for written in job.written):
             job.drop_intents(txn)
-        if not announced and (not job.acknowledged or (job.mark is not None and job.mark.type in ("poll", "none"))):
+        if not announced and (not job.acknowledged or (job.mark is not None and not job.mark.is_ordered)):
             _announce_landings(txn, run)
         if not keep_holds:
             run.release_all(txn)
@@ -42,6 +42,7 @@ def _announce_landings(txn: Transaction, run: Run[WriteJob]) -> None:
     job = run.job
     items = {written.key: job.items[written.item] for written in job.written}
     items = items or {item.key or f"{IN_FLIGHT}{job.id}": item for item in job.items}
+    items = {key: item for key, item in items.items() if item.update is None or item.content is not None}
     job.landings = tuple(items)
     for key, item in items.items():
         landing = Landing(
@@ -58,13 +59,15 @@ async def settle(run: Run[WriteJob], reply: Reply | None) -> bool:
     """Commit the verdicts. False if the index has a fact that calls for another round."""
     tenant, job = run.tenant, run.job
     bound, rest = {written.key for written in job.written if written.bound}, unaccounted(job)
+    job.answered_pending = job.acknowledged and run.overdue
     for written in job.written:
         written.judgement = give_up(written.judgement)
     violated = any(written.judgement.verdict is Verdict.VIOLATED for written in job.written)
 
     def change(txn: Transaction) -> list[Judgement]:
         outcomes = [enter(txn, run, written, was_bound=written.key in bound, final=True) for written in job.written]
-        if any(written.judgement == PENDING for written in job.written):
+        rejected = [_rejects_stored_text(txn, run, written) for written in job.written]
+        if any(rejected) or any(written.judgement == PENDING for written in job.written):
             raise _JudgeAgain
         for written, outcome in zip(job.written, outcomes, strict=True):
             _stage_decisions(txn, run, written, outcome)
@@ -81,12 +84,30 @@ async def settle(run: Run[WriteJob], reply: Reply | None) -> bool:
     try:
         outcomes = await (run.commit(change) if violated else run.finish(change))
     except _JudgeAgain:
+        for written in job.written:
+            written.bound = written.key in bound
         return False
     answer = Answer(reply, worst([*outcomes, *filter(None, [rest])]), job.id)
     if violated:
         await compensate(run, answer)
     else:
         run.conclude(answer)
+    return True
+
+
+def _rejects_stored_text(txn: Transaction, run: Run[WriteJob], written: Written) -> bool:
+    """Extraction can bring forgotten text back out of an innocent request. True if that changes the verdict."""
+    tenant, item = run.tenant, run.job.items[written.item]
+    extracted = [fingerprint for fingerprint in written.prints if fingerprint != item.fingerprint]
+    if written.origin not in OWN_WORK or not extracted or written.judgement.verdict is Verdict.VIOLATED:
+        return False
+    owner = tenant.owner_tag(item.asked.placement.labels)
+    if not [fingerprint for fingerprint in extracted if txn.bar(fingerprint, owner)]:
+        return False
+    if tenant.policy.forgets.reanimation == "flag" or run.job.reaffirm:
+        item.reanimates = True
+        return False
+    written.judgement = Judgement(Verdict.VIOLATED, Reason.REANIMATION)
     return True
 
 

@@ -1,0 +1,233 @@
+"""Accepted work finishes: through lost replies, outages and kill -9."""
+
+import asyncio
+import base64
+import time
+
+import pytest
+from aiohttp import web
+
+from gateway.guards.write import readback
+from tests.support.clients import Client
+from tests.support.processes import serving
+from tests.support.stack import QUIESCENT, SECRETS
+from tests.support.stub import hang_up
+from tests.support.waiting import until
+
+
+def is_create(request):
+    return (request.method, request.path) == ("POST", "/v1/memories")
+
+
+@pytest.mark.parametrize("fields", [{}, {"id": "n"}])
+@pytest.mark.parametrize(("ending", "status"), [("silence", 504), ("hang-up", 502), ("error", 500)])
+async def test_a_write_whose_reply_is_lost_is_found_and_judged_not_sent_again(behind, meddler, fields, ending, status):
+    async def lose_the_reply(request, forward):
+        if not is_create(request):
+            return None
+        await forward()
+        if ending == "silence":
+            await asyncio.Future()
+        return hang_up(request) if ending == "hang-up" else web.Response(status=500)
+
+    meddler.meddle = lose_the_reply
+    meddler.simulator.set_faults(["widening"])
+    stack = await behind(settings={"timeouts": {"first_byte": 1}})
+    assert (await stack.alice.write("note", **fields)).status == status
+    assert not (await stack.bob.search()).ids
+    await stack.event("promotion_blocked", action="deleted_and_verified")
+    assert stack.mutations().count(("POST", "/v1/memories")) == 1
+
+
+async def test_a_write_that_never_landed_is_escalated_and_costs_its_twins_nothing(behind, meddler):
+    stack = await behind(policy={"proof_deadline": 0.3})
+    await stack.direct("alice").write("note", id="twin")
+    await until(lambda: time.time() > stack.sim.truth()["twin"]["created_at"] + 1)
+
+    async def fail_while_bob_writes_the_same(request, _forward):
+        if not is_create(request):
+            return None
+        await Client(stack.session, stack.sim.url, "bob").write("note", "tenant", id="his")
+        return web.Response(status=503)
+
+    meddler.meddle = fail_while_bob_writes_the_same
+    assert (await stack.alice.write("note", "session", ttl=0.1)).status == 503
+    await stack.event("write_unverified", reason="outcome_unknown", level="warning")
+    assert await stack.client("alice", session_id="other").sees("twin") and await stack.bob.sees("his")
+
+
+async def test_a_record_is_contained_before_its_id_is_known(behind, meddler):
+    stored, release = asyncio.Event(), asyncio.Event()
+
+    async def hold_the_reply(request, forward):
+        if not is_create(request):
+            return None
+        response = await forward()
+        stored.set()
+        await release.wait()
+        return response
+
+    stack = await behind()
+    await stack.bob.write("note", id="his")
+    meddler.simulator.set_faults(["widening"])
+    meddler.meddle = hold_the_reply
+    writing = asyncio.create_task(stack.alice.write("note"))
+    await stored.wait()
+    assert len((await stack.direct("bob").search()).ids) == 2
+    assert (await stack.bob.search()).ids == ["his"]
+    release.set()
+    assert (await writing).status == 422
+
+
+@pytest.mark.parametrize("references", [{}, QUIESCENT])
+async def test_a_forget_that_overtakes_its_write_waits_for_it(behind, meddler, references):
+    late = []
+
+    def acknowledge_only(request, forward):
+        if not is_create(request):
+            return None
+        late.append(forward)
+        return web.json_response({"id": "n"}, status=201)
+
+    meddler.meddle = acknowledge_only
+    stack = await behind(policy={"reply_deadline": 0.1, "references": references})
+    assert (await stack.alice.write("note", id="n")).ruling[1] == "pending"
+    forgotten = await stack.alice.forget("n")
+    assert forgotten.ruling[:2] == (200, "pending")
+    await late[0]()
+    assert not await stack.alice.sees("n")
+    await until(lambda: "note" not in stack.sim.texts())
+
+
+async def test_a_forget_whose_reply_is_lost_finishes_and_the_next_write_is_read_again(behind, meddler):
+    stack = await behind(policy={"references": QUIESCENT, "proof_deadline": 2})
+    await stack.alice.write("note", id="n")
+    delayed = []
+
+    def lose_the_first_delete(request, forward):
+        if request.method != "DELETE" or delayed:
+            return None
+        delayed.append(forward)
+        return web.Response(status=504)
+
+    meddler.meddle = lose_the_first_delete
+    assert (await stack.alice.forget("n")).status == 504
+    await stack.event("forget_verified", record="n")
+    assert (await stack.alice.write("newer", id="n")).ruling[1] == "verified"
+    await delayed[0]()
+    await stack.event("write_withdrawn", record="n", reason="write_lost", level="warning")
+
+
+async def test_an_expiry_outlasts_an_outage_of_the_vendor(behind, meddler):
+    meddler.simulator.set_faults(["unenforced-ttl"])
+    stack = await behind(policy={"proof_deadline": 0.2, "forgets": {"rechecks": [0.1]}})
+    await stack.alice.write("note", id="n", ttl=1)
+    meddler.meddle = lambda _request, _forward: web.Response(status=503)
+    await stack.event("record_expired", verdict="unverified")
+    await stack.event("recheck_failed")
+    meddler.meddle = None
+    assert not await stack.alice.sees("n")
+    await until(lambda: not stack.sim.truth())
+
+
+async def test_without_redis_guarded_routes_fail_closed(start, own_redis):
+    stack = await start(redis=own_redis.url)
+    await stack.alice.write("note", id="n")
+    sent = stack.mutations()
+    own_redis.stop()
+    for reply in (
+        await stack.alice.write("x"),
+        await stack.alice.forget("n"),
+        await stack.alice.get("n"),
+        await stack.alice.search(),
+    ):
+        assert (reply.status, reply.json["error"]["code"], reply.headers["Retry-After"]) == (
+            503,
+            "index_unavailable",
+            "1",
+        )
+    assert stack.mutations() == sent
+    assert (await stack.alice.request("GET", "/other")).status == 404
+    health = [(await stack.admin.request("GET", path)).status for path in ("/livez", "/healthz", "/readyz")]
+    assert health == [200, 503, 503]
+    own_redis.start()
+    await until(lambda: stack.alice.sees("n"))
+
+
+async def test_a_write_outlasts_an_outage_of_redis(behind, meddler, own_redis):
+    async def stop_redis(request, _forward):
+        if is_create(request):
+            own_redis.stop()
+
+    meddler.meddle = stop_redis
+    meddler.simulator.set_faults(["widening"])
+    stack = await behind(redis=own_redis.url)
+    assert (await stack.alice.write("note")).ruling[:2] == (201, "pending")
+    own_redis.start()
+    await stack.event("promotion_blocked", action="deleted_and_verified")
+
+
+@pytest.mark.parametrize("killed_at", ["write", "read-back", "compensation", "forget", "check"])
+async def test_work_finishes_after_kill_9(start, meddler, shared_redis, tmp_path, killed_at):
+    stack = await start(simulator=meddler.simulator)
+    (tmp_path / "policy.yaml").write_text(f"tenant: kill-{stack.name}")
+    arguments = (
+        "--upstream",
+        meddler.url,
+        "--profile",
+        "reference",
+        "--redis",
+        shared_redis.url,
+        "--policy",
+        "policy.yaml",
+    )
+    env = {"MEMWARDEN_MASTER_KEY": base64.b64encode(SECRETS.master_key).decode(), "MEMWARDEN_TIMEOUTS_LEASE": "2s"}
+    forgetting, reached = killed_at in ("forget", "check"), asyncio.Event()
+    moments = {
+        "write": is_create,
+        "read-back": lambda request: request.path.endswith("/meta"),
+        "compensation": lambda request: request.method == "DELETE",
+        "forget": lambda request: request.method == "PATCH",
+        "check": lambda _: ("PATCH", "/v1/memories/n") in stack.mutations(),
+    }
+
+    async def stall(request, forward):
+        if moments[killed_at](request):
+            await (forward() if killed_at == "write" else asyncio.sleep(0))
+            reached.set()
+            await asyncio.Future()
+
+    async with serving(tmp_path, *arguments, env=env) as doomed:
+        alice = Client(stack.session, doomed.url, "alice")
+        await alice.write("note", id="n") if forgetting else stack.sim.set_faults(["widening"])
+        meddler.meddle = stall
+        request = asyncio.create_task(alice.forget("n") if forgetting else alice.write("note"))
+        await reached.wait()
+        await doomed.kill()
+        await asyncio.gather(request, return_exceptions=True)
+    meddler.meddle = None
+    async with serving(tmp_path, *arguments, env=env) as heir:
+        await heir.event("forget_verified" if forgetting else "promotion_blocked")
+        await until(lambda: "note" not in stack.sim.texts())
+    assert stack.mutations().count(("POST", "/v1/memories")) == 1
+
+
+async def test_a_crash_in_a_check_is_no_proof(start, monkeypatch):
+    def crash(_evidence):
+        raise ValueError("the secret note")
+
+    monkeypatch.setattr(readback, "judge_write", crash)
+    stack = await start("widening", may_crash=True)
+    reply = await stack.alice.write("the secret note", id="n")
+    assert reply.ruling[:2] == (201, "pending")
+    await stack.event("check_crashed", level="warning")
+    assert not await stack.bob.sees("n") and "secret" not in stack.log()
+
+
+async def test_concurrent_mutations_of_one_record_are_each_verified(start):
+    stack = await start()
+    scopes = ["user", "tenant", "agent"] * 5
+    replies = await asyncio.gather(
+        *(stack.alice.write("same text", scope, id="n") for scope in scopes), stack.alice.forget("n")
+    )
+    assert {reply.ruling[1] for reply in replies} <= {"verified", "absent"}
