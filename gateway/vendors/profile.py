@@ -58,6 +58,11 @@ class Profile(Model):
         """The first kind is the default."""
         return self.kinds[name] if name else next(iter(self.kinds.values()))
 
+    def can_lie_in(self, kind: Kind, scope: Labels) -> bool:
+        """False if records of this kind state their scope, and it lacks one of these dimensions."""
+        known = {*kind.record.scope, *self.scope.fixed, *self.scope.filters}
+        return not kind.record.scope or all(name in known or name.rpartition(".")[0] in known for name in scope)
+
     @cached_property
     def _by_prefix(self) -> list[Kind]:
         return sorted(self.kinds.values(), key=lambda kind: -len(kind.prefix))

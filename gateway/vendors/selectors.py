@@ -4,12 +4,12 @@ import hashlib
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import jmespath
 from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions, signature
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from gateway.policy.values import Model
 
@@ -109,10 +109,22 @@ def check_selector(selector: str) -> str:
         raise ValueError('not a JMESPath selector; write it like body.id or headers."x-user-id"') from None
     while nodes:
         node = nodes.pop()
-        if node["type"] == "function_expression" and node["value"] not in vars(_Functions)["FUNCTION_TABLE"]:
-            raise ValueError(f"there is no function {node['value']}(); check its spelling")
+        if node["type"] == "function_expression":
+            _check_call(node["value"], len(node["children"]))
+        if node["type"] == "subexpression" and node["children"][0]["type"] == "not_expression":
+            raise ValueError("JMESPath reads !a.b as (!a).b, which is always null; write !(a.b)")
         nodes += [child for child in node["children"] if isinstance(child, dict)]
     return selector
+
+
+def _check_call(name: str, given: int) -> None:
+    """Left until it is used, either mistake would read as null."""
+    function = vars(_Functions)["FUNCTION_TABLE"].get(name)
+    if function is None:
+        raise ValueError(f"there is no function {name}(); check its spelling")
+    wanted = function["signature"]
+    if given < len(wanted) or (given > len(wanted) and not wanted[-1].get("variadic")):
+        raise ValueError(f"{name}() takes {len(wanted)} argument{'s' * (len(wanted) > 1)}")
 
 
 def _check_place(selector: str) -> str:
@@ -139,10 +151,16 @@ def includes(actual: Any, expected: Any) -> bool:
 class Predicate(Model):
     """Holds for a reply if every part that is given does."""
 
-    status: Annotated[list[int], BeforeValidator(as_list)] = []
+    status: Annotated[list[int], BeforeValidator(as_list, json_schema_input_type=int | list[int])] = []
     body: Any = None
     """JSON that the body must include. `null` means exactly `null`."""
     test: Selector | None = None
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.status or self.test or "body" in self.model_fields_set):
+            raise ValueError("this would hold for every reply; give status, body or test")
+        return self
 
     def holds(self, view: Mapping[str, Any]) -> bool:
         if self.status and view["status"] not in self.status:
