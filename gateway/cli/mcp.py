@@ -11,7 +11,7 @@ import uvloop
 
 from gateway.audit.logs import configure_logs, log
 from gateway.cli.desktop import claim, default_data_dir, shared_index_url, store_name
-from gateway.cli.gateway import run_gateway
+from gateway.cli.gateway import Gateway, run_gateway
 from gateway.cli.listeners import bind
 from gateway.cli.secrets import load_secrets
 from gateway.cli.serve import Config
@@ -24,7 +24,6 @@ from gateway.policy.settings import Settings
 from gateway.proxy.mcp.stdio import StdioSession, claim_standard_output
 from gateway.vendors.mcp.local import LocalLink
 from gateway.vendors.mcp.spec import Mcp
-from gateway.vendors.mcp.transport import McpTransport
 from gateway.vendors.wire import VendorError
 
 _ANY_PORT = "127.0.0.1:0"
@@ -56,7 +55,7 @@ def mcp(
         settings = _for_a_desktop(settings, plan.profile.name, store)
         with claim(settings.data_dir, store):
             configure_logs(sys.stderr)
-            uvloop.run(_run(settings, plan, claim_standard_output()))
+            uvloop.run(_serve(settings, plan, claim_standard_output()))
     except (ConfigError, IndexUnusable, VendorError) as error:
         fail(error)
     except OSError as error:
@@ -78,27 +77,29 @@ def _for_a_desktop(settings: Settings, profile: str, store: str) -> Settings:
     return settings.model_copy(update={**unset, "listen": _ANY_PORT, "timeouts": timeouts, "workers": 1})
 
 
-async def _run(settings: Settings, plan: TenantPlan, output: BinaryIO) -> None:
-    work = asyncio.create_task(_serve(settings, plan, output))
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, lambda: work.cancelling() or work.cancel())
-    await asyncio.wait([work])
-    if not work.cancelled():
-        work.result()
-    log.info("gateway_stopped")
-
-
 async def _serve(settings: Settings, plan: TenantPlan, output: BinaryIO) -> None:
-    secrets, listeners, name = load_secrets(settings.data_dir), bind(settings), plan.loaded.policy.tenant
+    loop = asyncio.get_running_loop()
+    stopping = loop.create_future()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        loop.add_signal_handler(number, lambda: stopping.done() or stopping.set_result(None))
+    secrets, listeners = load_secrets(settings.data_dir), bind(settings)
     async with (
         shared_index_url(settings) as url,
         run_gateway(settings, [plan], secrets, listeners, url, proxying=False) as gateway,
     ):
         listeners.proxy.close()
-        first = gateway.tenants.active[name]
-        transport = first.vendor.transport
-        assert isinstance(transport, McpTransport) and isinstance(transport.link, LocalLink)
-        await transport.link.opening()
-        where = {"admin": gateway.admin_url, "data_dir": str(settings.data_dir)}
-        log.info("gateway_started", listen="stdio", **where, tenants={name: plan.loaded.revision}, pid=os.getpid())
-        await StdioSession(lambda: gateway.tenants.active.get(name, first), transport.link, output).run()
+        talking = asyncio.create_task(_talk(gateway, output))
+        await asyncio.wait([talking, stopping], return_when=asyncio.FIRST_COMPLETED)
+        if not talking.cancel():
+            talking.result()
+    log.info("gateway_stopped")
+
+
+async def _talk(gateway: Gateway, output: BinaryIO) -> None:
+    (first,) = gateway.tenants.active.values()
+    link = first.mcp and first.mcp.link
+    assert isinstance(link, LocalLink)
+    await link.opening()
+    where = {"listen": "stdio", "admin": gateway.admin_url, "data_dir": str(gateway.settings.data_dir)}
+    log.info("gateway_started", **where, tenants={first.name: first.revision}, pid=os.getpid())
+    await StdioSession(lambda: gateway.tenants.active.get(first.name, first), link, output).run()

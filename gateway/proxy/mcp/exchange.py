@@ -17,46 +17,44 @@ from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors.bodies import malformed
 from gateway.vendors.mcp import rpc
 from gateway.vendors.mcp.link import ERRAND, Errand, Outcome
-from gateway.vendors.mcp.spec import Mcp
 from gateway.vendors.requests import Call, read_call
-from gateway.vendors.routes import FORGETS, GUARDED, Action, Route
+from gateway.vendors.routes import FORGETS, GUARDED, Action
 from gateway.vendors.wire import Request, VendorError
 
 
-async def guard_message(tenant: Tenant, spec: Mcp, errand: Errand, directives: CIMultiDict[str]) -> Outcome | None:
+async def guard_message(tenant: Tenant, errand: Errand, directives: CIMultiDict[str]) -> Outcome | None:
     """None for a message that may pass unchanged."""
     if errand.message.get("method") not in rpc.CALLS:
         return None
-    exchange, token = _Exchange(tenant, spec, errand, directives), ERRAND.set(errand)
+    token = ERRAND.set(errand)
     try:
-        return await exchange.run()
+        return await _Exchange(tenant, errand, directives).run()
     except Refusal as refusal:
-        answer = refuse(tenant, exchange.route, refusal)
+        answer = refuse(tenant, errand.route, refusal)
         if tenant.observing and not isinstance(refusal, VendorError):
             return errand.outcome
         return to_outcome(errand, answer)
     except Exception as error:
         log.error("request_crashed", tenant=tenant.name, **crash(error))
-        return to_outcome(errand, refuse(tenant, exchange.route, Refusal(Reason.INTERNAL_ERROR)))
+        return to_outcome(errand, refuse(tenant, errand.route, Refusal(Reason.INTERNAL_ERROR)))
     finally:
         ERRAND.reset(token)
 
 
 class _Exchange:
-    def __init__(self, tenant: Tenant, spec: Mcp, errand: Errand, directives: CIMultiDict[str]) -> None:
-        self._tenant, self._spec, self._errand, self._directives = tenant, spec, errand, directives
-        self.route: Route | None = None
+    def __init__(self, tenant: Tenant, errand: Errand, directives: CIMultiDict[str]) -> None:
+        self._tenant, self._errand, self._directives = tenant, errand, directives
 
     async def run(self) -> Outcome | None:
         tenant = self._tenant
         request = as_request(self._errand.message, self._errand.carrier.headers.copy())
         matches = tenant.router.match(request.method, request.target, {})
         call = read_call(request, tenant.profile, matches, tenant.limits)
-        self.route = call.route if call else None
+        self._errand.route = call.route if call else None
         if call is not None and call.route.action in GUARDED and call.route.action is not Action.REFUSE:
             return await self._guard(call)
-        admit_unguarded(tenant, self.route, call)
-        if self.route is None:
+        admit_unguarded(tenant, self._errand.route, call, self._directives)
+        if self._errand.route is None:
             # What follows a resource's scheme may be a query.
             details = {"method": request.method, "path": request.target.partition(":")[0][:128]}
             tenant.audit.log(Decision("route_unmatched", new_id(), details=details))
@@ -82,6 +80,7 @@ class _Exchange:
         return to_outcome(errand, answer, is_read=is_read, unchecked=unchecked)
 
     def _is_unchecked_delete(self, request: Request) -> bool:
-        action = self.route.action if self.route else None
-        listed = request.method == "TOOL" and unquote(request.target[1:]) in self._spec.unchecked_deletes
+        action = self._errand.route.action if self._errand.route else None
+        spec = self._tenant.profile.mcp
+        listed = spec is not None and request.method == "TOOL" and unquote(request.target[1:]) in spec.unchecked_deletes
         return listed and action not in (*FORGETS, Action.PASS)

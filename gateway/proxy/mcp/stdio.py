@@ -21,7 +21,6 @@ from gateway.vendors.mcp import rpc
 from gateway.vendors.mcp.link import Errand
 from gateway.vendors.mcp.local import LocalLink
 from gateway.vendors.mcp.rpc import Message
-from gateway.vendors.mcp.transport import McpTransport
 from gateway.vendors.wire import Request
 
 
@@ -77,9 +76,7 @@ class StdioSession:
     async def _answer(self, tenant: Tenant, message: Message) -> None:
         directives: CIMultiDict[str] = CIMultiDict()
         errand = Errand(take_directives(message, directives), Request("POST", ""), self._tell)
-        transport = tenant.vendor.transport
-        assert isinstance(transport, McpTransport)
-        guarded = await guard_message(tenant, transport.spec, errand, directives)
+        guarded = await guard_message(tenant, errand, directives)
         answer = guarded.message if guarded else await pass_on(self._link, errand, notifies=True)
         self._tell(answer or rpc.error(message["id"], rpc.INTERNAL_ERROR, "memwarden: the server refused the call"))
 

@@ -5,7 +5,7 @@ import contextlib
 import re
 from collections.abc import Coroutine
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 from aiohttp import web
 from multidict import CIMultiDict
@@ -24,20 +24,21 @@ from gateway.vendors.mcp.link import Errand, Outcome
 from gateway.vendors.mcp.local import LocalLink
 from gateway.vendors.mcp.rpc import Message
 from gateway.vendors.mcp.transport import McpTransport
+from gateway.vendors.routes import Route
 from gateway.vendors.wire import Reply, Request, VendorError, without_byte_headers
 
 _LOOPBACK_ORIGIN = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 
 
-def mcp_transport(tenant: Tenant, incoming: web.BaseRequest, request: Request) -> McpTransport | None:
-    """None for plain HTTP. Any body could hold a call, so one passes as that only where the profile has a route."""
-    transport = tenant.vendor.transport
-    if not isinstance(transport, McpTransport):
-        return None
+class Routed(Protocol):
+    route: Route | None
+
+
+def is_mcp(tenant: Tenant, transport: McpTransport, incoming: web.BaseRequest, request: Request) -> bool:
+    """Any body could hold a call, so one passes as plain HTTP only where the profile has a route for it."""
     if isinstance(transport.link, LocalLink) or _is_endpoint(transport, request):
-        return transport
-    unknown = incoming.body_exists and not tenant.router.match(request.method, request.target, request.headers)
-    return transport if unknown else None
+        return True
+    return incoming.body_exists and not tenant.router.match(request.method, request.target, request.headers)
 
 
 def _is_endpoint(transport: McpTransport, request: Request) -> bool:
@@ -45,9 +46,14 @@ def _is_endpoint(transport: McpTransport, request: Request) -> bool:
 
 
 async def answer_mcp(
-    tenant: Tenant, transport: McpTransport, incoming: web.BaseRequest, request: Request, directives: CIMultiDict[str]
+    tenant: Tenant,
+    transport: McpTransport,
+    incoming: web.BaseRequest,
+    request: Request,
+    directives: CIMultiDict[str],
+    routed: Routed | None = None,
 ) -> web.StreamResponse:
-    """`request` has its whole body."""
+    """`request` has its whole body. `routed` is told which route the call took."""
     link = transport.link
     if isinstance(link, LocalLink) and (objection := _objection(transport, request)) is not None:
         return _response(objection)
@@ -65,18 +71,24 @@ async def answer_mcp(
     asides: asyncio.Queue[Message | None] = asyncio.Queue()
     errand = Errand(take_directives(sent, directives), request, asides.put_nowait)
     if isinstance(link, LocalLink):
-        work = _ask_local(tenant, transport, link, errand, directives)
+        work = _ask_local(tenant, link, errand, directives)
     else:
-        work = guard_message(tenant, transport.spec, errand, directives)
-    if (response := await _respond(incoming, work, asides)) is not None:
-        return response
-    if errand.message is not sent:
+        work = guard_message(tenant, errand, directives)
+    response = await _respond(incoming, work, asides)
+    if routed is not None:
+        routed.route = errand.route
+    return await _relay(tenant, incoming, errand, edited=errand.message is not sent) if response is None else response
+
+
+async def _relay(tenant: Tenant, incoming: web.BaseRequest, errand: Errand, *, edited: bool) -> web.StreamResponse:
+    request = errand.carrier
+    if edited:
         request = replace(request, headers=without_byte_headers(request.headers), body=bodies.encode(errand.message))
     try:
         return await relay(tenant.http, incoming, request)
     except VendorError as failure:
         refuse(tenant, None, failure)
-        return _response(_error(502, f"{failure.reason}: {failure}", rpc.INTERNAL_ERROR, sent.get("id")))
+        return _response(_error(502, f"{failure.reason}: {failure}", rpc.INTERNAL_ERROR, errand.message.get("id")))
 
 
 def _read(tenant: Tenant, transport: McpTransport, request: Request) -> Message:
@@ -101,9 +113,7 @@ def _objection(transport: McpTransport, request: Request) -> Outcome | None:
     return None
 
 
-async def _ask_local(
-    tenant: Tenant, transport: McpTransport, link: LocalLink, errand: Errand, directives: CIMultiDict[str]
-) -> Outcome:
+async def _ask_local(tenant: Tenant, link: LocalLink, errand: Errand, directives: CIMultiDict[str]) -> Outcome:
     message, version = errand.message, rpc.stateless_version(errand.message)
     if "id" not in message or "method" not in message:
         return Outcome(None, Reply(202))
@@ -113,7 +123,7 @@ async def _ask_local(
     for name, value in rpc.routing_headers(message).items() if version else ():
         if errand.carrier.headers.get(name) != value:
             return _error(400, f"The header {name} does not match the body.", rpc.HEADER_MISMATCH, message["id"])
-    guarded = await guard_message(tenant, transport.spec, errand, directives)
+    guarded = await guard_message(tenant, errand, directives)
     return guarded or Outcome(await pass_on(link, errand, notifies=False))
 
 

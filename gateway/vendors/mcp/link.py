@@ -8,6 +8,7 @@ from typing import Protocol
 from multidict import CIMultiDict
 
 from gateway.vendors.mcp.rpc import Message
+from gateway.vendors.routes import Route
 from gateway.vendors.wire import Reply, Request
 
 
@@ -28,6 +29,7 @@ class Errand:
     """The HTTP request that brought it. On stdio it is empty."""
     aside: Callable[[Message], None]
     """Takes what the server says to this client before it answers: progress, logs, questions."""
+    route: Route | None = None
     sent: bool = False
     outcome: Outcome | None = None
     reply: Reply | None = None

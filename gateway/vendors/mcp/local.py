@@ -24,6 +24,7 @@ from gateway.vendors.mcp.spec import Mcp
 from gateway.vendors.wire import VendorError
 
 _LONGEST_SOCKET_PATH = 100
+_OWN_CALLS_AT_ONCE = 4
 
 
 def digest(*parts: object) -> str:
@@ -82,6 +83,8 @@ class LocalLink:
         """Links of one name and data directory share one server."""
         self._connection: _Connection | None = None
         self._connecting = asyncio.Lock()
+        # The checks of a large batch wait here, where they neither time out nor stand before clients' calls.
+        self._own_calls = asyncio.Semaphore(_OWN_CALLS_AT_ONCE)
         self.on_notification: Callable[[Message], None] = lambda _: None
 
     async def forward(self, errand: Errand) -> Outcome:
@@ -101,7 +104,9 @@ class LocalLink:
 
     async def ask(self, method: str, params: Message, headers: CIMultiDict[str], *, own: bool) -> Outcome:
         timeouts = self._settings.timeouts
-        return Outcome(await self._call(rpc.request(0, method, params), timeouts.check if own else timeouts.first_byte))
+        async with self._own_calls:
+            timeout = timeouts.check if own else timeouts.first_byte
+            return Outcome(await self._call(rpc.request(0, method, params), timeout))
 
     async def opening(self) -> Message:
         """The server's result for `initialize`. Starts it if need be, for which the keeper has its own timeout."""
