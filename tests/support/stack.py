@@ -55,7 +55,7 @@ class Stack:
         return LOG.getvalue()[self._log_start :]
 
     def events(self, event=None, **fields):
-        lines = map(json.loads, self.log().splitlines())
+        lines = map(json.loads, self.log().split("\n")[:-1])
         return [line for line in lines if event in (None, line["event"]) and fields.items() <= line.items()]
 
     async def event(self, event, **fields):

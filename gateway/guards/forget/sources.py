@@ -86,7 +86,7 @@ class Search:
 
     async def listed(self, kind: Kind, labels: Labels) -> AsyncIterator[list[Target]]:
         """What the vendor lists for a caller with these labels."""
-        if kind.listing is None:
+        if kind.listing is None or not self.tenant.profile.can_lie_in(kind, self.scope):
             return
         tenant, mark = self.tenant, self.marks.get(kind.name)
         variables = tenant.vendor.variables(kind, None, self.scope) | {

@@ -89,13 +89,15 @@ async def locate(tenant: Tenant, job: WriteJob, number: int) -> Written | None:
             known = entry is not None and bool(entry.generation)
             if item.update is not None:
                 origin = Origin.UPDATED
+            elif job.stored_nothing:
+                origin = Origin.MERGED
             elif item.id is not None:
                 changed = entry is not None and known and item.fingerprint not in entry.prints
                 origin = Origin.REPLACED if changed else Origin.UNKNOWN
             elif known and not job.acknowledged:
                 continue
             else:
-                origin = Origin.MERGED if known or job.stored_nothing else Origin.UNKNOWN
+                origin = Origin.MERGED if known else Origin.UNKNOWN
             # Later reads must be at least as fresh as the one that found it.
             position = max(filter(None, [look.position, (job.mark.position if job.mark else None)]), default=None)
             job.mark = Mark(
