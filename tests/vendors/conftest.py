@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from tests.vendors.gateways import guard
+from tests.vendors.gateways import guard, profile_of
 from tests.vendors.servers import serve
 
 
@@ -19,7 +19,7 @@ def vendor():
 def guarded(vendor):
     """`guarded(name)` gives a shared gateway in front of that server, with the default policy's rules."""
     with contextlib.ExitStack() as started:
-        yield functools.cache(lambda name: started.enter_context(guard(vendor(name), name.removesuffix("-postgres"))))
+        yield functools.cache(lambda name: started.enter_context(guard(vendor(name), profile_of(name))))
 
 
 @pytest.fixture

@@ -13,15 +13,28 @@ import yaml
 from tests.vendors.processes import ROOT, free_port, running, wait_for
 from tests.vendors.servers import answers
 
+ADMIN_TOKEN = "admin-token-for-vendor-tests"
+CREDENTIALS = ("Authorization", "X-API-Key")
+
 
 @dataclass(frozen=True)
 class Gateway:
     url: str
     http: httpx.Client  # Goes through the gateway, with the vendor's credential.
     home: Path
+    admin_url: str
+
+    def operate(self, path, **body):
+        """An operator's command, with the vendor's credential."""
+        body["vendor_headers"] = {name: self.http.headers[name] for name in CREDENTIALS if name in self.http.headers}
+        url = f"{self.admin_url}/v1/tenants/default/{path}"
+        return self.http.post(url, json=body, headers={"Authorization": f"Bearer {ADMIN_TOKEN}"})
+
+    def log(self):
+        return (self.home / "output.log").read_text()
 
     def events(self, event=None, **fields):
-        *lines, _unfinished = (self.home / "output.log").read_text().split("\n")
+        *lines, _unfinished = self.log().split("\n")
         logged = [json.loads(line) for line in lines if line.startswith("{")]
         return [line for line in logged if event in (None, line["event"]) and fields.items() <= line.items()]
 
@@ -41,6 +54,10 @@ class Gateway:
         return line["verdict"], line["reason"]
 
 
+def profile_of(server_name):
+    return server_name.removesuffix("-postgres")
+
+
 def ruling(reply):
     return reply.status_code, reply.headers.get("Memwarden-Verdict"), reply.headers.get("Memwarden-Reason")
 
@@ -58,7 +75,8 @@ def guard(server, profile, **policy):
         (home / "policy.yaml").write_text(yaml.safe_dump({"tenant": "default", "reply_deadline": "20s", **policy}))
         flags = ["--upstream", server.url, "--profile", profile, "--listen", listen, "--admin-listen", admin]
         command = [sys.executable, "-m", "gateway", "serve", *flags, "--policy", "policy.yaml"]
-        with running(command, home, lambda: answers(http, f"http://{admin}/readyz"), {"PYTHONPATH": str(ROOT)}):
-            gateway = Gateway(f"http://{listen}", http, home)
+        env = {"PYTHONPATH": str(ROOT), "MEMWARDEN_ADMIN_TOKEN": ADMIN_TOKEN}
+        with running(command, home, lambda: answers(http, f"http://{admin}/readyz"), env):
+            gateway = Gateway(f"http://{listen}", http, home, f"http://{admin}")
             yield gateway
             assert [line for line in gateway.events() if line["event"].endswith("_crashed")] == []

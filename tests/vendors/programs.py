@@ -18,12 +18,13 @@ VOLATILE = {
 }
 
 
-def run_program(name, url, owner):
+def run_program(name, url, owner, upstream=None):
     """The result of each step, without what differs between two runs: owner, base URL, ids, times and scores."""
     with connect(name, url) as sdk:
         sdk("None", owner=owner, NOTES=NOTES, REVISED=REVISED)
         text = json.dumps(dict(PROGRAMS[name](sdk)))
-    for pattern, label in {re.escape(owner): "<owner>", re.escape(url): "<url>", **VOLATILE}.items():
+    # Links in a reply name the vendor's own host.
+    for pattern, label in {re.escape(owner): "<owner>", re.escape(upstream or url): "<url>", **VOLATILE}.items():
         text = re.sub(pattern, label, text)
     return json.loads(text, parse_float=lambda number: "<number>")
 
@@ -33,6 +34,31 @@ def attempt(sdk, expression, **names):
         return sdk(expression, **names)
     except SdkError as error:
         return {"raised": error.kind, "status": error.status}
+
+
+def reference(sdk):
+    def call(method, path, body=None, **query):
+        request = "client.request(method, path, json=body, params=query, headers={'X-User-Id': owner})"
+        return sdk(
+            f"[(reply := {request}).status_code, reply.json()]", method=method, path=path, body=body, query=query
+        )
+
+    owner = sdk("owner")
+    ids = [f"{owner}-{number}" for number in range(len(NOTES))]
+    records = [{"id": key, "content": text, "scope": "user"} for key, text in zip(ids, NOTES, strict=True)]
+    first = f"/v1/memories/{ids[0]}"
+    yield "create", [call("POST", "/v1/memories", record) for record in records]
+    yield "read", call("GET", first)
+    yield "update", call("PATCH", first, {"content": REVISED})
+    yield "reread", call("GET", first)
+    yield "search", call("POST", "/v1/search", {"query": "Denver", "limit": 10})
+    _, page = call("GET", "/v1/memories", limit=2)
+    yield "pages", [page["results"], call("GET", "/v1/memories", limit=2, cursor=page["next_cursor"])]
+    yield "delete", call("DELETE", first)
+    yield "read deleted", call("GET", first)
+    yield "remaining", call("GET", "/v1/memories")
+    yield "delete all", call("DELETE", "/v1/memories", user_id=owner)
+    yield "nothing left", call("GET", "/v1/memories")
 
 
 def langgraph(sdk):
@@ -70,7 +96,7 @@ def mcp_memory_service(sdk):
     yield "delete", call("DELETE", paths[0])
     yield "read deleted", call("GET", paths[0])
     yield "remaining", call("GET", "/api/memories")
-    yield "delete all", call("POST", "/api/manage/bulk-delete", {"tag": owner})
+    yield "delete all", sdk("client.post('/api/manage/bulk-delete', json={'tag': owner}).json()")
     yield "nothing left", call("GET", "/api/memories")
 
 
@@ -176,6 +202,7 @@ def redis_agent_memory(sdk):
 
 
 PROGRAMS = {
+    "reference": reference,
     "langgraph": langgraph,
     "langgraph-postgres": langgraph,
     "mcp-memory-service": mcp_memory_service,

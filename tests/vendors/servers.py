@@ -132,6 +132,11 @@ def _mem0_oss(home, port, ready):
     return running([installed("mem0/bin/python"), GUESTS / "mem0_server.py", port, KEY], home, ready)
 
 
+def _reference(home, port, ready):
+    command = [sys.executable, "-m", "gateway", "simulate", "--listen", f"127.0.0.1:{port}", "--key", KEY]
+    return running(command, home, ready, {"PYTHONPATH": str(ROOT)})
+
+
 def _standin(name, scheme=None):
     headers = {"Authorization": f"{scheme} {KEY}"} if scheme else {}
 
@@ -143,6 +148,7 @@ def _standin(name, scheme=None):
 
 
 SERVERS = {
+    "reference": Recipe(_reference, "/v1/memories", {"Authorization": f"Bearer {KEY}"}),
     "langgraph": Recipe(_langgraph, "/ok", {"x-api-key": KEY}),
     "langgraph-postgres": Recipe(_langgraph_on_postgres, "/ok", {"x-api-key": KEY}),
     "mcp-memory-service": Recipe(_mcp_memory_service, "/api/health", {"Authorization": f"Bearer {KEY}"}),
