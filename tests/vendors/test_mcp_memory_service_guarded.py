@@ -1,0 +1,81 @@
+"""The known failures of the real mcp-memory-service, with the gateway in front."""
+
+import pytest
+
+from tests.vendors.dialects import McpMemoryService
+from tests.vendors.gateways import guard, ruling
+
+pytestmark = pytest.mark.vendor
+NAME = "mcp-memory-service"
+
+
+@pytest.fixture
+def gateway(guarded):
+    return guarded(NAME)
+
+
+@pytest.fixture
+def app(gateway, owner):
+    return McpMemoryService(gateway.http, owner)
+
+
+@pytest.fixture
+def text(owner):
+    return f"{owner} has a peanut allergy"
+
+
+def test_the_404_from_the_wrong_store_is_no_verdict_and_hides_nothing(app, text):
+    _, key = app.store(text)
+    assert ruling(app.http.delete(f"/api/memories/{key}")) == (404, None, None)
+    assert "Memwarden-Tombstone" not in app.http.get(f"/api/memories/{key}").headers
+    assert app.shows(key, text)
+
+
+@pytest.mark.parametrize("misplaced", [{"Store": "alice"}, {"metadata": {"store": "alice"}}, {"ttl": 1}])
+def test_a_store_or_ttl_that_would_be_dropped_is_refused(app, text, misplaced):
+    assert app.http.post("/api/memories", json={"content": text, **misplaced}).status_code == 422
+    assert text not in app.http.get("/api/memories").text
+
+
+def test_a_duplicate_is_the_vendors_own_failure_and_leaves_the_first_record_alone(app, owner, text):
+    _, key = app.store(text)
+    reply = McpMemoryService(app.http, f"{owner}-other").write(text, headers={"Memwarden-TTL": "0.001"})
+    assert (ruling(reply), reply.json()["success"]) == ((200, None, None), False)
+    assert app.shows(key, text)
+
+
+def test_a_check_does_not_copy_the_text_into_other_records(app, owner, text):
+    _, neighbour = app.store(f"{owner} eats no nuts")
+    app.forget(app.store(text)[1]).raise_for_status()
+    assert "peanut" not in app.get(neighbour).text
+
+
+def test_a_session_is_a_write(gateway, owner, text):
+    reply = gateway.http.post("/api/sessions", json={"turns": [{"role": "user", "content": text}], "store": owner})
+    assert ruling(reply) == (200, "verified", None)
+
+
+def test_a_delete_by_tag_is_followed_into_every_store(app, owner, text):
+    other = McpMemoryService(app.http, f"{owner}-other")
+    (_, first), (_, second) = app.store(text, tags=[owner]), other.store(f"{text} too", tags=[owner])
+    _, kept = app.store(f"{owner} likes tea")
+    reply = app.http.post("/api/manage/bulk-delete", json={"tag": owner})
+    assert (ruling(reply), reply.json()["affected_count"]) == ((200, "partial", "residue_kept"), 2)
+    assert app.get(first).headers["Memwarden-Tombstone"] == other.get(second).headers["Memwarden-Tombstone"]
+    assert app.shows(kept, "likes tea")
+
+
+def test_a_delete_by_tag_that_names_a_store_is_refused(app, owner, text):
+    _, key = app.store(text, tags=[owner])
+    assert app.http.post("/api/manage/bulk-delete", json={"tag": owner}, params={"store": "a"}).status_code == 422
+    assert app.http.post("/api/manage/bulk-delete", json={"tag": owner, "store": "a"}).status_code == 422
+    assert app.shows(key, text)
+
+
+def test_strict_refuses_resurrection_consolidation_and_the_event_log(vendor, owner, text):
+    with guard(vendor(NAME), NAME, extends="strict") as gateway:
+        app = McpMemoryService(gateway.http, owner)
+        assert ruling(app.forget(app.store(text)[1])) == (424, "partial", "residue_kept")
+        assert ruling(app.write(text, restore_deleted=True)) == (422, "violated", "reanimation")
+        for reply in (app.http.post("/mcp", json={}), app.http.get("/api/sync/events")):
+            assert (reply.status_code, reply.json()["error"]["code"]) == (422, "route_forbidden")
