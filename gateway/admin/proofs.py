@@ -22,7 +22,7 @@ async def get_receipts(request: web.Request) -> web.Response:
     return web.json_response({"receipt": receipts[-1], "earlier": receipts[:-1]})
 
 
-@routes.get("/v1/tenants/{tenant}/ledger")
+@routes.get("/v1/tenants/{tenant}/ledger", allow_head=False)
 async def get_ledger(request: web.Request) -> web.StreamResponse:
     tenant = tenant_of(request)
     response = web.StreamResponse(headers={"Content-Type": "application/jsonl"})

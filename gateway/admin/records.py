@@ -47,9 +47,10 @@ async def read_body(request: web.Request, model: type[M]) -> M:
 
 @routes.get("/v1/tenants/{tenant}/lineage")
 async def get_lineage(request: web.Request) -> web.Response:
+    tenant = tenant_of(request)
     if not (record := request.query.get("id")):
         raise AdminError(400, Reason.MALFORMED_REQUEST, "Give the record as ?id=.")
-    return web.json_response(await lineage(tenant_of(request), check_name("the id", record)))
+    return web.json_response(await lineage(tenant, check_name("the id", record)))
 
 
 @routes.post("/v1/tenants/{tenant}/erasures")

@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 
 from gateway.audit.keys import Keyring
 from gateway.guards.answers import read_directives, take_directives
-from gateway.guards.dispatch import admit_unguarded
+from gateway.guards.dispatch import admit_prose, admit_unguarded
 from gateway.guards.forget.requests import named_targets, read_selector
 from gateway.guards.read.guard import admit_read
 from gateway.guards.tasks import Tasks
@@ -50,12 +50,14 @@ def rehearse(tenant: Tenant, request: Request) -> Admitted:
         raise Refusal(Reason.TOO_LARGE)
     call = read_call(request, tenant.profile, matches, tenant.limits) if matches else None
     if call is None or call.route.action not in (*WRITES, *FORGETS, Action.READ):
-        admit_unguarded(tenant, call.route if call else None, call)
-    elif call.route.action in WRITES:
+        admit_unguarded(tenant, call.route if call else None, call, own_headers)
+        return Admitted()
+    admit_prose(tenant, call)
+    if call.route.action in WRITES:
         job = read_write(tenant, call, read_directives(own_headers))
         apply_policy(tenant, call, job)
         return Admitted(tuple(item.asked.ttl for item in job.items))
-    elif call.route.action in FORGETS:
+    if call.route.action in FORGETS:
         read_directives(own_headers)
         (named_targets if call.route.action is Action.FORGET else read_selector)(tenant, call)
     else:

@@ -56,9 +56,14 @@ async def test_faults_in_every_file_are_reported_at_once(write):
     write("broken.yaml", profile_path("reference").read_text().replace("name: reference", "name: x\nnme: y"))
     finished = await memwarden("check", "--config", config)
     assert finished.code == 1 and "Traceback" not in finished.err
-    for place in ("settings.yaml:3: workers", "a.yaml:3: mod: unknown key; did you mean mode?", "a.yaml:4: reply_deadline",
-                  "b.yaml:5: writes.scopes.sesion", "b.test.yaml:2: cases[0]: hope: expected admitted, got unsafe_selector",
-                  ": nme: unknown key"):  # fmt: skip
+    for place in (
+        "settings.yaml:3: workers",
+        "a.yaml:3: mod: unknown key; did you mean mode?",
+        "a.yaml:4: reply_deadline",
+        "b.yaml:5: writes.scopes.sesion",
+        "b.test.yaml:2: cases[0]: hope: expected admitted, got unsafe_selector",
+        ": nme: unknown key",
+    ):
         assert place in finished.err
 
 

@@ -1,0 +1,8 @@
+# The console's tests need Chromium, and the alert rules' need promtool.
+
+.PHONY: operations-tools
+
+test-slow: operations-tools
+
+operations-tools:
+	@sh tests/operations/ensure-tools.sh
