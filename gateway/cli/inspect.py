@@ -141,6 +141,7 @@ def _report(inspection: Inspection, url: str, profile: str, interrupted: bool) -
         "policy": policy_for(findings, url, profile) if inspection.tested_anything else None,
         "owner_prefix": inspection.owner_prefix,
         "left_behind": [asdict(each) for each in left],
+        "traces": inspection.cleanup.traces,
     }
 
 
@@ -166,6 +167,8 @@ def _print_card(report: dict[str, Any]) -> None:
 
 
 def _print_leftovers(report: dict[str, Any]) -> None:
+    if report["traces"]:
+        out.print(plain(f"No delete removes their text from: {'; '.join(report['traces'])}."))
     if not report["left_behind"]:
         return out.print("No throwaway record is left.")
     out.print("Could not clean up", style="bold red")

@@ -25,6 +25,7 @@ from gateway.vendors.looks import Look, Saw
 from gateway.vendors.requests import naming_the_cause
 
 _MOST_PASSES = 4
+_COUNTED_IN_EVERY_PASS = (Outcome.INDEXED, Outcome.BUSY, Outcome.UNREADABLE, REFERENCES)
 _NOTE = "note:"
 _FAILURE = "failure:"
 _STATUS_KEPT = 7 * 86400
@@ -203,9 +204,6 @@ class Backfill:
                 self._state.count(txn, name, count)
 
         await self._run.commit(change)
-
-
-_COUNTED_IN_EVERY_PASS = (Outcome.INDEXED, Outcome.BUSY, Outcome.UNREADABLE, REFERENCES)
 
 
 def _has_shifted(look: Look) -> bool:

@@ -14,7 +14,7 @@ import orjson
 from gateway.audit.decisions import Decision, new_id, timestamp
 from gateway.audit.keys import CannotUnseal
 from gateway.guards.adopting.listing import batches, few_at_a_time
-from gateway.guards.adopting.remains import Remnant, Stray, is_hidden, remains_of, strays_in
+from gateway.guards.adopting.remains import OUT_OF_REACH, Remnant, Stray, is_hidden, remains_of, strays_in
 from gateway.guards.forget.guard import run_forget
 from gateway.guards.forget.job import Cause, late_forget
 from gateway.guards.jobs import Run
@@ -204,9 +204,9 @@ class Drain:
             # It has been written again meanwhile.
             return []
         remains = await remains_of(tenant, doomed.key, entry, doomed.caller)
-        if remains is None:
-            return [await self._deleted(doomed)]
-        return [_left(entry.id, Reason.STILL_PRESENT if isinstance(remains, Remnant) else remains)]
+        deleted = [await self._deleted(doomed)] if remains is None or remains in OUT_OF_REACH else []
+        reason = Reason.STILL_PRESENT if isinstance(remains, Remnant) else remains
+        return deleted if reason is None else [*deleted, _left(entry.id, reason)]
 
     async def _deleted(self, doomed: _Doomed) -> Finding:
         names = {doomed.key, *map(self._tenant.profile.key_of, doomed.entry.spellings)}

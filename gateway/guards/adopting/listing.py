@@ -48,11 +48,14 @@ def listing_of(tenant: Tenant, kind: Kind, caller: Caller, start: Any = None) ->
 
 async def placement_of(tenant: Tenant, record: Record, caller: Caller) -> Placement | Saw:
     """Whose a listed record is; or what the read-back saw, if it did not say."""
-    kind, stated = record.kind, tenant.vendor.records.labels_of(record)
+    kind, scope, stated = record.kind, tenant.profile.scope, tenant.vendor.records.labels_of(record)
     if stated is not None and kind.resolve.level is None:
-        return tenant.profile.scope.place(stated)
-    if not kind.resolve.scope:
-        # All that is known is a context that can see it.
-        return Placement(labels=caller.labels, shared=tuple(caller.labels))
-    look = await tenant.vendor.resolve(kind, record.id, caller)
-    return (look.resolved and look.resolved.placement) or look.saw
+        return scope.place(stated)
+    if kind.resolve.scope:
+        look = await tenant.vendor.resolve(kind, record.id, caller)
+        return (look.resolved and look.resolved.placement) or look.saw
+    if scope.owner_of(in_the_id := tenant.profile.labels_in(kind, record.id)):
+        return scope.place(in_the_id)
+    # All that is known is a context that can see it.
+    labels = scope.without_filters(caller.labels)
+    return Placement(labels=labels, shared=tuple(labels))

@@ -36,7 +36,8 @@ class Remnant(StrEnum):
 
 
 _BY_STATE = {State.EXPIRED: Remnant.EXPIRED, State.BLOCKED: Remnant.BLOCKED}
-_OUT_OF_REACH = (Reason.COPY_REMAINS, Reason.RESIDUE_KEPT)
+OUT_OF_REACH = (Reason.COPY_REMAINS, Reason.RESIDUE_KEPT)
+"""The record itself is gone, and no call removes what is left of it."""
 
 
 def is_hidden(entry: Entry, now: float) -> bool:
@@ -65,7 +66,7 @@ async def remains_of(tenant: Tenant, key: str, entry: Entry, caller: Caller) -> 
     if stone is not None and stone.at_vendor == "soft" and first is None:
         return Reason.SOFT_DELETED
     reason = stone and stone.judgement and stone.judgement.reason
-    return reason if reason in _OUT_OF_REACH else None
+    return reason if reason in OUT_OF_REACH else None
 
 
 async def _fresh_looks(tenant: Tenant, entry: Entry, caller: Caller) -> list[Look] | Reason:

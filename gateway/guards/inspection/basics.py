@@ -40,7 +40,10 @@ def judge_barrier(mutation: str, mark: Mark, watched: Watched) -> Finding:
 
 
 async def latency(bench: Bench, sample: Sample) -> list[Finding]:
-    times = [now() - (await bench.look(sample, BY_ID)).started for _ in range(3)]
+    times = []
+    for _ in range(3):
+        look = await bench.look(sample, BY_ID)
+        times.append(now() - look.started)
     detail = f"A read by id takes {seconds(statistics.median(times))} (median of 3)."
     if min(times) < _SLOW:
         return [Finding("latency", Grade.OK, "quick", detail)]

@@ -25,6 +25,7 @@ from gateway.vendors.client import Caller, Vendor
 from gateway.vendors.kinds import Barrier, Kind, Results
 from gateway.vendors.looks import Look, Saw
 from gateway.vendors.operations import OperationFailed, poll_once
+from gateway.vendors.records import Record
 from gateway.vendors.routes import Action
 from gateway.vendors.selectors import as_list, holds, select, select_each
 from gateway.vendors.templates import RequestTemplate, Unaddressable
@@ -133,9 +134,8 @@ class Bench:
                 continue
             if named and named != sample.id:
                 # It may be an older record that the write was merged into. A read has to show whose it is.
-                older = spec.created is not None and not spec.created.holds(shown)
-                sample.merged = older and not any(each.ours and each.id == named for each in self.samples)
-                sample.id, sample.ours = named, False
+                sample.id, sample.ours = named, any(each.ours and each.id == named for each in self.samples)
+                sample.merged = not sample.ours and spec.created is not None and not spec.created.holds(shown)
 
     async def _finish(self, barrier: Barrier, mark: Mark, sample: Sample) -> Reply | None:
         """Waits for a queued operation."""
@@ -153,27 +153,30 @@ class Bench:
 
     async def await_arrival(self, sample: Sample) -> Watched:
         if not sample.id:
-            await self._locate(sample)
+            await self.identify(sample)
         watched = await self.watch(sample, BY_ID, sample.mark, present=True)
-        if watched.after is None:
+        if watched.after is None or watched.look.record is None:
             within = f"within {seconds(self.wait)}: {answer(watched.look)}"
             raise Untestable(f"The profile's read by id did not give the new record {within}.")
-        record = sample.first_read = watched.look.record
-        stated = record and self.vendor.records.labels_of(record)
-        sample.merged |= not sample.ours and self.vendor.profile.scope.contradicts(
-            stated or sample.labels, sample.labels
-        )
+        self._claim(sample, watched.look.record)
+        sample.first_read = watched.look.record
+        return watched
+
+    async def identify(self, sample: Sample) -> None:
+        """Finds the record by its text, wherever it shows."""
+        surfaces = [name for name, surface in sample.kind.surfaces.items() if not surface.archive]
+        for where in [BY_ID, *surfaces] if sample.id else surfaces:
+            if found := (await self.watch(sample, where, sample.mark, present=True)).look.record:
+                sample.id = found.id
+                return self._claim(sample, found)
+        raise Untestable("No read has shown the new record.")
+
+    def _claim(self, sample: Sample, record: Record) -> None:
+        stated = self.vendor.records.labels_of(record) or sample.labels
+        sample.merged |= not sample.ours and self.vendor.profile.scope.contradicts(stated, sample.labels)
         if sample.merged:
             raise Untestable("The vendor merged the write into a record that was there before, which stays as it is.")
         sample.ours = True
-        return watched
-
-    async def _locate(self, sample: Sample) -> None:
-        for name in [name for name, surface in sample.kind.surfaces.items() if not surface.archive]:
-            if found := (await self.watch(sample, name, sample.mark, present=True)).look.record:
-                sample.id = found.id
-                return
-        raise Untestable("Neither the reply to the write nor any surface named the new record.")
 
     async def look(self, sample: Sample, where: str, *, name: str | None = None, labels: Labels | None = None) -> Look:
         """`where` is `by_id` or a surface. The look keeps only the hits that give the sample."""

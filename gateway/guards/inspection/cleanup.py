@@ -37,6 +37,13 @@ class Cleanup:
         }
         return list(found.values())
 
+    @property
+    def traces(self) -> list[str]:
+        """What the profile says that no delete removes."""
+        kinds = {sample.kind.name: sample.kind for sample in self._bench.samples}.values()
+        archives = [name for kind in kinds for name, surface in kind.surfaces.items() if surface.archive]
+        return [*(f"the surface {name}" for name in archives), *(kept for kind in kinds for kept in kind.residue)]
+
     async def run(self) -> None:
         bench = self._bench
         await asyncio.gather(*bench.writes, return_exceptions=True)
@@ -50,7 +57,7 @@ class Cleanup:
     async def _remove(self, sample: Sample) -> None:
         try:
             if not sample.ours:
-                await self._bench.await_arrival(sample)
+                await self._bench.identify(sample)
             self._outcomes[sample] = await self._delete(sample)
         except (Untestable, VendorError) as why:
             self._outcomes[sample] = str(why) if sample.ours or sample.merged else f"It may have been stored. {why}"

@@ -1,0 +1,82 @@
+"""Backfill and drain in front of each vendor's server, real or stand-in."""
+
+import asyncio
+import json
+
+import pytest
+
+from gateway.guards.inspection.bench import Bench, now
+from gateway.guards.inspection.samples import Sample
+from gateway.vendors.budget import Budget
+from gateway.vendors.client import Caller, Vendor
+from tests.support.waiting import until
+from tests.vendors.gateways import profile_of
+
+pytestmark = [pytest.mark.vendor, pytest.mark.timeout(400)]
+
+
+async def in_front_of(start, name, server):
+    policy = {"upstream": {"service_credential": server.headers, "replication_bound": 0.2}, "reply_deadline": 20}
+    return await start(upstream=server.url, profile=profile_of(name), policy=policy)
+
+
+def around(stack, server):
+    """Writes and reads any vendor directly, by its profile."""
+    tenant = stack.tenant
+    vendor = Vendor(tenant.profile, tenant.http, tenant.vendor.records, Budget(None, 10), now)
+    return Bench(vendor, vendor.with_credential(Caller(), server.headers), 20)
+
+
+async def backfill(stack, scope):
+    decision = (await stack.operate("POST", "backfills", json={"scopes": [scope]})).json["decision"]
+
+    async def finished():
+        return (status := (await stack.operate("GET", f"backfills/{decision}")).json)["finished"] and status
+
+    return await until(finished, 120)
+
+
+async def drain(stack):
+    *findings, last = map(json.loads, filter(None, (await stack.operate("POST", "drains")).body.splitlines()))
+    assert last["finished"]
+    return findings
+
+
+@pytest.mark.parametrize("name", ["mcp-memory-service", "mem0-oss", "mem0", "supermemory", "redis-agent-memory"])
+async def test_a_backfill_indexes_a_record_from_before(vendor, start, name):
+    stack = await in_front_of(start, name, server := vendor(name))
+    bench, kind = around(stack, server), stack.tenant.profile.kind(None)
+    old = await bench.write(bench.sample(kind))
+    status = await backfill(stack, old.labels)
+    entry = await stack.tenant.index.entry(kind.key_of(old.id))
+    assert (entry.state, status["counts"]["unreadable"]) == ("live", 0)
+    assert kind.name not in [failure["kind"] for failure in status["failures"]]
+
+
+@pytest.mark.parametrize("name", ["mem0-oss", "mem0", "redis-agent-memory"])
+async def test_a_drain_deletes_forgotten_text_under_a_new_id(vendor, start, name):
+    stack = await in_front_of(start, name, server := vendor(name))
+    bench, kind = around(stack, server), stack.tenant.profile.kind(None)
+    old = await bench.write(bench.sample(kind))
+    erasure = (await stack.operate("POST", "erasures", json={"record": old.id})).json["decision"]
+    await until(lambda: stack.events(decision=erasure, record=None, cause="operator"), 60)
+    copy = await bench.write(Sample(kind, old.labels, old.level, old.token, old.text))
+    await bench.watch(copy, kind.listing, copy.mark, present=True)
+    findings = await drain(stack)
+    assert {each["id"]: each["what"] for each in findings if each["list"] == "deleted"} == {copy.id: "forgotten_text"}
+    assert (await bench.look(copy, "by_id")).saw == "absent"
+
+
+@pytest.mark.parametrize("name", ["langgraph", "langgraph-postgres"])
+async def test_a_backfill_pages_by_offset_and_a_drain_deletes_what_came_back(vendor, start, owner, name):
+    stack = await in_front_of(start, name, server := vendor(name))
+    items = [{"namespace": [owner], "key": f"k{number}", "value": {"n": number}} for number in range(1100)]
+    await asyncio.to_thread(lambda: [server.http.put("/store/items", json=item).raise_for_status() for item in items])
+    status = await backfill(stack, {"namespace": owner})
+    assert (status["counts"]["indexed"], status["indexed_all_listed"]) == (1100, True)
+    await stack.http.request("DELETE", "/store/items", server.headers, json={"namespace": [owner], "key": "k0"})
+    await stack.http.request("PUT", "/store/items", server.headers, json={**items[1], "ttl": 60})
+    server.http.put("/store/items", json=items[0]).raise_for_status()
+    findings = {each["id"]: each.get("what", each.get("held_by_vendor")) for each in await drain(stack)}
+    assert findings == {f"{owner}/k0": "survivor", f"{owner}/k1": False}
+    assert server.http.get("/store/items", params={"namespace": owner, "key": "k0"}).json() is None
