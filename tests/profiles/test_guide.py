@@ -1,0 +1,97 @@
+"""docs/profiles.md: its example works, and its reference is complete."""
+
+import re
+import time
+from pathlib import Path
+
+import pytest
+from aiohttp import web
+
+from gateway.vendors.profile import shipped_profiles
+from gateway.vendors.schema import profile_schema
+from tests.support.stub import stub
+
+ROOT = Path(__file__).parents[2]
+GUIDE = (ROOT / "docs/profiles.md").read_text()
+
+
+class Notes:
+    """The API that the guide describes."""
+
+    def __init__(self):
+        self.notes, self.drops_ttl, self.ignores_deletes = {}, False, False
+
+    async def handle(self, request):
+        key = request.path.removeprefix("/notes").removeprefix("/")
+        if request.method == "POST":
+            body, key = await request.json(), f"n{time.monotonic_ns()}"
+            expiry = time.time() + body["ttl"] if "ttl" in body and not self.drops_ttl else None
+            self.notes[key] = {"id": key, "text": body["text"], "user": body["user"], "expires_at": expiry}
+            return web.json_response({"id": key}, status=201)
+        if request.method == "DELETE":
+            self.notes.pop(None if self.ignores_deletes else key, None)
+            return web.Response(status=204)
+        if not key:
+            return web.json_response({"notes": [n for n in self.notes.values() if n["user"] == request.query["user"]]})
+        found = self.notes.get(key)
+        return web.json_response(found or {"error": "no such note"}, status=200 if found else 404)
+
+
+@pytest.fixture
+async def example(start, tmp_path):
+    profile, api = tmp_path / "notes.yaml", Notes()
+    profile.write_text(re.search(r"```yaml\n(.*?)```", GUIDE, re.DOTALL)[1])
+    async with stub(api.handle) as port:
+        stack = await start(upstream=f"http://127.0.0.1:{port}", profile=profile, policy={"reply_deadline": "20s"})
+        yield api, stack.http.request
+
+
+async def test_the_example_verifies_a_write_and_a_forget(example):
+    api, request = example
+    written = await request("POST", "/notes", json={"text": "tea", "user": "alice", "ttl": 300})
+    assert written.ruling == (201, "verified", None)
+    assert (await request("DELETE", f"/notes/{written.json['id']}")).ruling == (204, "verified", None)
+    assert api.notes == {}
+
+
+async def test_the_example_blocks_a_dropped_ttl(example):
+    api, request = example
+    api.drops_ttl = True
+    written = await request("POST", "/notes", json={"text": "tea", "user": "alice", "ttl": 300})
+    assert (written.ruling, api.notes) == ((422, "violated", "ttl_dropped"), {})
+
+
+async def test_the_example_hides_a_note_that_survives_its_delete(example):
+    api, request = example
+    api.ignores_deletes = True
+    path = "/notes/" + (await request("POST", "/notes", json={"text": "tea", "user": "alice"})).json["id"]
+    assert (await request("DELETE", path)).ruling == (424, "violated", "still_present")
+    assert (await request("GET", path)).json == {"error": "no such note"}
+    assert (await request("GET", "/notes?user=alice")).json == {"notes": []}
+
+
+def keys_below(schema, definitions):
+    """Every key of a profile, but for those inside its `mcp` section, which has a page of its own."""
+    if isinstance(schema, list):
+        return {key for part in schema for key in keys_below(part, definitions)}
+    if not isinstance(schema, dict):
+        return set()
+    if "$ref" in schema:
+        return keys_below(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    properties = schema.get("properties", {})
+    inner = [value for key, value in properties.items() if key != "mcp"]
+    others = [schema.get(key) for key in ("anyOf", "items", "additionalProperties")]
+    return {*properties, *keys_below(inner + others, definitions)}
+
+
+def test_the_guide_names_every_key():
+    schema = profile_schema()
+    keys = keys_below(schema, schema["$defs"])
+    assert "size_at" in keys
+    assert sorted(key for key in keys if f"`{key}`" not in GUIDE) == []
+
+
+def test_every_page_that_the_guide_links_to_names_a_profile():
+    pages = re.findall(r"\(vendors/([\w-]+)\.md\)", GUIDE)
+    assert set(pages) <= set(shipped_profiles())
+    assert all(f"--profile {page}" in (ROOT / f"docs/vendors/{page}.md").read_text() for page in pages)

@@ -1,0 +1,92 @@
+"""The small generic parts that profiles are built from."""
+
+import pytest
+from multidict import CIMultiDict
+
+from gateway.vendors.budget import Budget
+from gateway.vendors.collections import find_hits, remove
+from gateway.vendors.lifetimes import Lifetime
+from gateway.vendors.profile import load_profile
+from gateway.vendors.records import RecordReader
+from gateway.vendors.routing import Router
+from gateway.vendors.wire import Reply, VendorError
+
+
+@pytest.mark.parametrize(
+    ("status", "retry_after", "pauses"),
+    [
+        (429, "30", True),
+        (429, None, True),
+        (429, "soon", True),
+        (503, "30", True),
+        (503, "Fri, 01 Jan 2999 00:00:00 GMT", True),
+        (503, "Thu, 01 Jan 1970 00:00:00 GMT", False),
+        (503, None, False),
+        (200, "30", False),
+    ],
+)
+async def test_retry_after_holds_back_own_calls_and_never_a_clients(status, retry_after, pauses):
+    budget = Budget(None, patience=0)
+    budget.note(Reply(status, CIMultiDict({"Retry-After": retry_after} if retry_after else {})))
+    await budget.spend(urgent=True)
+    if pauses:
+        with pytest.raises(VendorError, match="budget"):
+            await budget.spend(urgent=False)
+    else:
+        await budget.spend(urgent=False)
+
+
+@pytest.mark.parametrize(
+    ("codec", "value", "seconds"),
+    [
+        ("minutes", 0.5, 30),
+        ("days", 2, 172800),
+        ("moment", "1970-01-01T01:01:00+01:00", 60),
+        ("last_day", "1970-01-01", 86400),
+        ("last_day", "1969-01-01", 0),
+    ],
+)
+def test_a_lifetime_is_read_by_its_codec(codec, value, seconds):
+    assert Lifetime(at="body.ttl", codec=codec).requested(value, now=0) == seconds
+
+
+def edges(*ids):
+    return [{"uuid": key, "fact": "tea"} for key in ids]
+
+
+def hit(key, document="d", parents=()):
+    related = {"parents": [{"id": parent, "memory": "tea"} for parent in parents]}
+    return {"id": key, "memory": "tea", "included": {"document": {"id": document}, "related": related}}
+
+
+@pytest.mark.parametrize(
+    ("name", "request_line", "hidden", "before", "after"),
+    [
+        (
+            "zep", "POST /api/v4/graphs/g/nodes/n/neighbors", {"edge:e1", "node:n2"},
+            {"items": [{"node": {"uuid": "n1"}, "edges": edges("e1", "e2")}, {"node": {"uuid": "n2"}, "edges": []}]},
+            {"items": [{"node": {"uuid": "n1"}, "edges": edges("e2")}]},
+        ),
+        (
+            "zep", "POST /api/v4/graphs/g/subgraph", {"edge:e1"},
+            {"nodes": [{"uuid": "e1"}], "edges": edges("e1", "e2")},
+            {"nodes": [{"uuid": "e1"}], "edges": edges("e2")},
+        ),
+        (
+            "supermemory", "POST /ns/n/search", {"memory:n/old", "document:n/gone"},
+            {"results": [hit("a", parents=["old", "kept"]), hit("b", document="gone")]},
+            {"results": [hit("a", parents=["kept"])]},
+        ),
+        (
+            "supermemory", "POST /ns/n/list/chunks", {"document:n/gone"},
+            {"chunks": [{"id": "c", "documentId": "gone"}], "pagination": {"totalItems": 5}},
+            {"chunks": [], "pagination": {"totalItems": 4}},
+        ),
+    ],
+)  # fmt: skip
+def test_records_are_found_and_removed_deep_in_a_reply(name, request_line, hidden, before, after):
+    profile, view = load_profile(name), {"body": before}
+    (match,) = Router(profile.routes).match(*request_line.split(), {})
+    hits = find_hits(profile, RecordReader(profile, []), match.route, view, {"namespace": "n"}, None)
+    remove(view, [each for each in hits if each.record.key in hidden])
+    assert view["body"] == after
