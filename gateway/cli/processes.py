@@ -1,6 +1,7 @@
 """Running the gateway as one process, or as a supervisor with several workers."""
 
 import asyncio
+import gc
 import multiprocessing
 import os
 import resource
@@ -105,6 +106,9 @@ async def _work(
         asyncio.get_running_loop().add_signal_handler(
             signal.SIGHUP, lambda: reloads.append(asyncio.create_task(gateway.reload()))
         )
+        # Requests make many short-lived objects and few cycles, so the default collector mostly rescans start-up data.
+        gc.freeze()
+        gc.set_threshold(20_000, 20, 20)
         on_ready()
         await stopping.wait()
 

@@ -36,9 +36,6 @@ class Keys:
     def job(self, job: str) -> str:
         return f"{self.prefix}job:{job}"
 
-    def positions(self, minute: int) -> str:
-        return f"{self.prefix}positions:{minute}"
-
     def sweep(self, sweep: str, part: str) -> str:
         return f"{self.prefix}sweep:{sweep}:{part}"
 

@@ -22,6 +22,7 @@ SCRIPT = files("gateway.index").joinpath("step.lua").read_text()
 _SCRIPT_SHA = hashlib.sha1(SCRIPT.encode(), usedforsecurity=False).hexdigest()
 # Keeps one run of the script to a few milliseconds.
 _COMMANDS_PER_TRIP = 600
+_BYTES_PER_COMMAND = 2048
 _CONCURRENT_TRIPS = 2
 _LONGEST_QUEUE = 100_000
 
@@ -31,6 +32,7 @@ class IndexUnavailable(Refusal):
 
     def __init__(self, detail: str = "") -> None:
         super().__init__(Reason.INDEX_UNAVAILABLE, detail)
+        self.cause = detail
 
 
 class Outcome(NamedTuple):
@@ -40,10 +42,14 @@ class Outcome(NamedTuple):
 
 
 class _Waiting(NamedTuple):
-    step: dict[str, Any]
+    step: bytes
     size: int
     since: float
     future: asyncio.Future[Outcome]
+
+
+def _still_wanted(batch: list[_Waiting]) -> list[asyncio.Future[Outcome]]:
+    return [waiting.future for waiting in batch if not waiting.future.done()]
 
 
 class Steps:
@@ -77,8 +83,9 @@ class Steps:
             future.set_exception(IndexUnavailable("More work is waiting for Redis than it can take."))
             return future
         checks = [(command, False if value is None else value) for command, value in expect]
-        step = {"expect": checks, "run": run, "counts": counts}
-        self._queue.append(_Waiting(step, len(run) + len(expect), now, future))
+        step = orjson.dumps({"expect": checks, "run": run, "counts": counts})
+        size = len(run) + len(expect) + len(step) // _BYTES_PER_COMMAND
+        self._queue.append(_Waiting(step, size, now, future))
         if not self._scheduled and len(self._senders) < _CONCURRENT_TRIPS:
             self._scheduled = True
             self._senders.add(asyncio.create_task(self._drain()))
@@ -137,21 +144,23 @@ class Steps:
     async def _send(self, batch: list[_Waiting]) -> None:
         try:
             replies = await self._trip([waiting.step for waiting in batch])
+        except IndexUnavailable as outage:
+            # Those behind would each wait out the same timeout.
+            batch += self._queue
+            self._queue.clear()
+            # One exception each: a shared one would keep every waiter's frames, and so its body, in memory.
+            for future in _still_wanted(batch):
+                future.set_exception(IndexUnavailable(outage.cause))
         except Exception as error:
-            if isinstance(error, IndexUnavailable):
-                # Those behind would each wait out the same timeout.
-                batch += self._queue
-                self._queue.clear()
-            for waiting in batch:
+            for future in _still_wanted(batch):
+                future.set_exception(error)
+        else:
+            for waiting, (applied, values) in zip(batch, replies, strict=True):
                 if not waiting.future.done():
-                    waiting.future.set_exception(error)
-            return
-        for waiting, (applied, values) in zip(batch, replies, strict=True):
-            if not waiting.future.done():
-                waiting.future.set_result(Outcome(bool(applied), values))
+                    waiting.future.set_result(Outcome(bool(applied), values))
 
-    async def _trip(self, steps: list[dict[str, Any]]) -> list[Any]:
-        arguments = (1, self._meta_key, orjson.dumps(steps), self._watch.revision)
+    async def _trip(self, steps: list[bytes]) -> list[Any]:
+        arguments = (1, self._meta_key, b"[%b]" % b",".join(steps), self._watch.revision)
         sent = time.monotonic()
         try:
             async with asyncio.timeout(self._timeout):

@@ -104,7 +104,7 @@ class Limits(Model):
     """Records in one request."""
     references: Count = 1000
     """References from one record."""
-    buffered_bytes: Size = 128 * 2**20
+    buffered_bytes: Size = 32 * 2**20
     """The bodies of all guarded requests in progress, per tenant and worker."""
     connections: Count = 1024
     """To the vendor, per tenant and worker."""

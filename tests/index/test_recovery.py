@@ -21,7 +21,7 @@ def refusal(result):
 
 
 def back_up(redis):
-    return {key: dumped for key in redis.client.keys() if (dumped := redis.client.dump(key))}
+    return {key: dumped for key in redis.client.keys("*") if (dumped := redis.client.dump(key))}
 
 
 def restore(redis, backup):

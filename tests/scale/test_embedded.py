@@ -2,6 +2,7 @@
 
 import base64
 import os
+import shutil
 import signal
 
 import pytest
@@ -111,3 +112,25 @@ async def test_the_master_key_is_rotated_with_tombstones_and_copies_intact(serve
     action = {"record": "n", "vendor_headers": {"Authorization": "Bearer any"}}
     assert (await gateway.admin.request("POST", "/v1/tenants/default/restores", json=action)).status == 200
     assert (await gateway.alice.get("n")).json["content"] == "the door code"
+
+
+async def test_a_backup_is_restored_and_brought_up_to_date_from_the_ledger(serve, sim, launch, tmp_path):
+    gateway = await serve().ready()
+    await gateway.alice.write("before the backup", id="old")
+    await gateway.stop()
+    shutil.copytree(tmp_path / "data/index", tmp_path / "backup")
+
+    def command(*words):
+        return launch([*MEMWARDEN, *words, "--admin", gateway.admin_url], environment()).exit_code()
+
+    gateway = await serve().ready()
+    await forgotten_yet_at_the_vendor(gateway, sim)
+    assert await command("export", "proofs") == 0
+    await gateway.stop()
+    shutil.rmtree(tmp_path / "data/index")
+    shutil.copytree(tmp_path / "backup", tmp_path / "data/index")
+
+    gateway = await serve().ready()
+    assert (await gateway.alice.search()).status == 503 and gateway.events("index_halted")
+    assert await command("recover", "--ledger", "proofs/ledger.jsonl") == 0
+    assert (await gateway.alice.search()).ids == ["old"]

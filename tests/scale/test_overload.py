@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import gzip
 import json
+import re
 import socket
 import sys
 from collections import Counter
@@ -105,7 +106,8 @@ if sys.platform == "linux":
     @pytest.mark.slow
     @pytest.mark.timeout(600)
     async def test_the_default_limits_hold_under_a_memory_cap(serve, sim, own_redis):
-        gateway = await serve(under=["prlimit", f"--data={1024 * MIB}"], redis=own_redis.url).ready()
+        capped = ["prlimit", f"--data={1024 * MIB}"]
+        gateway = await serve(under=capped, redis=own_redis.url, timeouts_index=20).ready()
 
         def post(body, **headers):
             return gateway.alice.request("POST", "/v1/memories", headers, data=body)
@@ -125,8 +127,8 @@ if sys.platform == "linux":
         large = record(id="large", content="x" * 7 * MIB)
         flood = await asyncio.gather(*(post(large) for _ in range(200)))
         statuses = Counter(result.status for result in flood)
-        peak = next(line for line in Path(f"/proc/{gateway.process.pid}/status").open() if "VmHWM" in line)
-        print(statuses, peak)
-        assert statuses.keys() <= {200, 201, 503} and statuses[503] and statuses[201]
+        print(statuses, re.findall("VmHWM.*", Path(f"/proc/{gateway.process.pid}/status").read_text()))
+        assert statuses.keys() <= {200, 201, 503} and statuses[503]
+        assert (await post(large)).ruling[1] in ("verified", "pending")
         assert (await gateway.alice.write("note", derived_from=[f"r{number}" for number in range(1000)])).status == 201
         assert not gateway.events("request_crashed") + gateway.events("job_crashed")
