@@ -1,20 +1,23 @@
 """A decision: what the gateway concluded about one request or one piece of late work."""
 
+import random
 import re
-import secrets
 import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from gateway.rules.verdicts import Judgement
 
 _ID = re.compile("[0-9a-f]{23}")
+# An id opens nothing, so it need only be unique, and is not worth a system call.
+_RANDOM = random.Random()
 
 
 def new_id() -> str:
     """Sorts by time."""
-    return f"{int(time.time() * 1000):011x}{secrets.token_hex(6)}"
+    return f"{int(time.time() * 1000):011x}{_RANDOM.getrandbits(48):012x}"
 
 
 def time_of(decision: str) -> float | None:
@@ -22,8 +25,14 @@ def time_of(decision: str) -> float | None:
     return int(decision[:11], 16) / 1000 if _ID.fullmatch(decision) else None
 
 
+@lru_cache(maxsize=16)
+def _whole_second(seconds: int) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat().removesuffix("+00:00")
+
+
 def timestamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    whole, microseconds = divmod(round(seconds * 1e6), 1_000_000)
+    return f"{_whole_second(whole)}.{microseconds // 1000:03}Z"
 
 
 @dataclass(slots=True)

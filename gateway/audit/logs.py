@@ -43,13 +43,32 @@ class _LibraryLogs(logging.Handler):
         log.warning("library_warning", source=f"{record.name}:{record.lineno}", **(crash(error) if error else {}))
 
 
+class _Output:
+    """Loggers are cached at their first use, so a change of stream has to happen in here."""
+
+    def __init__(self) -> None:
+        self.stream: TextIO = sys.stdout
+        self.processors: list[structlog.typing.Processor] = []
+
+    def write(self, line: str) -> None:
+        self.stream.write(line + "\n")
+        self.stream.flush()
+
+    info = warning = error = critical = write
+
+
+_OUTPUT = _Output()
+
+
 def configure_logs(stream: TextIO | None = None) -> None:
-    stream = stream or sys.stdout
+    _OUTPUT.stream = stream or sys.stdout
     # repr() keeps a caller's escape sequences off the terminal.
     console = structlog.dev.ConsoleRenderer(repr_native_str=True, sort_keys=False)
+    _OUTPUT.processors[:] = [_stamp, console if _OUTPUT.stream.isatty() else _as_json]
     structlog.configure(
-        processors=[_stamp, console if stream.isatty() else _as_json],
-        logger_factory=structlog.WriteLoggerFactory(stream),
+        processors=_OUTPUT.processors,
+        logger_factory=lambda *_: _OUTPUT,
         wrapper_class=structlog.make_filtering_bound_logger(logging.INFO),
+        cache_logger_on_first_use=True,
     )
     logging.basicConfig(level=logging.WARNING, handlers=[_LibraryLogs()], force=True)

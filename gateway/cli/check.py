@@ -27,6 +27,7 @@ from gateway.policy.settings import Settings
 from gateway.policy.syntax import is_yaml_file
 from gateway.policy.tenant import Policy
 from gateway.rules.verdicts import Refusal
+from gateway.vendors.mcp.servers import command_of
 from gateway.vendors.profile import Profile, load_profile
 from gateway.vendors.wire import Request
 
@@ -123,13 +124,13 @@ def _policies(report: Report, settings: Settings) -> list[LoadedPolicy]:
 def _plan(report: Report, loaded: LoadedPolicy, settings: Settings, *, serving: bool) -> TenantPlan | None:
     """Without a settings file, what is missing may yet come from the flags of `serve`."""
     policy, upstream = loaded.policy, loaded.policy.upstream
-    document = Document(loaded.source, Policy)
+    document, command = Document(loaded.source, Policy), command_of(upstream, settings)
 
     def at(key: str, message: str) -> Problem:
         return document.problem(tuple(key.split(".", 1 if key.startswith("owns") else 2)), message)
 
     report.errors += unreadable_ca(upstream.ca_file)
-    if serving and not report.errors and not (upstream.url or settings.upstream):
+    if serving and not report.errors and not (upstream.url or settings.upstream or command):
         report.warnings.append(at("upstream.url", f"tenant {policy.tenant} has no vendor; serve needs --upstream"))
     if policy.webhook and policy.webhook.format == "json" and policy.webhook.secret is None:
         report.warnings.append(at("webhook.secret", "is not set, so calls will not be signed"))
@@ -137,6 +138,8 @@ def _plan(report: Report, loaded: LoadedPolicy, settings: Settings, *, serving: 
         report.warnings.append(at("upstream.profile", "is not set; give --profile to check the policy against one"))
     if (profile := _profile(report, source)) is None:
         return None
+    if command and profile.mcp is None:
+        report.errors.append(at("upstream.profile", f"a command needs an MCP profile, and {source} is none"))
     report.errors += [at(key, message) for key, message in misfits(loaded, profile)]
     report.warnings += [at(key, message) for key, message in shortfalls(policy, profile)]
     return TenantPlan(loaded, profile, upstream.url or settings.upstream or "", None)

@@ -18,10 +18,10 @@ def shortfalls(policy: Policy, profile: Profile) -> Iterator[tuple[str, str]]:
             *(_of_forgets(policy, kind) if actions.intersection(FORGETS) else ()),
         ]
         yield from ((key, f"{subject} {message}") for key, message in found)
-    prose = [route.match for route in profile.routes if route.action is Action.PROSE]
-    if prose and (policy.routes.prose == "refuse" or policy.owns):
-        key = "owns" if policy.routes.prose == "pass" else "routes.prose"
-        yield key, f"profile {profile.name} cannot filter {', '.join(prose)}, which will be refused"
+    if policy.owns and policy.mode == "observe":
+        yield "owns", "is not enforced in observe mode, so this tenant can reach the others on its account"
+    elif policy.owns and policy.routes.prose == "pass" and any(each.action is Action.PROSE for each in profile.routes):
+        yield "owns", f"makes the gateway refuse the routes of profile {profile.name} that it cannot filter"
 
 
 def _lacks(barrier: Barrier, policy: Policy) -> bool:

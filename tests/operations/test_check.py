@@ -83,6 +83,12 @@ def test_a_wrong_expectation_fails(write, case, complaint):
     assert complaint in problem.message
 
 
+def test_a_command_needs_an_mcp_profile(write):
+    policy = str(write("a.yaml", "tenant: a\nupstream: {command: [server]}"))
+    assert ["MCP profile" in problem.message for problem in examine(None, policy, "reference").errors] == [True]
+    assert examine(None, policy, "mcp-server-memory").errors == []
+
+
 def test_tests_that_cannot_run_are_an_error(write):
     tests = write("tenants/b.test.yaml", "cases: [{name: n, request: GET /, expect: admitted}]")
     write("tenants/a.yaml", "tenant: a")
@@ -115,6 +121,7 @@ async def test_a_running_gateway_gives_the_admissions_that_the_examples_expect(s
         ("upstream: {replication_bound: 1s}", {"forget_barrier": {"type": "none"}}, []),
         ("writes: {read_back: after_reply, on_unverified: block}", {}, ["writes.read_back"]),
         ("references: {content_addressed: false}", {"content_addressed": True}, ["references.content_addressed"]),
+        ("mode: observe\nowns: {user_id: a*}", {}, ["owns"]),
         ("webhook: {url: 'http://127.0.0.1:1/'}", {}, ["webhook.secret"]),
     ],
 )
