@@ -25,8 +25,8 @@ _PROSE = "It returns text made from memories."
 async def guard(tenant: Tenant, call: Call, own_headers: CIMultiDict[str]) -> Answer:
     """Raises Refusal for a request that never became a job."""
     action = call.route.action
-    if not tenant.observing and _refuses_prose(tenant) and select(call.route.with_prose, call.view):
-        raise Refusal(Reason.ROUTE_FORBIDDEN, _PROSE)
+    if not tenant.observing:
+        admit_prose(tenant, call)
     try:
         if action in WRITES:
             return await (observe_write if tenant.observing else guard_write)(
@@ -39,6 +39,12 @@ async def guard(tenant: Tenant, call: Call, own_headers: CIMultiDict[str]) -> An
         return await guard_read(tenant, call)
     except VendorRefused as refused:
         return Answer(refused.reply)
+
+
+def admit_prose(tenant: Tenant, call: Call) -> None:
+    """For a guarded route whose reply can also hold text made from memories."""
+    if _refuses_prose(tenant) and select(call.route.with_prose, call.view):
+        raise Refusal(Reason.ROUTE_FORBIDDEN, _PROSE)
 
 
 def _refuses_prose(tenant: Tenant) -> bool:

@@ -89,6 +89,11 @@ class Run(Generic[J]):
             self._final = outcome
             self._news.set()
 
+    def postpone_reply(self) -> None:
+        """The verdict is about to be committed, and `pending` must not slip out just before it."""
+        if not self.overdue:
+            self._reply_by = max(self._reply_by, self.tenant.now() + self.tenant.queue.lease)
+
     @property
     def overdue(self) -> bool:
         return self._final is not None or self.tenant.now() >= self._reply_by

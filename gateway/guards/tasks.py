@@ -1,11 +1,13 @@
 """The work that this process has in hand for one tenant. It outlives requests and policy reloads."""
 
 import asyncio
-from collections.abc import Coroutine, Iterator
+from collections.abc import Awaitable, Coroutine, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from gateway.audit.logs import crash, log
+
+T = TypeVar("T")
 
 
 @dataclass(slots=True, eq=False)
@@ -19,6 +21,7 @@ class Tasks:
     def __init__(self) -> None:
         self.leases: set[Lease] = set()
         self.running: set[asyncio.Task[None]] = set()
+        self.index_failing = False
         self.wake = asyncio.Event()
         """Set when a job has been made due, so that the worker need not wait for its next poll."""
 
@@ -40,3 +43,9 @@ def pauses(first: float = 0.01, longest: float = 2.0) -> Iterator[float]:
     while True:
         yield first
         first = min(first * 1.6, longest)
+
+
+async def together(work: Iterable[Awaitable[T]]) -> list[T]:
+    """Side by side. Most requests have one record, and one piece of work needs no task of its own."""
+    pieces = list(work)
+    return [await piece for piece in pieces] if len(pieces) < 2 else await asyncio.gather(*pieces)

@@ -3,6 +3,7 @@
 import asyncio
 import random
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from redis.asyncio import Redis
@@ -17,6 +18,7 @@ from gateway.rules.verdicts import Reason, Refusal
 
 T = TypeVar("T")
 PAGE = 200
+_SMALL = 1000
 
 
 class Query(NamedTuple):
@@ -31,6 +33,12 @@ class Found(NamedTuple):
     intents: Sequence[Intent] = ()
     forgotten_text: bool = False
     alias_of: str | None = None
+
+
+@lru_cache(maxsize=4096)
+def _shared_entry(text: str) -> Entry:
+    """Reads meet the same records again and again. Whoever gets one from `look_up` must not change it."""
+    return Entry.model_validate_json(text)
 
 
 def _entry(text: str | None) -> Entry | None:
@@ -97,7 +105,7 @@ class Index:
             ("EXISTS", *(texts or [self.keys.intents("")])),
         )
         if not notable and not any(aliases):
-            return [Found(_entry(text)) for text in entries]
+            return [Found(_shared_entry(text) if text and len(text) < _SMALL else _entry(text)) for text in entries]
         return list(await asyncio.gather(*map(self._look_closely, queries, aliases)))
 
     async def _look_closely(self, query: Query, alias_of: str | None) -> Found:

@@ -87,7 +87,7 @@ class _Exchange:
         if tenant.mcp is not None and is_mcp(tenant, tenant.mcp, self._incoming, request):
             await self._read_body()
             _require_text(request.headers)
-            return await answer_mcp(tenant, tenant.mcp, self._incoming, request, self._directives)
+            return await answer_mcp(tenant, tenant.mcp, self._incoming, request, self._directives, self)
         try:
             call = await self._read_call()
             if call is not None and call.route.action in GUARDED and call.route.action is not Action.REFUSE:
@@ -119,9 +119,9 @@ class _Exchange:
 
     async def _read_body(self) -> None:
         content, limit, body = self._incoming.content, self._tenant.limits.request_bytes, bytearray()
-        too_large = Refusal(Reason.TOO_LARGE, f"The body is larger than {limit} bytes.")
+        too_large = f"The body is larger than {limit} bytes."
         if (self._incoming.content_length or 0) > limit:
-            raise too_large
+            raise Refusal(Reason.TOO_LARGE, too_large)
         try:
             body += content.read_nowait()
             self._share.buffer(len(body))
@@ -135,7 +135,7 @@ class _Exchange:
         finally:
             self._request.body = bytes(body)
         if len(body) > limit:
-            raise too_large
+            raise Refusal(Reason.TOO_LARGE, too_large)
 
     async def _guard(self, call: Call) -> Answer:
         _limit_encodings(call.request.headers)
@@ -152,6 +152,8 @@ def _require_text(headers: CIMultiDict[str]) -> None:
 
 def _limit_encodings(headers: CIMultiDict[str]) -> None:
     """The reply has to be read, so the vendor is offered only the encodings that the gateway can decode."""
+    if "Accept-Encoding" not in headers:
+        return
     offered = [part.strip() for value in headers.getall("Accept-Encoding", ()) for part in value.split(",")]
     readable = [part for part in offered if part.partition(";")[0].strip().lower() in bodies.ENCODINGS]
     if len(readable) < len(offered):

@@ -5,8 +5,12 @@ import asyncio
 import pytest
 from aiohttp import web
 
+from gateway.guards.forget.guard import run_forget
+from gateway.guards.forget.job import Cause, late_forget
+from gateway.guards.jobs import Run
 from gateway.index.steps import IndexUnavailable
 from gateway.simulator import Simulator
+from gateway.vendors.client import Caller
 from tests.guards.test_bulk import SERVICE, erase
 from tests.support.clients import API_KEY
 from tests.support.profiles import reference_with
@@ -257,3 +261,31 @@ async def test_a_step_whose_answer_from_redis_is_lost_runs_once(start, lost_at):
     await stack.event("forget_verified")
     ledger = (await stack.operate("GET", "ledger")).body
     assert len(seen) >= lost_at and ledger.count(b"forget_verified") == 1
+
+
+async def test_an_update_does_not_revive_a_record_that_was_forgotten_while_it_was_being_read(behind, meddler):
+    stack = await behind()
+    await stack.direct("alice").write("note", id="n")
+
+    async def forget_meanwhile(request, forward):
+        if not request.path.endswith("/meta"):
+            return None
+        meddler.meddle, response = None, await forward()
+        await stack.alice.forget("n")
+        return response
+
+    meddler.meddle = forget_meanwhile
+    assert (await stack.alice.update("n", content="revived")).status == 404
+    assert not await stack.alice.sees("n")
+
+
+async def test_a_queued_expiry_leaves_a_record_alone_that_has_been_blocked_since(start):
+    stack = await start("widening", "ignored-delete")
+    await stack.alice.write("note", id="n")
+    await stack.event("promotion_blocked")
+    entry = await stack.tenant.index.entry("n")
+    blocked = entry.model_copy(update={"deadline": 1.0})
+    await stack.tenant.index.transact(lambda txn: txn.put_entry("n", blocked))
+    job = late_forget(stack.tenant, Cause.EXPIRY, {"n": blocked}, Caller(headers=stack.alice.headers), None)
+    await Run(stack.tenant, job).start(run_forget).task
+    assert (await stack.tenant.index.entry("n")).state == "blocked"

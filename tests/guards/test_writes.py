@@ -226,6 +226,14 @@ async def test_policy_marks_records_as_sensitive(start, rule):
     ] == "visible_to_outsider"
 
 
+async def test_never_means_that_only_a_header_asks_for_a_probe(start):
+    stack = await start("widening", "lying-metadata", policy={"writes": {"probe": "never", "sensitive": ["secret"]}})
+    assert [(await stack.alice.write("x", "user", headers, type="secret")).status for headers in ({}, SENSITIVE)] == [
+        201,
+        422,
+    ]
+
+
 async def test_read_back_after_the_reply(start):
     stack = await start(policy={"writes": {"read_back": "after_reply"}})
     reply = await stack.alice.write("note")

@@ -1,13 +1,12 @@
 """The reads after a forget, and forgetting again what they still show."""
 
-import asyncio
-
 from gateway.guards.forget.job import ForgetJob, Plan, Target
 from gateway.guards.forget.scanner import Scanner
 from gateway.guards.forget.sending import delete, marker_variables, rewrite
 from gateway.guards.forget.survey import note_sighting
 from gateway.guards.jobs import Run
 from gateway.guards.operations import is_queued, poll
+from gateway.guards.tasks import together
 from gateway.guards.tenant import Tenant
 from gateway.index.transaction import Transaction
 from gateway.rules.barriers import Mark, Passage
@@ -49,10 +48,9 @@ async def examine(
         target.judgement = pending(Reason.BARRIER_NOT_PASSED)
         return None
     surfaces = [] if target.control.missed else list(kind.surfaces)
-    by_name, scans = await asyncio.gather(
-        asyncio.gather(*(tenant.vendor.get(kind, name, caller) for name in (target.id, *target.spellings))),
-        asyncio.gather(*(scanner.read(kind, name, target, caller) for name in surfaces)),
-    )
+    reads = [tenant.vendor.get(kind, name, caller) for name in (target.id, *target.spellings)]
+    looks = await together([*reads, *(scanner.read(kind, name, target, caller) for name in surfaces)])
+    by_name, scans = [look for look in looks[: len(reads)] if look], looks[len(reads) :]
     reading = _Reading(tenant, kind, target, mark, last)
     spellings = dict(zip(target.spellings, by_name[1:], strict=True))
     target.shown = {BY_ID: reading.by_id(by_name[0])}
@@ -165,7 +163,7 @@ async def forget_again(run: Run[ForgetJob], targets: list[Target]) -> None:
     current = await run.commit(hold)
     for target in targets:
         target.judgement = pending(Reason.STILL_CHECKING) if target in current else SUPERSEDED
-    await asyncio.gather(*(_again(tenant, job, target) for target in current))
+    await together(_again(tenant, job, target) for target in current)
 
 
 def is_current(txn: Transaction, job: ForgetJob, target: Target) -> bool:

@@ -1,7 +1,5 @@
 """The life of a forget of named records."""
 
-import asyncio
-
 from gateway.guards.answers import Answer
 from gateway.guards.forget.checking import MOST_ATTEMPTS, examine, forget_again, is_current, open_targets
 from gateway.guards.forget.hiding import hide
@@ -12,7 +10,7 @@ from gateway.guards.forget.sending import Sent, send
 from gateway.guards.forget.settling import settle
 from gateway.guards.jobs import Run
 from gateway.guards.measuring import wait_for_barrier
-from gateway.guards.tasks import pauses
+from gateway.guards.tasks import pauses, together
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.rules.forgets import Shown
@@ -89,7 +87,7 @@ async def _check(run: Run[ForgetJob], wave: Wave | None) -> None:
         targets, last = open_targets(job), tenant.now() > give_up_at
         sweeping = job.sweep is not None and "listed" not in await SweepState(tenant.index, job.sweep).tally()
         scanner = scanner or Scanner(tenant, targets, whole=job.sweep is not None)
-        evidence = await asyncio.gather(*(examine(tenant, job, target, scanner, last=last) for target in targets))
+        evidence = await together(examine(tenant, job, target, scanner, last=last) for target in targets)
         survivors = [target for target, found in zip(targets, evidence, strict=True) if found and found.survives]
         survivors = [target for target in survivors if target.hidden and target.sent < MOST_ATTEMPTS]
         scanner = None

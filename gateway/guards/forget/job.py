@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Literal, Self
 
 from multidict import CIMultiDict
+from pydantic import Field
 
 from gateway.audit.decisions import new_id
 from gateway.guards.jobs import Job
@@ -73,7 +74,7 @@ class Target(Stored):
     unplaced: bool = False
     """No read has said whether it lies within the scope that is being forgotten."""
     plan: Plan = Plan.FORGET
-    control: Control = Control()
+    control: Control = Field(default_factory=Control)
     indexed: tuple[str, ...] = ()
     """The fingerprints that the index had for the record."""
     spellings: tuple[str, ...] = ()

@@ -1,10 +1,9 @@
 """Holding the records, deciding from the survey what to do with each, and fencing them."""
 
-import asyncio
-
 from gateway.guards.forget.job import Cause, Control, ForgetJob, Plan, Target
 from gateway.guards.forget.survey import is_behind, read_by_id, read_the_rest
 from gateway.guards.jobs import Run
+from gateway.guards.tasks import together
 from gateway.guards.tenant import Tenant
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
@@ -71,13 +70,13 @@ async def _hold_and_read(run: Run[ForgetJob], patience: float) -> tuple[Entries,
             return None
         return await read_by_id(tenant, job, target, entry, until)
 
-    return entries, list(await asyncio.gather(*map(read, job.targets)))
+    return entries, await together(map(read, job.targets))
 
 
 def _has_moved_on(job: ForgetJob, target: Target, entry: Entry | None, now: float) -> bool:
     if target.generation is not None and (entry is None or entry.generation != target.generation):
         return True
-    return job.terms.cause is Cause.EXPIRY and not (entry and entry.is_due(now))
+    return job.terms.cause is Cause.EXPIRY and not (entry and not entry.gone and entry.is_due(now))
 
 
 def _follow_aliases(tenant: Tenant, job: ForgetJob, entries: Entries, looks: list[Look | None]) -> bool:

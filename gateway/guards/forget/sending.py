@@ -1,12 +1,11 @@
 """Sending a forget to the vendor: the caller's own request, its rewrite into a tombstone, or a delete."""
 
-import asyncio
 from dataclasses import dataclass
 
 from gateway.guards.forget.job import ForgetJob, Plan, Target
 from gateway.guards.jobs import Run
 from gateway.guards.measuring import wait_for_barrier
-from gateway.guards.tasks import pauses
+from gateway.guards.tasks import pauses, together
 from gateway.guards.tenant import Tenant
 from gateway.rules.text import is_marker, marker_for
 from gateway.rules.verdicts import Reason, pending
@@ -94,7 +93,7 @@ async def _send_once(run: Run[ForgetJob], *, again: bool) -> Sent:
     if (job.container and not again) or (job.original is not None and untouched and not job.container):
         await _forward(tenant, job, targets, sent, again=again)
     else:
-        await asyncio.gather(*(_send_for(tenant, job, target, sent, again=again) for target in targets))
+        await together(_send_for(tenant, job, target, sent, again=again) for target in targets)
     return sent
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from gateway.guards.forget.job import Control, ForgetJob, Target
 from gateway.guards.forget.scanner import Scanner
 from gateway.guards.measuring import wait_for_barrier
-from gateway.guards.tasks import pauses
+from gateway.guards.tasks import pauses, together
 from gateway.guards.tenant import Tenant
 from gateway.rules.barriers import Mark, Passage
 from gateway.rules.forgets import BY_ID
@@ -98,9 +98,7 @@ async def read_the_rest(tenant: Tenant, job: ForgetJob, entries: dict[str, Entry
     targets = [target for target in job.targets if target.active]
     for pause in pauses():
         scanner = Scanner(tenant, targets, until_found=True, whole=job.sweep is not None)
-        behind = await asyncio.gather(
-            *(_survey(tenant, job, target, entries.get(target.key), scanner) for target in targets)
-        )
+        behind = await together(_survey(tenant, job, target, entries.get(target.key), scanner) for target in targets)
         targets = [target for target, again in zip(targets, behind, strict=True) if again]
         if not targets or tenant.now() >= until:
             return
@@ -117,10 +115,9 @@ async def _survey(tenant: Tenant, job: ForgetJob, target: Target, entry: Entry |
         return False
     if job.is_late and target.control.missed:
         surfaces = []
-    spelt, scans = await asyncio.gather(
-        asyncio.gather(*(tenant.vendor.get(kind, name, caller) for name in names)),
-        asyncio.gather(*(scanner.read(kind, name, target, caller) for name in surfaces)),
-    )
+    reads = [tenant.vendor.get(kind, name, caller) for name in names]
+    looks = await together([*reads, *(scanner.read(kind, name, target, caller) for name in surfaces)])
+    spelt, scans = [look for look in looks[: len(names)] if look], looks[len(names) :]
     target.spellings = await _own_spellings(tenant, target, entry, zip(names, spelt, strict=True))
     again = False
     for name, look in zip(surfaces, scans, strict=True):

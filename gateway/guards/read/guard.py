@@ -1,7 +1,9 @@
 """The life of a guarded read."""
 
+import asyncio
 import copy
 from collections import Counter
+from collections.abc import Awaitable
 
 from gateway.audit.decisions import Decision, new_id
 from gateway.guards.answers import Answer
@@ -25,6 +27,7 @@ from gateway.vendors.wire import Reply, Request, VendorError, without_byte_heade
 _CONDITIONS = ("If-None-Match", "If-Modified-Since", "If-Range", "Range")
 _MOST_REFILLS = 200
 _IDS_LOGGED = 20
+_FAILING_INDEX_PATIENCE = 0.25
 
 
 async def guard_read(tenant: Tenant, call: Call) -> Answer:
@@ -38,12 +41,22 @@ async def guard_read(tenant: Tenant, call: Call) -> Answer:
     if request.method == "HEAD":
         request.method = "GET"
     reply = await tenant.vendor.forward(request)
+    filtering = _filter(tenant, call, sieve, reply, asked)
+    return await (_if_possible(tenant, filtering, reply) if tenant.observing else filtering)
+
+
+async def _if_possible(tenant: Tenant, filtering: Awaitable[Answer], reply: Reply) -> Answer:
+    """Observing fails open, and once the index has failed it is not waited for until it answers again."""
     try:
-        return await _filter(tenant, call, sieve, reply, asked)
-    except (IndexUnavailable, VendorError):
-        if tenant.observing:
-            return Answer(reply)
-        raise
+        async with asyncio.timeout(_FAILING_INDEX_PATIENCE if tenant.tasks.index_failing else None):
+            answer = await filtering
+    except (IndexUnavailable, TimeoutError):
+        tenant.tasks.index_failing = True
+        return Answer(reply)
+    except VendorError:
+        return Answer(reply)
+    tenant.tasks.index_failing = False
+    return answer
 
 
 def _query_scope(call: Call) -> Labels:

@@ -1,6 +1,7 @@
 """Admitting a write: its job, intents, holds and references enter the index in one step, before it is sent."""
 
 import asyncio
+from typing import NamedTuple
 
 from gateway.guards.jobs import Run
 from gateway.guards.tenant import Tenant
@@ -17,6 +18,12 @@ from gateway.vendors.requests import Call
 from gateway.vendors.wire import VendorRefused
 
 
+class _Baseline(NamedTuple):
+    at_vendor: Entry | None
+    indexed: Entry | None
+    """What the index had when the vendor was read. If that has changed, the reading is stale."""
+
+
 class _NeedsBaseline(Exception):
     def __init__(self, number: int, entry: Entry | None) -> None:
         self.number, self.entry = number, entry
@@ -24,7 +31,7 @@ class _NeedsBaseline(Exception):
 
 async def admit(run: Run[WriteJob], call: Call, restoring: str | None = None) -> None:
     """`restoring` is the generation that the record must still have."""
-    baselines: dict[int, Entry | None] = {}
+    baselines: dict[int, _Baseline] = {}
     renamed: set[int] = set()
     stated = [item.asked for item in run.job.items]
 
@@ -44,7 +51,7 @@ async def admit(run: Run[WriteJob], call: Call, restoring: str | None = None) ->
                 # It was named by an alias that the index does not know; the record's own entry must decide.
                 item.id, renamed = baseline.id, {*renamed, need.number}
             else:
-                baselines[need.number] = baseline
+                baselines[need.number] = _Baseline(baseline, need.entry)
         except Refusal as refusal:
             if refusal.record is not None:
                 await _require_accepted_credential(run.tenant, run.job, refusal.record, refusal.reason)
@@ -52,7 +59,7 @@ async def admit(run: Run[WriteJob], call: Call, restoring: str | None = None) ->
 
 
 def _register(
-    txn: Transaction, run: Run[WriteJob], number: int, baselines: dict[int, Entry | None], restoring: str | None
+    txn: Transaction, run: Run[WriteJob], number: int, baselines: dict[int, _Baseline], restoring: str | None
 ) -> None:
     tenant, job, item = run.tenant, run.job, run.job.items[number]
     entry = None
@@ -68,9 +75,9 @@ def _register(
     if item.update is not None:
         trusted = entry is not None and entry.generation and not entry.gone and not entry.is_due(txn.now)
         trusted = trusted and not _is_contained_from(tenant, job, entry)
-        if not trusted and number not in baselines:
+        if not trusted and (number not in baselines or baselines[number].indexed != entry):
             raise _NeedsBaseline(number, entry)
-        item.update.before = entry if trusted else baselines[number]
+        item.update.before = entry if trusted else baselines[number].at_vendor
         if item.update.before is not None:
             try:
                 item.asked = inherit(tenant, item, item.update, item.update.before, txn.now)

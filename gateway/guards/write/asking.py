@@ -91,7 +91,7 @@ def _vendor_ttl(tenant: Tenant, call: Call, view: View) -> float | None:
 
 
 def _is_sensitive(tenant: Tenant, record_type: str | None, document: object) -> bool:
-    return any(
+    return tenant.policy.writes.probe != "never" and any(
         rule == record_type or (looks_like_selector(rule) and bool(select(rule, document)))
         for rule in tenant.policy.writes.sensitive
     )

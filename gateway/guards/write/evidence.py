@@ -1,8 +1,7 @@
 """One round of evidence on a whole write: its operation, its records, and their read-backs."""
 
-import asyncio
-
 from gateway.guards.operations import is_queued, poll
+from gateway.guards.tasks import together
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import WriteJob
 from gateway.guards.write.readback import read_back
@@ -24,10 +23,7 @@ async def gather_evidence(tenant: Tenant, job: WriteJob) -> bool:
     job.written = [*job.written, *[written for number in lost if (written := await locate(tenant, job, number))]]
     if (mark := job.mark) is not None:
         unproved = [written for written in job.written if written.judgement.verdict is Verdict.PENDING]
-        if len(unproved) == 1:
-            await read_back(tenant, job, unproved[0], mark)
-        else:
-            await asyncio.gather(*(read_back(tenant, job, written, mark) for written in unproved))
+        await together(read_back(tenant, job, written, mark) for written in unproved)
     _rule_out_twins(job)
     accounted = job.stored_nothing or not _lost_items(job)
     return accounted and all(written.judgement.verdict is not Verdict.PENDING for written in job.written)

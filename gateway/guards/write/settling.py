@@ -60,6 +60,7 @@ async def settle(run: Run[WriteJob], reply: Reply | None) -> bool:
     tenant, job = run.tenant, run.job
     bound, rest = {written.key for written in job.written if written.bound}, unaccounted(job)
     job.answered_pending = job.acknowledged and run.overdue
+    run.postpone_reply()
     for written in job.written:
         written.judgement = give_up(written.judgement)
     violated = any(written.judgement.verdict is Verdict.VIOLATED for written in job.written)
