@@ -78,10 +78,9 @@ def _for_a_desktop(settings: Settings, profile: str, store: str) -> Settings:
 
 
 async def _serve(settings: Settings, plan: TenantPlan, output: BinaryIO) -> None:
-    loop = asyncio.get_running_loop()
-    stopping = loop.create_future()
+    stopping = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        loop.add_signal_handler(number, lambda: stopping.done() or stopping.set_result(None))
+        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     secrets, listeners = load_secrets(settings.data_dir), bind(settings)
     async with (
         shared_index_url(settings) as url,
@@ -89,7 +88,8 @@ async def _serve(settings: Settings, plan: TenantPlan, output: BinaryIO) -> None
     ):
         listeners.proxy.close()
         talking = asyncio.create_task(_talk(gateway, output))
-        await asyncio.wait([talking, stopping], return_when=asyncio.FIRST_COMPLETED)
+        talking.add_done_callback(lambda _: stopping.set())
+        await stopping.wait()
         if not talking.cancel():
             talking.result()
     log.info("gateway_stopped")

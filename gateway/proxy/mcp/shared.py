@@ -42,6 +42,6 @@ def _handshake(opening: Message, message: Message) -> Message:
 
 
 def _discovery(opening: Message) -> Message:
-    kept = {name: opening[name] for name in ("capabilities", "instructions") if name in opening}
+    kept: Message = {name: opening[name] for name in ("capabilities", "instructions") if name in opening}
     about = {f"{rpc.RESERVED}serverInfo": opening.get("serverInfo")}
     return {"supportedVersions": [rpc.STATELESS_VERSION], **kept, "_meta": about}

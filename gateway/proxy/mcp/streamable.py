@@ -51,7 +51,7 @@ async def answer_mcp(
     incoming: web.BaseRequest,
     request: Request,
     directives: CIMultiDict[str],
-    routed: Routed | None = None,
+    routed: Routed,
 ) -> web.StreamResponse:
     """`request` has its whole body. `routed` is told which route the call took."""
     link = transport.link
@@ -70,13 +70,13 @@ async def answer_mcp(
         return _response(_error(400, f"{refusal.reason}: {refusal}"))
     asides: asyncio.Queue[Message | None] = asyncio.Queue()
     errand = Errand(take_directives(sent, directives), request, asides.put_nowait)
-    if isinstance(link, LocalLink):
-        work = _ask_local(tenant, link, errand, directives)
-    else:
-        work = guard_message(tenant, errand, directives)
+    work = (
+        _ask_local(tenant, link, errand, directives)
+        if isinstance(link, LocalLink)
+        else guard_message(tenant, errand, directives)
+    )
     response = await _respond(incoming, work, asides)
-    if routed is not None:
-        routed.route = errand.route
+    routed.route = errand.route
     return await _relay(tenant, incoming, errand, edited=errand.message is not sent) if response is None else response
 
 

@@ -57,7 +57,10 @@ class _Connection:
                     notify(said["notice"])
                 elif said["call"] in self._calls:
                     answer, on_progress = self._calls[said["call"]]
-                    on_progress(said["progress"]) if "progress" in said else answer.set_result(said)
+                    if "progress" in said:
+                        on_progress(said["progress"])
+                    else:
+                        answer.set_result(said)
 
     async def call(self, message: Message, on_progress: Callable[[Message], None]) -> Message:
         number, answer = next(self._numbers), asyncio.get_running_loop().create_future()
@@ -69,7 +72,9 @@ class _Connection:
             del self._calls[number]
             if not answer.done() and not self.writer.is_closing():
                 self.writer.write(rpc.line(rpc.notification("notifications/cancelled", {"requestId": number})))
-        said = answer.result() if answer.done() else {"lost": "The process that keeps it ended.", "sent": True}
+        if not answer.done():
+            raise VendorError(Reason.VENDOR_UNREACHABLE, "The process that keeps it ended.", sent=True)
+        said = answer.result()
         if "lost" in said:
             raise VendorError(Reason.VENDOR_UNREACHABLE, said["lost"], sent=said["sent"])
         return {**said["answer"], "id": message["id"]}
