@@ -132,7 +132,7 @@ CASES = [
     ("writes.probe", "always", [], {}, was_probed, False, True),
     ("writes.sensitive", ["health"], LYING, {}, writing(type="health"), OK, SEEN),
     ("writes.sensitive", ["metadata.pii"], LYING, {}, writing(metadata={"pii": True}), OK, SEEN),
-    ("writes.probe", "never", LYING, {"extends": "strict"}, writing(), SEEN, OK),
+    ("writes.probe", "never", LYING, {"writes": {"sensitive": ["health"]}}, writing(type="health"), SEEN, OK),
     ("writes.allow_promote", True, [], {}, writing(promote=True), (422, "scope_widened"), OK),
     ("writes.on_unverified", "block", NEVER, {"reply_deadline": 0.1}, writing(), PENDING, (422, "still_checking")),
     ("writes.read_back", "after_reply", ["slow=0.2"], {}, writing(), OK, PENDING),
