@@ -155,7 +155,7 @@ def _print_card(report: dict[str, Any]) -> None:
             result = "" if each["grade"] is Grade.NOT_TESTED else each["result"]
             grade = Text(each["grade"].replace("_", " "), _STYLES[each["grade"]])
             table.add_row(Text(plain(each["check"])), grade, Text(result), Text(plain(each["detail"])))
-        out.print(table, soft_wrap=False, width=out.width if out.is_terminal else 10_000)
+        out.print(table, soft_wrap=False)
         out.print()
     if report["profile_errors"]:
         out.print("Where the profile is wrong", style="bold")
