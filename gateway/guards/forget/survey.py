@@ -65,9 +65,11 @@ async def read_by_id(tenant: Tenant, job: ForgetJob, target: Target, entry: Entr
         if not (down or half_seen or is_behind(tenant, kind, entry, look)) or tenant.now() >= deadline:
             break
         await wait_for_barrier(min(pause, deadline - tenant.now()))
-    target.control = Control(
-        missed=look.saw is Saw.ABSENT, placement=entry.placement if entry and entry.generation else None
-    )
+    placement = entry.placement if entry is not None and entry.generation else None
+    if placement is not None and look.record is None and not tenant.may_see(target.labels, placement.scope):
+        # A delete in the wrong scope must not go looking for the record in the right one.
+        placement = None
+    target.control = Control(missed=look.saw is Saw.ABSENT, placement=placement)
     target.control.trouble = _TROUBLES.get(look.saw)
     if look.record is not None:
         note_sighting(tenant, target, BY_ID, look.record)

@@ -1,0 +1,26 @@
+"""`python -m bench [PART...]` prints each part's figures as JSON. Every part is bounded, and stops by itself."""
+
+import json
+import sys
+from pathlib import Path
+
+from bench.chart import chart, ratios
+from bench.cost import cost, round_trips
+from bench.growth import scripts, size
+from bench.soak import soak
+
+PARTS = {"cost": cost, "round-trips": round_trips, "size": size, "scripts": scripts, "soak": soak}
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(PARTS):
+        raise SystemExit(f"there is no part {min(unknown)}; the parts are {', '.join(PARTS)}")
+    for name in names or PARTS:
+        figures = PARTS[name]()
+        if name == "cost":
+            figures["against_the_relay"] = ratios(figures["works"])
+            (Path(__file__).parents[1] / "docs/images/cost.svg").write_text(chart(figures["works"]))
+        print(json.dumps({name: figures}, indent=1), flush=True)
+
+
+main(sys.argv[1:])

@@ -1,0 +1,15 @@
+.PHONY: bench bench-tools
+
+BENCH ?= cost round-trips
+
+bench: setup bench-tools ## Measure the gateway beside other proxies; BENCH="size scripts soak" for the long parts
+	.venv/bin/python -m bench $(BENCH)
+
+bench-tools: .tools/mitmproxy/bin/mitmdump
+	@command -v wrk >/dev/null && { command -v nginx >/dev/null || test -x /usr/sbin/nginx; } || \
+		{ echo "The benchmark needs wrk and nginx, for example: apt install wrk nginx-light" >&2; exit 1; }
+
+.tools/mitmproxy/bin/mitmdump: | $(VENV_READY)
+	@echo "Installing mitmproxy into .tools/mitmproxy"
+	.venv/bin/python -m venv .tools/mitmproxy
+	.tools/mitmproxy/bin/pip install --quiet mitmproxy

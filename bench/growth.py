@@ -1,0 +1,138 @@
+"""What happens as the index grows: the cost of a request, the size of a record, and the longest run of the script."""
+
+import asyncio
+import json
+import statistics
+import time
+import uuid
+
+import aiohttp
+import jwt
+from redis import Redis
+
+from bench.rig import CALLER, Rig, Server, client, index_the_search_results, load
+from bench.stub import TEXT
+from gateway.index.keys import Keys
+
+KEYS = Keys("bench")
+MANY = 100_000
+_LONGEST_WAIT = 1800
+
+
+def _fill(redis: Redis, gateway: Server, count: int) -> float:
+    """Copies of a real session record's entry under fresh UUIDs. Returns Redis's bytes for each."""
+    headers = {"X-User-Id": str(uuid.uuid4()), "X-Agent-Id": "assistant", "X-Session-Id": str(uuid.uuid4())}
+    with client(gateway) as http:
+        written = http.post("/v1/memories", headers=headers, json={"content": "x", "scope": "user", "type": "episodic"})
+    model, before = json.loads(redis.hget(KEYS.records, written.json()["id"])), redis.info("memory")["used_memory"]
+    for _ in range(count // 1000):
+        names = [str(uuid.uuid4()) for _ in range(1000)]
+        redis.hset(
+            KEYS.records, mapping={name: json.dumps(model | {"id": name}, separators=(",", ":")) for name in names}
+        )
+    return round((redis.info("memory")["used_memory"] - before) / count)
+
+
+def size(rounds: int = 5) -> dict:
+    """Two gateways, each on an index of its own size, take turns."""
+    with Rig() as rig:
+        vendor, pairs, figures = rig.vendor(), {}, {}
+        for records in (MANY, 10 * MANY):
+            index, redis = rig.redis()
+            redis.config_set("auto-aof-rewrite-percentage", 0)
+            pairs[records] = gateway, _ = rig.gateway(vendor, index, forgets={"rechecks": ["24h"]}), index
+            index_the_search_results(gateway)
+            figures[records] = {"bytes_per_record": _fill(redis, gateway, records)}
+        for work in ("search", "write", "forget"):
+            runs = [
+                {
+                    records: sum(load(gateway, work, 2, 32, (index,))["cpu_us"])
+                    for records, (gateway, index) in pairs.items()
+                }
+                for _ in range(rounds)
+            ]
+            for records in pairs:
+                figures[records][f"{work}_cpu_us"] = round(statistics.median(run[records] for run in runs))
+        return figures
+
+
+async def _write_many(gateway: Server, fields) -> None:
+    numbers = iter(range(MANY))
+
+    async def writer(session: aiohttp.ClientSession) -> None:
+        for number in numbers:
+            body = {"content": f"{TEXT}t{number}", "scope": "user", **fields(number)}
+            async with session.post("/v1/memories", json=body, raise_for_status=True) as reply:
+                await reply.read()
+
+    async with aiohttp.ClientSession(gateway.url, headers=CALLER) as session:
+        await asyncio.gather(*(writer(session) for _ in range(32)))
+
+
+def _wait(condition, what: str):
+    give_up_at = time.monotonic() + _LONGEST_WAIT
+    while not (value := condition()):
+        if time.monotonic() > give_up_at:
+            raise SystemExit(f"{what} did not finish")
+        time.sleep(2)
+    return value
+
+
+def _referenced(redis: Redis, gateway: Server) -> None:
+    for first in range(0, MANY, 1000):
+        redis.sadd(KEYS.referrers("fhub"), *(f"w{number}" for number in range(first, first + 1000)))
+    with client(gateway) as http:
+        http.post("/v1/memories", json={"content": "x", "scope": "user", "supports": ["fhub"]}).raise_for_status()
+        gateway.admin.get("lineage", params={"id": "fhub"}).raise_for_status()
+        if http.delete("/v1/memories/fhub", headers={"X-User-Id": "fhub"}).headers["Memwarden-Forget"] != "tombstone":
+            raise SystemExit("the referenced record was not tombstoned")
+
+
+def _expiring(_redis: Redis, gateway: Server) -> None:
+    with client(gateway) as http:
+        started = time.time()
+        for _ in range(200):
+            http.post("/v1/memories", json={"content": "x", "scope": "user"})
+    # They all fall due at one moment, soon after the last can have been written.
+    moment = time.time() + MANY * (time.time() - started) / 200
+    asyncio.run(_write_many(gateway, lambda number: {"id": f"t{number}", "ttl": max(moment - time.time(), 1)}))
+    _wait(lambda: time.time() > moment and gateway.count_logged("record_expired") >= MANY, "the expiry")
+
+
+def _erasing(_redis: Redis, gateway: Server) -> None:
+    decision = gateway.admin.post("erasures", json={"scope": {"user_id": "subject"}}).json()["decision"]
+    receipt = _wait(lambda: gateway.admin.get(f"erasures/{decision}").json()["receipt"], "the erasure")
+    if (counts := jwt.decode(receipt, options={"verify_signature": False})["counts"]) != {"verified": MANY}:
+        raise SystemExit(f"the erasure ended with {counts}")
+
+
+def scripts() -> dict:
+    """By Redis's slow log, which counts wall time: on busy cores it includes time that Redis was not running."""
+    figures = {}
+    for name, work in (("inbound references", _referenced), ("expiries", _expiring), ("erasure", _erasing)):
+        with Rig() as rig:
+            index, redis = rig.redis()
+            gateway = rig.gateway(
+                rig.vendor(subject=MANY),
+                index,
+                forgets={"rechecks": ["24h"]},
+                references={"audit": False, "lazy": False, "index_complete": True},
+            )
+            redis.config_set(
+                "slowlog-log-slower-than", 2000, "slowlog-max-len", 1_000_000, "auto-aof-rewrite-percentage", 0
+            )
+            started = time.monotonic()
+            work(redis, gateway)
+            slow = [
+                entry["duration"] / 1000
+                for entry in redis.slowlog_get(1_000_000)
+                if entry["command"].upper().startswith(b"EVAL")
+            ]
+            figures[name] = {
+                "script_runs": redis.info("commandstats")["cmdstat_evalsha"]["calls"],
+                "over_10_ms": sum(ms > 10 for ms in slow),
+                "longest_ms": max(slow, default="under 2"),
+                "seconds": round(time.monotonic() - started),
+                "worker_megabytes": gateway.megabytes("VmHWM"),
+            }
+    return figures
