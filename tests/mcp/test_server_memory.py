@@ -161,6 +161,7 @@ async def test_batches_get_the_worst_verdict_and_existing_names_store_nothing(st
         assert ruling(await create(client, "a", "b/c", "Zoë %2F")) == VERIFIED
         assert ruling(await create(client, entity("a", "other text"), "d")) == VERIFIED
         assert ruling(await create(client, entity("a", "other text"))) == ("enforced", "nothing_stored")
+        assert "give each a name" in text_of(await create(client, "e", ""))
         assert ruling(await delete(client, "a", "nobody", "b/c")) == VERIFIED
         assert ruling(await delete(client, "a", "Zoë %2F")) == VERIFIED
         again = await delete(client, "a")

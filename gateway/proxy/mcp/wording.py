@@ -18,7 +18,7 @@ _ADVICE = {
     Reason.UNSAFE_SELECTOR: "Name each memory to delete.",
     Reason.MALFORMED_REQUEST: "Correct the call and make it again.",
     Reason.TOO_LARGE: "Split it into smaller calls.",
-    Reason.ROUTE_FORBIDDEN: "Use another tool.",
+    Reason.ROUTE_FORBIDDEN: "Do not repeat the call as it is.",
     Reason.INDEX_UNAVAILABLE: _TRY_AGAIN,
     Reason.RECORD_BUSY: _TRY_AGAIN,
     Reason.OVERLOADED: _TRY_AGAIN,

@@ -45,6 +45,11 @@ kinds:
 
 routes:
   - match: TOOL /create_entities
+    when: "body.entities[?name == '']"
+    action: refuse
+    because: An entity with an empty name could not be checked or deleted; give each a name.
+
+  - match: TOOL /create_entities
     action: write
     items: body.entities
     address: {name: item.name}
