@@ -1,15 +1,19 @@
 """How much of one worker a tenant's requests may take up. Past that they are refused at once."""
 
+import gc
 from dataclasses import dataclass
 
 from gateway.policy.settings import Limits
 from gateway.rules.verdicts import Reason, Refusal
+
+_COLLECT_EVERY_BYTES = 32 * 2**20
 
 
 @dataclass(slots=True)
 class Load:
     requests: int = 0
     buffered: int = 0
+    uncollected: int = 0
 
 
 class Share:
@@ -34,3 +38,8 @@ class Share:
     def release(self) -> None:
         self._load.requests -= 1
         self._load.buffered -= self._buffered
+        # A failed request's traceback holds its body in a cycle, and the collector counts objects, not bytes.
+        self._load.uncollected += self._buffered
+        if self._load.uncollected > _COLLECT_EVERY_BYTES:
+            self._load.uncollected = 0
+            gc.collect()

@@ -125,8 +125,11 @@ if sys.platform == "linux":
         assert sim.truth() == {}
 
         large = record(id="large", content="x" * 7 * MIB)
-        flood = await asyncio.gather(*(post(large) for _ in range(200)))
-        statuses = Counter(result.status for result in flood)
+        statuses = Counter(result.status for result in await asyncio.gather(*(post(large) for _ in range(200))))
+        # Requests that fail late must give their memory back too.
+        own_redis.client.config_set("maxmemory", 1)
+        assert {(await post(large)).status for _ in range(30)} == {503}
+        own_redis.client.config_set("maxmemory", 0)
         print(statuses, re.findall("VmHWM.*", Path(f"/proc/{gateway.process.pid}/status").read_text()))
         assert statuses.keys() <= {200, 201, 503} and statuses[503]
         assert (await post(large)).ruling[1] in ("verified", "pending")
