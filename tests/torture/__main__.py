@@ -44,7 +44,7 @@ def _judge(path, totals):
         "Replies": Counter(f"{op.status // 100}xx" if op.status else "none" for op in history.ops if not op.final),
         "Faults": Counter(fault.name.partition("=")[0] for fault in history.faults),
         "Checked": report.checked,
-        "Accepted because escalated": report.accepted,
+        "Accepted": report.accepted,
         "Findings": Counter(f"law {finding.law}, {finding.rule}" for finding in report.findings),
     }
     for title, counted in counts.items():

@@ -118,6 +118,10 @@ class History:
     ledgers: dict = field(default_factory=dict)
     """Each tenant's export, as lines."""
     public_keys: dict = field(default_factory=dict)
+    escalations: list = field(default_factory=list)
+    """As committed to Redis: `last` (the time), `event`, `decision`, `verdict`, `reason` and `record`."""
+    handed_over: list = field(default_factory=list)
+    """The jobs that more than one worker has held."""
     unfinished: list = field(default_factory=list)
     """The jobs, holds and intents that Redis still had at the end."""
     artifacts: dict = field(default_factory=dict)

@@ -29,6 +29,8 @@ SABOTAGES = {
     "generation": {
         "gateway.guards.forget.checking.is_current": lambda *_: True,
         "gateway.guards.forget.guard.is_current": lambda *_: True,
+        "gateway.guards.forget.settling.is_current": lambda *_: True,
+        "gateway.guards.write.indexing._is_superseded": lambda *_: False,
         "gateway.guards.forget.planning._has_moved_on": lambda *_: False,
     },
     "read-filter": {"gateway.guards.read.sieve.why_hidden": lambda *_: None},

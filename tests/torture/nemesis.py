@@ -18,6 +18,7 @@ VENDOR_FAULTS = (
 FAULTS = (
     "kill", "pause", "redis-restart", "redis-pause", "refuse", "lose-replies", "delay-requests", *VENDOR_FAULTS,
 )  # fmt: skip
+_OPS_PER_SECOND = 400
 
 
 class Nemesis:
@@ -30,11 +31,11 @@ class Nemesis:
         """Returns after `stop`, with everything healed."""
         cluster = self._cluster
         loops = [
-            ("gateways", 0.8, {"kill": self._kill, "pause": self._pause}, [4, 1]),
-            ("redis", 9, {"redis-restart": self._restart_redis, "redis-pause": self._pause_redis}, [1, 1]),
-            ("redis-link", 7, self._link_faults(cluster.redis_link), [1, 1, 1]),
+            ("gateways", 0.6, {"kill": self._kill, "pause": self._pause}, [4, 1]),
+            ("redis", 6, {"redis-restart": self._restart_redis, "redis-pause": self._pause_redis}, [1, 1]),
+            ("redis-link", 4, self._link_faults(cluster.redis_link), [1, 1, 1]),
             *(
-                (f"{tenant}-link", 4, self._link_faults(link), [1, 2, 2])
+                (f"{tenant}-link", 2.5, self._link_faults(link), [1, 2, 2])
                 for tenant, link in cluster.vendor_links.items()
             ),
         ]
@@ -53,6 +54,15 @@ class Nemesis:
             await asyncio.wait_for(self._over.wait(), seconds)
         return not self._over.is_set()
 
+    async def _rest_under_load(self, seconds):
+        """Longer on a slow machine, where faults that came by the clock would leave no time for requests."""
+        ops = self._cluster.history.ops
+        wanted = len(ops) + seconds * _OPS_PER_SECOND
+        going = await self._rest(seconds)
+        while going and len(ops) < wanted:
+            going = await self._rest(0.1)
+        return going
+
     @contextlib.contextmanager
     def _recorded(self, name, target):
         self._cluster.history.faults.append(fault := Fault(name, str(target), time.time()))
@@ -61,7 +71,7 @@ class Nemesis:
 
     async def _repeat(self, target, mean_rest, faults, weights):
         dice = random.Random(f"{self._seed} {target}")
-        while await self._rest(dice.uniform(0, 2 * mean_rest)):
+        while await self._rest_under_load(dice.uniform(0, 2 * mean_rest)):
             (name,) = dice.choices(list(faults), weights)
             if name in self._faults:
                 await faults[name](dice, target)

@@ -1,20 +1,20 @@
 """One round: start a cluster, load it under faults, let it come to rest, and take down all there is to see."""
 
 import asyncio
+import signal
 import time
 from dataclasses import dataclass
 
 import aiohttp
 import orjson
 
+from tests.torture import stored
 from tests.torture.cluster import CLOCK_SKEW, POLICIES, PROOF_DEADLINE, RECHECKS, Cluster
 from tests.torture.history import TEXT_PREFIX, History
 from tests.torture.nemesis import FAULTS, Nemesis
 from tests.torture.workload import Workload
 
 _LONGEST_LOAD, _LONGEST_SETTLING = 600, 120
-# Every expiry, recheck and retirement of a brief entry is nearer than this; what is due later waits for days.
-_FAR_FUTURE = 3600
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Round:
 
 
 async def record(plan):
+    # Being told to stop must not leave a Redis or a paused gateway behind.
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, asyncio.current_task().cancel)
     history = History({"seed": plan.seed, "clock_skew": CLOCK_SKEW, "proof_deadline": PROOF_DEADLINE})
     session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30))
     # The library would repeat an idempotent request whose connection broke, making two requests of one op.
@@ -57,26 +59,12 @@ async def _load(plan, cluster, workload):
         nemesis.stop()
 
 
-def _unfinished(redis):
-    """Read from Redis itself, with no code of the gateway."""
-    found = []
-    for tenant in POLICIES:
-        prefix, horizon = f"mw1:{{{tenant}}}:", (time.time() + _FAR_FUTURE) * 1000
-        assert redis.exists(prefix + "records"), "the keys are not where the harness looks for them"
-        for job, due in redis.zrange(prefix + "due", 0, -1, withscores=True):
-            if due < horizon or not job.startswith(b"care:"):
-                found.append(f"job {job.decode()}")
-        found += [f"hold on {key.decode()}" for key in redis.hkeys(prefix + "holds")]
-        found += [f"intent {name.decode()}" for key in redis.keys(prefix + "intents:*") for name in redis.hkeys(key)]
-    return found
-
-
 async def _settle(cluster):
     """Returns what was still unfinished when patience ran out."""
     # A forgotten record may yet come back, and a delayed request may yet arrive.
     earliest, give_up_at = time.monotonic() + max(RECHECKS), time.monotonic() + _LONGEST_SETTLING
     while True:
-        unfinished = await asyncio.to_thread(_unfinished, cluster.redis.client)
+        unfinished = await asyncio.to_thread(stored.unfinished, cluster.redis.client, POLICIES)
         if time.monotonic() > (give_up_at if unfinished else earliest):
             return unfinished
         await asyncio.sleep(0.5)
@@ -105,11 +93,14 @@ async def _collect(cluster, session, workload):
     history.public_keys = orjson.loads(await ask(first, "/.well-known/jwks.json"))
     history.ledgers = {tenant: (await ask(first, f"/v1/tenants/{tenant}/ledger")).splitlines() for tenant in POLICIES}
     history.settings["secrets"] = list(cluster.environment.values())
+    commands = cluster.redis.files()
+    history.escalations, history.handed_over = stored.read_log(commands)
     history.artifacts = {
+        "the metrics": "\n".join([await ask(gateway, "/metrics") for gateway in cluster.gateways]),
         "the logs": cluster.log_text(),
         "the error replies": "\n".join(workload.errors),
         "a dump of Redis": repr(cluster.redis.dump()),
-        "Redis's append-only file": cluster.redis.files().decode("latin-1"),
+        "Redis's append-only file": commands.decode("latin-1"),
     }
     lines = history.artifacts["the logs"].splitlines()
     history.logs = [orjson.loads(line) for line in lines if line.startswith("{") and line.endswith("}")]

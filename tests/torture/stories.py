@@ -60,11 +60,15 @@ class Story:
     def copy(self, place, write, start, end=None):
         self.history.copies.append(Copy(place, write.text, start, end))
 
-    def fault(self, name, start, end):
-        self.history.faults.append(Fault(name, "t", start, end))
+    def fault(self, name, start, end, target="t"):
+        self.history.faults.append(Fault(name, target, start, end))
 
-    def log(self, at, event, op, verdict, reason=None, *, level="warning", **more):
-        line = {"timestamp": _stamp(at), "level": level, "event": event, "tenant": "t", "decision": f"d{op.n}"}
+    def escalate(self, at, event, op, reason=""):
+        about = {"decision": f"d{op.n}", "record": op.name, "reason": reason}
+        self.history.escalations.append({"last": at, "event": event, **about})
+
+    def log(self, at, event, op, verdict, reason=None, **more):
+        line = {"timestamp": _stamp(at), "event": event, "tenant": "t", "decision": f"d{op.n}"}
         line |= {"verdict": verdict, "reason": reason, "record": op.name, "actor": f"{ACTOR_PREFIX}{op.n}"}
         self.history.logs.append(line | more)
 

@@ -108,6 +108,13 @@ def test_only_an_erasure_takes_derived_records(story, mode, refs, rules):
     assert broken(story) == rules
 
 
+@table("mode", ("erase", "false-forget left-behind"), (None, ""))
+def test_a_verified_erasure_leaves_no_derived_record(story, mode, rules):
+    root, _ = story.write(0), story.write(2, "y", refs=["x"])
+    story.forget(5, root, mode=mode)
+    assert broken(story) == rules
+
+
 @table(
     "write",
     ({"ttl": 9}, ""),
@@ -186,15 +193,10 @@ def test_no_read_after_the_deadline_returns_the_record(story, read_at, update, r
 
 
 @table(
-    "event, level, reason",
-    ("forget_failed", "warning", "still_present", ""),
-    ("forget_failed", "info", "still_present", "left-behind"),
-    ("forget_unverified", "warning", "superseded", "left-behind"),
-    ("request_failed", "warning", "vendor_timeout", "left-behind"),
+    "event, at", ("forget_failed", 9, ""), ("forget_failed", 3, "left-behind"), ("promotion_blocked", 9, "left-behind")
 )
-def test_a_forgotten_record_is_removed_or_escalated(story, event, level, reason, rules):
-    forget = story.forget(5, story.write(0), effect="ignored", verdict=None)
-    story.log(9, event, forget, "unverified", reason, level=level)
+def test_a_forgotten_record_is_removed_or_escalated(story, event, at, rules):
+    story.escalate(at, event, story.forget(5, story.write(0), effect="ignored", verdict=None))
     assert broken(story) == rules
 
 
@@ -207,6 +209,19 @@ def test_an_expired_or_blocked_record_is_removed(story, write, rules):
 @table("event, verdict", ("write_pending", "pending", "no-verdict"), ("write_unverified", "unverified", ""))
 def test_a_pending_reply_gets_a_verdict(story, event, verdict, rules):
     story.log(5, event, story.write(0, verdict="pending"), verdict)
+    assert broken(story) == rules
+
+
+@table(
+    "kind, killed, at",
+    ("write", "7", 2, ""),
+    ("write", "8", 2, "no-verdict"),
+    ("write", "7", 60, "no-verdict"),
+    ("forget", "7", 2, "no-verdict"),
+)
+def test_only_a_writes_line_may_die_with_its_process(story, kind, killed, at, rules):
+    story.op(kind, 0, "x", verdict="pending", gateway=7)
+    story.fault("kill", at, at, killed)
     assert broken(story) == rules
 
 

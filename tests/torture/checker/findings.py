@@ -20,7 +20,7 @@ class Report:
     checked: Counter = field(default_factory=Counter)
     """How many cases each rule judged, so that a run which tested nothing is not taken for a pass."""
     accepted: Counter = field(default_factory=Counter)
-    """Breaches that no gateway could prevent, and that this one escalated."""
+    """Cases that no gateway could prevent, by the rule under which each was let pass."""
 
     def add(self, law, rule, subject, detail):
         self.findings.append(Finding(law, rule, subject, detail))

@@ -49,9 +49,10 @@ def _check_write(truth, report, op):
 
 def _check_reply(truth, report, op):
     claim = f"the reply to op {op.n}"
-    if op.kind == "bulk":
-        owned = (version for version in truth.versions.values() if version.owner[0] == op.name)
-        for version in owned:
+    if op.kind == "bulk" or op.mode == "erase":
+        # The verdict is on many records, and the one that was named may have been absent.
+        covered = [version for version in truth.of_user[op.caller[0]] if version.is_current(op.start)]
+        for version in covered:
             if op in truth.forgets_covering(version):
                 _check_gone(truth, report, claim, version, op.start, op.end)
         return

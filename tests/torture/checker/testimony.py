@@ -1,4 +1,4 @@
-"""What the gateways said: their log lines, their ledgers and the receipts in them."""
+"""What the gateways said: their log lines, their escalations, their ledgers and the receipts in them."""
 
 from collections import defaultdict
 from datetime import datetime
@@ -8,10 +8,6 @@ import orjson
 
 from tests.torture.checker.truth import key_of
 from tests.torture.history import ACTOR_PREFIX
-
-_TROUBLE = ("unverified", "violated", "partial")
-# These are warnings about a request, and say nothing of what became of a record.
-_NO_ESCALATION = ("request_failed", "write_refused", "forget_refused", "forget_repeated", "receipt")
 
 
 def moment(line):
@@ -36,23 +32,16 @@ class Testimony:
             if str(line.get("actor")).startswith(ACTOR_PREFIX) and line["event"] != "forget_repeated":
                 self._op_of[line["decision"]] = int(line["actor"].removeprefix(ACTOR_PREFIX))
         self._op_of.pop(None, None)
-        self.about_op, self.about_key = defaultdict(list), defaultdict(list)
+        self.about_op, self.escalated = defaultdict(list), defaultdict(list)
         for line in lines:
             self.about_op[self.op_of(line)].append(line)
-            if line.get("record"):
-                self.about_key[key_of(line["record"])].append(line)
+        for escalation in history.escalations:
+            self.escalated[key_of(escalation["record"])].append(escalation)
 
     def op_of(self, line):
         actor = str(line.get("actor"))
         own = actor.startswith(ACTOR_PREFIX)
         return int(actor.removeprefix(ACTOR_PREFIX)) if own else self._op_of.get(line.get("decision"))
-
-
-def is_escalation(line):
-    """A ledger entry has no level. It is written in the same step as the escalation, and survives a kill."""
-    loud = line.get("level", "warning") != "info" and line.get("reason") != "superseded"
-    quiet = line["event"] in (*_NO_ESCALATION, "other_content_kept") and "level" not in line
-    return loud and not quiet and line.get("verdict") in _TROUBLE and line["event"] not in _NO_ESCALATION
 
 
 def _opened(token, keys):

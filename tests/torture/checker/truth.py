@@ -90,7 +90,7 @@ class Version:
 class Truth:
     def __init__(self, history):
         self.history, self.ops = history, history.ops
-        self.versions, self.of_key = {}, defaultdict(list)
+        self.versions, self.of_key, self.of_user = {}, defaultdict(list), defaultdict(list)
         self.changes_by, self.change_at = defaultdict(list), {}
         self.writes_of, self.forgets_of, self.bulks_of = defaultdict(list), defaultdict(list), defaultdict(list)
         self._writers = {op.text: op for op in self.ops if op.text}
@@ -119,7 +119,7 @@ class Truth:
             if before is not None:
                 before.stays[-1].left = change
             if text in self._writers and text not in self.versions:
-                self._add(key, stored, before)
+                self._add(key, stored, before or self.last_before(key, change.time))
             self._current[key] = version = self.versions.get(text)
             if version is not None:
                 version.stays.append(Stay(change))
@@ -134,6 +134,7 @@ class Truth:
             version.timed = version
         self.versions[version.text] = version
         self.of_key[key].append(version)
+        self.of_user[owner[0]].append(version)
 
     def was_shown(self, text, surface, *, before, to=None):
         return self._shown.get((text, surface, to), math.inf) <= before
@@ -153,6 +154,22 @@ class Truth:
         for op in (*self.forgets_of[version.key], *self.bulks_of[version.owner[0]]):
             if op.acknowledged and (self._removed_by(version, op) or self._preceded(version, op)):
                 yield op
+        for source in version.writer.refs:
+            for op in self.forgets_of[source]:
+                if op.acknowledged and op.mode == "erase" and self._erased_with(version, source, op):
+                    yield op
+
+    def _erased_with(self, version, source, op):
+        root = self.last_before(source, op.start)
+        return root is not None and self._removed_by(root, op) and self._stood_throughout(version, op)
+
+    def _stood_throughout(self, version, op):
+        """Whether it was acknowledged before the forget began, and no other request can have replaced it."""
+        write, others = version.writer, self.writes_of[version.key]
+        if not (write.succeeded and write.end < op.start and version.is_visible_to(op.caller)):
+            return False
+        rivals = (each for each in others if each is not write and each.start < op.end)
+        return version.is_current(op.start) and not any(each.in_doubt or each.end > write.start for each in rivals)
 
     def _removed_by(self, version, op):
         return any(stay.left and stay.left.by == op.n and stay.left.time < op.end for stay in version.stays)
@@ -160,11 +177,10 @@ class Truth:
     def _preceded(self, version, op):
         if version.landed >= op.start:
             return False
+        if op.kind == "bulk":
+            return self._stood_throughout(version, op)
         then = self.last_before(version.key, op.start)
         undisturbed = then is self.last_before(version.key, op.end) and then.is_current(op.start)
-        if op.kind == "bulk":
-            settled = version.writer.succeeded and version.writer.end < op.start
-            return undisturbed and then is version and settled and version.is_visible_to(op.caller)
         if op.name.endswith(ALIAS_SUFFIX) and not (undisturbed and op.name in then.stored["aliases"]):
             return False
         return then.is_visible_to(op.caller) and version.is_visible_to(op.caller)

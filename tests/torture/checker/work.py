@@ -3,7 +3,7 @@
 import math
 
 from tests.torture.checker.reads import has_expired
-from tests.torture.checker.testimony import is_escalation, moment
+from tests.torture.history import WRITES
 
 _FAILURES = ("job_crashed", "worker_crashed", "check_crashed", "job_unreadable")
 
@@ -24,8 +24,21 @@ def check(truth, said, report):
 def _check_concluded(truth, said, report, op):
     report.checked["pending replies"] += 1
     verdicts = [line for line in said.about_op[op.n] if line["event"] != "request_failed"]
-    if not any(line.get("verdict") != "pending" or line["event"] == "forget_repeated" for line in verdicts):
+    if any(line.get("verdict") != "pending" or line["event"] == "forget_repeated" for line in verdicts):
+        return
+    if op.kind in WRITES and _may_have_died_unlogged(truth.history, op):
+        report.accepted["a write's verdict was committed, but its process was killed before logging it"] += 1
+    else:
         report.add(4, "no-verdict", f"op {op.n}", f"this {op.kind} of {op.name} was pending, and never got a verdict")
+
+
+def _may_have_died_unlogged(history, op):
+    """A write's verdict is not in the ledger. That its job ended is checked apart, as `unfinished`."""
+    kills = [fault for fault in history.faults if fault.name == "kill" and fault.start > op.start]
+    if op.decision in history.handed_over:
+        return bool(kills)
+    patience = op.end + history.settings["proof_deadline"]
+    return any(kill.target == str(op.gateway) and kill.start < patience for kill in kills)
 
 
 def _check_removed(truth, said, report, version):
@@ -41,6 +54,6 @@ def _check_removed(truth, said, report, version):
     report.checked["records due for removal"] += 1
     if not version.remains or (version.stays[-1].left and (version.stored["expires_at"] or math.inf) < end):
         return
-    lines = (line for line in said.about_key[version.key] if line["event"] != "promotion_blocked")
-    if not any(is_escalation(line) and moment(line) > since for line in lines):
+    # That a write was blocked tells nobody that its record could not be removed.
+    if not any(each["last"] > since and each["event"] != "promotion_blocked" for each in said.escalated[version.key]):
         report.add(4, "left-behind", version.key, f"{version.text!r} is {why}, still at the vendor, and not escalated")
