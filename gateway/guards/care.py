@@ -39,7 +39,7 @@ async def take_care(run: Run[CareJob]) -> None:
         else:
             await care.recheck(entry.tombstone, retire=due.chore is Chore.RETIRE)
     except _Stale:
-        await run.defer(tenant.now())
+        await run.defer(tenant.now() + 0.5)
     return None
 
 
@@ -183,6 +183,8 @@ class _Care:
 
         def change(txn: Transaction) -> None:
             self._require_unchanged(txn)
+            if (landing := txn.landing(self._key)) is not None and landing.until > txn.now:
+                raise _Stale
             adopt_other_content(txn, self._tenant, self._key, fingerprint, self._run.job)
             self._tenant.audit.stage(txn, decision)
 

@@ -23,6 +23,7 @@ from gateway.index.transaction import Transaction
 from gateway.rules.admission import refuse_unsafe_selector
 from gateway.rules.records import Mode, State
 from gateway.rules.scope import Labels
+from gateway.rules.text import is_marker
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors.bodies import malformed
 from gateway.vendors.client import Caller
@@ -135,7 +136,7 @@ async def preview_erasure(tenant: Tenant, operator: Operator, erasure: Erasure) 
     while frontier:
         pages = [page async for page in derived_from(tenant, frontier, Mode.ERASE, None)]
         derived |= {target.key: target.id for page in pages for target in page.targets if target.key not in seen}
-        frontier = list({*derived, *(key for page in pages for key in page.passed)} - seen)
+        frontier = list(derived.keys() - seen)
         seen.update(frontier)
     states = Counter(entry.gone for entry in await tenant.index.entries([*found, *derived]) if entry)
     return {
@@ -191,6 +192,9 @@ async def restore(tenant: Tenant, operator: Operator, record_id: str) -> Answer:
         raise Refusal(Reason.ROUTE_FORBIDDEN, "In observe mode the gateway sends no mutation of its own.")
     copy = Copy.model_validate_json(tenant.unseal(sealed, copy_place(root.key)))
     caller = operator.caller(tenant, await stored_caller(tenant, root.key)).acting_as(copy.placement.labels)
+    now_there = (await tenant.vendor.get(kind, entry.id, caller)).record
+    if now_there and not is_marker(now_there.content) and tenant.prints.of_text(now_there.content) not in entry.prints:
+        raise Refusal(Reason.NOT_RESTORABLE, "Its id has been given to other content, which would be overwritten.")
     ttl, vendor_ttl = (
         None if at is None else max(at - tenant.now(), 0.001) for at in (copy.deadline, copy.vendor_deadline)
     )

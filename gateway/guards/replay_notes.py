@@ -2,7 +2,8 @@
 
 from gateway.guards.tenant import Tenant
 from gateway.index.transaction import Transaction
-from gateway.rules.records import Entry, State
+from gateway.rules.lifecycle import FORGOTTEN
+from gateway.rules.records import Entry
 from gateway.rules.stored import Stored
 
 EVENT = "record_state"
@@ -17,7 +18,7 @@ class Note(Stored):
 
 
 def is_forgotten(entry: Entry | None) -> bool:
-    return entry is not None and entry.state in (State.TOMBSTONED, State.DELETED, State.ERASED)
+    return entry is not None and entry.state in FORGOTTEN
 
 
 def _essence(entry: Entry | None) -> object:

@@ -57,6 +57,14 @@ class Tenant:
         flat = self.profile.scope.flatten(self.policy.owns)
         return {name: pattern for name, pattern in flat.items() if name not in self.profile.scope.fixed}
 
+    def burial(self, kind: str) -> float:
+        """How long forgotten text stays hidden under an id that has new content.
+
+        Where equal values are everyday data, it is only for as long as a stale read is feared.
+        """
+        waits = [*self.schedule.rechecks, self.policy.proof_deadline]
+        return max([*waits, self.schedule.retention] if self.profile.kind(kind).copies else waits)
+
     def require_owned(self, scope: Mapping[str, str]) -> None:
         if not is_owned(scope, self.owns):
             raise Refusal(Reason.SCOPE_FORBIDDEN, "It is outside this tenant's part of the vendor account.")

@@ -38,6 +38,7 @@ TRANSITIONS: dict[State | None, dict[Event, State]] = {
     State.BLOCKED: {**_PRESENT, Event.TOMBSTONE: State.BLOCKED},
     State.ERASED: {**_PRESENT, Event.TOMBSTONE: State.ERASED, Event.DELETE: State.ERASED},
 }
+FORGOTTEN = (State.TOMBSTONED, State.DELETED, State.ERASED)
 REFUSES_REFERENCES = (State.DELETED, State.ERASED)
 
 

@@ -65,6 +65,8 @@ class Entry(Stored):
     """When it was last written whole, if a partial update has come since."""
     placement: Placement = Placement()
     type: str | None = None
+    sensitive: bool = False
+    """Its partial updates are probed too."""
     spellings: tuple[str, ...] = ()
     """Aliases, and the other ways that its id has been written."""
     prints: tuple[str, ...] = ()
@@ -111,6 +113,8 @@ class Landing(Stored):
     fingerprint: str | None = None
     """None where the stored text cannot be known in advance."""
     acknowledged: bool = True
+    replaces_since: float | None = None
+    """Set for a write of the whole record: when it was admitted."""
 
 
 class Hold(Stored):

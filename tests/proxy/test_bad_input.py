@@ -22,6 +22,7 @@ BODIES = {
     "long number": (b'{%s, "ttl": %s}' % (NOTE, b"9" * 5000), {}, 400, "too many digits"),
     "unknown scope": (b'{"content": "x", "scope": "team"}', {}, 400, "one of: session"),
     "no scope": (b'{"content": "x"}', {}, 400, "one of: session"),
+    "dot id": (b'{%s, "id": ".."}' % NOTE, {}, 400, "dot segment"),
     "object id": (b'{%s, "id": {}}' % NOTE, {}, 400, "id must be one text value"),
     "NUL in a reference": (b'{%s, "supports": ["\\u0000job"]}' % NOTE, {}, 400, "NUL"),
     "half a pair": (b'{"content": "\\ud800", "scope": "user"}', {}, 400, "surrogate"),

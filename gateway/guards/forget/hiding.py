@@ -9,7 +9,7 @@ from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.rules.lifecycle import Event, after
 from gateway.rules.records import Bar, Entry, Mode, State, Tombstone, unique, with_versions
-from gateway.rules.scope import Placement
+from gateway.rules.scope import Placement, keeps
 from gateway.rules.stored import Stored
 from gateway.rules.text import is_marker, marker_for
 
@@ -38,7 +38,12 @@ def hide(txn: Transaction, run: Run[ForgetJob]) -> None:
             entry = _forgotten_entry(txn, run, target, before)
             save_entry(txn, tenant, target.key, entry, job.caller_for(target))
             bar_text(txn, tenant, job, target, entry)
+        elif before is not None and _is_erased_subjects(job, before):
+            _drop_the_copy(txn, target.key, before)
         if job.sweep is not None:
+            untouched = target.plan is Plan.UNREACHABLE or (target.active and target.mark is None)
+            if untouched and not target.only_as_indexed:
+                SweepState(tenant.index, job.sweep).count(txn, "unhidden")
             accepted = target.mark is not None or target.plan is Plan.REPEAT
             SweepState(tenant.index, job.sweep).mark_done(
                 txn, target.key, follow=job.follow and accepted and _was_theirs(target, before)
@@ -46,6 +51,19 @@ def hide(txn: Transaction, run: Run[ForgetJob]) -> None:
     if job.sweep is not None:
         SweepState(tenant.index, job.sweep).count(txn, "sending", -1)
     job.phase, txn.must_replicate = "checking", not job.is_late
+
+
+def _is_erased_subjects(job: ForgetJob, entry: Entry) -> bool:
+    """The id may be someone else's at the vendor by now, but what its tombstone keeps is still the subject's."""
+    erasing = job.terms.cause is Cause.OPERATOR and job.terms.mode is Mode.ERASE
+    return erasing and keeps(job.terms.within, entry.placement.labels)
+
+
+def _drop_the_copy(txn: Transaction, key: str, entry: Entry) -> None:
+    if entry.tombstone is not None and entry.tombstone.copy_until is not None:
+        entry.tombstone.copy_until = None
+        txn.put_entry(key, entry)
+        txn.drop_copy(key)
 
 
 def _was_theirs(target: Target, before: Entry | None) -> bool:

@@ -69,6 +69,8 @@ class Target(Stored):
     """Whom the gateway's own calls speak for."""
     generation: str | None = None
     """If set, act only while the record still has this generation."""
+    canonical: bool = False
+    """The id is the record's own. If it gives another record now, that one is not meant."""
     only_as_indexed: bool = False
     """Act only on content that the index knows."""
     unplaced: bool = False
@@ -158,7 +160,7 @@ class ForgetJob(Job):
 
 
 def target_of(key: str, entry: Entry, labels: Labels) -> Target:
-    return Target(id=entry.id, key=key, kind=entry.kind, labels=labels, only_as_indexed=True)
+    return Target(id=entry.id, key=key, kind=entry.kind, labels=labels, canonical=True, only_as_indexed=True)
 
 
 def late_forget(

@@ -51,7 +51,7 @@ async def _hold_and_read(run: Run[ForgetJob], patience: float) -> tuple[Entries,
         job.held = held
         run.release_all(txn)
         for target, key in zip(job.targets, named, strict=True):
-            target.key = txn.canonical(key) if first and not target.only_as_indexed else key
+            target.key = txn.canonical(key) if first and not target.canonical else key
             run.acquire(txn, target.key)
         if first and job.sweep is not None:
             for counter in ("open", "sending"):
@@ -87,7 +87,7 @@ def _follow_aliases(tenant: Tenant, job: ForgetJob, entries: Entries, looks: lis
     before = [target.key for target in job.targets]
     for target, look in zip(job.targets, looks, strict=True):
         kind = tenant.profile.kind(target.kind)
-        if look is None or target.only_as_indexed or is_behind(tenant, kind, entries[target.key], look):
+        if look is None or target.canonical or is_behind(tenant, kind, entries[target.key], look):
             continue
         target.key = kind.key_of(target.id) if look.record is None else look.record.key
     job.targets = list({target.key: target for target in job.targets}.values())
@@ -105,6 +105,8 @@ def plan_for(tenant: Tenant, job: ForgetJob, target: Target, entry: Entry | None
         if job.original is not None and not job.container:
             look.relay_if_unanswered()
         return Plan.UNREACHABLE
+    if target.canonical and look.record is not None and look.record.key != target.key:
+        return Plan.SKIP
     if (verdict := _out_of_bounds(tenant, job, target, look)) is not None:
         return verdict
     if look.record is not None:
@@ -116,7 +118,8 @@ def plan_for(tenant: Tenant, job: ForgetJob, target: Target, entry: Entry | None
     if not _may_speak_for(tenant, job, target, entry):
         target.awaited = None
         return Plan.PASS_ON
-    if entry.gone and look.saw is Saw.ABSENT and job.terms.mode is not Mode.ERASE and target.awaited is None:
+    upgrade = job.terms.mode is Mode.ERASE and entry.state is not State.ERASED
+    if entry.gone and look.saw is Saw.ABSENT and not upgrade and target.awaited is None:
         return _repeat(target, entry) if entry.state not in (State.EXPIRED, State.BLOCKED) else Plan.PASS_ON
     if is_behind(tenant, tenant.profile.kind(target.kind), entry, look) and not entry.gone:
         target.control.missed = False

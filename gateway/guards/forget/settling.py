@@ -171,14 +171,12 @@ def _orphans_an_alias(tenant: Tenant, target: Target, entry: Entry | None) -> bo
 
 def adopt_other_content(txn: Transaction, tenant: Tenant, key: str, fingerprint: str, job: Job) -> None:
     """Content written around the gateway is a new generation: it is served, and has no deadline."""
-    old = txn.entry(key)
-    if old is None:
+    old, landing = txn.entry(key), txn.landing(key)
+    # A write through the gateway whose reply was lost may have made it, and will then claim it.
+    if old is None or (landing is not None and landing.until > txn.now):
         return
     entry = Entry(state=State.LIVE, id=old.id, generation="", since=txn.now, kind=old.kind, prints=(fingerprint,))
-    entry.buried, entry.buried_until = (
-        old.prints,
-        txn.now + max([*tenant.schedule.rechecks, tenant.policy.proof_deadline]),
-    )
+    entry.buried, entry.buried_until = old.prints, txn.now + tenant.burial(old.kind)
     txn.drop_copy(key)
     save_entry(txn, tenant, key, entry, job.caller)
 

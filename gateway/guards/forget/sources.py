@@ -14,7 +14,7 @@ from gateway.rules.records import Entry, Mode, State
 from gateway.rules.scope import Labels, keeps
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import Reason, needs_operator
-from gateway.rules.visibility import Sighting, is_same_record
+from gateway.rules.visibility import Sighting, is_stale
 from gateway.vendors.client import Caller
 from gateway.vendors.kinds import Kind
 from gateway.vendors.looks import Look, Saw
@@ -101,7 +101,13 @@ class Search:
             entries = await tenant.index.entries([hit.key for hit in look.records])
             hits = [hit for hit, entry in zip(look.records, entries, strict=True) if self._is_meant(hit, entry, look)]
             yield [
-                Target(id=hit.id, key=hit.key, kind=kind.name, labels=labels | tenant.profile.labels_in(kind, hit.id))
+                Target(
+                    canonical=True,
+                    id=hit.id,
+                    key=hit.key,
+                    kind=kind.name,
+                    labels=labels | tenant.profile.labels_in(kind, hit.id),
+                )
                 for hit in hits
             ]
         if look is not None and look.saw is not Saw.ABSENT:
@@ -115,8 +121,10 @@ class Search:
             return True
         if not entry.gone:
             return self._is_old_enough(entry)
-        seen = Sighting(hit.key, self.tenant.prints.of_text(hit.content), position=look.position)
-        return not (is_finished(entry, self.mode) and (is_marker(hit.content) or is_same_record(seen, entry)))
+        soft = entry.tombstone is not None and entry.tombstone.at_vendor == "soft"
+        expected = soft or is_marker(hit.content) or is_stale(Sighting(hit.key, None, position=look.position), entry)
+        # Anything else is text that has come back, or new content.
+        return not (expected and is_finished(entry, self.mode))
 
     def _is_old_enough(self, entry: Entry) -> bool:
         return entry.gone or not entry.generation or (entry.born or entry.since) <= self.before
@@ -131,6 +139,7 @@ class Search:
             contexts |= {tuple(entry.placement.labels.items()): entry.placement.labels for _, entry in inside}
             yield [
                 Target(
+                    canonical=True,
                     id=entry.id,
                     key=key,
                     kind=entry.kind,
@@ -156,8 +165,6 @@ class Search:
 @dataclass(slots=True)
 class Derived:
     targets: list[Target]
-    passed: list[str]
-    """Forgotten already, but what derives from them is still to be followed."""
     in_flight: bool
 
 
@@ -169,12 +176,10 @@ async def derived_from(
     aliases = {tenant.profile.key_of(name) for entry in entries if entry for name in entry.spellings}
     async for page in tenant.index.referrers({*keys, *aliases}):
         sources = [key for key in page if not key.startswith(IN_FLIGHT)]
-        found = Derived([], [], in_flight=len(sources) < len(page))
+        found = Derived([], in_flight=len(sources) < len(page))
         for key, entry in zip(sources, await tenant.index.entries(sources), strict=True):
             if entry is None or (mode is not Mode.ERASE and entry.type in tenant.policy.references.non_erasable):
                 continue
-            if is_finished(entry, mode):
-                found.passed.append(key)
-            else:
-                found.targets.append(target_of(key, entry, entry.placement.labels if labels is None else labels))
+            # Also one that is forgotten already: it may have come back, and others may derive from it.
+            found.targets.append(target_of(key, entry, entry.placement.labels if labels is None else labels))
         yield found

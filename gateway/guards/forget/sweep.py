@@ -85,9 +85,10 @@ class Sweep:
                 self._wave.release()
             job.phase = "checking"
             await run.commit(lambda txn: self._state.count(txn, "listed"))
-        unlisted = job.terms.doubt not in (None, Reason.NO_BARRIER)
-        # What was never listed cannot be hidden, so such a forget is not acknowledged.
-        refusal = Refusal(job.terms.doubt, "Some records may be left.") if job.terms.doubt and unlisted else None
+        unhidden = Reason.CHECK_DENIED if "unhidden" in await self._state.tally() else None
+        left = unhidden if job.terms.doubt in (None, Reason.NO_BARRIER) else job.terms.doubt
+        # What the vendor never listed, or would not touch, is not hidden; so the forget is not acknowledged.
+        refusal = None if left is None else Refusal(left, "Some records may be left.")
         first = self._first or Answer(self._imitation, mode=job.terms.mode or Mode.TOMBSTONE)
         run.offer(
             Answer(first.reply, PENDING, job.id, first.mode, first.tombstone, refusal=refusal),
@@ -175,22 +176,11 @@ class Sweep:
             if not frontier and not sending:
                 return
             async for derived in derived_from(self._tenant, frontier, job.terms.mode, labels):
-                await self._pass_through(derived.passed)
                 settled &= not await self._forget(derived.targets, derived=True) and not derived.in_flight
             if frontier and settled:
                 await self._run.commit(lambda txn, keys=frontier: self._state.mark_followed(txn, keys))  # type: ignore[misc]
             else:
                 await asyncio.sleep(pause)
-
-    async def _pass_through(self, keys: list[str]) -> None:
-        fresh = await self._state.not_done(keys)
-
-        def change(txn: Transaction) -> None:
-            for key in fresh:
-                self._state.mark_done(txn, key, follow=True)
-
-        if fresh:
-            await self._run.commit(change)
 
     async def _forget(self, targets: list[Target], *, derived: bool = False) -> bool:
         """Returns once the vendor has taken them all. False if none was new."""

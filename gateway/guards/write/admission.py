@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from gateway.guards.jobs import Run
 from gateway.guards.tenant import Tenant
-from gateway.guards.write.asking import inherit
+from gateway.guards.write.asking import inherit, is_sensitive
 from gateway.guards.write.job import Item, WriteJob
+from gateway.index.store import Query
 from gateway.index.transaction import Busy, Transaction
 from gateway.rules.lifecycle import REFUSES_REFERENCES
 from gateway.rules.records import Entry, Intent, Mode, State
@@ -15,7 +16,11 @@ from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.visibility import Sighting, is_same_record
 from gateway.vendors.looks import Saw
 from gateway.vendors.requests import Call
-from gateway.vendors.wire import VendorRefused
+from gateway.vendors.wire import Reply, VendorRefused
+
+
+def absence_reply(call: Call) -> Reply:
+    return (call.route.missing or call.kind.absent_reply).build(call.view)
 
 
 class _Baseline(NamedTuple):
@@ -73,12 +78,15 @@ def _register(
     if restoring is not None and (entry is None or entry.generation != restoring):
         raise Refusal(Reason.NOT_RESTORABLE, "It has been written or erased since.")
     if item.update is not None:
+        if _may_have_been_replaced(txn, item.key or "", entry):
+            raise Busy
         trusted = entry is not None and entry.generation and not entry.gone and not entry.is_due(txn.now)
         trusted = trusted and not _is_contained_from(tenant, job, entry)
         if not trusted and (number not in baselines or baselines[number].indexed != entry):
             raise _NeedsBaseline(number, entry)
         item.update.before = entry if trusted else baselines[number].at_vendor
         if item.update.before is not None:
+            item.sensitive |= item.update.before.sensitive
             try:
                 item.asked = inherit(tenant, item, item.update, item.update.before, txn.now)
             except Refusal as refusal:
@@ -97,6 +105,14 @@ def _register(
         )
         intent = Intent(since=txn.now, placement=item.asked.placement, key=item.key, deadline=deadline)
         txn.put_intent(item.intent, f"{job.id}/{number}", intent)
+
+
+def _may_have_been_replaced(txn: Transaction, key: str, entry: Entry | None) -> bool:
+    """Until a write whose reply was lost is found, the scope and TTL that an update must keep are not known."""
+    landing = txn.landing(key)
+    if landing is None or landing.acknowledged or landing.replaces_since is None or landing.until <= txn.now:
+        return False
+    return entry is None or entry.since < landing.replaces_since
 
 
 def _is_contained_from(tenant: Tenant, job: WriteJob, entry: Entry | None) -> bool:
@@ -144,12 +160,16 @@ async def _read_baseline(tenant: Tenant, call: Call, job: WriteJob, item: Item, 
     seen = Sighting(item.key or "", fingerprint, position=look.position)
     hidden = entry is not None and (entry.gone or entry.is_due(tenant.now())) and is_same_record(seen, entry)
     if hidden or _is_contained_from(tenant, job, entry) or (record is not None and is_marker(record.content)):
-        raise VendorRefused((call.route.missing or kind.absent_reply).build(call.view))
+        raise VendorRefused(absence_reply(call))
     if record is None or resolving.resolved is None:
         if not tenant.profile.scope.caller and look.saw is not Saw.ABSENT:
             tenant.require_owned(item.asked.placement.scope)
         return None
     resolved, reader = resolving.resolved, tenant.vendor.records
+    if entry is None and kind.copies:
+        owner = tenant.owner_tag((resolved.placement or item.asked.placement).labels)
+        if (await tenant.index.look_up([Query(record.key, fingerprint, owner)]))[0].forgotten_text:
+            raise VendorRefused(absence_reply(call))
     return Entry(
         state=State.LIVE,
         id=record.id,
@@ -158,6 +178,7 @@ async def _read_baseline(tenant: Tenant, call: Call, job: WriteJob, item: Item, 
         kind=kind.name,
         placement=resolved.placement or item.asked.placement,
         type=reader.type_of(kind, record.document),
+        sensitive=is_sensitive(tenant, reader.type_of(kind, record.document), record.document),
         spellings=tuple(reader.aliases_of(kind, record.document, record.id)),
         prints=(fingerprint,) if fingerprint else (),
         references=reader.references_of(kind, record.document),

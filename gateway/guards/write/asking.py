@@ -40,6 +40,8 @@ def _read_item(tenant: Tenant, call: Call, view: View, directives: Directives) -
     route, kind, reader = call.route, call.kind, tenant.vendor.records
     partial = route.action is Action.UPDATE
     record_id = call.required_id(view) if partial else call.record_id(view) or None
+    if record_id and "{{" in kind.get.call and {".", ".."} & set(kind.address_of(record_id).values()):
+        raise malformed("The id is a dot segment, by which no path can name the record.")
     document = select(route.record, view)
     content = text_of(select(kind.record.content, document))
     level, vendor_ttl = select(route.level, view), _vendor_ttl(tenant, call, view)
@@ -65,7 +67,7 @@ def _read_item(tenant: Tenant, call: Call, view: View, directives: Directives) -
         raise Refusal(Reason.TOO_LARGE, f"A record may have at most {tenant.limits.references} references and aliases.")
     for edge in item.references:
         check_name("a reference", edge.target)
-    item.sensitive = directives.sensitive or _is_sensitive(tenant, item.type, document)
+    item.sensitive = directives.sensitive or is_sensitive(tenant, item.type, document)
     if partial:
         item.update = Update(
             level=level,
@@ -90,7 +92,7 @@ def _vendor_ttl(tenant: Tenant, call: Call, view: View) -> float | None:
         raise malformed(f"The TTL ({spec.at.rpartition('.')[2]}) must be {expected}.") from None
 
 
-def _is_sensitive(tenant: Tenant, record_type: str | None, document: object) -> bool:
+def is_sensitive(tenant: Tenant, record_type: str | None, document: object) -> bool:
     return tenant.policy.writes.probe != "never" and any(
         rule == record_type or (looks_like_selector(rule) and bool(select(rule, document)))
         for rule in tenant.policy.writes.sensitive

@@ -10,7 +10,7 @@ from gateway.guards.measuring import wait_for_barrier
 from gateway.guards.operations import is_queued
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
-from gateway.guards.write.admission import admit
+from gateway.guards.write.admission import absence_reply, admit
 from gateway.guards.write.asking import apply_policy, read_write
 from gateway.guards.write.evidence import gather_evidence
 from gateway.guards.write.job import WriteJob
@@ -56,11 +56,14 @@ async def _from_the_start(run: Run[WriteJob], call: Call, restoring: str | None)
     if not call.route.accepts(reply):
         return await _not_acknowledged(run, VendorRefused(reply), maybe_applied=reply.status >= 500)
     note_acknowledgement(run.tenant, run.job, call, reply)
-    return await _check(run, _as_created(run.job, call, reply))
+    return await _check(run, _for_the_client(run.job, call, reply))
 
 
-def _as_created(job: WriteJob, call: Call, reply: Reply) -> Reply:
-    """To the client a forgotten id is free, although the vendor still has a marker there."""
+def _for_the_client(job: WriteJob, call: Call, reply: Reply) -> Reply:
+    if any(set(written.prints) & job.items[written.item].buried for written in job.written):
+        # The vendor has answered an update with forgotten text that it brought back.
+        return absence_reply(call)
+    # To the client a forgotten id is free, although the vendor still has a marker there.
     if call.route.created_status is not None and job.items and all(item.over_marker for item in job.items):
         return replace(reply, status=call.route.created_status)
     return reply

@@ -5,7 +5,7 @@ from gateway.guards.schedule import save_entry
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import Item, WriteJob, Written
 from gateway.index.transaction import Transaction
-from gateway.rules.lifecycle import Event, after
+from gateway.rules.lifecycle import FORGOTTEN, Event, after
 from gateway.rules.records import Edge, Entry, State, Tombstone, unique, with_versions
 from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Verdict
 from gateway.rules.writes import OWN_WORK, Origin
@@ -34,7 +34,8 @@ def enter(txn: Transaction, run: Run[WriteJob], written: Written, *, was_bound: 
         if was_bound and current is not None and entry.slides_by and current.deadline and entry.deadline:
             entry.deadline = max(entry.deadline, current.deadline)
         save_entry(txn, tenant, written.key, entry, caller)
-        _note_side_effects(txn, tenant, job, written)
+        if final and judgement.verdict is not Verdict.VIOLATED:
+            _note_side_effects(txn, tenant, job, written)
     elif was_bound:
         save_entry(txn, tenant, written.key, _merged_entry(job, written, judgement, txn.now), caller)
     elif final and (merged := _merged_entry(job, written, judgement, txn.now)) != current:
@@ -95,6 +96,7 @@ def _references(item: Item) -> tuple[Edge, ...]:
 def new_entry(tenant: Tenant, job: WriteJob, written: Written, judgement: Judgement, now: float) -> Entry:
     item, before = job.items[written.item], written.before
     prints = unique([None if item.extracts and written.prints else item.fingerprint], written.prints)
+    prints = tuple(fingerprint for fingerprint in prints if fingerprint not in item.buried)
     began = job.mark.at if job.mark and job.acknowledged else job.started
     asked = item.asked
     entry = Entry(
@@ -105,6 +107,7 @@ def new_entry(tenant: Tenant, job: WriteJob, written: Written, judgement: Judgem
         kind=job.kind,
         placement=asked.placement,
         type=item.type,
+        sensitive=item.sensitive,
         spellings=tuple(name for name in unique([item.id], item.aliases) if name != written.id),
         prints=with_versions(before.prints if before and not before.gone else (), prints),
         references=_references(item),
@@ -135,10 +138,7 @@ def _carry_over(tenant: Tenant, entry: Entry, before: Entry, prints: tuple[str, 
     until = before.buried_until
     buried = before.buried if until is not None and until > now else ()
     if before.gone or before.is_due(now):
-        buried, until = (
-            with_versions(buried, before.prints),
-            now + max([*tenant.schedule.rechecks, tenant.policy.proof_deadline]),
-        )
+        buried, until = with_versions(buried, before.prints), now + tenant.burial(before.kind)
         entry.prints = prints
     entry.buried = tuple(fingerprint for fingerprint in buried if fingerprint not in prints)
     entry.buried_until = until if entry.buried or (until or 0) > now else None
@@ -169,6 +169,13 @@ def _judged(entry: Entry, job: WriteJob, written: Written, judgement: Judgement,
     if verdict is Verdict.VIOLATED and written.origin in OWN_WORK:
         entry.state = after(entry.state, Event.BLOCK)
         entry.tombstone = Tombstone(decision=job.id, at=now, actor="memwarden", reason=str(reason))
+        before = written.before
+        if before is not None and before.tombstone is not None and before.state in FORGOTTEN:
+            # A refused write undoes no forget: the tombstone, its edges and its sealed copy stay.
+            entry.state, entry.references, entry.placement = before.state, before.references, before.placement
+            entry.tombstone = before.tombstone.model_copy(
+                update={"judgement": None, "checked_at": now, "shrunk": False}
+            )
     elif verdict in (Verdict.VERIFIED, Verdict.ENFORCED) and written.resolved is not None:
         if written.widened_by_leave and written.resolved.placement is not None:
             entry.placement = written.resolved.placement

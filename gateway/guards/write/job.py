@@ -48,6 +48,12 @@ class Item(Stored):
     intent: str | None = None
     """The fingerprint under which it is contained until its record is known."""
 
+    @property
+    def buried(self) -> set[str]:
+        """Forgotten texts of its id, which an update that brings no text cannot have meant."""
+        before = self.update.before if self.update and self.content is None else None
+        return set(before.buried) if before else set()
+
 
 class Written(Stored):
     """One record, as the vendor reports it."""

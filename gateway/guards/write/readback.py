@@ -1,5 +1,6 @@
 """One round of evidence on a written record, and the rules' verdict on it."""
 
+from gateway.guards.tasks import together
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.asking import limits_for
 from gateway.guards.write.job import Item, WriteJob, Written
@@ -17,7 +18,10 @@ async def read_back(tenant: Tenant, job: WriteJob, written: Written, mark: Mark)
     """Leaves the evidence and the verdict in `written`. A `pending` one is worth another round."""
     kind, item = tenant.profile.kind(job.kind), job.items[written.item]
     owner = job.caller_for(item)
-    look = await tenant.vendor.resolve(kind, written.id, owner)
+    reads = [tenant.vendor.resolve(kind, written.id, owner)]
+    if _needs_stored_text(tenant, job, written, mark):
+        reads.append(tenant.vendor.get(kind, written.id, owner))
+    look, *texts = await together(reads)
     doubt = _doubt(tenant, look, written, item, mark)
     if doubt is not None or look.resolved is None:
         written.judgement = doubt or unverified(Reason.UNCLEAR_EVIDENCE)
@@ -26,14 +30,25 @@ async def read_back(tenant: Tenant, job: WriteJob, written: Written, mark: Mark)
     written.origin = _origin(tenant, job, written, look.resolved)
     written.widened_by_leave = _may_widen(tenant, item, look.resolved)
     judgement = await _judge(tenant, job, written, look, mark)
-    if look.record is None and (item.extracts or judgement.verdict is Verdict.VIOLATED):
-        # A delete will only take text that the index knows.
-        look.records = (await tenant.vendor.get(kind, written.id, owner)).records
-    if look.record is not None and tenant.passage(mark, look) is not Passage.NOT_YET:
-        written.prints = unique(written.prints, [tenant.prints.of_text(look.record.content)])
-    if judgement.verdict is not Verdict.VIOLATED and wants_probe(tenant, kind, item):
+    if look.record is None and not texts and judgement.verdict is Verdict.VIOLATED:
+        texts = [await tenant.vendor.get(kind, written.id, owner)]
+    for text in texts or [look]:
+        if text.saw is Saw.OUTAGE or tenant.passage(mark, text) is Passage.NOT_YET:
+            judgement = judgement if judgement.verdict is Verdict.VIOLATED else pending(Reason.CHECK_FAILED)
+        elif text.record is not None:
+            written.prints = unique(written.prints, [tenant.prints.of_text(text.record.content)])
+    if judgement.verdict not in (Verdict.VIOLATED, Verdict.PENDING) and wants_probe(tenant, kind, item):
         judgement = await _with_probe(tenant, job, written, look, owner, mark)
     written.judgement = judgement
+
+
+def _needs_stored_text(tenant: Tenant, job: WriteJob, written: Written, mark: Mark) -> bool:
+    """An expiry deletes only text that the index knows, and a vendor may have cut or rewritten it."""
+    item = job.items[written.item]
+    if tenant.profile.kind(job.kind).resolve.request is None or written.prints:
+        return False
+    # Much later, other text is more likely someone else's write.
+    return item.extracts or (item.asked.ttl is not None and tenant.now() < mark.at + tenant.policy.reply_deadline)
 
 
 def _origin(tenant: Tenant, job: WriteJob, written: Written, resolved: Resolved) -> Origin:

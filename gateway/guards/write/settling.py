@@ -9,7 +9,7 @@ from gateway.guards.write.indexing import enter
 from gateway.guards.write.job import WriteJob, Written
 from gateway.guards.write.reporting import about_reanimation, about_write
 from gateway.index.transaction import IN_FLIGHT, Transaction
-from gateway.rules.records import Landing, State
+from gateway.rules.records import Landing
 from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Reason, Refusal, Verdict, give_up, worst
 from gateway.rules.writes import OWN_WORK, Origin
 from gateway.vendors.wire import Reply
@@ -51,6 +51,7 @@ def _announce_landings(txn: Transaction, run: Run[WriteJob]) -> None:
             placement=item.asked.placement,
             fingerprint=None if item.extracts else item.fingerprint,
             acknowledged=job.acknowledged,
+            replaces_since=None if item.update else job.started,
         )
         txn.put_landing(key, landing)
 
@@ -138,7 +139,7 @@ async def compensate(run: Run[WriteJob], answer: Answer | None) -> None:
     doomed = {
         written.key: entry
         for written, entry in zip(own, entries, strict=True)
-        if entry and entry.state is State.BLOCKED
+        if entry and entry.gone and entry.generation == job.id
     }
     outcome = PENDING
     if doomed:

@@ -1,0 +1,152 @@
+"""Ids and texts that come back: by the vendor's doing, by a refused write, or as someone else's."""
+
+import asyncio
+
+import pytest
+from aiohttp import web
+
+from tests.guards.test_bulk import SERVICE, erase
+from tests.guards.test_references import restore
+from tests.support.clients import Client, directives
+from tests.support.waiting import until
+
+NO_MARKERS = {**SERVICE, "forgets": {"at_vendor": "delete"}}
+
+
+@pytest.mark.parametrize("how", ["bulk", "subject", "derived"])
+async def test_a_sweep_takes_a_forgotten_record_that_has_come_back(start, how):
+    stack = await start("resurrection=600", policy=SERVICE)
+    await stack.alice.write("source", id="e")
+    await stack.alice.write("came back", id="a", derived_from=["e"])
+    await stack.alice.forget("a", None if how == "bulk" else "erase")
+    stack.sim.resurrect()
+    if how == "subject":
+        await erase(stack, scope={"user_id": "alice"})
+    else:
+        await (stack.alice.forget_all("user_id=alice") if how == "bulk" else stack.alice.forget("e", "erase"))
+    assert "came back" not in stack.sim.texts()
+
+
+@pytest.mark.parametrize("taken_as", [{"id": "x"}, {"id": "y", "aliases": ["x"]}])
+async def test_an_erasure_drops_the_copy_and_spares_whoever_has_the_id_now(start, taken_as):
+    stack = await start(policy=NO_MARKERS)
+    await stack.alice.write("hers", id="x")
+    await stack.alice.forget("x")
+    await (stack.bob if "aliases" in taken_as else stack.direct("bob")).write("his", "tenant", **taken_as)
+    await erase(stack, scope={"user_id": "alice"})
+    assert await stack.tenant.index.sealed_copy("x") is None and stack.sim.texts() == ["his"]
+
+
+async def test_a_bulk_forget_is_not_acknowledged_while_a_record_is_still_served(behind, meddler):
+    stack = await behind()
+    for name in "ab":
+        await stack.alice.write(f"note {name}", id=name)
+    meddler.meddle = lambda request, _: (
+        web.Response(status=403) if request.method != "GET" and request.path.endswith("/b") else None
+    )
+    assert (await stack.alice.forget_all("user_id=alice")).ruling == (424, "unverified", "check_denied")
+
+
+@pytest.mark.parametrize("marked_by", ["type", "type, around the gateway", "header"])
+async def test_updates_of_a_sensitive_record_are_probed(start, marked_by):
+    stack = await start(policy={"writes": {"sensitive": ["health"]}})
+    writer = stack.direct("alice") if "around" in marked_by else stack.alice
+    await writer.write(
+        "note", id="n", **({"headers": directives(sensitivity="high")} if marked_by == "header" else {"type": "health"})
+    )
+    stack.sim.set_faults(["widening", "lying-metadata"])
+    for _ in range(2):
+        assert (await stack.alice.update("n", metadata={"a": 1})).ruling[2] == "visible_to_outsider"
+        assert not await stack.bob.sees("n")
+
+
+async def test_a_blocked_restore_can_be_tried_again(start):
+    stack = await start()
+    await stack.alice.write("note", id="n")
+    await stack.alice.forget("n")
+    stack.sim.set_faults(["widening"])
+    assert (await restore(stack, "n")).json["error"]["code"] == "scope_widened"
+    assert stack.sim.truth() == {}
+    stack.sim.set_faults([])
+    assert (await restore(stack, "n")).json["verdict"] == "verified"
+
+
+async def test_a_blocked_write_does_not_undo_an_erasure(start):
+    stack = await start()
+    await stack.alice.write("note", id="n")
+    await stack.alice.forget("n", "erase")
+    stack.sim.set_faults(["widening"])
+    await stack.alice.write("again", id="n")
+    stack.sim.set_faults([])
+    assert (await stack.alice.write("fact", derived_from=["n"])).ruling[2] == "dangling_reference"
+    assert stack.sim.truth() == {}
+
+
+@pytest.mark.parametrize("back_as", ["n", "copy"])
+async def test_an_update_does_not_reveal_forgotten_text_that_has_come_back(start, back_as):
+    stack = await start()
+    await stack.alice.write("secret", id="n")
+    await stack.alice.forget("n")
+    await stack.alice.write("new", id="n")
+    await stack.direct("alice").write("secret", id=back_as)
+    assert (await stack.alice.update(back_as, metadata={"a": 1})).status == 404
+    assert not (await stack.alice.search("secret")).ids
+
+
+async def test_a_restore_does_not_overwrite_content_written_around_the_gateway(start):
+    stack = await start()
+    await stack.alice.write("old", id="n")
+    await stack.alice.forget("n")
+    await stack.direct("alice").write("new", id="n")
+    assert (await restore(stack, "n")).json["error"]["code"] == "not_restorable"
+    assert stack.sim.texts() == ["new"]
+
+
+async def test_a_deadline_holds_for_text_that_the_vendor_has_cut(behind, meddler):
+    async def cut(request, _forward):
+        if (request.method, request.path) != ("POST", "/v1/memories"):
+            return None
+        stored = await Client(stack.session, stack.sim.url, "alice").write("a long", id="n")
+        return web.Response(status=201, body=stored.body, headers={"X-Seq": stored.headers["X-Seq"]})
+
+    stack = await behind()
+    meddler.meddle = cut
+    assert (await stack.alice.write("a long note", "user", directives(ttl="1"), id="n")).ruling[1] == "enforced"
+    await stack.event("record_expired", verdict="verified")
+    assert stack.sim.truth() == {}
+
+
+def lose_the_reply_and_the_reads(looking):
+    """The write lands, and until `looking` is set the gateway's search for it gets no answer."""
+
+    async def meddle(request, forward):
+        if request.method == "POST" and request.path == "/v1/memories":
+            await forward()
+            return web.Response(status=504)
+        return web.Response(status=503) if "X-Lost" in request.headers and not looking.is_set() else None
+
+    return meddle
+
+
+async def test_a_recheck_does_not_adopt_the_record_of_a_write_whose_reply_was_lost(behind, meddler):
+    stack, looking = await behind(policy={"forgets": {"rechecks": [0.5]}}), asyncio.Event()
+    await stack.alice.write("old", id="n")
+    await stack.alice.forget("n")
+    stack.sim.set_faults(["widening"])
+    meddler.meddle = lose_the_reply_and_the_reads(looking)
+    await stack.alice.write("new", "user", {"X-Lost": "1"}, id="n")
+    seen = len(stack.sim.requests)
+    await until(lambda: len(stack.sim.requests) > seen + 1 or stack.events("other_content_kept"))
+    looking.set()
+    await stack.event("promotion_blocked", action="deleted_and_verified")
+
+
+async def test_an_update_keeps_the_ttl_of_a_write_whose_reply_was_lost(behind, meddler):
+    stack, looking = await behind(), asyncio.Event()
+    await stack.alice.write("old", id="n")
+    meddler.meddle = lose_the_reply_and_the_reads(looking)
+    await stack.alice.write("new", "user", {"X-Lost": "1", **directives(ttl="5m")}, id="n")
+    updating = asyncio.create_task(stack.alice.update("n", content="newer"))
+    await asyncio.wait([updating], timeout=0.3)
+    looking.set()
+    assert (await updating).ruling[1] == "enforced"
