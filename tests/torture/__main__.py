@@ -1,6 +1,7 @@
-"""`python -m tests.torture run | check FILE | timeline FILE ID`"""
+"""`python -m tests.torture run | check FILE... | timeline FILE ID`"""
 
 import argparse
+import asyncio
 import sys
 import time
 from collections import Counter
@@ -29,7 +30,7 @@ def _parser():
     run.add_argument("--without", action="append", default=[], choices=FAULTS, metavar="FAULT")
     run.add_argument("--sabotage", choices=SABOTAGES)
     run.add_argument("--out", type=Path, default=Path(".torture"), help="where the histories go")
-    commands.add_parser("check", help="judge a recorded history").add_argument("file", type=Path)
+    commands.add_parser("check", help="judge recorded histories").add_argument("files", type=Path, nargs="+")
     story = commands.add_parser("timeline", help="show what happened to one id")
     story.add_argument("file", type=Path)
     story.add_argument("id")
@@ -76,7 +77,8 @@ def main():
     if options.command == "run":
         complete = _run(options, totals)
     else:
-        _judge(options.file, totals)
+        for path in options.files:
+            _judge(path, totals)
     for title, counted in totals.items():
         print(title if title == "Checked" else f"{title}: {counted.total():,}")
         for name, count in counted.most_common():
@@ -87,4 +89,7 @@ def main():
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except (asyncio.CancelledError, KeyboardInterrupt):
+        sys.exit("INCOMPLETE: stopped")

@@ -193,6 +193,24 @@ def test_no_read_after_the_deadline_returns_the_record(story, read_at, update, r
 
 
 @table(
+    "status, verdict, blocked",
+    (200, "pending", True, "expired-served"),
+    (422, "violated", True, ""),
+    (None, None, True, ""),
+    (None, None, False, "expired-served"),
+)
+def test_an_updates_ttl_holds_unless_it_was_refused_instead_of_acknowledged(story, status, verdict, blocked, rules):
+    story.write(0)
+    update = story.write(3, kind="update", ttl=2, stored=FOR_EVER, status=status, verdict=verdict)
+    if blocked:
+        story.log(5, "promotion_blocked", update, "violated")
+        story.escalate(5, "promotion_blocked", update)
+    story.read(10, update)
+    story.delete(40, update, update)
+    assert broken(story) == rules
+
+
+@table(
     "event, at", ("forget_failed", 9, ""), ("forget_failed", 3, "left-behind"), ("promotion_blocked", 9, "left-behind")
 )
 def test_a_forgotten_record_is_removed_or_escalated(story, event, at, rules):

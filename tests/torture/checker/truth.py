@@ -41,6 +41,8 @@ class Version:
     timed: "Version | None" = None
     """The version whose writer asked for the TTL that this one has."""
     updates: "Version | None" = None
+    refused: bool = False
+    """Its client was told so; or got no clear reply, and the write was escalated."""
     stays: list = field(default_factory=list)
     copies: list = field(default_factory=list)
 
@@ -63,7 +65,7 @@ class Version:
         if self.timed is None:
             return math.inf
         writer, older = self.timed.writer, self.timed.updates
-        refused = older is not None and writer.verdict == "violated"
+        refused = older is not None and self.timed.refused
         return max(max(writer.end, self.timed.landed) + writer.ttl, older.latest_deadline if refused else 0)
 
     @property
@@ -94,7 +96,10 @@ class Truth:
         self.changes_by, self.change_at = defaultdict(list), {}
         self.writes_of, self.forgets_of, self.bulks_of = defaultdict(list), defaultdict(list), defaultdict(list)
         self._writers = {op.text: op for op in self.ops if op.text}
-        self._current = {}
+        self._current, self._write_escalations = {}, defaultdict(list)
+        for escalation in history.escalations:
+            if escalation["event"] in ("promotion_blocked", "write_unverified"):
+                self._write_escalations[key_of(escalation["record"])].append(escalation)
         for change in history.changes:
             self._apply(change)
         for copy in history.copies:
@@ -132,6 +137,8 @@ class Truth:
             version.scope, version.timed, version.updates = before.scope, before.timed, before
         if writer.ttl is not None:
             version.timed = version
+        escalated = any(each["last"] > writer.start for each in self._write_escalations[key])
+        version.refused = writer.verdict == "violated" or (writer.in_doubt and escalated)
         self.versions[version.text] = version
         self.of_key[key].append(version)
         self.of_user[owner[0]].append(version)
