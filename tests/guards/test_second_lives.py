@@ -150,3 +150,13 @@ async def test_an_update_keeps_the_ttl_of_a_write_whose_reply_was_lost(behind, m
     await asyncio.wait([updating], timeout=0.3)
     looking.set()
     assert (await updating).ruling[1] == "enforced"
+
+
+async def test_late_work_never_pairs_one_callers_credential_with_anothers_name(behind, meddler):
+    stack, sent = await behind(policy={"forgets": {"rechecks": [0.1]}}), set()
+    await stack.alice.write("hers", "tenant", id="n")
+    stack.sim.set_faults(["ignored-delete"])
+    meddler.meddle = lambda request, _: sent.add((request.headers["Authorization"], request.headers["X-User-Id"]))
+    await stack.client("bob", key="his").forget("n")
+    await stack.event("forget_failed", cause="recheck")
+    assert sent == {("Bearer his", "bob")}

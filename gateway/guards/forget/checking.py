@@ -48,8 +48,9 @@ async def examine(
         target.judgement = pending(Reason.BARRIER_NOT_PASSED)
         return None
     surfaces = [] if target.control.missed else list(kind.surfaces)
-    reads = [tenant.vendor.get(kind, name, caller) for name in (target.id, *target.spellings)]
-    looks = await together([*reads, *(scanner.read(kind, name, target, caller) for name in surfaces)])
+    async with scanner.turns:
+        reads = [tenant.vendor.get(kind, name, caller) for name in (target.id, *target.spellings)]
+        looks = await together([*reads, *(scanner.read(kind, name, target, caller) for name in surfaces)])
     by_name, scans = [look for look in looks[: len(reads)] if look], looks[len(reads) :]
     reading = _Reading(tenant, kind, target, mark, last)
     spellings = dict(zip(target.spellings, by_name[1:], strict=True))

@@ -171,7 +171,11 @@ def late_forget(
     route: str | None,
     decision: str | None = None,
 ) -> ForgetJob:
-    targets = [target_of(key, entry, caller.labels | entry.placement.labels) for key, entry in entries.items()]
+    # The record says where to look, but who is asking stays as the vendor accepted it.
+    identity = {name: value for name, value in caller.labels.items() if name in tenant.profile.scope.caller}
+    targets = [
+        target_of(key, entry, caller.labels | entry.placement.labels | identity) for key, entry in entries.items()
+    ]
     for target in targets:
         target.generation = entries[target.key].generation
     job = new_id()

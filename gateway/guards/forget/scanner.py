@@ -11,6 +11,8 @@ from gateway.vendors.looks import Look, Saw
 from gateway.vendors.records import Record
 from gateway.vendors.templates import Unaddressable
 
+_RECORDS_AT_ONCE = 32
+
 
 class Scanner:
     """Lives for one round. Records whose query is the same, such as one owner's list, share one reading of it."""
@@ -25,6 +27,8 @@ class Scanner:
         self._wanted = {name.lower() for target in targets for name in (target.id, target.key, *target.spellings)}
         self._until_found = until_found
         self._max_pages = 2**31 if whole else None
+        self.turns = asyncio.Semaphore(_RECORDS_AT_ONCE)
+        """A wave must not fall on the vendor all at once."""
         self._scans: dict[object, asyncio.Future[Look]] = {}
 
     async def read(self, kind: Kind, name: str, target: Target, caller: Caller) -> Look | None:

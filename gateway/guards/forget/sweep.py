@@ -33,7 +33,8 @@ from gateway.rules.verdicts import (
 )
 from gateway.vendors.wire import Reply, VendorRefused
 
-BATCH = 100
+# Keeps a batch's step in the index to a few milliseconds.
+BATCH = 50
 _WAVE = 2000
 
 
