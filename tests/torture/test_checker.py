@@ -71,6 +71,14 @@ def test_the_forget_of_what_never_existed_attests_nothing(story, verdict, rules)
     assert broken(story) == rules
 
 
+@table("effect", ("deleted", ""), ("ignored", "no-control left-behind"))
+def test_a_repeated_verdict_is_on_the_text_that_was_forgotten_while_it_waited(story, effect, rules):
+    story.write(0)
+    story.op("forget", 2, "x", verdict="verified").end = 10
+    story.forget(6, story.write(4), effect=effect, verdict=None)
+    assert broken(story) == rules
+
+
 @table("medium, at", ("log", 7, "false-forget"), ("log", 9, ""), ("receipt", 7, "false-forget"), ("receipt", 9, ""))
 def test_logs_and_receipts_are_held_to_the_truth_too(story, medium, at, rules):
     forget = story.forget(5, story.write(0), lag=3, status=None, verdict=None)

@@ -3,10 +3,9 @@
 import math
 from collections import defaultdict
 
-from tests.torture.checker.truth import is_wider, key_of
+from tests.torture.checker.truth import DESTROYING, is_wider, key_of
 from tests.torture.history import FORGETS, WRITES
 
-_DESTROYING = ("deleted", "tombstoned")
 # The gateways' clock is Redis's, read to the millisecond.
 _EARLY = 0.01
 
@@ -17,7 +16,7 @@ def check(truth, said, report):
         version = truth.versions.get(op.text)
         sources[version.key if version else op.name].update(op.refs)
     for version in truth.versions.values():
-        ends = [stay.left for stay in version.stays if stay.left and stay.left.effect in _DESTROYING]
+        ends = [stay.left for stay in version.stays if stay.left and stay.left.effect in DESTROYING]
         # Once it was rightly destroyed, it may be destroyed again whenever it comes back.
         if ends:
             report.checked["destroyed records"] += 1
@@ -65,14 +64,13 @@ def _derives_from(key, roots, sources):
 
 def _is_doomed(truth, version, moment, sources):
     """Whether, by then, its time was up, its write had earned a block, or its forget had been acknowledged."""
-    if version.earliest_deadline - _EARLY <= moment or _was_mistored(truth, version):
+    if version.earliest_deadline - _EARLY <= moment or _was_stored_wrongly(truth, version):
         return True
     return any(op.end <= moment for op in truth.forgets_covering(version))
 
 
-def _was_mistored(truth, version):
+def _was_stored_wrongly(truth, version):
     writer, stored = version.writer, version.stored
-    # A TTL that the vendor lengthened or dropped is covered by the same test: the write was refused for it.
     lengthened = writer.ttl and (stored["expires_at"] or math.inf) > version.landed + writer.ttl + _EARLY
     return (
         writer.kind == "write"

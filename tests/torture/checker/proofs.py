@@ -3,7 +3,7 @@
 import math
 
 from tests.torture.checker.testimony import moment
-from tests.torture.checker.truth import is_wider, key_of
+from tests.torture.checker.truth import DESTROYING, is_wider, key_of
 from tests.torture.history import FORGETS, WRITES
 
 SURFACES = ("by_id", "list", "search")
@@ -58,9 +58,18 @@ def _check_reply(truth, report, op):
         return
     key = key_of(op.name)
     own = [change for change in truth.changes_by[op.n] if key_of(change.key) == key and change.time < op.end]
-    # With no mutation of its own it repeats an earlier verdict, which a recheck may not have withdrawn yet.
-    version = truth.last_before(key, own[0].time if own else op.start) or truth.last_before(key, op.end)
-    _check_proved(truth, report, claim, key, version, own[0].time if own else 0, op.end)
+    if own:
+        _check_proved(truth, report, claim, key, truth.last_before(key, own[0].time), own[0].time, op.end)
+        return
+    # It repeats another forget's verdict, on whichever text the id held while it waited its turn.
+    first = truth.last_before(key, op.start)
+    later = [version for version in truth.of_key[key] if op.start < version.landed and _went_before(version, op.end)]
+    _check_proved(truth, report, claim, key, later[-1] if later else first, 0, op.end)
+
+
+def _went_before(version, until):
+    left = version.stays[0].left
+    return left is not None and left.effect in DESTROYING and left.time < until
 
 
 def _check_attestation(truth, report, claim, tenant, name, barrier, at):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from tests.torture.history import ALIAS_SUFFIX, FORGETS, WRITES, Change, Op
 
+DESTROYING = ("deleted", "tombstoned")
 _DEPTH = {"session": 3, "agent": 2, "user": 1, "tenant": 0, "global": 0}
 
 
