@@ -14,7 +14,7 @@ from tests.torture.history import TEXT_PREFIX, History
 from tests.torture.nemesis import FAULTS, Nemesis
 from tests.torture.workload import Workload
 
-_LONGEST_LOAD, _LONGEST_SETTLING = 600, 120
+_LONGEST_LOAD = 600
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Round:
     sabotage: str | None = None
     gateways: int = 3
     clients: int = 48
+    patience: float = 120
+    """For the jobs to run out once the faults are over."""
 
 
 async def record(plan):
@@ -38,7 +40,7 @@ async def record(plan):
     async with session, Cluster(history, plan.sabotage).running(plan.gateways, plan.seed) as cluster:
         workload = Workload(cluster, session)
         await _load(plan, cluster, workload)
-        history.unfinished = await _settle(cluster)
+        history.unfinished = await _settle(cluster, plan.patience)
         await _read_everything(cluster, workload)
         await _collect(cluster, session, workload)
     return history
@@ -59,10 +61,10 @@ async def _load(plan, cluster, workload):
         nemesis.stop()
 
 
-async def _settle(cluster):
+async def _settle(cluster, patience):
     """Returns what was still unfinished when patience ran out."""
     # A forgotten record may yet come back, and a delayed request may yet arrive.
-    earliest, give_up_at = time.monotonic() + max(RECHECKS), time.monotonic() + _LONGEST_SETTLING
+    earliest, give_up_at = time.monotonic() + max(RECHECKS), time.monotonic() + patience
     while True:
         unfinished = await asyncio.to_thread(stored.unfinished, cluster.redis.client, POLICIES)
         if time.monotonic() > (give_up_at if unfinished else earliest):

@@ -24,6 +24,7 @@ class Story:
 
     def op(self, kind, at, name, caller=ALICE, status=200, **more):
         op = Op(len(self.history.ops), kind, "t", caller, name, start=at, end=at + 1, status=status, **more)
+        op.decision = f"d{op.n}"
         self.history.ops.append(op)
         return op
 

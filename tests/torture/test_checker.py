@@ -277,6 +277,13 @@ def test_a_widened_record_reaches_no_outsider(story, reader, rules):
     assert broken(story) == rules
 
 
+def test_metadata_that_reaches_an_outsider_is_told_apart_from_text(story):
+    write = story.write(0, stored=WIDE, verdict="unverified")
+    story.op("meta", 2, "x", BOB, served=[write.text])
+    story.read(3, write, caller=BOB)
+    assert broken(story) == {"metadata-outside-its-scope", "outside-its-scope"}
+
+
 @table("user", ("bob", ""), ("alice", "borrowed-rights"))
 def test_a_credential_acts_only_as_its_own_user(story, user, rules):
     story.change(story.op("update", 0, "x", BOB), 0.5, "x", "absent", {}, user=user)

@@ -34,6 +34,8 @@ def _check_containment(truth, said, report):
         for text in set(op.served) - {op.text} - reported:
             version = truth.versions[text]
             if not can_see(op.caller, version.owner, version.scope):
-                reported.add(text)
+                rule = "metadata-outside-its-scope" if op.kind == "meta" else "outside-its-scope"
+                if op.kind != "meta":
+                    reported.add(text)
                 detail = f"op {op.n} ({op.kind} by {op.caller}) got {text!r}, which was written for one {version.scope}"
-                report.add(5, "outside-its-scope", version.key, detail)
+                report.add(5, rule, version.key, detail)

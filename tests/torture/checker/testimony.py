@@ -33,6 +33,7 @@ class Testimony:
                 self._op_of[line["decision"]] = int(line["actor"].removeprefix(ACTOR_PREFIX))
         self._op_of.pop(None, None)
         self.about_op, self.escalated = defaultdict(list), defaultdict(list)
+        self.concluded = {line.get("decision") for line in lines if _is_final(line)}
         for line in lines:
             self.about_op[self.op_of(line)].append(line)
         for escalation in history.escalations:
@@ -42,6 +43,10 @@ class Testimony:
         actor = str(line.get("actor"))
         own = actor.startswith(ACTOR_PREFIX)
         return int(actor.removeprefix(ACTOR_PREFIX)) if own else self._op_of.get(line.get("decision"))
+
+
+def _is_final(line):
+    return line.get("verdict") not in (None, "pending") and line["event"] != "request_failed"
 
 
 def _opened(token, keys):

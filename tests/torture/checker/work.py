@@ -23,8 +23,8 @@ def check(truth, said, report):
 
 def _check_concluded(truth, said, report, op):
     report.checked["pending replies"] += 1
-    verdicts = [line for line in said.about_op[op.n] if line["event"] != "request_failed"]
-    if any(line.get("verdict") != "pending" or line["event"] == "forget_repeated" for line in verdicts):
+    # A repeated forget carries the decision of the forget that it repeats, and that is where its client would look.
+    if op.decision in said.concluded or any(line["event"] == "forget_repeated" for line in said.about_op[op.n]):
         return
     if op.kind in WRITES and _may_have_died_unlogged(truth.history, op):
         report.accepted["a write's verdict was committed, but its process was killed before logging it"] += 1
