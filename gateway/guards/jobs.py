@@ -219,7 +219,7 @@ class Run(Generic[J]):
             try:
                 result = await self.tenant.index.transact(guarded, self._known, 1.5 * self.tenant.queue.lease)
             except _AlreadyApplied as applied:
-                txn, result = unanswered[0]
+                txn, result = (unanswered or latest)[0]
                 self._known.update(txn.written)
                 for callback in txn.callbacks:
                     callback()  # A log line twice is better than none.

@@ -84,6 +84,8 @@ async def _reports(redis: Redis, section: str) -> list[dict[str, Any]]:
         return [await redis.info(section)]
     except ResponseError:
         return []
+    except REDIS_ERRORS as error:
+        raise IndexUnusable(f"cannot use Redis: {error}") from None
 
 
 async def durability_warnings(redis: Redis) -> list[str]:

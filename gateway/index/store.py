@@ -13,7 +13,7 @@ from gateway.index.steps import Command, Steps
 from gateway.index.transaction import Busy, Known, Transaction
 from gateway.index.watch import Watch
 from gateway.policy.settings import Settings
-from gateway.rules.records import Bar, Entry, Intent, Landing
+from gateway.rules.records import Bar, Entry, Intent, Landing, textless
 from gateway.rules.verdicts import Reason, Refusal
 
 T = TypeVar("T")
@@ -89,27 +89,29 @@ class Index:
 
     async def look_up(self, queries: Sequence[Query]) -> list[Found]:
         """One trip, unless a text is being written or was forgotten, or an id is an alias."""
+        if not queries:
+            return []
         if len(queries) > PAGE:
             pages = await asyncio.gather(
                 *(self.look_up(queries[at : at + PAGE]) for at in range(0, len(queries), PAGE))
             )
             return [found for page in pages for found in page]
         keys = [query.key for query in queries]
-        texts = [self.keys.intents(query.fingerprint) for query in queries if query.fingerprint]
+        texts = [self.keys.intents(query.fingerprint or textless(query.key)) for query in queries]
         texts += [
             self.keys.bars(query.fingerprint) for query in queries if query.fingerprint and query.owner is not None
         ]
         entries, aliases, notable = await self.steps.read(
             ("HMGET", self.keys.records, *keys),
             ("HMGET", self.keys.aliases, *keys),
-            ("EXISTS", *(texts or [self.keys.intents("")])),
+            ("EXISTS", *texts),
         )
         if not notable and not any(aliases):
             return [Found(_shared_entry(text) if text and len(text) < _SMALL else _entry(text)) for text in entries]
         return list(await asyncio.gather(*map(self._look_closely, queries, aliases)))
 
     async def _look_closely(self, query: Query, alias_of: str | None) -> Found:
-        fingerprint = query.fingerprint or ""
+        fingerprint = query.fingerprint or textless(query.key)
         bars = self.keys.bars(fingerprint)
         (own, aliased), intents, bar = await self.steps.read(
             ("HMGET", self.keys.records, query.key, alias_of or query.key),

@@ -132,6 +132,11 @@ class Bar(Stored):
     until: float
 
 
+def textless(key: str) -> str:
+    """Stands in for a fingerprint where a read shows a record without its text, so that an intent still applies."""
+    return f"id:{key}"
+
+
 def unique(*groups: Iterable[str | None]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(item for group in groups for item in group if item is not None))
 

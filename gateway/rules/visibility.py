@@ -57,7 +57,9 @@ def _by_entry(
         return Hidden.EXPIRED
     if entry.buried_until is not None and entry.buried_until > now and _is_buried(seen, entry):
         return Hidden.FORGOTTEN
-    if entry.state is State.CONTAINED and not may_see(reader, entry.placement.scope, isolation):
+    # A verdict is about the latest version; an earlier one may have been widened.
+    unproved = entry.state is State.CONTAINED or is_stale(seen, entry) or seen.fingerprint in entry.prints[:-1]
+    if unproved and not may_see(reader, entry.placement.scope, isolation):
         return Hidden.CONTAINED
     return None
 

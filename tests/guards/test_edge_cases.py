@@ -241,8 +241,8 @@ async def test_an_alias_is_escalated_if_a_new_write_cuts_its_forget_short(start)
     await stack.event("forget_partial", reason="alias_remains", level="warning")
 
 
-@pytest.mark.parametrize("lost_at", [1, 2])
-async def test_a_step_whose_answer_from_redis_is_lost_runs_once(start, lost_at):
+@pytest.mark.parametrize(("lost_at", "resent"), [(1, False), (2, False), (1, True)])
+async def test_a_step_whose_answer_from_redis_is_lost_runs_once(start, lost_at, resent):
     stack = await start()
     await stack.alice.write("note", id="n")
     steps, seen = stack.tenant.index.steps, []
@@ -252,6 +252,8 @@ async def test_a_step_whose_answer_from_redis_is_lost_runs_once(start, lost_at):
         outcome = await submit(run, *rest, **options)
         if outcome.applied and any(command[0] == "RPUSH" for command in run):
             seen.append(run)
+            if len(seen) == lost_at and resent:
+                return await submit(run, *rest, **options)
             if len(seen) == lost_at:
                 raise IndexUnavailable
         return outcome

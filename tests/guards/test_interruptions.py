@@ -56,7 +56,8 @@ async def test_a_write_that_never_landed_is_escalated_and_costs_its_twins_nothin
     assert await stack.client("alice", session_id="other").sees("twin") and await stack.bob.sees("his")
 
 
-async def test_a_record_is_contained_before_its_id_is_known(behind, meddler):
+@pytest.mark.parametrize("fields", [{}, {"id": "n"}])
+async def test_a_record_is_contained_before_the_vendor_has_answered(behind, meddler, fields):
     stored, release = asyncio.Event(), asyncio.Event()
 
     async def hold_the_reply(request, forward):
@@ -71,8 +72,9 @@ async def test_a_record_is_contained_before_its_id_is_known(behind, meddler):
     await stack.bob.write("note", id="his")
     meddler.simulator.set_faults(["widening"])
     meddler.meddle = hold_the_reply
-    writing = asyncio.create_task(stack.alice.write("note"))
+    writing = asyncio.create_task(stack.alice.write("note", **fields))
     await stored.wait()
+    assert (await stack.bob.get("n/meta")).status == 404
     assert len((await stack.direct("bob").search()).ids) == 2
     assert (await stack.bob.search()).ids == ["his"]
     release.set()

@@ -1,6 +1,7 @@
 """Ids and texts that come back: by the vendor's doing, by a refused write, or as someone else's."""
 
 import asyncio
+import json
 
 import pytest
 from aiohttp import web
@@ -160,3 +161,30 @@ async def test_late_work_never_pairs_one_callers_credential_with_anothers_name(b
     await stack.client("bob", key="his").forget("n")
     await stack.event("forget_failed", cause="recheck")
     assert sent == {("Bearer his", "bob")}
+
+
+async def test_a_wider_replacement_does_not_free_the_contained_text_before_it(start):
+    stack = await start("widening", "no-seq")
+    await stack.alice.write("private", id="n")
+    stack.sim.set_faults([])
+    await stack.alice.write("public", "tenant", id="n")
+    await stack.direct("alice").write("private", "tenant", id="n")
+    assert not (await stack.bob.search("private")).ids
+
+
+async def test_the_text_of_a_write_that_was_overtaken_before_it_was_indexed_is_hidden(behind, meddler):
+    stack, newer = await behind(), None
+
+    async def replace_meanwhile(request, forward):
+        nonlocal newer
+        if (request.method, request.path) != ("POST", "/v1/memories") or newer:
+            return None
+        newer, response = True, await forward()
+        await stack.alice.write("newer", id=json.loads(response.body)["id"])
+        return response
+
+    meddler.meddle = replace_meanwhile
+    overtaken = await stack.alice.write("older", ttl=300)
+    assert overtaken.ruling[2] == "superseded"
+    await stack.direct("alice").write("older", id=overtaken.json["id"])
+    assert not (await stack.alice.search("older")).ids

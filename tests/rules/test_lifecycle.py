@@ -76,6 +76,8 @@ def test_a_settled_forget_comes_to_rest(state, rechecks):
     [
         ({}, "bob", None),
         ({"entry": entry("live")}, "bob", None),
+        ({"entry": entry("live"), "fingerprint": "old"}, "bob", "contained"),
+        ({"entry": entry("live", position=5), "fingerprint": None, "position": 4}, "bob", "contained"),
         ({"entry": entry("contained")}, "bob", "contained"),
         ({"entry": entry("contained")}, "alice", None),
         ({"entry": entry("live", deadline=2000)}, "alice", "expired"),

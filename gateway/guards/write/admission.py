@@ -104,7 +104,8 @@ def _register(
             None if item.asked.ttl is None or (entry and item.intent in entry.prints) else txn.now + item.asked.ttl
         )
         intent = Intent(since=txn.now, placement=item.asked.placement, key=item.key, deadline=deadline)
-        txn.put_intent(item.intent, f"{job.id}/{number}", intent)
+        for name in item.intent_names:
+            txn.put_intent(name, f"{job.id}/{number}", intent)
 
 
 def _may_have_been_replaced(txn: Transaction, key: str, entry: Entry | None) -> bool:

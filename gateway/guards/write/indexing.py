@@ -7,6 +7,7 @@ from gateway.guards.write.job import Item, WriteJob, Written
 from gateway.index.transaction import Transaction
 from gateway.rules.lifecycle import FORGOTTEN, Event, after
 from gateway.rules.records import Edge, Entry, State, Tombstone, unique, with_versions
+from gateway.rules.scope import keeps
 from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Verdict
 from gateway.rules.writes import OWN_WORK, Origin
 
@@ -21,6 +22,8 @@ def enter(txn: Transaction, run: Run[WriteJob], written: Written, *, was_bound: 
     current = txn.entry(written.key)
     if _is_superseded(txn, job, written, current, was_bound):
         written.bound = was_bound
+        if not was_bound and current is not None:
+            _bury_the_overtaken(txn, tenant, written.key, current, job.items[written.item].fingerprint)
         return SUPERSEDED
     if not was_bound:
         written.before = current
@@ -41,6 +44,14 @@ def enter(txn: Transaction, run: Run[WriteJob], written: Written, *, was_bound: 
     elif final and (merged := _merged_entry(job, written, judgement, txn.now)) != current:
         txn.put_entry(written.key, merged)
     return judgement
+
+
+def _bury_the_overtaken(txn: Transaction, tenant: Tenant, key: str, entry: Entry, fingerprint: str | None) -> None:
+    """Its text is in no entry, and a lagging replica may yet show it."""
+    if fingerprint is not None and fingerprint not in (*entry.prints, *entry.buried):
+        entry.buried = with_versions(entry.buried, [fingerprint])
+        entry.buried_until = max(entry.buried_until or 0, txn.now + tenant.policy.proof_deadline)
+        txn.put_entry(key, entry)
 
 
 def _note_side_effects(txn: Transaction, tenant: Tenant, job: WriteJob, written: Written) -> None:
@@ -137,7 +148,8 @@ def _carry_over(tenant: Tenant, entry: Entry, before: Entry, prints: tuple[str, 
     """A lagging replica or index can still show what the id held before it was forgotten."""
     until = before.buried_until
     buried = before.buried if until is not None and until > now else ()
-    if before.gone or before.is_due(now):
+    escapes = before.state is State.CONTAINED and not keeps(before.placement.scope, entry.placement.scope)
+    if before.gone or before.is_due(now) or escapes:
         buried, until = with_versions(buried, before.prints), now + tenant.burial(before.kind)
         entry.prints = prints
     entry.buried = tuple(fingerprint for fingerprint in buried if fingerprint not in prints)

@@ -6,7 +6,7 @@ from gateway.guards.jobs import Job
 from gateway.guards.tenant import Tenant
 from gateway.index.transaction import IN_FLIGHT, Transaction
 from gateway.rules.barriers import Mark
-from gateway.rules.records import Edge, Entry
+from gateway.rules.records import Edge, Entry, textless
 from gateway.rules.scope import Placement
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import PENDING, Judgement
@@ -47,6 +47,12 @@ class Item(Stored):
     update: Update | None = None
     intent: str | None = None
     """The fingerprint under which it is contained until its record is known."""
+
+    @property
+    def intent_names(self) -> list[str]:
+        if self.intent is None:
+            return []
+        return [self.intent] if self.key is None else [self.intent, textless(self.key)]
 
     @property
     def buried(self) -> set[str]:
@@ -96,8 +102,8 @@ class WriteJob(Job):
 
     def drop_intents(self, txn: Transaction) -> None:
         for number, item in enumerate(self.items):
-            if item.intent is not None:
-                txn.put_intent(item.intent, f"{self.id}/{number}", None)
+            for name in item.intent_names:
+                txn.put_intent(name, f"{self.id}/{number}", None)
 
     def clean_up(self, txn: Transaction, tenant: Tenant) -> None:
         super().clean_up(txn, tenant)
