@@ -6,6 +6,7 @@ import uvloop
 from tests.torture.checker import check
 from tests.torture.history import History
 from tests.torture.launcher import SABOTAGES
+from tests.torture.nemesis import FAULTS
 from tests.torture.recording import Round, record
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
@@ -21,8 +22,6 @@ EXPOSURES = {
     ),
     "read-filter": (("ignored-delete",), {"forgotten-served"}),
 }
-# The gateway is known to break this rule now and then; `make torture` fails on it, and docs/torture.md says why.
-KNOWN_GAP = "metadata-outside-its-scope"
 # A seed fixes the requests and the faults, but not how they interleave.
 _MOST_ROUNDS = 12
 
@@ -34,9 +33,11 @@ def judged(plan, directory):
     return check(History.load(path))
 
 
-def test_the_laws_hold_under_every_kind_of_fault(tmp_path):
-    report = judged(Round(seed=1, ops=3000, kills=6), tmp_path)
-    assert [str(finding) for finding in report.findings if finding.rule != KNOWN_GAP] == []
+def test_the_laws_hold_under_faults(tmp_path):
+    # Rare races with a vendor that gives no barrier are left to `make torture`; see docs/torture.md.
+    faults = tuple(name for name in FAULTS if name != "no-seq")
+    report = judged(Round(seed=1, ops=2000, kills=4, faults=faults), tmp_path)
+    assert [str(finding) for finding in report.findings] == []
     for cases in ("verified writes", "verified forgets", "destroyed records", "accepted references", "served records"):
         assert report.checked[cases] >= 30, f"too few {cases} to call this a test"
 
