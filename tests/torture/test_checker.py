@@ -156,6 +156,13 @@ def test_no_accepted_reference_leads_to_a_plain_delete(story, referred_at, statu
     assert broken(story) == rules
 
 
+def test_a_reference_ends_with_a_record_that_was_blocked(story):
+    target, referrer = story.write(0), story.write(2, "y", refs=["x"], stored=WIDE, verdict=None)
+    story.delete(4, referrer, referrer)
+    story.forget(5, target, forgot="delete")
+    assert broken(story) == set()
+
+
 def test_a_reference_may_lead_to_an_id_that_was_written_again(story):
     story.forget(5, story.write(0), forgot="delete")
     story.write(7)

@@ -112,4 +112,5 @@ def _may_have_ended(truth, referrer, moment):
     write = referrer.writer
     others = (*truth.writes_of[referrer.key], *truth.forgets_of[referrer.key], *truth.bulks_of[referrer.owner[0]])
     replaced = any(op is not write and op.start < moment and (op.in_doubt or op.end > write.start) for op in others)
-    return replaced or referrer.earliest_deadline < moment
+    removed = referrer.stays[0].left is not None and referrer.stays[0].left.time < moment
+    return replaced or removed or referrer.earliest_deadline < moment
