@@ -1,5 +1,6 @@
 """A decision: what the gateway concluded about one request or one piece of late work."""
 
+import os
 import random
 import re
 import time
@@ -13,6 +14,7 @@ from gateway.rules.verdicts import Judgement
 _ID = re.compile("[0-9a-f]{23}")
 # An id opens nothing, so it need only be unique, and is not worth a system call.
 _RANDOM = random.Random()
+os.register_at_fork(after_in_child=_RANDOM.seed)
 
 
 def new_id() -> str:

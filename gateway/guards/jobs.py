@@ -12,7 +12,7 @@ from gateway.guards.tasks import Lease, pauses
 from gateway.guards.tenant import Tenant
 from gateway.index.queue import Claim, new_token
 from gateway.index.steps import IndexUnavailable
-from gateway.index.transaction import Busy, Known, Transaction
+from gateway.index.transaction import Known, Transaction
 from gateway.rules.records import Hold, Mode
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import Reason, Refusal, unverified
@@ -89,10 +89,8 @@ class Run(Generic[J]):
             self._final = outcome
             self._news.set()
 
-    def postpone_reply(self) -> None:
-        """The verdict is about to be committed, and `pending` must not slip out just before it."""
-        if not self.overdue:
-            self._reply_by = max(self._reply_by, self.tenant.now() + self.tenant.queue.lease)
+    def replace_offer(self, answer: Answer) -> None:
+        self._offer = answer
 
     @property
     def overdue(self) -> bool:
@@ -164,9 +162,7 @@ class Run(Generic[J]):
 
     def wait_for_others(self, txn: Transaction, key: str) -> None:
         """What was read while another job was mutating the record may be that job's doing."""
-        hold = txn.hold(key)
-        if hold is not None and hold.job != self.job.id:
-            raise Busy
+        txn.wait_for_others(key, self.job.id)
 
     async def commit(self, change: Callable[[Transaction], T]) -> T:
         """Apply a change and store the job, in one atomic step, if the lease is still held."""

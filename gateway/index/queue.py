@@ -1,16 +1,12 @@
 """Jobs in a due-time sorted set. A running job's score is the end of its lease."""
 
 import asyncio
-import itertools
 import secrets
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from gateway.index.store import Index
 from gateway.index.transaction import millis
-
-# Tokens need only differ from each other.
-_PROCESS, _COUNTER = secrets.token_urlsafe(9), itertools.count()
 
 
 class Claim(NamedTuple):
@@ -27,7 +23,7 @@ class Backlog(NamedTuple):
 
 
 def new_token() -> str:
-    return f"{_PROCESS}{next(_COUNTER):x}"
+    return secrets.token_urlsafe(9)
 
 
 class Queue:

@@ -108,10 +108,18 @@ class Transaction:
     def hold(self, key: str) -> Hold | None:
         return self._load(Hold, self.keys.holds, key)
 
-    def acquire(self, key: str, hold: Hold) -> None:
+    def wait_for_others(self, key: str, job: str) -> None:
+        """A hold whose job no longer exists binds nobody, so that no mishap can lock a record for good."""
         current = self.hold(key)
-        if current is not None and current.job != hold.job:
+        if (
+            current is not None
+            and current.job != job
+            and self.get("EXISTS", self.keys.job(current.job), assume="1") == "1"
+        ):
             raise Busy
+
+    def acquire(self, key: str, hold: Hold) -> None:
+        self.wait_for_others(key, hold.job)
         self._store(self.keys.holds, key, hold)
 
     def release(self, key: str, job: str) -> None:

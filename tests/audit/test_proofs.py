@@ -1,5 +1,7 @@
 import base64
 import json
+import subprocess
+import sys
 
 import pytest
 from jwcrypto import jwk, jws
@@ -138,3 +140,9 @@ async def test_rotation_keeps_receipts_sealed_copies_and_fingerprints(start, own
     assert receipts[0].split(".")[0] != receipts[1].split(".")[0]
     with pytest.raises(IndexUnusable):
         await start(**options)
+
+
+def test_forked_processes_do_not_share_ids_or_tokens():
+    script = "import os; from gateway.audit.decisions import new_id; from gateway.index.queue import new_token\n"
+    script += "os.fork(); os.write(1, f'{new_id()[11:]} {new_token()} '.encode())"
+    assert len(set(subprocess.check_output([sys.executable, "-c", script]).split())) == 4

@@ -6,6 +6,7 @@ import json
 import pytest
 from aiohttp import web
 
+from gateway.rules.records import Hold
 from tests.guards.test_bulk import SERVICE, erase
 from tests.guards.test_references import restore
 from tests.support.clients import Client, directives
@@ -188,3 +189,54 @@ async def test_the_text_of_a_write_that_was_overtaken_before_it_was_indexed_is_h
     assert overtaken.ruling[2] == "superseded"
     await stack.direct("alice").write("older", id=overtaken.json["id"])
     assert not (await stack.alice.search("older")).ids
+
+
+async def test_a_write_whose_reply_was_lost_expires_also_where_there_is_no_barrier(behind, meddler):
+    stack = await behind()
+    lose = lose_the_reply_and_the_reads(asyncio.Event())
+
+    def meddle(request, forward):
+        stack.sim.set_faults(["unenforced-ttl", *(["no-seq"] if request.path.endswith("/meta") else [])])
+        return lose(request, forward)
+
+    meddler.meddle = meddle
+    assert (await stack.alice.write("note", id="n", ttl=1)).status == 504
+    await stack.event("record_expired", record="n")
+    assert stack.sim.truth() == {}
+
+
+async def test_a_write_whose_reply_was_lost_does_not_take_a_later_writes_scope_for_its_own(behind, meddler):
+    stack, lose = await behind(), lose_the_reply_and_the_reads(asyncio.Event())
+
+    async def meddle(request, forward):
+        if request.path.endswith("/meta"):
+            await Client(stack.session, stack.sim.url, "alice").write("later", "tenant", id="n")
+        return await lose(request, forward)
+
+    meddler.meddle = meddle
+    await stack.alice.write("earlier", id="n")
+    await stack.event("write_unverified", reason="other_content")
+    assert await stack.alice.sees("n")
+
+
+async def test_a_hold_whose_job_is_gone_locks_nothing(start):
+    stack = await start()
+    await stack.tenant.index.transact(lambda txn: txn.acquire("n", Hold(job="lost")))
+    assert (await stack.alice.write("note", id="n")).ruling == (201, "verified", None)
+
+
+async def test_a_refusal_is_not_turned_into_pending_by_a_slow_commit(behind, meddler):
+    stack = await behind(policy={"reply_deadline": 2})
+    await stack.alice.write("old", id="n")
+    stack.sim.set_faults(["dropped-ttl"])
+    steps, replied = stack.tenant.index.steps, asyncio.Event()
+    submit = steps.submit
+
+    async def stall_the_verdict(run, *rest, **options):
+        if "ttl_dropped" in str(run):
+            await replied.wait()
+        return await submit(run, *rest, **options)
+
+    steps.submit = lambda *arguments, **options: asyncio.ensure_future(stall_the_verdict(*arguments, **options))
+    assert (await stack.alice.update("n", ttl=300)).ruling == (422, "violated", "ttl_dropped")
+    replied.set()

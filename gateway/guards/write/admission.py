@@ -131,7 +131,7 @@ def _pin_references(txn: Transaction, job: WriteJob, item: Item, entry: Entry | 
                 raise Refusal(Reason.DANGLING_REFERENCE, f"Its id is {referred.id!r}.", record=referred.id)
         elif hold is not None and hold.fence in (Mode.DELETE, Mode.ERASE):
             # The vendor may yet refuse that delete.
-            raise Busy
+            txn.wait_for_others(target, job.id)
         txn.pin(target, job.id, pinned=True)
 
 

@@ -24,6 +24,9 @@ async def read_back(tenant: Tenant, job: WriteJob, written: Written, mark: Mark)
     look, *texts = await together(reads)
     doubt = _doubt(tenant, look, written, item, mark)
     if doubt is not None or look.resolved is None:
+        if look.resolved is not None and not job.acknowledged and doubt and doubt.reason is Reason.NO_BARRIER:
+            # Its scope is not proved, but its age can still show that it is this write's to contain and expire.
+            written.origin = _origin(tenant, job, written, look.resolved)
         written.judgement = doubt or unverified(Reason.UNCLEAR_EVIDENCE)
         return
     written.resolved = look.resolved
@@ -36,7 +39,12 @@ async def read_back(tenant: Tenant, job: WriteJob, written: Written, mark: Mark)
         if text.saw is Saw.OUTAGE or tenant.passage(mark, text) is Passage.NOT_YET:
             judgement = judgement if judgement.verdict is Verdict.VIOLATED else pending(Reason.CHECK_FAILED)
         elif text.record is not None:
-            written.prints = unique(written.prints, [tenant.prints.of_text(text.record.content)])
+            stored = tenant.prints.of_text(text.record.content)
+            if job.acknowledged or item.extracts or stored == item.fingerprint:
+                written.prints = unique(written.prints, [stored])
+            else:
+                # It was found by its text, so other text is another write's, and so is the scope that was read.
+                judgement = unverified(Reason.OTHER_CONTENT)
     if judgement.verdict not in (Verdict.VIOLATED, Verdict.PENDING) and wants_probe(tenant, kind, item):
         judgement = await _with_probe(tenant, job, written, look, owner, mark)
     written.judgement = judgement

@@ -61,10 +61,13 @@ async def settle(run: Run[WriteJob], reply: Reply | None) -> bool:
     tenant, job = run.tenant, run.job
     bound, rest = {written.key for written in job.written if written.bound}, unaccounted(job)
     job.answered_pending = job.acknowledged and run.overdue
-    run.postpone_reply()
     for written in job.written:
         written.judgement = give_up(written.judgement)
     violated = any(written.judgement.verdict is Verdict.VIOLATED for written in job.written)
+    if violated and reply is not None and not run.overdue:
+        # However long the commit takes, this client must not be told `pending` any more.
+        blocked = [written for written in job.written if written.judgement.verdict is Verdict.VIOLATED]
+        run.replace_offer(Answer(None, blocked[0].judgement, job.id, refusal=_refusal(job, blocked)))
 
     def change(txn: Transaction) -> list[Judgement]:
         outcomes = [enter(txn, run, written, was_bound=written.key in bound, final=True) for written in job.written]
