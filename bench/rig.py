@@ -1,5 +1,6 @@
 """The processes of a benchmark, all on loopback, and reading what they cost. Needs Linux's /proc."""
 
+import base64
 import json
 import os
 import secrets
@@ -18,6 +19,7 @@ import redis
 
 from bench.stub import TEXT
 
+MASTER_KEY = base64.b64encode(secrets.token_bytes(32)).decode()
 HERE = Path(__file__).parent
 CALLER = {"Authorization": "Bearer bench", "X-User-Id": "alice"}
 NGINX = """daemon off; master_process off; pid {home}/nginx.pid; error_log stderr; events {{}}
@@ -128,9 +130,8 @@ class Rig(ExitStack):
             "--admin-listen",
             admin,
         ]
-        server = self.spawn(
-            port, sys.executable, "-m", "gateway", "serve", *flags, env={"MEMWARDEN_ADMIN_TOKEN": token}
-        )
+        keys = {"MEMWARDEN_ADMIN_TOKEN": token, "MEMWARDEN_MASTER_KEY": MASTER_KEY}
+        server = self.spawn(port, sys.executable, "-m", "gateway", "serve", *flags, env=keys)
         headers = {"Authorization": f"Bearer {token}"}
         server.admin = httpx.Client(
             base_url=f"http://{admin}/v1/tenants/bench/", headers=headers, timeout=120, trust_env=False
