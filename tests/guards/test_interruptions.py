@@ -156,17 +156,24 @@ async def test_without_redis_guarded_routes_fail_closed(start, own_redis):
     await until(lambda: stack.alice.sees("n"))
 
 
-async def test_a_write_outlasts_an_outage_of_redis(behind, meddler, own_redis):
+@pytest.mark.parametrize(("faults", "event"), [([], "write_verified"), (["widening"], "promotion_blocked")])
+async def test_a_write_outlasts_an_outage_of_redis(behind, meddler, own_redis, faults, event):
+    replied = asyncio.Event()
+
     async def stop_redis(request, _forward):
         if is_create(request):
             own_redis.stop()
+        else:
+            await replied.wait()
 
     meddler.meddle = stop_redis
-    meddler.simulator.set_faults(["widening"])
+    meddler.simulator.set_faults(faults)
     stack = await behind(redis=own_redis.url)
     assert (await stack.alice.write("note")).ruling[:2] == (201, "pending")
+    replied.set()
     own_redis.start()
-    await stack.event("promotion_blocked", action="deleted_and_verified")
+    await stack.event(event)
+    assert len(stack.sim.truth()) == (0 if faults else 1)
 
 
 @pytest.mark.parametrize("killed_at", ["write", "read-back", "compensation", "forget", "check"])

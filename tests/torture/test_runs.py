@@ -6,7 +6,6 @@ import uvloop
 from tests.torture.checker import check
 from tests.torture.history import History
 from tests.torture.launcher import SABOTAGES
-from tests.torture.nemesis import FAULTS
 from tests.torture.recording import Round, record
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
@@ -34,9 +33,7 @@ def judged(plan, directory):
 
 
 def test_the_laws_hold_under_faults(tmp_path):
-    # Rare races with a vendor that gives no barrier are left to `make torture`; see docs/torture.md.
-    faults = tuple(name for name in FAULTS if name != "no-seq")
-    report = judged(Round(seed=1, ops=2000, kills=4, faults=faults), tmp_path)
+    report = judged(Round(seed=1, ops=2000, kills=4), tmp_path)
     assert [str(finding) for finding in report.findings] == []
     for cases in ("verified writes", "verified forgets", "destroyed records", "accepted references", "served records"):
         assert report.checked[cases] >= 30, f"too few {cases} to call this a test"
