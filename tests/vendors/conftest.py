@@ -15,6 +15,13 @@ def vendor():
         yield functools.cache(lambda name: started.enter_context(serve(name)))
 
 
+@pytest.fixture(scope="module")
+def quiet_vendor():
+    """The same, but no shared gateway's rechecks reach it: for tests that count requests."""
+    with contextlib.ExitStack() as started:
+        yield functools.cache(lambda name: started.enter_context(serve(name)))
+
+
 @pytest.fixture(scope="session")
 def guarded(vendor):
     """`guarded(name)` gives a shared gateway in front of that server, with the default policy's rules."""

@@ -10,8 +10,8 @@ MEM0, ZEP, SUPERMEMORY = (pytest.mark.parametrize("name", [name]) for name in ("
 
 
 @pytest.fixture
-def server(vendor, name):
-    return vendor(name)
+def server(quiet_vendor, name):
+    return quiet_vendor(name)
 
 
 @pytest.fixture

@@ -26,8 +26,8 @@ async def test_the_profile_is_right_and_nothing_is_left(vendor, name):
     assert {check: card(inspection)[check] for check in ROWS[name]} == ROWS[name]
 
 
-async def test_a_profile_that_cannot_write_a_record_in_one_call_tests_nothing(vendor):
-    server = vendor("zep")
+async def test_a_profile_that_cannot_write_a_record_in_one_call_tests_nothing(quiet_vendor):
+    server = quiet_vendor("zep")
     before = server.control()["requests"]
     inspection = await inspected(server.url, "zep", server.headers, WAIT)
     assert (inspection.tested_anything, server.control()["requests"]) == (False, before)

@@ -46,8 +46,8 @@ def test_the_pinned_sdk_has_these_routes(name, count, side_door):
 
 @pytest.mark.vendor
 @pytest.mark.parametrize("name", ["mem0", "zep", "supermemory", "redis-agent-memory"])
-def test_every_request_that_an_sdk_really_sends_is_listed(vendor, name, owner):
-    server = vendor(name)
+def test_every_request_that_an_sdk_really_sends_is_listed(quiet_vendor, name, owner):
+    server = quiet_vendor(name)
     before = len(server.control()["requests"])
     run_program(name, server.url, owner)
     sent = {request.partition("?")[0] for request in server.control()["requests"][before:]}
