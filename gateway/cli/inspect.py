@@ -24,7 +24,7 @@ from gateway.policy.durations import parse_duration
 from gateway.policy.problems import ConfigError
 from gateway.policy.settings import Limits, Timeouts
 from gateway.policy.tenant import Upstream
-from gateway.vendors.http import HttpTransport
+from gateway.vendors.http.transport import HttpTransport
 from gateway.vendors.profile import Profile, load_profile, shipped_profiles
 
 FINDINGS, INTERRUPTED = 3, 130

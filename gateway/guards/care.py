@@ -2,6 +2,8 @@
 
 import asyncio
 
+from msgspec.structs import replace
+
 from gateway.audit.decisions import Decision, new_id, timestamp
 from gateway.guards.forget.job import Cause, late_forget, target_of
 from gateway.guards.forget.settling import NEVER_CHECKED, adopt_other_content
@@ -86,8 +88,8 @@ class _Care:
 
     def _withdraw(self, txn: Transaction, stone: Tombstone) -> None:
         tenant, judgement = self._tenant, unverified(Reason.RESURRECTED)
-        withdrawn = stone.model_copy(update={"judgement": judgement, "sighted": False, "checked_at": txn.now})
-        txn.put_entry(self._key, self._entry.model_copy(update={"tombstone": withdrawn}))
+        withdrawn = replace(stone, judgement=judgement, sighted=False, checked_at=txn.now)
+        txn.put_entry(self._key, replace(self._entry, tombstone=withdrawn))
         details = {
             "withdrawn_verdict": stone.judgement and stone.judgement.verdict,
             "forgotten_at": timestamp(stone.at),
@@ -146,7 +148,7 @@ class _Care:
             escalate=True,
             in_ledger=True,
         )
-        await self._save(self._entry.model_copy(update={"doubt_until": None}), decision if lost else None)
+        await self._save(replace(self._entry, doubt_until=None), decision if lost else None)
 
     async def recheck(self, stone: Tombstone, *, retire: bool) -> None:
         tenant, entry = self._tenant, self._entry
@@ -163,9 +165,7 @@ class _Care:
             return await self._adopt(tenant.prints.of_text(first.content) or "")
         if back or stone.sighted or (stone.judgement is None and looks):
             return await self.hand_over(Cause.RECHECK, withdraw=stone if was_clean else None)
-        checked = stone.model_copy(
-            update={"checked_at": tenant.now(), "judgement": stone.judgement or unverified(Reason.CHECK_FAILED)}
-        )
+        checked = replace(stone, checked_at=tenant.now(), judgement=stone.judgement or unverified(Reason.CHECK_FAILED))
         if checked.judgement is not None and checked.judgement.verdict is Verdict.VIOLATED and not shown:
             checked.judgement = unverified(Reason.NO_POSITIVE_CONTROL)
         if retire:
@@ -174,7 +174,7 @@ class _Care:
             )
             marked = first is not None and is_marker(first.content)
             return await self._retire(checked, clean=clean or not looks, has_marker=marked)
-        return await self._save(entry.model_copy(update={"tombstone": checked}))
+        return await self._save(replace(entry, tombstone=checked))
 
     async def _adopt(self, fingerprint: str) -> None:
         decision = Decision(
@@ -197,7 +197,7 @@ class _Care:
         marker = Tombstone(decision=stone.decision, at=stone.at, actor=stone.actor, reason=stone.reason, shrunk=True)
         marker.judgement, marker.checked_at, marker.at_vendor = stone.judgement, stone.checked_at, stone.at_vendor
         marker.blind = stone.blind and not clean
-        shrunk = entry.model_copy(update={"tombstone": marker, "position": None, "credential": None})
+        shrunk = replace(entry, tombstone=marker, position=None, credential=None)
         if clean:
             shrunk.prints = shrunk.buried = ()
 

@@ -97,5 +97,5 @@ async def _retry_record(tenant: Tenant, operator: Operator, record: str, route: 
 async def _stored_caller(tenant: Tenant, key: str) -> Caller | None:
     job = care_job_id(key)
     with contextlib.suppress(CannotUnseal):
-        return CareJob.model_validate_json(tenant.unseal(await tenant.queue.sealed(job) or "", job)).caller
+        return CareJob.load(tenant.unseal(await tenant.queue.sealed(job) or "", job)).caller
     return None

@@ -5,6 +5,8 @@ import contextlib
 from collections.abc import Awaitable, Callable
 from typing import Any, Generic, TypeVar
 
+from msgspec import field
+
 from gateway.audit.decisions import Decision
 from gateway.audit.logs import crash, log
 from gateway.guards.answers import Answer
@@ -23,13 +25,13 @@ T = TypeVar("T")
 _MOST_CRASHES = 3
 
 
-class Job(Stored):
+class Job(Stored, kw_only=True):
     """Stored sealed, since it holds a credential and often memory text."""
 
     type: str
     id: str
     started: float
-    caller: Caller = Caller()
+    caller: Caller = field(default_factory=Caller)
     route: str | None = None
     held: tuple[str, ...] = ()
     crashes: int = 0

@@ -190,7 +190,7 @@ async def restore(tenant: Tenant, operator: Operator, record_id: str) -> Answer:
         )
     if tenant.observing:
         raise Refusal(Reason.ROUTE_FORBIDDEN, "In observe mode the gateway sends no mutation of its own.")
-    copy = Copy.model_validate_json(tenant.unseal(sealed, copy_place(root.key)))
+    copy = Copy.load(tenant.unseal(sealed, copy_place(root.key)))
     caller = operator.caller(tenant, await stored_caller(tenant, root.key)).acting_as(copy.placement.labels)
     now_there = (await tenant.vendor.get(kind, entry.id, caller)).record
     if now_there and not is_marker(now_there.content) and tenant.prints.of_text(now_there.content) not in entry.prints:
@@ -226,6 +226,6 @@ async def stored_caller(tenant: Tenant, key: str) -> Caller | None:
     """With no other credential, a forget is undone with the one that made it."""
     job = care_job_id(key)
     try:
-        return CareJob.model_validate_json(tenant.unseal(await tenant.queue.sealed(job) or "", job)).caller
+        return CareJob.load(tenant.unseal(await tenant.queue.sealed(job) or "", job)).caller
     except CannotUnseal:
         return None

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, TextIO
 
 import jwt
+from msgspec.structs import replace
 
 from gateway.audit.decisions import Decision, new_id
 from gateway.audit.verification import Invalid, LedgerReport, verify_ledger
@@ -81,8 +82,8 @@ def _replay(tenant: Tenant, notes: Sequence[Note], txn: Transaction) -> list[str
 
 def _rebuild(txn: Transaction, tenant: Tenant, key: str, before: Entry | None, entry: Entry, stone: Tombstone) -> None:
     """It hides, and gets no job: the id may have been written again since the export, so nothing may be deleted."""
-    stone = stone.model_copy(update={"judgement": unverified(Reason.CHECK_FAILED), "copy_until": None})
-    rebuilt = entry.model_copy(update={"tombstone": stone})
+    stone = replace(stone, judgement=unverified(Reason.CHECK_FAILED), copy_until=None)
+    rebuilt = replace(entry, tombstone=stone)
     _replace(txn, tenant, key, before, rebuilt)
     bar = Bar(key=entry.id, decision=stone.decision, until=stone.at + tenant.policy.forgets.retention)
     for fingerprint in {*entry.prints[-1:]} - {tenant.prints.of_text("")} if bar.until > txn.now else ():
@@ -96,7 +97,7 @@ def _lift(txn: Transaction, tenant: Tenant, key: str, before: Entry) -> None:
     _replace(txn, tenant, key, before, None)
     for fingerprint in before.prints:
         txn.put_bar(fingerprint, tenant.owner_tag(before.placement.labels), None)
-    note_change(txn, tenant, key, before, before.model_copy(update={"state": State.LIVE, "since": txn.now}))
+    note_change(txn, tenant, key, before, replace(before, state=State.LIVE, since=txn.now))
 
 
 def _replace(txn: Transaction, tenant: Tenant, key: str, before: Entry | None, entry: Entry | None) -> None:

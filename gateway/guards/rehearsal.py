@@ -19,7 +19,7 @@ from gateway.policy.settings import Settings
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors.budget import Budget
 from gateway.vendors.client import Vendor
-from gateway.vendors.http import HttpTransport
+from gateway.vendors.http.transport import HttpTransport
 from gateway.vendors.records import RecordReader
 from gateway.vendors.requests import read_call
 from gateway.vendors.routes import FORGETS, WRITES, Action

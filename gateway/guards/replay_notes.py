@@ -10,7 +10,7 @@ EVENT = "record_state"
 _PLACE = "ledger"
 
 
-class Note(Stored):
+class Note(Stored, kw_only=True):
     key: str
     at: float
     entry: Entry | None = None
@@ -36,4 +36,4 @@ def note_change(txn: Transaction, tenant: Tenant, key: str, before: Entry | None
 
 
 def open_note(tenant: Tenant, sealed: str) -> Note:
-    return Note.model_validate_json(tenant.unseal(sealed, _PLACE))
+    return Note.load(tenant.unseal(sealed, _PLACE))

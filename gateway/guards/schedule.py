@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec.structs import replace
+
 from gateway.guards.jobs import Job, enqueue
 from gateway.guards.replay_notes import note_change
 from gateway.guards.tenant import Tenant
@@ -11,7 +13,7 @@ from gateway.rules.records import Entry
 from gateway.vendors.client import Caller
 
 
-class CareJob(Job):
+class CareJob(Job, kw_only=True):
     type: Literal["care"]
     key: str
     failing_since: float | None = None
@@ -31,7 +33,7 @@ def save_entry(txn: Transaction, tenant: Tenant, key: str, entry: Entry | None, 
     txn.put_aliases(key, *names)
     due = entry and next_chore(entry, tenant.schedule)
     if due:
-        stored_caller = tenant.late(caller).model_copy(update={"urgent": False})
+        stored_caller = replace(tenant.late(caller), urgent=False)
         enqueue(
             txn,
             tenant,

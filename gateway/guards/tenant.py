@@ -16,7 +16,7 @@ from gateway.rules.lifecycle import Schedule
 from gateway.rules.scope import Labels, is_owned, may_see
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors.client import Caller, Vendor
-from gateway.vendors.http import HttpTransport
+from gateway.vendors.http.transport import HttpTransport
 from gateway.vendors.looks import Look
 from gateway.vendors.mcp.transport import McpTransport
 from gateway.vendors.profile import Profile

@@ -20,7 +20,7 @@ from gateway.policy.problems import ConfigError, Problem
 from gateway.policy.settings import Settings
 from gateway.vendors.budget import Budget
 from gateway.vendors.client import Vendor
-from gateway.vendors.http import HttpTransport
+from gateway.vendors.http.transport import HttpTransport
 from gateway.vendors.mcp.servers import McpServers, base_url, command_of
 from gateway.vendors.profile import Profile, load_profile
 from gateway.vendors.records import RecordReader

@@ -28,7 +28,7 @@ _GIVE_UP_AFTER = 86400.0
 _MOST_PER_CALL = 20
 
 
-class WebhookJob(Job):
+class WebhookJob(Job, kw_only=True):
     type: Literal["webhook"]
     delivery: str | None = None
     """The id of the call in progress, the same on each attempt."""

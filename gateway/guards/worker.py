@@ -80,7 +80,7 @@ class Worker:
         try:
             plain = tenant.unseal(claim.sealed, claim.job)
             model, work = JOB_TYPES[orjson.loads(plain)["type"]]
-            job = model.model_validate_json(plain)
+            job = model.load(plain)
         except (CannotUnseal, KeyError, ValueError):
             # Sealed with a newer key, or written by a newer release: a gateway that can read it will claim it next.
             log.warning("job_unreadable", tenant=tenant.name, job=claim.job)

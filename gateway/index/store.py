@@ -38,11 +38,11 @@ class Found(NamedTuple):
 @lru_cache(maxsize=4096)
 def _shared_entry(text: str) -> Entry:
     """Reads meet the same records again and again. Whoever gets one from `look_up` must not change it."""
-    return Entry.model_validate_json(text)
+    return Entry.load(text)
 
 
 def _entry(text: str | None) -> Entry | None:
-    return None if text is None else Entry.model_validate_json(text)
+    return None if text is None else Entry.load(text)
 
 
 class Index:
@@ -118,10 +118,10 @@ class Index:
             ("HVALS", self.keys.intents(fingerprint)),
             ("HGET", bars, query.owner) if query.owner else ("EXISTS", bars),
         )
-        barred = Bar.model_validate_json(bar).until > self.now() if isinstance(bar, str) else bool(bar)
+        barred = Bar.load(bar).until > self.now() if isinstance(bar, str) else bool(bar)
         return Found(
             _entry(own or aliased),
-            [Intent.model_validate_json(intent) for intent in intents],
+            [Intent.load(intent) for intent in intents],
             barred and query.owner is not None,
             alias_of if own is None and aliased is not None else None,
         )
@@ -137,7 +137,7 @@ class Index:
     async def scan(self) -> AsyncIterator[list[tuple[str, Entry]]]:
         """Every record, a page at a time. One may come twice."""
         async for flat in self._pages("HSCAN", self.keys.records):
-            yield [(key, Entry.model_validate_json(text)) for key, text in zip(flat[::2], flat[1::2], strict=True)]
+            yield [(key, Entry.load(text)) for key, text in zip(flat[::2], flat[1::2], strict=True)]
 
     async def referrers(self, keys: Iterable[str]) -> AsyncIterator[list[str]]:
         for key in keys:
@@ -146,7 +146,7 @@ class Index:
 
     async def landings(self) -> list[Landing]:
         found = [text async for flat in self._pages("HSCAN", self.keys.landings) for text in flat[1::2]]
-        return [landing for landing in map(Landing.model_validate_json, found) if landing.until > self.now()]
+        return [landing for landing in map(Landing.load, found) if landing.until > self.now()]
 
     async def sealed_copy(self, key: str) -> str | None:
         sealed: str | None = (await self.steps.read(("GET", self.keys.copy(key))))[0]

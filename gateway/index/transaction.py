@@ -59,7 +59,7 @@ class Transaction:
 
     def _load(self, model: type[S], key: str, field: str) -> S | None:
         text = self.get("HGET", key, field)
-        return None if text is None else model.model_validate_json(text)
+        return None if text is None else model.load(text)
 
     def _store(self, key: str, field: str, value: Stored | None) -> None:
         self.set_field(key, field, None if value is None else value.dump())

@@ -21,7 +21,7 @@ from gateway.proxy.relay import relay
 from gateway.proxy.replies import VIA, to_response
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors import bodies
-from gateway.vendors.http import end_to_end
+from gateway.vendors.http.messages import end_to_end
 from gateway.vendors.requests import Call, read_call
 from gateway.vendors.routes import GUARDED, Action, Route
 from gateway.vendors.wire import Request, VendorError

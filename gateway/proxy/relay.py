@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from aiohttp import web
 
 from gateway.proxy.replies import mark_relayed
-from gateway.vendors.http import HttpTransport, end_to_end
+from gateway.vendors.http.transport import HttpTransport
 from gateway.vendors.wire import Request, VendorError
 
 
@@ -23,16 +23,16 @@ async def relay(http: HttpTransport, incoming: web.BaseRequest, request: Request
         request.body += incoming.content.read_nowait()
     else:
         upload = _upload(request.body, incoming)
-    async with await http.open(request, upload) as reply:
-        headers = mark_relayed(end_to_end(reply.headers))
-        if reply.content.is_eof() and request.method != "HEAD":
+    with await http.open(request, upload) as reply:
+        headers = mark_relayed(reply.headers)
+        if reply.has_arrived and request.method != "HEAD":
             return web.Response(
-                status=reply.status, reason=reply.reason, headers=headers, body=await http.next_chunk(reply) or None
+                status=reply.status, reason=reply.reason, headers=headers, body=await reply.next_chunk() or None
             )
         response = web.StreamResponse(status=reply.status, reason=reply.reason, headers=headers)
         try:
             await response.prepare(incoming)
-            while chunk := await http.next_chunk(reply):
+            while chunk := await reply.next_chunk():
                 await response.write(chunk)
         except (VendorError, ConnectionError):
             # A clean end would pass a cut body off as a whole one.

@@ -8,7 +8,7 @@ from gateway.rules.stored import Stored
 BarrierType = Literal["synchronous", "log_position", "poll", "none"]
 
 
-class Mark(Stored):
+class Mark(Stored, kw_only=True):
     """What the vendor's acknowledgement says about when a mutation takes effect."""
 
     type: BarrierType

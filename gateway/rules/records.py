@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
+from msgspec import field
+
 from gateway.rules.scope import Placement
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import Judgement
@@ -34,7 +36,7 @@ class Edge(NamedTuple):
     target: str
 
 
-class Tombstone(Stored):
+class Tombstone(Stored, kw_only=True):
     decision: str
     at: float
     actor: str
@@ -53,7 +55,7 @@ class Tombstone(Stored):
     shrunk: bool = False
 
 
-class Entry(Stored):
+class Entry(Stored, kw_only=True):
     state: State
     id: str
     """As the vendor spells it."""
@@ -63,7 +65,7 @@ class Entry(Stored):
     kind: str
     born: float | None = None
     """When it was last written whole, if a partial update has come since."""
-    placement: Placement = Placement()
+    placement: Placement = field(default_factory=Placement)
     type: str | None = None
     sensitive: bool = False
     """Its partial updates are probed too."""
@@ -95,7 +97,7 @@ class Entry(Stored):
         return self.deadline is not None and self.deadline <= now
 
 
-class Intent(Stored):
+class Intent(Stored, kw_only=True):
     """A write that has been admitted, but whose record the index does not have yet."""
 
     since: float
@@ -104,7 +106,7 @@ class Intent(Stored):
     deadline: float | None = None
 
 
-class Landing(Stored):
+class Landing(Stored, kw_only=True):
     """A write that the vendor may still apply."""
 
     job: str
@@ -117,14 +119,14 @@ class Landing(Stored):
     """Set for a write of the whole record: when it was admitted."""
 
 
-class Hold(Stored):
+class Hold(Stored, kw_only=True):
     """A job's exclusive right to mutate a record. With a mode it is a fence."""
 
     job: str
     fence: Mode | None = None
 
 
-class Bar(Stored):
+class Bar(Stored, kw_only=True):
     """One owner's forgotten text."""
 
     key: str

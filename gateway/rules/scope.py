@@ -9,7 +9,7 @@ Labels = dict[str, str]
 Isolation = Literal["exact", "conflict"]
 
 
-class Placement(Stored):
+class Placement(Stored, kw_only=True):
     """Whose a record is, and who may see it."""
 
     labels: Labels = {}

@@ -1,11 +1,56 @@
 """The base of everything that is kept in the index."""
 
-from pydantic import BaseModel, ConfigDict
+from functools import cache
+from typing import Any, Self
+
+import msgspec
+from msgspec import inspect
+
+# No field, header or dimension can have this name.
+_NEWER = "newer fields"
+_encode = msgspec.json.Encoder().encode
 
 
-class Stored(BaseModel):
-    # Fields that a newer release added survive a round trip through an older one, so the two can share an index.
-    model_config = ConfigDict(extra="allow", ser_json_bytes="base64", val_json_bytes="base64")
+class Stored(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Subclasses must repeat `kw_only`. Unlike a pydantic model, it neither checks nor copies its arguments."""
+
+    newer: dict[str, Any] | None = msgspec.field(default=None, name=_NEWER)
+    """Fields that a newer release added survive a round trip through this one, so the two can share an index."""
 
     def dump(self) -> str:
-        return self.model_dump_json(exclude_defaults=True)
+        text = _encode(self).decode()
+        return _encode(_spread(msgspec.json.decode(text))).decode() if _NEWER in text else text
+
+    @classmethod
+    def load(cls, text: str | bytes) -> Self:
+        """Raises ValueError."""
+        try:
+            return msgspec.json.decode(text, type=cls)
+        except msgspec.ValidationError:
+            return msgspec.convert(_gather(msgspec.json.decode(text), _shape_of(cls)), cls)
+
+
+_shape_of = cache(inspect.type_info)
+
+
+def _gather(value: Any, shape: inspect.Type) -> Any:
+    """Moves the fields that this release does not know under one key, at every depth."""
+    if isinstance(shape, inspect.UnionType):
+        for choice in shape.types:
+            value = _gather(value, choice)
+    elif isinstance(shape, inspect.CollectionType) and isinstance(value, list):
+        return [_gather(item, shape.item_type) for item in value]
+    elif isinstance(shape, inspect.StructType) and isinstance(value, dict):
+        shapes = {field.encode_name: field.type for field in shape.fields}
+        known = {name: _gather(item, shapes[name]) for name, item in value.items() if name in shapes}
+        return known | {_NEWER: {name: item for name, item in value.items() if name not in shapes} or None}
+    return value
+
+
+def _spread(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_spread(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    newer = value.pop(_NEWER) if isinstance(value.get(_NEWER), dict) else {}
+    return newer | {name: _spread(item) for name, item in value.items()}

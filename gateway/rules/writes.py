@@ -29,7 +29,7 @@ class Probe(StrEnum):
     INCONCLUSIVE = "inconclusive"
 
 
-class Asked(Stored):
+class Asked(Stored, kw_only=True):
     placement: Placement
     ttl: float | None = None
     """What the gateway will hold."""
@@ -38,7 +38,7 @@ class Asked(Stored):
     may_promote: bool = False
 
 
-class Resolved(Stored):
+class Resolved(Stored, kw_only=True):
     """What a read-back showed. An echo never gets here."""
 
     placement: Placement | None = None

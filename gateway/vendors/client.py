@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Container, Mapping
 from typing import Any, Self
 
+from msgspec.structs import replace
+
 from gateway.rules.barriers import Mark
 from gateway.rules.scope import Labels
 from gateway.rules.stored import Stored
@@ -31,7 +33,7 @@ _NOT_COPIED = (
 )
 
 
-class Caller(Stored):
+class Caller(Stored, kw_only=True):
     """Whom an own call speaks for. Holds a credential, so it is only ever stored sealed."""
 
     headers: dict[str, str] = {}
@@ -39,10 +41,10 @@ class Caller(Stored):
     urgent: bool = False
 
     def acting_as(self, labels: Labels) -> Self:
-        return self.model_copy(update={"labels": labels})
+        return replace(self, labels=labels)
 
     def for_a_client(self) -> Self:
-        return self.model_copy(update={"urgent": True})
+        return replace(self, urgent=True)
 
 
 def position_of(barrier: Barrier, reply: Reply) -> int | None:

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 from aiohttp import web
+from msgspec.structs import replace
 
 from gateway.guards.forget.guard import run_forget
 from gateway.guards.forget.job import Cause, late_forget
@@ -286,7 +287,7 @@ async def test_a_queued_expiry_leaves_a_record_alone_that_has_been_blocked_since
     await stack.alice.write("note", id="n")
     await stack.event("promotion_blocked")
     entry = await stack.tenant.index.entry("n")
-    blocked = entry.model_copy(update={"deadline": 1.0})
+    blocked = replace(entry, deadline=1.0)
     await stack.tenant.index.transact(lambda txn: txn.put_entry("n", blocked))
     job = late_forget(stack.tenant, Cause.EXPIRY, {"n": blocked}, Caller(headers=stack.alice.headers), None)
     await Run(stack.tenant, job).start(run_forget).task

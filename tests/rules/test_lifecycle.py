@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from gateway.rules.lifecycle import TRANSITIONS, Chore, Event, Schedule, after, next_chore
 from gateway.rules.records import Entry, Intent, State, Tombstone
@@ -20,7 +21,7 @@ def entry(state, stone=None, **fields):
     if stone is not None:
         stone = Tombstone(**{"decision": "d", "at": 1000, "actor": "a", "reason": "r", "judgement": VERIFIED, **stone})
     known = {"id": "n", "generation": "g", "since": 1000, "kind": "k", "placement": ALICE, "prints": ("old", "now")}
-    return Entry(state=state, tombstone=stone, **{**known, **fields})
+    return Entry(state=State(state), tombstone=stone, **{**known, **fields})
 
 
 @seeded
@@ -114,7 +115,7 @@ def test_what_a_reader_gets(seen, reader, expected):
 
 def test_an_entry_keeps_the_fields_of_a_newer_release():
     stored = entry("live").dump()[:-1] + ',"added":[1]}'
-    assert '"added":[1]' in Entry.model_validate_json(stored).model_copy(update={"deadline": 1}).dump()
+    assert '"added":[1]' in replace(Entry.load(stored), deadline=1).dump()
 
 
 def test_the_docs_give_every_reason_with_its_meaning():

@@ -2,7 +2,7 @@ import yaml
 
 from gateway.guards.inspection.inspection import Inspection
 from gateway.policy.settings import Limits, Timeouts
-from gateway.vendors.http import HttpTransport
+from gateway.vendors.http.transport import HttpTransport
 from gateway.vendors.profile import load_profile, profile_path
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import orjson
+from msgspec import field
 
 from gateway.audit.decisions import Decision, new_id
 from gateway.guards.adopting.learning import REFERENCES, Outcome, learn
@@ -31,7 +32,7 @@ _FAILURE = "failure:"
 _STATUS_KEPT = 7 * 86400
 
 
-class Place(Stored):
+class Place(Stored, kw_only=True):
     """How far one listing has been read."""
 
     listing: int = 0
@@ -41,13 +42,13 @@ class Place(Stored):
     """Whether this pass has found something new."""
 
 
-class BackfillJob(Job):
+class BackfillJob(Job, kw_only=True):
     type: Literal["backfill"]
     decision: str
     operator: str
     kinds: list[str]
     scopes: list[Labels]
-    place: Place = Place()
+    place: Place = field(default_factory=Place)
 
     @property
     def listings(self) -> int:
@@ -102,7 +103,7 @@ async def start_backfill(tenant: Tenant, operator: Operator, scopes: Sequence[Ma
 
     def change(txn: Transaction) -> str:
         if (sealed := txn.job_field(job.id, "data")) is not None:
-            return BackfillJob.model_validate_json(tenant.unseal(sealed, job.id)).decision
+            return BackfillJob.load(tenant.unseal(sealed, job.id)).decision
         enqueue(txn, tenant, job, txn.now)
         state = _state(tenant, job.decision)
         state.count(txn, "listings", job.listings)

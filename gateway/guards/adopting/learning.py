@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 
+from msgspec.structs import replace
+
 from gateway.guards.adopting.listing import batches, few_at_a_time, placement_of
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
@@ -108,7 +110,7 @@ def _add_references(txn: Transaction, key: str, entry: Entry, references: Sequen
     """An entry that only a read or a merge has made may lack some."""
     new = [edge for edge in references if edge not in entry.references]
     if new:
-        txn.put_entry(key, entry.model_copy(update={"references": (*entry.references, *new)}))
+        txn.put_entry(key, replace(entry, references=(*entry.references, *new)))
     return len(new)
 
 

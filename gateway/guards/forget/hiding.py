@@ -1,5 +1,7 @@
 """Once the vendor has accepted a forget: the tombstone, the sealed copy and the bar on its text, in one step."""
 
+from msgspec.structs import replace
+
 from gateway.audit.decisions import timestamp
 from gateway.guards.forget.job import Cause, ForgetJob, Plan, Target
 from gateway.guards.jobs import Run
@@ -16,7 +18,7 @@ from gateway.rules.text import is_marker, marker_for
 _EVENTS = {Mode.TOMBSTONE: Event.TOMBSTONE, Mode.DELETE: Event.DELETE, Mode.ERASE: Event.ERASE}
 
 
-class Copy(Stored):
+class Copy(Stored, kw_only=True):
     """What `restore` needs. Only ever stored sealed."""
 
     document: str
@@ -89,7 +91,7 @@ def _forgotten_entry(txn: Transaction, run: Run[ForgetJob], target: Target, befo
     state = _next_state(job, target, before)
     entry = Entry(state=state, id=target.id, generation=job.id, since=txn.now, kind=target.kind)
     if before is not None:
-        entry = before.model_copy(update={"state": state, "generation": job.id, "since": txn.now})
+        entry = replace(before, state=state, generation=job.id, since=txn.now)
     elif target.key != tenant.profile.key_of(target.id):
         entry.id = next((name for name in target.spellings if tenant.profile.key_of(name) == target.key), target.id)
     entry.placement = control.placement or (before.placement if before else tenant.profile.scope.place(target.labels))
@@ -142,7 +144,7 @@ def _tombstone(txn: Transaction, run: Run[ForgetJob], target: Target, entry: Ent
         txn.drop_copy(target.key)
         if entry.state is State.TOMBSTONED:
             stone.copy_until = _keep_copy(txn, tenant, target, entry, before)
-    stone = stone.model_copy(update={"judgement": None, "checked_at": txn.now, "sighted": False, "shrunk": False})
+    stone = replace(stone, judgement=None, checked_at=txn.now, sighted=False, shrunk=False)
     if target.mark is not None:
         stone.at_vendor = target.at_vendor
     stone.blind = not entry.prints and entry.state is not State.MISSED and not is_marker(target.control.content)

@@ -1,11 +1,12 @@
 """The forget of some records, as it is stored between its steps."""
 
+import base64
 from collections.abc import Mapping
 from enum import StrEnum
 from typing import Literal, Self
 
+from msgspec import field
 from multidict import CIMultiDict
-from pydantic import Field
 
 from gateway.audit.decisions import new_id
 from gateway.guards.jobs import Job
@@ -44,7 +45,7 @@ class Plan(StrEnum):
     """Part of this forget, but the vendor will not let this caller touch it."""
 
 
-class Control(Stored):
+class Control(Stored, kw_only=True):
     """What the reads before the forget showed: the positive control."""
 
     surfaces: tuple[str, ...] = ()
@@ -60,7 +61,7 @@ class Control(Stored):
     """Why the read by id gave neither the record nor the sentinel."""
 
 
-class Target(Stored):
+class Target(Stored, kw_only=True):
     id: str
     """As the request spells it."""
     key: str
@@ -76,7 +77,7 @@ class Target(Stored):
     unplaced: bool = False
     """No read has said whether it lies within the scope that is being forgotten."""
     plan: Plan = Plan.FORGET
-    control: Control = Field(default_factory=Control)
+    control: Control = field(default_factory=Control)
     indexed: tuple[str, ...] = ()
     """The fingerprints that the index had for the record."""
     spellings: tuple[str, ...] = ()
@@ -102,23 +103,24 @@ class Target(Stored):
         return self.plan in (Plan.FORGET, Plan.PASS_ON)
 
 
-class StoredRequest(Stored):
+class StoredRequest(Stored, kw_only=True):
     method: str
     target: str
     headers: list[tuple[str, str]]
-    body: bytes
+    body: str
+    """In URL-safe base64."""
 
     @classmethod
     def of(cls, request: Request) -> Self:
-        return cls(
-            method=request.method, target=request.target, headers=list(request.headers.items()), body=request.body
-        )
+        body = base64.urlsafe_b64encode(request.body).decode()
+        headers = [(str(name), value) for name, value in request.headers.items()]
+        return cls(method=request.method, target=request.target, headers=headers, body=body)
 
     def request(self) -> Request:
-        return Request(self.method, self.target, CIMultiDict(self.headers), self.body)
+        return Request(self.method, self.target, CIMultiDict(self.headers), base64.urlsafe_b64decode(self.body))
 
 
-class Terms(Stored):
+class Terms(Stored, kw_only=True):
     """What was asked, by whom and why."""
 
     cause: Cause
@@ -132,7 +134,7 @@ class Terms(Stored):
     """Why the list of records may be incomplete."""
 
 
-class ForgetJob(Job):
+class ForgetJob(Job, kw_only=True):
     type: Literal["forget"]
     terms: Terms
     targets: list[Target]

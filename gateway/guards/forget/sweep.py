@@ -7,6 +7,8 @@ import asyncio
 from collections.abc import AsyncIterator
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from gateway.audit.decisions import Decision, new_id
 from gateway.guards.answers import Answer
 from gateway.guards.forget.guard import run_forget
@@ -38,7 +40,7 @@ BATCH = 50
 _WAVE = 2000
 
 
-class SweepJob(Job):
+class SweepJob(Job, kw_only=True):
     type: Literal["sweep"]
     terms: Terms
     kind: str | None = None
@@ -193,7 +195,7 @@ class Sweep:
 
     async def _hand_over(self, targets: list[Target], derived: bool) -> None:
         tenant, job, wave = self._tenant, self._job, self._wave
-        terms = job.terms.model_copy(update={"doubt": None})
+        terms = replace(job.terms, doubt=None)
         if derived:
             terms.within, terms.mode = {}, Mode.ERASE if terms.mode is Mode.ERASE else Mode.TOMBSTONE
         child = ForgetJob(

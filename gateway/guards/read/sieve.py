@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from gateway.guards.measuring import wait_for_barrier
 from gateway.guards.schedule import care_job_id
 from gateway.guards.tasks import pauses
@@ -119,14 +121,14 @@ class Sieve:
             if entry.is_due(now) or seen.fingerprint not in entry.prints:
                 return None
             deadline = round(now + entry.slides_by, 3)
-            return entry.model_copy(update={"deadline": deadline, "vendor_deadline": deadline})
+            return replace(entry, deadline=deadline, vendor_deadline=deadline)
         stone = entry.tombstone
         if stone is None or stone.sighted or stone.judgement is None or seen.fingerprint not in entry.prints:
             return None
         is_fresh = not is_stale(seen, entry) and self.started > (stone.settled_at or now)
         if not is_fresh or stone.judgement.verdict not in (Verdict.VERIFIED, Verdict.ABSENT):
             return None
-        return entry.model_copy(update={"tombstone": stone.model_copy(update={"sighted": True})})
+        return replace(entry, tombstone=replace(stone, sighted=True))
 
     def _learnt(self, each: Judged, now: float) -> Entry | None:
         record, reader = each.hit.record, self.tenant.vendor.records

@@ -1,5 +1,7 @@
 """Entering a written record in the index: contained while it is checked, and then as its verdict says."""
 
+from msgspec.structs import replace
+
 from gateway.guards.jobs import Run
 from gateway.guards.schedule import save_entry
 from gateway.guards.tenant import Tenant
@@ -124,7 +126,7 @@ def new_entry(tenant: Tenant, job: WriteJob, written: Written, judgement: Judgem
         references=_references(item),
         deadline=None if asked.ttl is None else round(began + asked.ttl, 3),
         vendor_deadline=None if asked.vendor_ttl is None else round(began + asked.vendor_ttl, 3),
-        position=job.mark and job.mark.position,
+        position=job.mark.position if job.mark else None,
         credential=tenant.credential_tag(job.caller)
         if tenant.profile.kind(job.kind).get.absence_may_be_denial
         else None,
@@ -185,9 +187,7 @@ def _judged(entry: Entry, job: WriteJob, written: Written, judgement: Judgement,
         if before is not None and before.tombstone is not None and before.state in FORGOTTEN:
             # A refused write undoes no forget: the tombstone, its edges and its sealed copy stay.
             entry.state, entry.references, entry.placement = before.state, before.references, before.placement
-            entry.tombstone = before.tombstone.model_copy(
-                update={"judgement": None, "checked_at": now, "shrunk": False}
-            )
+            entry.tombstone = replace(before.tombstone, judgement=None, checked_at=now, shrunk=False)
     elif verdict in (Verdict.VERIFIED, Verdict.ENFORCED) and written.resolved is not None:
         if written.widened_by_leave and written.resolved.placement is not None:
             entry.placement = written.resolved.placement
@@ -205,7 +205,7 @@ def _merged_entry(job: WriteJob, written: Written, judgement: Judgement, now: fl
         placement = (resolved and resolved.placement) or item.asked.placement
         before = Entry(state=State.LIVE, id=written.id, generation="", since=now, kind=job.kind, placement=placement)
         before.prints = unique([item.fingerprint], written.prints)
-    return before.model_copy(update={"references": tuple(dict.fromkeys((*before.references, *_references(item))))})
+    return replace(before, references=tuple(dict.fromkeys((*before.references, *_references(item)))))
 
 
 def observed_entry(tenant: Tenant, job: WriteJob, written: Written, now: float) -> Entry | None:

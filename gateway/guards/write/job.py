@@ -14,7 +14,7 @@ from gateway.rules.writes import Asked, Origin, Probe, Resolved
 from gateway.vendors.client import Caller
 
 
-class Update(Stored):
+class Update(Stored, kw_only=True):
     """What a partial update changes, and what the record was before it."""
 
     level: str | None = None
@@ -26,7 +26,7 @@ class Update(Stored):
     before: Entry | None = None
 
 
-class Item(Stored):
+class Item(Stored, kw_only=True):
     """One record, as the request asks for it."""
 
     asked: Asked
@@ -61,7 +61,7 @@ class Item(Stored):
         return set(before.buried) if before else set()
 
 
-class Written(Stored):
+class Written(Stored, kw_only=True):
     """One record, as the vendor reports it."""
 
     item: int
@@ -78,7 +78,7 @@ class Written(Stored):
     widened_by_leave: bool = False
 
 
-class WriteJob(Job):
+class WriteJob(Job, kw_only=True):
     type: Literal["write"]
     kind: str
     items: list[Item]

@@ -5,13 +5,12 @@ import contextlib
 import secrets
 from collections.abc import AsyncIterator, Callable
 
-import aiohttp
 from multidict import CIMultiDict
 
 from gateway.policy.settings import Limits, Timeouts
 from gateway.rules.verdicts import Reason
 from gateway.vendors.bodies import encode
-from gateway.vendors.http import HttpTransport, end_to_end
+from gateway.vendors.http.transport import HttpTransport, Stream
 from gateway.vendors.mcp import events, rpc
 from gateway.vendors.mcp.link import Errand, Outcome
 from gateway.vendors.mcp.rpc import Message
@@ -77,9 +76,10 @@ class RemoteLink:
         self, message: Message, headers: CIMultiDict[str], target: str, aside: Callable[[Message], None], *, own: bool
     ) -> Outcome:
         headers["Accept-Encoding"] = "identity"
-        async with await self._http.open(Request("POST", target, headers, encode(message)), own=own) as response:
-            reply = Reply(response.status, end_to_end(response.headers), limit=self._limit)
-            if response.content_type != events.CONTENT_TYPE or "id" not in message:
+        with await self._http.open(Request("POST", target, headers, encode(message)), own=own) as response:
+            reply = Reply(response.status, response.headers, limit=self._limit)
+            content_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+            if content_type != events.CONTENT_TYPE or "id" not in message:
                 reply.body = b"".join([chunk async for chunk in self._chunks(response)])
                 return Outcome(rpc.parse(reply.body), reply)
             reader = events.EventReader()
@@ -91,9 +91,9 @@ class RemoteLink:
                         return Outcome(said, reply, streamed=True)
         raise VendorError(Reason.VENDOR_UNREACHABLE, "Its event stream ended without an answer.", sent=True)
 
-    async def _chunks(self, response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+    async def _chunks(self, response: Stream) -> AsyncIterator[bytes]:
         size = 0
-        while chunk := await self._http.next_chunk(response):
+        while chunk := await response.next_chunk():
             if (size := size + len(chunk)) > self._limit:
                 raise VendorError(Reason.UNREADABLE_REPLY, f"It is larger than {self._limit} bytes.", sent=True)
             yield chunk

@@ -4,7 +4,7 @@ import asyncio
 
 from gateway.policy.settings import Settings
 from gateway.policy.tenant import Upstream
-from gateway.vendors.http import HttpTransport
+from gateway.vendors.http.transport import HttpTransport
 from gateway.vendors.mcp.local import LocalLink
 from gateway.vendors.mcp.remote import RemoteLink
 from gateway.vendors.mcp.spec import Mcp

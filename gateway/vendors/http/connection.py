@@ -1,0 +1,206 @@
+"""One connection to a vendor. It carries one exchange at a time, and is closed at the first doubt."""
+
+import asyncio
+from collections.abc import AsyncIterable
+from typing import cast
+
+import httptools
+from multidict import CIMultiDict
+
+from gateway.rules.verdicts import Reason
+from gateway.vendors.http.messages import end_to_end
+from gateway.vendors.wire import VendorError
+
+_LONGEST_HEAD = 2**20
+_MOST_BUFFERED = 2**18
+_NO_HEADERS = CIMultiDict[str]()
+
+
+class _Unasked(Exception):
+    """Bytes that answer no request. Kept, they would pass for the next caller's reply."""
+
+
+class Connection(asyncio.Protocol):
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._parser = httptools.HttpResponseParser(self)
+        # Real servers do both, and neither can move the end of a message.
+        self._parser.set_dangerous_leniencies(lenient_optional_cr_before_lf=True, lenient_spaces_after_chunk_size=True)
+        self._waiter: asyncio.Future[None] | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._upload: asyncio.Task[None] | None = None
+        self._writable = asyncio.Event()
+        self._writable.set()
+        self._deadline = self._timer_at = 0.0
+        self._fields: list[tuple[str, str]] = []
+        self._chunks: list[bytes] = []
+        self._buffered = self._since_body = 0
+        self._failure: Reason | None = None
+        self._reusable = self._head_only = self._ends_at_close = self._paused = False
+        self.status, self.reason, self.headers = 0, "", _NO_HEADERS
+        self.complete = True
+        self.closed = False
+        self.heard = False
+        """Whether any byte has come since the request."""
+
+    # The caller's side
+
+    def send(self, data: bytes, *, head_only: bool) -> None:
+        self.status, self.reason, self._head_only = 0, "", head_only
+        self.complete = self.heard = self._reusable = False
+        self._transport.write(data)
+
+    def upload(self, body: AsyncIterable[bytes], length: int | None, patience: float) -> None:
+        """Goes on beside the reply, which may come early. Each piece puts the deadline off."""
+        self._upload = self._loop.create_task(self._write(body, length, patience))
+
+    async def read_head(self, deadline: float) -> None:
+        self._expire_at(deadline)
+        while not self.status:
+            await self._news()
+
+    async def read(self, deadline: float) -> bytes:
+        """What has come of the body. Empty at its end."""
+        while not self._chunks and not self.complete:
+            self._expire_at(deadline)
+            await self._news()
+        data, self._buffered = b"".join(self._chunks), 0
+        self._chunks.clear()
+        # The time that the caller takes over it is not the vendor's.
+        self._deadline = float("inf")
+        if self._paused and not self.closed:
+            self._paused = False
+            self._transport.resume_reading()
+        return data
+
+    def rest(self, seconds: float) -> bool:
+        """True if it can carry another exchange within that time. Otherwise it is closed."""
+        if self._reusable and not (self.closed or self._chunks or self._upload):
+            self.headers = _NO_HEADERS
+            self._expire_at(self._loop.time() + seconds)
+            return True
+        self.close()
+        return False
+
+    def close(self, failure: Reason = Reason.VENDOR_UNREACHABLE) -> None:
+        if self.closed:
+            return
+        self.closed, self._failure = True, failure
+        self._transport.abort()
+        for pending in (self._timer, self._upload):
+            if pending is not None:
+                pending.cancel()
+        self._wake()
+
+    def _news(self) -> asyncio.Future[None]:
+        if self._failure is not None:
+            raise VendorError(self._failure, sent=True)
+        self._waiter = self._loop.create_future()
+        return self._waiter
+
+    def _wake(self) -> None:
+        if self._waiter is not None and not self._waiter.done():
+            self._waiter.set_result(None)
+
+    async def _write(self, body: AsyncIterable[bytes], length: int | None, patience: float) -> None:
+        written = 0
+        try:
+            async for piece in body:
+                written += len(piece)
+                if length is not None and written > length:
+                    break
+                self._transport.write(b"%x\r\n%b\r\n" % (len(piece), piece) if length is None else piece)
+                self._deadline = max(self._deadline, self._loop.time() + patience)
+                await self._writable.wait()
+        except Exception:
+            written = -1
+        self._upload = None
+        if written < 0 or length not in (None, written):
+            # The vendor must not take a cut body for a whole one.
+            self.close()
+        elif length is None:
+            self._transport.write(b"0\r\n\r\n")
+
+    # One timer serves many exchanges: it is set again only when it fires, or would fire too late.
+
+    def _expire_at(self, deadline: float) -> None:
+        self._deadline = deadline
+        if not self.closed and (self._timer is None or deadline < self._timer_at):
+            if self._timer is not None:
+                self._timer.cancel()
+            self._timer, self._timer_at = self._loop.call_at(deadline, self._on_timer), deadline
+
+    def _on_timer(self) -> None:
+        self._timer = None
+        if self._deadline <= self._timer_at:
+            self.close(Reason.VENDOR_TIMEOUT)
+        elif self._deadline != float("inf"):
+            self._expire_at(self._deadline)
+
+    # The socket's side
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+
+    def data_received(self, data: bytes) -> None:
+        self.heard = True
+        self._since_body += len(data)
+        try:
+            self._parser.feed_data(data)
+        except (httptools.HttpParserError, httptools.HttpParserUpgrade):
+            return self.close()
+        if self._since_body > _LONGEST_HEAD:
+            return self.close()
+        if self._buffered > _MOST_BUFFERED and not self._paused:
+            self._paused = True
+            self._transport.pause_reading()
+        return self._wake()
+
+    def eof_received(self) -> None:
+        if self.status and self._ends_at_close and not self.closed:
+            self.complete = True
+        self.close()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.close()
+
+    def pause_writing(self) -> None:
+        self._writable.clear()
+
+    def resume_writing(self) -> None:
+        self._writable.set()
+
+    # The parser's side
+
+    def on_message_begin(self) -> None:
+        if self.complete:
+            raise _Unasked
+        self._fields, self.reason = [], ""
+
+    def on_status(self, reason: bytes) -> None:
+        self.reason += reason.decode("utf-8", "replace")
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        self._fields.append((name.decode(), value.decode("utf-8", "surrogateescape").rstrip(" \t")))
+
+    def on_headers_complete(self) -> None:
+        status = self._parser.get_status_code()
+        if status < 200:
+            return
+        stated = CIMultiDict(self._fields)
+        chunked = "Transfer-Encoding" in stated and stated["Transfer-Encoding"].lower().endswith("chunked")
+        self._ends_at_close = not chunked and "Content-Length" not in stated
+        self.status, self.headers, self._since_body = status, end_to_end(stated), 0
+        # The parser cannot be told that this reply has no body, so the connection is not used again.
+        self.complete = self._head_only
+
+    def on_body(self, data: bytes) -> None:
+        if self.complete:
+            raise _Unasked
+        self._chunks.append(data)
+        self._buffered += len(data)
+        self._since_body = 0
+
+    def on_message_complete(self) -> None:
+        if self.status and not self.complete:
+            self.complete, self._reusable = True, self._parser.should_keep_alive()

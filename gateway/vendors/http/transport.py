@@ -1,0 +1,98 @@
+"""Sending a request to a vendor, and taking its reply whole or as a stream."""
+
+import asyncio
+import ssl
+from collections.abc import AsyncIterable
+from pathlib import Path
+from typing import Self
+
+from yarl import URL
+
+from gateway.policy.settings import Limits, Timeouts
+from gateway.rules.verdicts import Reason
+from gateway.vendors.http.connection import Connection
+from gateway.vendors.http.messages import CONTENT_LENGTH, SAFE_METHODS, head_of
+from gateway.vendors.http.pool import Pool
+from gateway.vendors.wire import Reply, Request, VendorError
+
+
+class Stream:
+    """A reply whose head is in. Leaving its `with` block frees the connection."""
+
+    def __init__(self, connection: Connection, pool: Pool, idle: float) -> None:
+        self._connection, self._pool, self._idle = connection, pool, idle
+        self.status, self.reason, self.headers = connection.status, connection.reason, connection.headers
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.give_back(self._connection)
+
+    @property
+    def has_arrived(self) -> bool:
+        """If so, the next chunk is all the rest."""
+        return self._connection.complete
+
+    async def next_chunk(self) -> bytes:
+        """Empty at the end."""
+        return await self._connection.read(asyncio.get_running_loop().time() + self._idle)
+
+
+class HttpTransport:
+    def __init__(self, url: str, ca_file: Path | None, timeouts: Timeouts, limits: Limits) -> None:
+        base = URL(url)
+        self._host, self._prefix = base.host_port_subcomponent or "", base.raw_path.rstrip("/")
+        self._timeouts, self._limit = timeouts, limits.reply_bytes
+        tls = ssl.create_default_context(cafile=ca_file) if base.scheme == "https" else None
+        # Two pools, so that clients' streams cannot starve the checks, nor the checks the clients.
+        self._clients, self._own = (Pool(base, tls, limits.connections, timeouts.connect) for _ in range(2))
+
+    async def open(self, request: Request, upload: AsyncIterable[bytes] | None = None, *, own: bool = False) -> Stream:
+        """With `upload`, that is the body, and has the length that the request's headers state, if they do."""
+        pool, patience = (self._own, self._timeouts.check) if own else (self._clients, self._timeouts.first_byte)
+        return Stream(await self._ask(pool, request, upload, patience), pool, self._timeouts.idle)
+
+    async def send(self, request: Request, *, own: bool) -> Reply:
+        pool, patience = (self._own, self._timeouts.check) if own else (self._clients, self._timeouts.first_byte)
+        connection = await self._ask(pool, request, None, patience)
+        try:
+            chunks: list[bytes] = []
+            size, now = 0, asyncio.get_running_loop().time
+            ends = now() + patience
+            while not chunks or not connection.complete:
+                chunks.append(await connection.read(ends if own else now() + self._timeouts.idle))
+                if (size := size + len(chunks[-1])) > self._limit:
+                    raise VendorError(Reason.UNREADABLE_REPLY, f"It is larger than {self._limit} bytes.", sent=True)
+            return Reply(connection.status, connection.headers, b"".join(chunks), self._limit)
+        finally:
+            pool.give_back(connection)
+
+    async def _ask(
+        self, pool: Pool, request: Request, upload: AsyncIterable[bytes] | None, patience: float
+    ) -> Connection:
+        """Returns once the reply's head is in."""
+        length: int | None = len(request.body)
+        if upload is not None:
+            length = int(request.headers[CONTENT_LENGTH]) if CONTENT_LENGTH in request.headers else None
+        data = head_of(request, self._host, self._prefix, length) + (request.body if upload is None else b"")
+        connection = await pool.take()
+        while True:
+            reused = connection.heard
+            try:
+                connection.send(data, head_only=request.method == "HEAD")
+                if upload is not None:
+                    connection.upload(upload, length, patience)
+                await connection.read_head(asyncio.get_running_loop().time() + patience)
+                return connection
+            except BaseException as error:
+                pool.give_back(connection)
+                # The vendor may have closed it as idle just then. Only a job can tell if a mutation may go twice.
+                dropped = isinstance(error, VendorError) and error.reason is Reason.VENDOR_UNREACHABLE
+                if not (dropped and reused and not connection.heard and request.method in SAFE_METHODS) or upload:
+                    raise
+            connection = await pool.take(fresh=True)
+
+    async def close(self) -> None:
+        self._clients.close()
+        self._own.close()
