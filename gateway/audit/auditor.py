@@ -10,7 +10,7 @@ from gateway.audit import metrics
 from gateway.audit.decisions import Decision, timestamp
 from gateway.audit.journal import Journal
 from gateway.audit.keys import Keyring
-from gateway.audit.logs import log
+from gateway.audit.logs import write_line
 from gateway.index.escalations import WEBHOOK_JOB, Escalations
 from gateway.index.journal import Kind
 from gateway.index.store import Index
@@ -36,7 +36,7 @@ class Auditor:
         """For a decision that changes nothing in the index."""
         tenant, warning = self._policy.tenant, decision.warning or decision.escalate
         fields = {"tenant": tenant, **decision.fields(), **self._about_policy}
-        (log.warning if warning else log.info)(decision.event, **fields)
+        write_line("warning" if warning else "info", decision.event, fields)
         kind = Kind(decision.event, fields["verdict"] or "", fields["reason"] or "")
         metrics.decisions(tenant, self._policy.mode, *kind).inc()
         # A route outside the profile must cost no trip to Redis.

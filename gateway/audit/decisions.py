@@ -4,10 +4,11 @@ import os
 import random
 import re
 import time
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
+
+from msgspec import Struct, field
 
 from gateway.rules.verdicts import Judgement
 
@@ -37,8 +38,7 @@ def timestamp(seconds: float) -> str:
     return f"{_whole_second(whole)}.{microseconds // 1000:03}Z"
 
 
-@dataclass(slots=True)
-class Decision:
+class Decision(Struct):
     event: str
     id: str
     judgement: Judgement | None = None
@@ -54,8 +54,8 @@ class Decision:
         verdict, reason = self.judgement or (None, None)
         return {
             "decision": self.id,
-            "verdict": verdict and verdict.value,
-            "reason": reason and reason.value,
+            "verdict": verdict and str(verdict),
+            "reason": reason and str(reason),
             "record": self.record,
             "route": self.route,
             **self.details,

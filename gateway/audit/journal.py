@@ -5,10 +5,11 @@ import secrets
 from collections import Counter, deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import orjson
+from msgspec import Struct
 
 from gateway.audit import metrics
 from gateway.audit.decisions import time_of
@@ -22,7 +23,7 @@ _BUFFER_BYTES = 4 * 2**20
 _BATCH_SIZE = 250
 
 
-class _Line(NamedTuple):
+class _Line(Struct):
     text: bytes
     decision: str
     kind: Kind

@@ -7,6 +7,7 @@ retired master key can be destroyed while its receipts, sealed copies and finger
 import base64
 import hashlib
 import os
+from binascii import b2a_base64
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -16,7 +17,6 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
-from jwt import PyJWS
 from jwt.algorithms import OKPAlgorithm
 
 from gateway.index.connection import IndexUnusable
@@ -24,6 +24,7 @@ from gateway.index.keyring import KeyringStore
 from gateway.rules.text import normalise
 
 _NONCE_BYTES = 12
+_URL_SAFE = bytes.maketrans(b"+/", b"-_")
 
 
 class CannotUnseal(Exception):
@@ -34,9 +35,14 @@ def _derive(secret: bytes, purpose: str) -> bytes:
     return HKDF(hashes.SHA256(), 32, salt=None, info=f"memwarden {purpose}".encode()).derive(secret)
 
 
+def _url_safe(data: bytes) -> bytes:
+    """Base64 without padding."""
+    return b2a_base64(data, newline=False).translate(_URL_SAFE, b"=")
+
+
 def _encrypt(cipher: AESGCM, plain: bytes, context: str) -> str:
     nonce = os.urandom(_NONCE_BYTES)
-    return base64.b64encode(nonce + cipher.encrypt(nonce, plain, context.encode())).decode()
+    return b2a_base64(nonce + cipher.encrypt(nonce, plain, context.encode()), newline=False).decode()
 
 
 def _decrypt(cipher: AESGCM, sealed: str, context: str) -> bytes:
@@ -61,7 +67,6 @@ class Keyring:
         generations = [_Generation(seed) for seed in seeds]
         self._generations = {generation.id: generation for generation in generations}
         self._current = generations[-1]
-        self._jws = PyJWS(algorithms=["EdDSA"])
 
     def seal(self, plain: str, context: str) -> str:
         """`context` ties the result to its place, so that it cannot be moved to another tenant or record."""
@@ -75,8 +80,9 @@ class Keyring:
 
     def sign(self, kind: str, claims: Mapping[str, Any]) -> str:
         """A compact JWS. Its `typ` keeps a receipt, a tombstone and a checkpoint from standing in for each other."""
-        headers = {"kid": self._current.id, "typ": f"memwarden-{kind}+jwt"}
-        return self._jws.encode(orjson.dumps(claims), self._current.signer, "EdDSA", headers)
+        header = orjson.dumps({"alg": "EdDSA", "kid": self._current.id, "typ": f"memwarden-{kind}+jwt"})
+        signed = _url_safe(header) + b"." + _url_safe(orjson.dumps(claims))
+        return (signed + b"." + _url_safe(self._current.signer.sign(signed))).decode()
 
     def jwks(self) -> dict[str, Any]:
         return {
@@ -101,7 +107,7 @@ class Fingerprints:
     def _hash(self, data: bytes) -> str:
         digest = self._keyed.copy()
         digest.update(data)
-        return base64.urlsafe_b64encode(digest.digest()).decode()
+        return _url_safe(digest.digest()).decode()
 
     def of_text(self, text: str | None) -> str | None:
         return None if text is None else self._hash(b"t" + normalise(text).encode(errors="replace"))

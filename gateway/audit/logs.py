@@ -4,7 +4,7 @@ import logging
 import sys
 import time
 import traceback
-from collections.abc import MutableMapping
+from collections.abc import Callable, Mapping, MutableMapping
 from typing import Any, TextIO
 
 import orjson
@@ -48,7 +48,7 @@ class _Output:
 
     def __init__(self) -> None:
         self.stream: TextIO = sys.stdout
-        self.processors: list[structlog.typing.Processor] = []
+        self.render: Callable[[Any, str, dict[str, Any]], str] = _as_json
 
     def write(self, line: str) -> None:
         self.stream.write(line + "\n")
@@ -60,13 +60,20 @@ class _Output:
 _OUTPUT = _Output()
 
 
+def write_line(level: str, event: str, fields: Mapping[str, Any]) -> None:
+    """What `log` writes at the level info or warning, at a third of the cost."""
+    _OUTPUT.write(
+        _OUTPUT.render(None, level, {"timestamp": timestamp(time.time()), "level": level, "event": event, **fields})
+    )
+
+
 def configure_logs(stream: TextIO | None = None) -> None:
     _OUTPUT.stream = stream or sys.stdout
     # repr() keeps a caller's escape sequences off the terminal.
     console = structlog.dev.ConsoleRenderer(repr_native_str=True, sort_keys=False)
-    _OUTPUT.processors[:] = [_stamp, console if _OUTPUT.stream.isatty() else _as_json]
+    _OUTPUT.render = console if _OUTPUT.stream.isatty() else _as_json
     structlog.configure(
-        processors=_OUTPUT.processors,
+        processors=[_stamp, lambda logger, level, event: _OUTPUT.render(logger, level, dict(event))],
         logger_factory=lambda *_: _OUTPUT,
         wrapper_class=structlog.make_filtering_bound_logger(logging.INFO),
         cache_logger_on_first_use=True,

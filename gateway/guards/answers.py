@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from msgspec import Struct
 from multidict import CIMultiDict
 
 from gateway.policy.values import parse_duration
@@ -26,8 +27,7 @@ class Directives:
 NO_DIRECTIVES = Directives()
 
 
-@dataclass(slots=True)
-class Answer:
+class Answer(Struct):
     reply: Reply | None = None
     """The vendor's, or an imitation of it. None if the gateway refuses."""
     judgement: Judgement | None = None
@@ -42,6 +42,8 @@ class Answer:
 
 def take_directives(headers: CIMultiDict[str]) -> CIMultiDict[str]:
     """Remove the gateway's own headers, and return them."""
+    if "memwarden-" not in " ".join(headers).lower():
+        return CIMultiDict()
     taken = CIMultiDict((name, value) for name, value in headers.items() if name[:10].lower() == "memwarden-")
     for name in taken:
         headers.popall(name, None)

@@ -1,8 +1,8 @@
 """The one door to the guards, whatever the wire format."""
 
 from collections.abc import Container
-from dataclasses import replace
 
+from msgspec.structs import replace
 from multidict import CIMultiDict
 
 from gateway.audit.decisions import Decision, new_id

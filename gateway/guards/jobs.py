@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from msgspec import field
@@ -75,7 +76,9 @@ class Run(Generic[J]):
         self._known: Known = {}
         self._offer: Answer | None = None
         self._final: Answer | Exception | None = None
-        self._news = asyncio.Event()
+        self._waiter: asyncio.Future[None] | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._patient = False
         self._reply_by = 0.0 if claim else float("inf")
 
     # The client's side
@@ -83,13 +86,13 @@ class Run(Generic[J]):
     def offer(self, answer: Answer, within: float) -> None:
         """From now on it is safe to reply `answer`. A final one is waited for until `within` seconds have passed."""
         self._offer, self._reply_by = answer, min(self._reply_by, self.tenant.now() + within)
-        self._news.set()
+        self._notify()
 
     def conclude(self, outcome: Answer | Exception) -> None:
         """The first conclusion is the reply. The job itself may go on."""
         if self._final is None:
             self._final = outcome
-            self._news.set()
+            self._notify()
 
     def replace_offer(self, answer: Answer) -> None:
         self._offer = answer
@@ -100,17 +103,27 @@ class Run(Generic[J]):
 
     async def accepted(self) -> Answer:
         """The first answer that is safe to give."""
-        await self._news.wait()
+        self._waiter = asyncio.get_running_loop().create_future()
+        self._notify()
+        await self._waiter
         return self._best()
 
     async def answer(self) -> Answer:
-        await self._news.wait()
-        with contextlib.suppress(TimeoutError):
-            while self._final is None:
-                self._news.clear()
-                async with asyncio.timeout(self._reply_by - self.tenant.now()):
-                    await self._news.wait()
-        return self._best()
+        """The final answer, or the one on offer once its time is up."""
+        self._patient = True
+        return await self.accepted()
+
+    def _notify(self, *, time_is_up: bool = False) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer = None
+        if self._waiter is None or self._waiter.done():
+            return
+        if self._final is not None or time_is_up or (self._offer is not None and not self._patient):
+            self._waiter.set_result(None)
+        elif self._offer is not None:
+            wait = self._reply_by - self.tenant.now()
+            self._timer = asyncio.get_running_loop().call_later(wait, partial(self._notify, time_is_up=True))
 
     def _best(self) -> Answer:
         best = self._final or self._offer

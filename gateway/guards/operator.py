@@ -61,8 +61,10 @@ class Erasure:
 def _subject(tenant: Tenant, scope: Mapping[str, str]) -> Labels:
     model = tenant.profile.scope
     refuse_unsafe_selector(scope, scope, [name for name in model.dimensions if name not in model.fixed])
-    with naming_the_cause():
+    try:
         labels = model.flatten(scope)
+    except ValueError as error:
+        raise naming_the_cause(error) from None
     tenant.require_owned(labels)
     return labels
 

@@ -1,7 +1,8 @@
 """Admission with no vendor and no index, for policy tests: the guards' own checks, up to their first call."""
 
-from dataclasses import replace
 from typing import NamedTuple, cast
+
+from msgspec.structs import replace
 
 from gateway.audit.keys import Keyring
 from gateway.guards.answers import read_directives, take_directives

@@ -1,17 +1,17 @@
 """The work that this process has in hand for one tenant. It outlives requests and policy reloads."""
 
 import asyncio
-from collections.abc import Awaitable, Coroutine, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Coroutine, Iterable, Iterator
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from gateway.audit.logs import crash, log
 
 T = TypeVar("T")
 
 
-@dataclass(slots=True, eq=False)
-class Lease:
+class Lease(Struct, eq=False):
     job: str
     token: str
     until: float = 0.0
@@ -45,7 +45,19 @@ def pauses(first: float = 0.01, longest: float = 2.0) -> Iterator[float]:
         first = min(first * 1.6, longest)
 
 
-async def together(work: Iterable[Awaitable[T]]) -> list[T]:
-    """Side by side. Most requests have one record, and one piece of work needs no task of its own."""
+async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """Side by side, like `asyncio.gather`; but the first piece, often the only one, needs no task of its own."""
     pieces = list(work)
-    return [await piece for piece in pieces] if len(pieces) < 2 else await asyncio.gather(*pieces)
+    if len(pieces) < 2:
+        return [await pieces[0]] if pieces else []
+    others = list(map(asyncio.get_running_loop().create_task, pieces[1:]))
+    try:
+        results = [await pieces[0]]
+        for task in others:
+            results.append(await task)
+    except BaseException as error:
+        rest = asyncio.gather(*others, return_exceptions=True)
+        if not isinstance(error, Exception):
+            rest.cancel()
+        raise
+    return results

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from gateway.audit.auditor import Auditor
 from gateway.audit.keys import Fingerprints, Keyring
+from gateway.guards.recent_texts import RecentTexts
 from gateway.guards.tasks import Tasks
 from gateway.index.queue import Queue
 from gateway.index.store import Index
@@ -42,6 +43,7 @@ class Tenant:
         self.router = Router(self.profile.routes)
         self.audit = Auditor(self.policy, self.revision, self.index, self.keyring)
         self.prints = Fingerprints(self.keyring, self.name)
+        self.recent = RecentTexts()
         self.now = self.index.now
         self.observing = self.policy.mode == "observe"
 
@@ -84,6 +86,10 @@ class Tenant:
 
     def credential_tag(self, caller: Caller) -> str:
         return self.prints.of_map(self.vendor.credential_of(caller))[:8]
+
+    def viewer(self, headers: Mapping[str, str], labels: Mapping[str, str]) -> int:
+        """Tells callers apart within this process, by their credential and by who they say they are."""
+        return hash((*map(headers.get, self.vendor.credential_headers), *map(labels.get, self.profile.scope.caller)))
 
     def owner_tag(self, labels: Mapping[str, str]) -> str:
         return self.prints.of_map(self.profile.scope.owner_of(labels))

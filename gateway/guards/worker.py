@@ -59,6 +59,7 @@ class Worker:
 
     async def _tick(self, tenant: Tenant) -> None:
         tenant.tasks.wake.clear()
+        tenant.recent.age(tenant.now())
         # Before claiming, so that after an outage this process does not take its own jobs from itself.
         await self._renew(tenant)
         room = _MOST_AT_ONCE - len(self._claimed)

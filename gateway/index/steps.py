@@ -1,4 +1,4 @@
-"""Running steps through the script. Steps that are ready at the same time share one trip."""
+"""Running steps through the script. One trip is out at a time, and the steps that wait share the next."""
 
 import asyncio
 import contextlib
@@ -10,6 +10,7 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 import orjson
+from msgspec import Struct
 from redis.asyncio import Redis
 from redis.exceptions import NoScriptError
 
@@ -23,7 +24,6 @@ _SCRIPT_SHA = hashlib.sha1(SCRIPT.encode(), usedforsecurity=False).hexdigest()
 # Keeps one run of the script to a few milliseconds.
 _COMMANDS_PER_TRIP = 600
 _BYTES_PER_COMMAND = 2048
-_CONCURRENT_TRIPS = 2
 _LONGEST_QUEUE = 100_000
 
 
@@ -41,7 +41,7 @@ class Outcome(NamedTuple):
     """The commands' results; or, if an expectation failed, what each expectation read."""
 
 
-class _Waiting(NamedTuple):
+class _Waiting(Struct):
     step: bytes
     size: int
     since: float
@@ -59,8 +59,7 @@ class Steps:
         self._timeout = timeout
         self._watch = watch or Watch()
         self._queue: deque[_Waiting] = deque()
-        self._senders: set[asyncio.Task[None]] = set()
-        self._scheduled = False
+        self._sender: asyncio.Task[None] | None = None
         self._clock_offset = time.time() - time.monotonic()
         self._replicating = asyncio.Lock()
         self._replicated = 0
@@ -71,7 +70,7 @@ class Steps:
 
     def now(self) -> float:
         """Redis's clock, so that every gateway agrees on deadlines."""
-        return round(time.monotonic() + self._clock_offset, 3)
+        return round((time.monotonic() + self._clock_offset) * 1000) / 1000
 
     def submit(
         self, run: Sequence[Command], expect: Sequence[tuple[Command, str | None]] = (), *, counts: bool = False
@@ -86,9 +85,8 @@ class Steps:
         step = orjson.dumps({"expect": checks, "run": run, "counts": counts})
         size = len(run) + len(expect) + len(step) // _BYTES_PER_COMMAND
         self._queue.append(_Waiting(step, size, now, future))
-        if not self._scheduled and len(self._senders) < _CONCURRENT_TRIPS:
-            self._scheduled = True
-            self._senders.add(asyncio.create_task(self._drain()))
+        if self._sender is None:
+            self._sender = asyncio.create_task(self._drain())
         return future
 
     async def read(self, *commands: Command) -> list[Any]:
@@ -127,12 +125,11 @@ class Steps:
             self._replicated = reply[1]
 
     async def _drain(self) -> None:
-        self._scheduled = False
         try:
             while self._queue:
                 await self._send(self._take())
         finally:
-            self._senders.discard(asyncio.current_task())
+            self._sender = None
 
     def _take(self) -> list[_Waiting]:
         batch = [self._queue.popleft()]

@@ -3,9 +3,9 @@
 import asyncio
 import random
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
-from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
+from msgspec import Struct
 from redis.asyncio import Redis
 
 from gateway.index.keys import Keys
@@ -18,27 +18,20 @@ from gateway.rules.verdicts import Reason, Refusal
 
 T = TypeVar("T")
 PAGE = 200
-_SMALL = 1000
 
 
-class Query(NamedTuple):
+class Query(Struct):
     key: str
     fingerprint: str | None = None
     owner: str | None = None
     """Whose forgotten text counts: None for nobody's, "" for anybody's."""
 
 
-class Found(NamedTuple):
+class Found(Struct):
     entry: Entry | None
     intents: Sequence[Intent] = ()
     forgotten_text: bool = False
     alias_of: str | None = None
-
-
-@lru_cache(maxsize=4096)
-def _shared_entry(text: str) -> Entry:
-    """Reads meet the same records again and again. Whoever gets one from `look_up` must not change it."""
-    return Entry.load(text)
 
 
 def _entry(text: str | None) -> Entry | None:
@@ -107,7 +100,7 @@ class Index:
             ("EXISTS", *texts),
         )
         if not notable and not any(aliases):
-            return [Found(_shared_entry(text) if text and len(text) < _SMALL else _entry(text)) for text in entries]
+            return [Found(text and Entry.load(text)) for text in entries]
         return list(await asyncio.gather(*map(self._look_closely, queries, aliases)))
 
     async def _look_closely(self, query: Query, alias_of: str | None) -> Found:

@@ -14,7 +14,7 @@ from redis.backoff import NoBackoff
 
 from gateway.policy.values import split_address
 
-# A tenant uses at most three connections at once.
+# A tenant uses at most two connections at once.
 _POOL_SIZE = 512
 _SEVERAL_HOSTS = re.compile(
     r"(?P<scheme>rediss?)\+(?P<topology>sentinel|cluster)://(?P<user>[^/?]*@)?(?P<hosts>[^/?]+)"

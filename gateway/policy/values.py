@@ -3,7 +3,7 @@
 import ipaddress
 import re
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 from urllib.parse import SplitResult, urlsplit
 
 import jmespath
@@ -18,6 +18,13 @@ HOST_NAME = re.compile(r"[\w-]+(\.[\w-]+)*\.?")
 
 class Model(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, hide_input_in_errors=True)
+
+    def __copy__(self) -> Self:
+        """Without its cached properties, since a copy is made to be changed."""
+        copy = super().__copy__()
+        for name in vars(copy).keys() - type(self).model_fields.keys():
+            del vars(copy)[name]
+        return copy
 
 
 @dataclass(frozen=True)

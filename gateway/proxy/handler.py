@@ -1,6 +1,7 @@
 """The life of a request: tenant, route, guard or relay, reply."""
 
 import asyncio
+import re
 from collections import defaultdict
 
 from aiohttp import web
@@ -25,6 +26,8 @@ from gateway.vendors.http.messages import end_to_end
 from gateway.vendors.requests import Call, read_call
 from gateway.vendors.routes import GUARDED, Action, Route
 from gateway.vendors.wire import Request, VendorError
+
+_PLAIN_SEGMENT = re.compile(r"[^%+=@\x80-\U0010ffff]{0,24}")
 
 
 class Proxy:
@@ -107,9 +110,12 @@ class _Exchange:
         tenant, request = self._tenant, self._request
         matches = tenant.router.match(request.method, request.target, request.headers)
         self.route = matches[0].route if matches else None
-        if not any(route.action in GUARDED or route.when or (route.scope and tenant.owns) for route, _ in matches):
+        # Only a route with a condition has others behind it.
+        if (route := self.route) is None or not (
+            route.action in GUARDED or route.when or (route.scope and tenant.owns)
+        ):
             return None
-        if self.route is not None and self.route.action is Action.REFUSE and self.route.when is None:
+        if route.action is Action.REFUSE and route.when is None:
             return None
         await self._read_body()
         _require_text(request.headers)
@@ -145,8 +151,8 @@ class _Exchange:
 
 
 def _require_text(headers: CIMultiDict[str]) -> None:
-    for name, value in headers.items():
-        if not value.isascii() and bodies.text_of(value) != value:
+    for name, value in () if all(map(str.isascii, headers.values())) else headers.items():
+        if bodies.text_of(value) != value:
             raise bodies.malformed(f"The header {name} is not valid UTF-8.")
 
 
@@ -163,6 +169,4 @@ def _limit_encodings(headers: CIMultiDict[str]) -> None:
 def _shape_of(target: str) -> str:
     """The path for the log. A query, or a segment that is not a plain word, may be memory text or a secret."""
     segments = target.partition("?")[0].split("/")[:12]
-    return "/".join(
-        part if len(part) <= 24 and not set(part) & set("%+=@") and part.isascii() else "*" for part in segments
-    )
+    return "/".join([part if _PLAIN_SEGMENT.fullmatch(part) else "*" for part in segments])

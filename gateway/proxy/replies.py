@@ -3,7 +3,7 @@
 from http import HTTPStatus
 
 from aiohttp import web
-from multidict import CIMultiDict
+from multidict import CIMultiDict, istr
 
 from gateway.guards.answers import Answer
 from gateway.rules.verdicts import Reason, Refusal
@@ -11,6 +11,9 @@ from gateway.vendors.wire import Reply
 
 VIA = "1.1 memwarden"
 _LONGEST_RECEIPT_HEADER = 3000
+_OUR_HEADERS = [
+    istr(f"Memwarden-{name}") for name in ("Verdict", "Decision", "Reason", "Forget", "Tombstone", "Receipt")
+]
 # Refusals are 422 and 424 because official SDKs retry 408, 409, 429 and 5xx without telling their caller.
 _STATUSES = {
     Reason.UNKNOWN_TENANT: 401,
@@ -70,17 +73,12 @@ def to_response(answer: Answer) -> web.Response:
     error = "" if refusal is None else f"; error={_PROXY_ERRORS.get(reply.status, 'http_request_denied')}"
     headers = mark_relayed(reply.headers, f"memwarden{error}")
     verdict, reason = answer.judgement or (None, None)
-    ours = {
-        "Memwarden-Verdict": verdict,
-        "Memwarden-Decision": answer.decision,
-        "Memwarden-Reason": refusal.reason if refusal else reason,
-        "Memwarden-Forget": answer.mode,
-        "Memwarden-Tombstone": answer.tombstone,
-        "Memwarden-Receipt": answer.receipt if len(answer.receipt or "") <= _LONGEST_RECEIPT_HEADER else None,
-    }
-    for name, value in ours.items():
+    receipt = answer.receipt if len(answer.receipt or "") <= _LONGEST_RECEIPT_HEADER else None
+    ours = (verdict, answer.decision, refusal.reason if refusal else reason, answer.mode, answer.tombstone, receipt)
+    for name, value in zip(_OUR_HEADERS, ours, strict=True):
         # A vendor must not be able to speak for the gateway.
-        headers.popall(name, None)
         if value is not None:
             headers[name] = str(value)
+        elif name in headers:
+            del headers[name]
     return web.Response(status=reply.status, headers=headers, body=reply.body or None)

@@ -1,9 +1,10 @@
 """How a record is forgotten, and the verdict on its forget."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from gateway.rules.records import Mode
 from gateway.rules.verdicts import ABSENT, VERIFIED, Judgement, Reason, Refusal, Verdict, pending, unverified, worst
@@ -68,8 +69,7 @@ _DOUBTS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class ForgetEvidence:
+class ForgetEvidence(Struct, frozen=True):
     surfaces: Mapping[str, Shown]
     """Every surface of the profile, `by_id` among them."""
     controls: Sequence[str]

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import Literal, NamedTuple
+from itertools import chain
+from typing import Any, Literal, NamedTuple
 
 from msgspec import field
 
@@ -23,6 +24,9 @@ class State(StrEnum):
     BLOCKED = "blocked"
     MISSED = "missed"
     """Forgotten while no read showed it. Kept only until every replica must know."""
+
+
+_PRESENT = (State.LIVE, State.CONTAINED)
 
 
 class Mode(StrEnum):
@@ -91,7 +95,7 @@ class Entry(Stored, kw_only=True):
 
     @property
     def gone(self) -> bool:
-        return self.state not in (State.CONTAINED, State.LIVE)
+        return self.state not in _PRESENT
 
     def is_due(self, now: float) -> bool:
         return self.deadline is not None and self.deadline <= now
@@ -140,7 +144,9 @@ def textless(key: str) -> str:
 
 
 def unique(*groups: Iterable[str | None]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(item for group in groups for item in group if item is not None))
+    items: dict[Any, None] = dict.fromkeys(chain(*groups))
+    items.pop(None, None)
+    return tuple(items)
 
 
 def with_versions(prints: Iterable[str], newer: Iterable[str | None]) -> tuple[str, ...]:

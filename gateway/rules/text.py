@@ -15,4 +15,4 @@ def marker_for(decision: str) -> str:
 
 
 def is_marker(text: str | None) -> bool:
-    return text is not None and _MARKER.fullmatch(text) is not None
+    return text is not None and text[:1] == "[" and _MARKER.fullmatch(text) is not None

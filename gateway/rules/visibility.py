@@ -1,8 +1,9 @@
 """Whether a record in a vendor's reply may reach the reader."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 from gateway.rules.records import Entry, Intent, State
 from gateway.rules.scope import Isolation, may_see
@@ -17,8 +18,7 @@ class Hidden(StrEnum):
     FORGOTTEN_TEXT = "forgotten_text"
 
 
-@dataclass(slots=True)
-class Sighting:
+class Sighting(Struct):
     """One record as one reply showed it, and what the index has to say."""
 
     key: str

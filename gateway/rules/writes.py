@@ -1,7 +1,8 @@
 """The verdict on one written record."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 from gateway.rules.scope import Placement, keeps
 from gateway.rules.stored import Stored
@@ -48,8 +49,7 @@ class Resolved(Stored, kw_only=True):
     age: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class WriteEvidence:
+class WriteEvidence(Struct, frozen=True):
     asked: Asked
     origin: Origin
     resolved: Resolved

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NoReturn
 
 import brotli
+import msgspec
 import orjson
 
 from gateway.rules.verdicts import Reason, Refusal
@@ -62,15 +63,21 @@ def _no_constant(name: str) -> NoReturn:
     raise malformed(f"The body is not valid JSON: it holds {name}.")
 
 
+_STRICT = json.JSONDecoder(object_pairs_hook=_unique_keys, parse_constant=_no_constant)
+
+
+def _too_deep(nesting: int) -> Refusal:
+    return malformed(f"The JSON body is nested more than {nesting} levels deep.")
+
+
 def parse_request(body: bytes, nesting: int) -> Any:
     """Refuses what two parsers could read differently: the gateway must judge the request that the vendor sees."""
-    too_deep = malformed(f"The JSON body is nested more than {nesting} levels deep.")
     try:
-        document = json.loads(body, object_pairs_hook=_unique_keys, parse_constant=_no_constant)
+        document = _STRICT.decode(body.decode(json.detect_encoding(body), "surrogatepass"))
         if not body.isascii() or b"\\ud" in body or b"\\uD" in body or b"\0" in body:
             json.dumps(document, ensure_ascii=False).encode()
     except RecursionError:
-        raise too_deep from None
+        raise _too_deep(nesting) from None
     except json.JSONDecodeError as error:
         raise malformed(f"The body is not valid JSON: {error.msg}, line {error.lineno} column {error.colno}.") from None
     except UnicodeError:
@@ -78,7 +85,7 @@ def parse_request(body: bytes, nesting: int) -> Any:
     except ValueError:
         raise malformed("The JSON body holds a number with too many digits.") from None
     if body.count(b"[") + body.count(b"{") > nesting and _is_deeper(document, nesting):
-        raise too_deep
+        raise _too_deep(nesting)
     return document
 
 
@@ -97,7 +104,11 @@ def _is_deeper(document: Any, nesting: int) -> bool:
 def parse_reply(body: bytes) -> Any:
     """Raises ValueError. Not orjson, which rounds large integers that a filtered reply must keep."""
     try:
-        return json.loads(body)
+        try:
+            return msgspec.json.decode(body)
+        except ValueError:
+            # Clients' parsers also take NaN, half of a surrogate pair, or a byte order mark.
+            return json.loads(body)
     except RecursionError:
         raise ValueError from None
 

@@ -16,7 +16,7 @@ from gateway.vendors.profile import Profile
 from gateway.vendors.records import Record, RecordReader
 from gateway.vendors.resolving import read_resolved
 from gateway.vendors.selectors import as_list, holds, select
-from gateway.vendors.templates import RequestTemplate, Unaddressable, render
+from gateway.vendors.templates import RequestTemplate, Unaddressable, filler
 from gateway.vendors.wire import Reply, Request, Transport, VendorError
 
 # These describe one message, and would be wrong on another.
@@ -77,8 +77,9 @@ class Vendor:
         self._budget = budget
         self._clock = clock
         self._shared: dict[object, asyncio.Future[Reply]] = {}
+        self._stated = filler(profile.scope.caller_headers)
         self._label_headers = {name.lower() for name in profile.scope.caller_headers}
-        self._credential_headers = {name.lower() for name in profile.credential_headers}
+        self.credential_headers = {name.lower() for name in profile.credential_headers}
 
     def caller_of(self, request: Request, labels: Labels) -> Caller:
         """Every other header is kept, since a vendor may route or authorise by any of them."""
@@ -90,11 +91,11 @@ class Vendor:
         return Caller(headers=headers, labels=labels)
 
     def credential_of(self, caller: Caller) -> dict[str, str]:
-        return {name: value for name, value in caller.headers.items() if name in self._credential_headers}
+        return {name: value for name, value in caller.headers.items() if name in self.credential_headers}
 
     def with_credential(self, caller: Caller, credential: Mapping[str, str]) -> Caller:
         # A session belongs to the credential that opened it.
-        replaced = {*self._credential_headers, "mcp-session-id"}
+        replaced = {*self.credential_headers, "mcp-session-id"}
         headers = {name: value for name, value in caller.headers.items() if name not in replaced}
         return Caller(
             headers=headers | {name.lower(): value for name, value in credential.items()}, labels=caller.labels
@@ -112,7 +113,7 @@ class Vendor:
         page: Mapping[str, Any] | None = None,
     ) -> Request:
         scope = self.profile.scope
-        stated = render(scope.caller_headers, {"scope": scope.variables(caller.labels)}) if scope.caller_headers else {}
+        stated = self._stated({"scope": scope.variables(caller.labels)}) if self._label_headers else {}
         return template.build(variables, {**caller.headers, **stated, "accept": "application/json"}, page)
 
     async def forward(self, request: Request) -> Reply:

@@ -1,8 +1,9 @@
 """The hits in a read's reply, and taking some of them out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from gateway.rules.scope import Labels
 from gateway.rules.verdicts import Reason
@@ -14,8 +15,7 @@ from gateway.vendors.templates import put
 from gateway.vendors.wire import VendorError, View
 
 
-@dataclass(slots=True, eq=False)
-class Hit:
+class Hit(Struct, eq=False):
     record: Record
     collection: Collection
     parent: dict[str, Any]

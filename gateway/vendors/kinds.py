@@ -1,5 +1,6 @@
 """A kind of record: its address and shape, and the calls by which the gateway checks it."""
 
+from functools import cached_property
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
@@ -9,7 +10,7 @@ from gateway.rules.barriers import BarrierType
 from gateway.rules.forgets import BY_ID
 from gateway.vendors.lifetimes import Lifetime
 from gateway.vendors.selectors import Place, Predicate, Selector
-from gateway.vendors.templates import ReplyTemplate, RequestTemplate, Template
+from gateway.vendors.templates import Filler, ReplyTemplate, RequestTemplate, Template, filler
 
 
 class Shape(Model):
@@ -131,6 +132,10 @@ class TombstoneCall(RequestTemplate):
     """What the record must include once the call has worked."""
     keeps_text: bool = False
 
+    @cached_property
+    def shown(self) -> Filler:
+        return filler(self.shows)
+
 
 class Kind(Model):
     name: str = ""
@@ -176,16 +181,25 @@ class Kind(Model):
             raise ValueError("a soft delete keeps the text; say so under residue")
         return self
 
-    @property
+    @cached_property
     def read_barrier(self) -> Barrier:
         """The one, if either, that says how fresh a read is."""
         return self.forget_barrier if self.forget_barrier.position else self.write_barrier
 
+    @cached_property
+    def sole_part(self) -> str | None:
+        """The name of its address's part, if there is only one."""
+        return next(iter(self.record.address)) if len(self.record.address) == 1 else None
+
     def id_of(self, parts: list[str]) -> str:
+        if len(parts) == 1:
+            return self.prefix + parts[0]
         escaped = [part.replace("%", "%25").replace("/", "%2F") for part in parts[:-1]]
         return self.prefix + "/".join([*escaped, parts[-1]])
 
     def address_of(self, record_id: str) -> dict[str, Any]:
+        if self.sole_part is not None:
+            return {self.sole_part: record_id.removeprefix(self.prefix)}
         *leading, last = record_id.removeprefix(self.prefix).split("/", len(self.record.address) - 1)
         parts = [*(part.replace("%2F", "/").replace("%25", "%") for part in leading), last]
         return dict(zip(self.record.address, parts, strict=False))

@@ -1,8 +1,9 @@
 """What one of the gateway's own reads found."""
 
-from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
+
+from msgspec import Struct, field
 
 from gateway.rules.verdicts import Refusal
 from gateway.rules.writes import Resolved
@@ -22,8 +23,7 @@ class Saw(StrEnum):
     UNCLEAR = "unclear"
 
 
-@dataclass(slots=True)
-class Look:
+class Look(Struct):
     saw: Saw
     started: float
     position: int | None = None

@@ -68,7 +68,10 @@ class Profile(Model):
         return sorted(self.kinds.values(), key=lambda kind: -len(kind.prefix))
 
     def kind_of(self, record_id: str) -> Kind:
-        return next((kind for kind in self._by_prefix if record_id.startswith(kind.prefix)), self._by_prefix[-1])
+        for kind in self._by_prefix:
+            if record_id.startswith(kind.prefix):
+                break
+        return kind
 
     def key_of(self, record_id: str) -> str:
         return self.kind_of(record_id).key_of(record_id)

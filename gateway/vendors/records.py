@@ -1,8 +1,9 @@
 """Reading one record out of a vendor's JSON."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from gateway.rules.records import Edge
 from gateway.rules.scope import Labels
@@ -12,8 +13,7 @@ from gateway.vendors.profile import Profile
 from gateway.vendors.selectors import as_list, is_stated, select, select_each
 
 
-@dataclass(slots=True)
-class Record:
+class Record(Struct):
     kind: Kind
     id: str
     key: str
@@ -28,7 +28,9 @@ def _ids(value: Any) -> list[str]:
 class RecordReader:
     def __init__(self, profile: Profile, reference_fields: Iterable[str]) -> None:
         self._profile = profile
-        self._policy_references = {field: field for field in reference_fields}
+        self._path = profile.scope.path
+        named = {field: field for field in reference_fields}
+        self._references = {name: named | kind.record.references for name, kind in profile.kinds.items()}
 
     def read(
         self,
@@ -39,10 +41,17 @@ class RecordReader:
         content: str | None = None,
     ) -> Record | None:
         """None if it has no id. `address` and `content` override the kind's selectors."""
+        address = address or kind.record.address
+        part = kind.sole_part or ""
+        if (
+            part in address
+            and part != self._path
+            and type(name := select(address[part], document)) is str
+            and name.isascii()
+        ):
+            return self.read_as(kind, document, kind.prefix + name, content)
         try:
-            record_id = text_of(
-                self._profile.id_from(kind, select_each(address or kind.record.address, document), labels)
-            )
+            record_id = text_of(self._profile.id_from(kind, select_each(address, document), labels))
         except ValueError:
             return None
         return None if record_id is None else self.read_as(kind, document, record_id, content)
@@ -57,20 +66,20 @@ class RecordReader:
 
     def aliases_of(self, kind: Kind, document: Any, record_id: str | None) -> list[str]:
         """An alias stands in for the last part of the address."""
-        leading = list(kind.address_of(record_id).values())[:-1] if record_id else []
-        return [kind.id_of([*leading, alias]) for alias in _ids(select(kind.record.aliases, document))]
-
-    def _reference_selectors(self, kind: Kind) -> dict[str, str]:
-        return {**self._policy_references, **kind.record.references}
+        aliases = _ids(select(kind.record.aliases, document))
+        leading = list(kind.address_of(record_id).values())[:-1] if record_id and aliases else []
+        return [kind.id_of([*leading, alias]) for alias in aliases]
 
     def references_of(self, kind: Kind, document: Any) -> tuple[Edge, ...]:
-        found = select_each(self._reference_selectors(kind), document)
-        edges = (Edge(name, self._profile.key_of(target)) for name, value in found.items() for target in _ids(value))
-        return tuple(dict.fromkeys(edges))
+        edges: dict[Edge, None] = {}
+        for name, selector in self._references[kind.name].items():
+            if (value := select(selector, document)) not in (None, []):
+                edges |= {Edge(name, self._profile.key_of(target)): None for target in _ids(value)}
+        return tuple(edges)
 
     def reference_types_in(self, kind: Kind, document: Any) -> list[str]:
         """The types of edge that a partial update replaces."""
-        return [name for name, selector in self._reference_selectors(kind).items() if is_stated(selector, document)]
+        return [name for name, selector in self._references[kind.name].items() if is_stated(selector, document)]
 
     def labels_of(self, record: Record) -> Labels | None:
         """None if records of its kind do not state their scope."""

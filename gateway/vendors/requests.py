@@ -1,8 +1,6 @@
 """Reading a client's request by its route."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -11,7 +9,6 @@ from gateway.rules.scope import Labels
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors import bodies
 from gateway.vendors.bodies import malformed
-from gateway.vendors.kinds import Kind
 from gateway.vendors.profile import Profile
 from gateway.vendors.routes import Route
 from gateway.vendors.routing import Match
@@ -21,27 +18,17 @@ from gateway.vendors.wire import Request, View
 LONGEST_NAME = 1024
 
 
-@contextmanager
-def naming_the_cause() -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise malformed(f"In this request, {error}.") from None
+def naming_the_cause(error: ValueError) -> Refusal:
+    return malformed(f"In this request, {error}.")
 
 
-@dataclass(slots=True)
 class Call:
     """A client's request on a route of the profile."""
 
-    request: Request
-    profile: Profile
-    route: Route
-    view: View
-    limits: Limits
-
-    @property
-    def kind(self) -> Kind:
-        return self.profile.kind(self.route.kind)
+    def __init__(self, request: Request, profile: Profile, route: Route, view: View, limits: Limits) -> None:
+        self.request, self.profile, self.route, self.view, self.limits = request, profile, route, view, limits
+        self.kind = profile.kind(route.kind)
+        self._caller_labels: Labels | None = None
 
     def items(self) -> list[View]:
         """A view for each record that the request names."""
@@ -52,23 +39,29 @@ class Call:
 
     def stated(self, view: View) -> Labels:
         """The scope that the route's own selectors and the address give."""
-        dimensions = self.profile.scope.dimensions
-        selectors = {name: selector for name, selector in self.route.address.items() if name in dimensions}
-        return self._flatten(select_each(selectors | self.route.scope, view))
+        scope, route = self.profile.scope, self.route
+        if not route.scope and route.address.keys().isdisjoint(scope.dimensions):
+            return dict(scope.fixed)
+        selectors = {name: selector for name, selector in route.address.items() if name in scope.dimensions}
+        return self._flatten(select_each(selectors | route.scope, view))
 
     def caller_labels(self) -> Labels:
-        scope = self.profile.scope
-        for name in scope.caller_headers:
-            if len(self.request.headers.getall(name, ())) > 1:
-                raise malformed(f"The header {name} is repeated.")
-        return scope.complete(self._flatten(select_each(scope.caller, self.view)))
+        if self._caller_labels is None:
+            scope = self.profile.scope
+            for name in scope.caller_headers:
+                if len(self.request.headers.getall(name, ())) > 1:
+                    raise malformed(f"The header {name} is repeated.")
+            self._caller_labels = scope.complete(self._flatten(select_each(scope.caller, self.view)))
+        return self._caller_labels
 
     def labels(self, view: View) -> Labels:
         return self.caller_labels() | self.stated(view)
 
     def _flatten(self, values: dict[str, Any]) -> Labels:
-        with naming_the_cause():
+        try:
             labels = self.profile.scope.flatten(values)
+        except ValueError as error:
+            raise naming_the_cause(error) from None
         for name, value in labels.items():
             check_name(name, value)
         return labels
@@ -76,8 +69,10 @@ class Call:
     def record_id(self, view: View) -> str | None:
         if not self.route.address:
             return None
-        with naming_the_cause():
+        try:
             record_id = self.profile.id_from(self.kind, select_each(self.route.address, view), self.stated(view))
+        except ValueError as error:
+            raise naming_the_cause(error) from None
         return record_id and check_name("the id", record_id)
 
     def required_id(self, view: View) -> str:
@@ -95,7 +90,7 @@ def check_name(what: str, name: str) -> str:
     """Ids and scope values end up in keys and logs."""
     if len(name) > LONGEST_NAME:
         raise Refusal(Reason.TOO_LARGE, f"In this request, {what} is longer than {LONGEST_NAME} characters.")
-    if "\0" in name or bodies.text_of(name) != name:
+    if "\0" in name or not (name.isascii() or bodies.text_of(name) == name):
         raise malformed(f"In this request, {what} holds a NUL or is not valid UTF-8.")
     return name
 
@@ -118,8 +113,8 @@ def read_call(request: Request, profile: Profile, matches: Sequence[Match], limi
         view["body"] = bodies.parse_request(
             bodies.decompress(request.body, encoding, limits.request_bytes), limits.nesting
         )
-    for route, parameters in matches:
-        view["path"] = parameters
+    for match in matches:
+        route, view["path"] = match.route, match.parameters
         if route.when is None or select(route.when, view):
             return Call(request, profile, route, view, limits)
     return None

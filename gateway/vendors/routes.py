@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from functools import cached_property
 from typing import Annotated, Self
 
 from pydantic import model_validator
@@ -29,7 +30,7 @@ class Action(StrEnum):
 
 WRITES = (Action.WRITE, Action.UPDATE)
 FORGETS = (Action.FORGET, Action.BULK_FORGET, Action.CONTAINER_FORGET)
-GUARDED = (*WRITES, *FORGETS, Action.READ, Action.REFUSE)
+GUARDED = frozenset({*WRITES, *FORGETS, Action.READ, Action.REFUSE})
 
 
 class Collection(Model):
@@ -126,7 +127,7 @@ class Route(Model):
     def accepts(self, reply: Reply) -> bool:
         return reply.ok and (self.accepted is None or self.accepted.holds(reply.view))
 
-    @property
+    @cached_property
     def limiting_fields(self) -> list[str]:
         """The fields that carry a scope or a TTL."""
         selectors = [*self.scope.values(), *self.address.values(), self.level or "", self.ttl.at if self.ttl else ""]

@@ -6,16 +6,20 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from msgspec import Struct
+from multidict import istr
+
 from gateway.vendors.bodies import malformed
 from gateway.vendors.routes import GUARDED, Route
 
 _PARAMETER = re.compile(r"\{(\w+)(\*?)\}")
-_OVERRIDE_HEADERS = ("X-HTTP-Method-Override", "X-HTTP-Method", "X-Method-Override")
+_OVERRIDE_HEADERS = tuple(map(istr, ("X-HTTP-Method-Override", "X-HTTP-Method", "X-Method-Override")))
 _OVERRIDE_PARAMETER = re.compile(r"(^|&)(_|%5f)method=", re.IGNORECASE)
+_PLAIN = re.compile(r"[A-Za-z0-9_-]+")
 _ODD = re.compile(r"[%;\\A-Z#]|//|/\.|/$")
 
 
-class Match(NamedTuple):
+class Match(Struct):
     route: Route
     parameters: dict[str, str]
 
@@ -56,6 +60,8 @@ def _readings(path: str) -> set[str]:
 
 
 def _decode(value: str) -> str:
+    if _PLAIN.fullmatch(value):
+        return value
     try:
         text = unquote(value, errors="strict")
         text.encode()
@@ -68,33 +74,41 @@ def _decode(value: str) -> str:
 
 class Router:
     def __init__(self, routes: Sequence[Route]) -> None:
-        self._patterns = []
+        patterns = []
         for route in routes:
             method, path = route.match.split(" ", 1)
-            self._patterns.append(_Pattern(route, method, _regex(path), _regex(_tidy(path))))
-        self._guarded = [pattern for pattern in self._patterns if pattern.route.action in GUARDED]
+            patterns.append(_Pattern(route, method, _regex(path), _regex(_tidy(path))))
+        self._by_method = {
+            method: [pattern for pattern in patterns if pattern.method in (method, "*")]
+            for method in {"*", *(pattern.method for pattern in patterns)}
+        }
+        self._guarded = [pattern for pattern in patterns if pattern.route.action in GUARDED]
+        unnamed = (re.sub(r"\(\?P<\w+>", "(?:", pattern.loose.pattern) for pattern in self._guarded)
+        self._any_guarded = re.compile("|".join(unnamed), re.DOTALL)
 
     def match(self, method: str, target: str, headers: Mapping[str, str]) -> list[Match]:
         """The routes that fit, up to the first without a condition. Refuses another spelling of a guarded route."""
         path, _, query = target.partition("?")
         method = "GET" if method == "HEAD" else method.upper()
-        if any(name in headers for name in _OVERRIDE_HEADERS) or _OVERRIDE_PARAMETER.search(query):
+        if any(map(headers.__contains__, _OVERRIDE_HEADERS)) or (query and _OVERRIDE_PARAMETER.search(query)):
             self._refuse_near_miss(None, path, "A method override is not accepted on")
-        matches = []
-        for pattern in self._patterns:
-            if pattern.method in (method, "*") and (found := pattern.exact.fullmatch(path)):
-                matches.append((pattern.route, found.groupdict()))
-                if pattern.route.when is None:
+        matches, guarded = [], False
+        for route, _, exact, _ in self._by_method.get(method) or self._by_method["*"]:
+            if found := exact.fullmatch(path):
+                matches.append(Match(route, found.groupdict()))
+                guarded |= route.action in GUARDED
+                if route.when is None:
                     break
-        if not any(route.action in GUARDED for route, _ in matches):
-            if not matches or _is_ambiguous(path, matches[0][0]):
-                self._refuse_near_miss(method, path, "The path is another spelling of")
-            return [Match(route, {name: unquote(value) for name, value in raw.items()}) for route, raw in matches]
-        return [Match(route, {name: _decode(value) for name, value in raw.items()}) for route, raw in matches]
+        if not guarded and (not matches or _is_ambiguous(path, matches[0].route)):
+            self._refuse_near_miss(method, path, "The path is another spelling of")
+        for match in matches:
+            for name, value in match.parameters.items():
+                match.parameters[name] = _decode(value) if guarded else unquote(value)
+        return matches
 
     def _refuse_near_miss(self, method: str | None, path: str, complaint: str) -> None:
         readings = _readings(path)
-        for pattern in self._guarded:
+        for pattern in self._guarded if any(map(self._any_guarded.fullmatch, readings)) else ():
             if (method is None or pattern.method in (method, "*")) and any(map(pattern.loose.fullmatch, readings)):
                 raise malformed(f"{complaint} {pattern.route.match}.")
 

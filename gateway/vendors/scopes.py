@@ -57,7 +57,7 @@ class ScopeModel(Model):
                 continue
             if name == self.path:
                 labels.update({f"{name}.{depth}": label for depth, label in enumerate(self._labels_of(value), 1)})
-            elif isinstance(value, str | int) and not isinstance(value, bool):
+            elif type(value) in (str, int):
                 labels[name] = str(value)
             else:
                 raise ValueError(f"{name} must be one text value")

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any, Self
 
@@ -49,41 +49,35 @@ class _Functions(Functions):
 _OPTIONS = jmespath.Options(custom_functions=_Functions())
 
 
-def steps_of(selector: str) -> list[str] | None:
-    """The field names of a selector that is nothing but field names."""
-    return [step.strip('"') for step in re.findall(_STEP, selector)] if _PLAIN_PATH.fullmatch(selector) else None
-
-
 @cache
-def _compile(selector: str) -> Callable[[Any], Any]:
-    steps = steps_of(selector)
+def steps_of(selector: str) -> tuple[str, ...] | None:
+    """The field names of a selector that is nothing but field names."""
+    return tuple(step.strip('"') for step in re.findall(_STEP, selector)) if _PLAIN_PATH.fullmatch(selector) else None
 
-    # Most selectors are plain paths, and walking them is many times faster than the interpreter.
-    def walk(value: Any) -> Any:
-        try:
-            for step in steps or ():
-                value = value.get(step)
-        except AttributeError:
-            return None
-        return value
 
-    def interpret(value: Any) -> Any:
-        try:
-            return parsed.search(value, _OPTIONS)
-        except JMESPathError:
-            return None
-
-    parsed = jmespath.compile(selector)
-    return interpret if steps is None else walk
+_parsed = cache(jmespath.compile)
 
 
 def select(selector: str | None, document: Any) -> Any:
     """None for no selector, no match, or a function applied to the wrong type."""
-    return None if selector is None else _compile(selector)(document)
+    if selector is None:
+        return None
+    if (steps := steps_of(selector)) is None:
+        try:
+            return _parsed(selector).search(document, _OPTIONS)
+        except JMESPathError:
+            return None
+    # Most selectors are plain paths, and walking them is many times faster than the interpreter.
+    try:
+        for step in steps:
+            document = document.get(step)
+    except AttributeError:
+        return None
+    return document
 
 
 def select_each(selectors: Mapping[str, str], document: Any) -> dict[str, Any]:
-    return {name: _compile(selector)(document) for name, selector in selectors.items()}
+    return {name: select(selector, document) for name, selector in selectors.items()} if selectors else {}
 
 
 def as_list(value: Any) -> list[Any]:
@@ -96,7 +90,7 @@ def is_stated(selector: str, document: Any) -> bool:
     if steps is None:
         return select(selector, document) is not None
     for step in steps:
-        if not isinstance(document, Mapping) or step not in document:
+        if not isinstance(document, (dict, Mapping)) or step not in document:
             return False
         document = document[step]
     return True

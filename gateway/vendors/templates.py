@@ -1,10 +1,10 @@
 """Templates for the gateway's own requests and for imitations of the vendor's replies."""
 
 import re
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, partial
 from typing import Annotated, Any
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 from multidict import CIMultiDict
 from pydantic import AfterValidator
@@ -15,7 +15,7 @@ from gateway.vendors.selectors import check_selector, select, steps_of
 from gateway.vendors.wire import Reply, Request
 
 _SLOT = re.compile(r"\{\{\s*(.+?)\s*\}\}")
-_LEFT_OUT = object()
+_UNRESERVED = re.compile(r"[A-Za-z0-9_.~-]*")
 
 
 class Unaddressable(Exception):
@@ -39,34 +39,54 @@ def _check_template(template: Any) -> Any:
 Template = Annotated[Any, AfterValidator(_check_template)]
 
 
-def _fill(template: Any, variables: Mapping[str, Any]) -> Any:
-    if isinstance(template, dict):
-        return {key: value for key, part in template.items() if (value := _fill(part, variables)) is not _LEFT_OUT}
-    if isinstance(template, list):
-        return [value for part in template if (value := _fill(part, variables)) is not _LEFT_OUT]
-    if not isinstance(template, str) or "{{" not in template:
-        return template
-    if template.count("{{") == 1 and (whole := _SLOT.fullmatch(template)):
-        value = select(whole[1], variables)
-        return _LEFT_OUT if value is None else value
-    return _SLOT.sub(lambda slot: bodies.text_of(select(slot[1], variables)) or "", template)
+Filler = Callable[[Mapping[str, Any]], Any]
 
 
-def render(template: Any, variables: Mapping[str, Any]) -> Any:
+def _text_filler(template: str, as_text: Callable[[Any], str]) -> Filler:
+    first, *rest = _SLOT.split(template)
+    pairs = list(zip(rest[::2], rest[1::2], strict=True))
+
+    def fill(variables: Mapping[str, Any]) -> str:
+        text = first
+        for selector, literal in pairs:
+            text += as_text(select(selector, variables)) + literal
+        return text
+
+    return fill
+
+
+def filler(template: Any) -> Filler:
     """A slot that is the whole string keeps its JSON type, and is left out if it has no value."""
-    value = _fill(template, variables)
-    return None if value is _LEFT_OUT else value
+    if isinstance(template, dict):
+        fields = [(key, filler(part), part is None) for key, part in template.items()]
+        return lambda given: {key: value for key, fill, null in fields if (value := fill(given)) is not None or null}
+    if isinstance(template, list):
+        items = [(filler(part), part is None) for part in template]
+        return lambda given: [value for fill, null in items if (value := fill(given)) is not None or null]
+    if not isinstance(template, str) or "{{" not in template:
+        return lambda _given: template
+    if template.count("{{") == 1 and (whole := _SLOT.fullmatch(template)):
+        return partial(select, whole[1])
+    return _text_filler(template, lambda value: bodies.text_of(value) or "")
+
+
+def _escape(text: str) -> str:
+    return text if _UNRESERVED.fullmatch(text) else quote(text, safe="")
 
 
 def _segment(value: Any) -> str:
     if value in (None, "", ".", ".."):
         raise Unaddressable
-    return quote(str(value), safe="")
+    return _escape(str(value))
 
 
 def query_string(query: Mapping[str, Any]) -> str:
-    flat = {name: str(value).lower() if isinstance(value, bool) else value for name, value in query.items()}
-    return "?" + urlencode(flat, doseq=True, quote_via=quote) if flat else ""
+    pairs = [
+        f"{_escape(name)}={_escape(str(each).lower() if isinstance(value, bool) else str(each))}"
+        for name, value in query.items()
+        for each in (value if isinstance(value, (list, tuple, dict)) else (value,))
+    ]
+    return "?" + "&".join(pairs) if pairs else ""
 
 
 def put(document: dict[str, Any], place: str, value: Any) -> None:
@@ -92,17 +112,25 @@ class RequestTemplate(Model):
     def needs_content(self) -> bool:
         return any(re.search(r"\bcontent\b", slot) for slot in slots([self.call, self.query, self.body]))
 
+    @cached_property
+    def _fillers(self) -> tuple[str, Filler, Filler, Filler, Filler]:
+        method, path = self.call.split(" ", 1)
+        return method, _text_filler(path, _segment), filler(self.query), filler(self.headers), filler(self.body)
+
     def build(
         self, variables: Mapping[str, Any], headers: Mapping[str, str], page: Mapping[str, Any] | None = None
     ) -> Request:
         """`page` maps places such as `query.cursor` to values."""
-        method, path = self.call.split(" ", 1)
-        path = _SLOT.sub(lambda slot: _segment(select(slot[1], variables)), path)
-        parts = {"query": render(self.query, variables), "body": render(self.body, variables)}
-        for place, value in (page or {}).items():
-            put(parts, place, value)
-        request = Request(method, path + query_string(parts["query"]), CIMultiDict(headers))
-        request.headers.update({name: str(value) for name, value in render(self.headers, variables).items()})
+        method, path, query, own_headers, body = self._fillers
+        request = Request(method, path(variables), CIMultiDict(headers))
+        parts = {"query": query(variables) if self.query else {}, "body": body(variables)}
+        if page:
+            for place, value in page.items():
+                put(parts, place, value)
+        if parts["query"]:
+            request.target += query_string(parts["query"])
+        if self.headers:
+            request.headers.update({name: str(value) for name, value in own_headers(variables).items()})
         if parts["body"] is not None:
             request.body = bodies.encode(parts["body"])
             request.headers["Content-Type"] = "application/json"
@@ -114,7 +142,11 @@ class ReplyTemplate(Model):
     body: Template = None
     """Left out for an empty body; `null` is JSON's null."""
 
+    @cached_property
+    def _fill(self) -> Filler:
+        return filler(self.body)
+
     def build(self, variables: Mapping[str, Any]) -> Reply:
         if "body" not in self.model_fields_set:
             return Reply(self.status)
-        return Reply.of(self.status, render(self.body, variables))
+        return Reply.of(self.status, self._fill(variables))

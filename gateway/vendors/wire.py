@@ -1,8 +1,8 @@
 """Requests and replies as the guards see them, whatever carried them."""
 
-from dataclasses import dataclass, field
 from typing import Any, Protocol, Self
 
+from msgspec import Struct, field
 from multidict import CIMultiDict
 
 from gateway.rules.verdicts import Reason, Refusal
@@ -22,8 +22,7 @@ _ABOUT_THE_BYTES = (
 )
 
 
-@dataclass(slots=True)
-class Request:
+class Request(Struct):
     method: str
     target: str
     """The path and query, exactly as sent."""
@@ -31,8 +30,7 @@ class Request:
     body: bytes = b""
 
 
-@dataclass(slots=True)
-class Reply:
+class Reply(Struct):
     status: int
     headers: CIMultiDict[str] = field(default_factory=CIMultiDict)
     body: bytes = b""
@@ -59,7 +57,8 @@ class Reply:
         if self._view is None:
             self._view = {"status": self.status, "headers": self.headers}
             try:
-                plain = bodies.decompress(self.body, self.headers.get("Content-Encoding", ""), self.limit)
+                encoding = self.headers.get("Content-Encoding")
+                plain = bodies.decompress(self.body, encoding, self.limit) if encoding else self.body
                 self._view["body"] = bodies.parse_reply(plain)
             except (Refusal, ValueError):
                 pass

@@ -2,8 +2,9 @@
 
 import os
 import sys
-from dataclasses import replace
 from unittest.mock import patch
+
+from msgspec.structs import replace
 
 from gateway.cli.main import main
 from gateway.index.transaction import Transaction

@@ -18,7 +18,6 @@ from gateway.vendors.looks import Look, Saw
 from gateway.vendors.operations import OperationFailed
 from gateway.vendors.records import Record
 from gateway.vendors.selectors import includes
-from gateway.vendors.templates import render
 from gateway.vendors.wire import VendorError
 
 MOST_ATTEMPTS = 3
@@ -148,7 +147,7 @@ class _Reading:
         call, target = self._kind.tombstone, self._target
         if call is None or target.at_vendor == "deleted":
             return False
-        return includes(hit.document, render(call.shows, marker_variables(target)))
+        return includes(hit.document, call.shown(marker_variables(target)))
 
 
 async def forget_again(run: Run[ForgetJob], targets: list[Target]) -> None:

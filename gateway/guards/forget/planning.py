@@ -1,5 +1,6 @@
 """Holding the records, deciding from the survey what to do with each, and fencing them."""
 
+from gateway.guards.forget.ahead import ReadAhead
 from gateway.guards.forget.job import Cause, Control, ForgetJob, Plan, Target
 from gateway.guards.forget.survey import is_behind, read_by_id, read_the_rest
 from gateway.guards.jobs import Run
@@ -22,12 +23,18 @@ async def prepare(run: Run[ForgetJob]) -> None:
     """Until the vendor accepts the mutation, all that this leaves in the index is holds, which hide nothing."""
     tenant, job = run.tenant, run.job
     patience = tenant.policy.reply_deadline if job.terms.cause is Cause.REQUEST else tenant.policy.proof_deadline
-    entries, looks = await _hold_and_read(run, patience)
-    if _follow_aliases(tenant, job, entries, looks):
-        entries, looks = await _hold_and_read(run, patience)
-    for target, look in zip(job.targets, looks, strict=True):
-        if look is not None:
-            target.plan = plan_for(tenant, job, target, entries[target.key], look)
+    ahead = ReadAhead(tenant, job)
+    try:
+        entries, looks = await _hold_and_read(run, patience, ahead)
+        if _follow_aliases(tenant, job, entries, looks):
+            ahead.drop()
+            entries, looks = await _hold_and_read(run, patience, ahead)
+        for target, look in zip(job.targets, looks, strict=True):
+            if look is not None:
+                target.plan = plan_for(tenant, job, target, entries[target.key], look)
+        await ahead.collect()
+    finally:
+        ahead.drop()
     await read_the_rest(tenant, job, entries, tenant.now() + min(patience, tenant.policy.reply_deadline))
     for target in job.targets:
         if target.unplaced:
@@ -43,7 +50,7 @@ async def prepare(run: Run[ForgetJob]) -> None:
         raise
 
 
-async def _hold_and_read(run: Run[ForgetJob], patience: float) -> tuple[Entries, list[Look | None]]:
+async def _hold_and_read(run: Run[ForgetJob], patience: float, ahead: ReadAhead) -> tuple[Entries, list[Look | None]]:
     tenant, job = run.tenant, run.job
     first, held, named = not run.stored, job.held, [target.key for target in job.targets]
 
@@ -68,6 +75,7 @@ async def _hold_and_read(run: Run[ForgetJob], patience: float) -> tuple[Entries,
         if _has_moved_on(job, target, entry, tenant.now()):
             target.plan = Plan.SKIP
             return None
+        ahead.start(target, entry)
         return await read_by_id(tenant, job, target, entry, until)
 
     return entries, await together(map(read, job.targets))

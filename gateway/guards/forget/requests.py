@@ -1,6 +1,6 @@
 """Turning a client's forget into jobs, and their outcome into an answer."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from gateway.audit.decisions import Decision, new_id
 from gateway.guards.answers import Answer, Directives

@@ -2,6 +2,8 @@
 
 import asyncio
 from collections.abc import Iterable
+from functools import partial
+from typing import Any
 
 from gateway.guards.forget.job import Target
 from gateway.guards.tenant import Tenant
@@ -14,6 +16,12 @@ from gateway.vendors.templates import Unaddressable
 _RECORDS_AT_ONCE = 32
 
 
+def query_variables(tenant: Tenant, kind: Kind, target: Target) -> dict[str, Any]:
+    control = target.control
+    labels = control.placement.labels if control.placement else target.labels
+    return tenant.vendor.variables(kind, target.id, labels, content=control.content)
+
+
 class Scanner:
     """Lives for one round. Records whose query is the same, such as one owner's list, share one reading of it."""
 
@@ -23,6 +31,7 @@ class Scanner:
         """`whole` lifts the limit on pages, for a forget that is itself about a whole scope."""
         self._tenant = tenant
         targets = list(targets)
+        self._alone = len(targets) == 1
         self._keys = {target.key for target in targets}
         self._wanted = {name.lower() for target in targets for name in (target.id, target.key, *target.spellings)}
         self._until_found = until_found
@@ -36,18 +45,19 @@ class Scanner:
         surface, vendor, control = kind.surfaces[name], self._tenant.vendor, target.control
         if surface.needs_content and control.content is None:
             return None
-        labels = control.placement.labels if control.placement else target.labels
-        variables = vendor.variables(kind, target.id, labels, content=control.content)
+        variables = query_variables(self._tenant, kind, target)
+        scan = partial(
+            vendor.scan, kind, surface, variables, caller, self._wanted, enough=self._enough, max_pages=self._max_pages
+        )
+        if self._alone:
+            return await scan()
         try:
             request = vendor.build(surface, variables, caller)
         except Unaddressable:
             return Look(Saw.UNCLEAR, self._tenant.now())
         query = (name, request.target, request.body, *request.headers.items())
         if query not in self._scans:
-            scan = vendor.scan(
-                kind, surface, variables, caller, self._wanted, enough=self._enough, max_pages=self._max_pages
-            )
-            self._scans[query] = asyncio.ensure_future(scan)
+            self._scans[query] = asyncio.ensure_future(scan())
         return await self._scans[query]
 
     def _enough(self, hits: list[Record]) -> bool:

@@ -1,8 +1,9 @@
 """Committing the verdicts of a forget, with its receipt."""
 
 from collections import Counter
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from gateway.audit.decisions import Decision, timestamp
 from gateway.guards.forget.checking import is_current
@@ -213,8 +214,8 @@ def about_forget(tenant: Tenant, job: ForgetJob, target: Target, outcome: Judgem
     elif terms.cause is Cause.EXPIRY:
         event = "record_expired"
     details = {
-        "cause": terms.cause.value,
-        "mode": None if job.is_late else target.mode.value,
+        "cause": str(terms.cause),
+        "mode": None if job.is_late else str(target.mode),
         "actor": terms.actor,
         "stated_reason": terms.reason,
         "tombstone": target.tombstone if target.hidden or target.plan is Plan.REPEAT else None,

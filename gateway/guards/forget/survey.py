@@ -1,6 +1,5 @@
 """The reads before a forget, with the caller's credential, on every surface that will be checked after it."""
 
-import asyncio
 from collections.abc import Iterable
 
 from gateway.guards.forget.job import Control, ForgetJob, Target
@@ -38,21 +37,21 @@ def is_behind(tenant: Tenant, kind: Kind, entry: Entry | None, look: Look) -> bo
     return tenant.passage(last_mutation(kind, entry), look) is Passage.NOT_YET
 
 
-def _caller(job: ForgetJob, target: Target) -> Caller:
+def survey_caller(job: ForgetJob, target: Target) -> Caller:
     return job.caller_for(target).for_a_client() if job.original else job.caller_for(target)
 
 
 async def read_by_id(tenant: Tenant, job: ForgetJob, target: Target, entry: Entry | None, until: float) -> Look:
     """Waits until `until` for a replica that is behind, and for a vendor that is down if no client is waiting."""
-    kind, vendor, caller = tenant.profile.kind(target.kind), tenant.vendor, _caller(job, target)
+    kind, vendor, caller = tenant.profile.kind(target.kind), tenant.vendor, survey_caller(job, target)
     for pause in pauses():
         unresolved = False
         if kind.resolve.request is None or job.is_late:
             look = await vendor.get(kind, target.id, caller)
             resolved = vendor.resolved_from(kind, look).resolved if kind.resolve.request is None else None
         else:
-            look, resolving = await asyncio.gather(
-                vendor.get(kind, target.id, caller), vendor.resolve(kind, target.id, caller)
+            look, resolving = await together(
+                [vendor.get(kind, target.id, caller), vendor.resolve(kind, target.id, caller)]
             )
             resolved, unresolved = (
                 resolving.resolved,
@@ -109,7 +108,7 @@ async def read_the_rest(tenant: Tenant, job: ForgetJob, entries: dict[str, Entry
 
 async def _survey(tenant: Tenant, job: ForgetJob, target: Target, entry: Entry | None, scanner: Scanner) -> bool:
     """True if another try might give a control that is still missing."""
-    kind, caller = tenant.profile.kind(target.kind), _caller(job, target)
+    kind, caller = tenant.profile.kind(target.kind), survey_caller(job, target)
     known = [entry.id, *entry.spellings] if entry else []
     names = [name for name in unique(target.spellings, known) if name != target.id]
     surfaces = [name for name in kind.surfaces if name not in target.control.surfaces]

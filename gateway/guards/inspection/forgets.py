@@ -13,7 +13,6 @@ from gateway.rules.forgets import BY_ID
 from gateway.rules.text import marker_for
 from gateway.vendors.looks import Saw
 from gateway.vendors.selectors import includes
-from gateway.vendors.templates import render
 
 _FAIL_LOUDLY = "Deletes can be ignored, so a forget that is not proved fails instead of looking like a success."
 
@@ -140,7 +139,7 @@ async def tombstone(bench: Bench, model: Sample) -> list[Finding]:
         raise Untestable(f"The read after the tombstone call failed: {answer(look)}.")
     survives = [where for where, watched in after.items() if watched.look.records]
     policy, advice = {"forgets.at_vendor": "delete"}, "The tombstone call does not do its job, so records are deleted."
-    if look.record is None or not includes(look.record.document, render(call.shows, marker)):
+    if look.record is None or not includes(look.record.document, call.shown(marker)):
         detail = "After the call, the record does not read as tombstone.shows says."
         return [Finding("tombstone", Grade.FAULT, "not_shown", detail, None, policy, advice)]
     if not survives:

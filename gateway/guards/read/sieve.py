@@ -1,14 +1,15 @@
 """Judging the hits of one reply against the index."""
 
-from dataclasses import dataclass
+from itertools import repeat
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from gateway.guards.measuring import wait_for_barrier
 from gateway.guards.schedule import care_job_id
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
-from gateway.index.store import PAGE, Query
+from gateway.index.store import PAGE, Found, Query
 from gateway.index.transaction import Transaction
 from gateway.rules.records import Entry, State, unique
 from gateway.rules.scope import Labels, Placement, is_owned
@@ -23,15 +24,15 @@ from gateway.vendors.selectors import select
 _YOUNG_WRITE = 1.0
 
 
-@dataclass(slots=True, eq=False)
-class Judged:
+class Judged(Struct, eq=False):
     hit: Hit
+    own: Labels | None
+    """The scope that the record itself states."""
     seen: Sighting
     hidden: Hidden | None
 
 
-@dataclass(slots=True)
-class Sieve:
+class Sieve(Struct):
     tenant: Tenant
     call: Call
     reader: Labels
@@ -42,33 +43,47 @@ class Sieve:
     async def judge(self, hits: list[Hit], position: int | None) -> list[Judged]:
         if not hits:
             return []
-        tenant, isolation = self.tenant, self.tenant.profile.scope.isolation
-        owns = [tenant.vendor.records.labels_of(hit.record) for hit in hits]
-        reader_tag = tenant.owner_tag(self.reader)
-        queries = [self._query(hit, own, reader_tag) for hit, own in zip(hits, owns, strict=True)]
+        tenant, call = self.tenant, self.call
+        labels_of, reader_tag = tenant.vendor.records.labels_of, tenant.owner_tag(self.reader)
+        owns = [labels_of(hit.record) for hit in hits]
+        queries = list(map(self._query, hits, owns, repeat(reader_tag)))
         for pause in pauses(0.002, 0.05):
-            judged, found = [], await tenant.index.look_up(queries)
-            now = tenant.now()
-            for hit, query, own, (entry, intents, barred, alias_of) in zip(hits, queries, owns, found, strict=True):
-                if alias_of is not None and entry is not None and query.fingerprint not in entry.prints:
-                    entry = None
-                seen = Sighting(
-                    query.key, query.fingerprint, is_marker(hit.record.content), position, entry, intents, barred
-                )
-                judged.append(
-                    Judged(hit, seen, self._out_of_scope(own) or why_hidden(seen, self.reader, isolation, now))
-                )
-            unsure = [each.seen for each in judged if each.hidden is Hidden.BEING_WRITTEN]
-            if not any(intent.since > self.started - _YOUNG_WRITE for seen in unsure for intent in seen.intents):
-                break
-            if now > self.started + _YOUNG_WRITE:
+            found, now = await tenant.index.look_up(queries), tenant.now()
+            judged = list(map(self._judge_one, hits, queries, owns, found, repeat(position), repeat(now)))
+            hidden = [each for each in judged if each.hidden is not None]
+            if not hidden or now > self.started + _YOUNG_WRITE or not any(map(self._awaits_a_young_write, hidden)):
                 break
             await wait_for_barrier(pause)
-        for each, own in zip(judged, owns, strict=True):
-            if each.hidden is Hidden.FORGOTTEN_TEXT and own is None and await self._is_anothers(each.hit, reader_tag):
+        for each in hidden:
+            if (
+                each.hidden is Hidden.FORGOTTEN_TEXT
+                and each.own is None
+                and await self._is_anothers(each.hit, reader_tag)
+            ):
                 each.hidden = None
-        await self._note(judged)
+        shown = [(each.seen.key, each.hit.record.content) for each in judged if each.hidden is None]
+        tenant.recent.note(tenant.viewer(call.request.headers, call.caller_labels()), shown)
+        now = tenant.now()
+        # Most reads teach the index nothing, and make no second trip.
+        if lessons := [each for each in judged if self._lesson(each, each.seen.entry, now) is not None]:
+            await self._note(lessons)
         return judged
+
+    def _judge_one(
+        self, hit: Hit, query: Query, own: Labels | None, found: Found, position: int | None, now: float
+    ) -> Judged:
+        entry = found.entry
+        if found.alias_of is not None and entry is not None and query.fingerprint not in entry.prints:
+            entry = None
+        marker = is_marker(hit.record.content)
+        seen = Sighting(query.key, query.fingerprint, marker, position, entry, found.intents, found.forgotten_text)
+        if own is not None and self._is_out_of_scope(own):
+            return Judged(hit, own, seen, Hidden.OUT_OF_SCOPE)
+        return Judged(hit, own, seen, why_hidden(seen, self.reader, self.tenant.profile.scope.isolation, now))
+
+    def _awaits_a_young_write(self, each: Judged) -> bool:
+        young = self.started - _YOUNG_WRITE
+        return each.hidden is Hidden.BEING_WRITTEN and any(intent.since > young for intent in each.seen.intents)
 
     async def _is_anothers(self, hit: Hit, reader_tag: str) -> bool:
         """The text that the reader has forgotten may also be in a record that someone else shares with them."""
@@ -89,17 +104,12 @@ class Sieve:
             return Query(record.key, fingerprint, reader_tag)
         return Query(record.key, fingerprint, tenant.owner_tag(own) if tenant.profile.scope.owner_of(own) else "")
 
-    def _out_of_scope(self, own: Labels | None) -> Hidden | None:
+    def _is_out_of_scope(self, own: Labels) -> bool:
         tenant = self.tenant
-        if own is None or tenant.observing:
-            return None
         outside = tenant.profile.scope.contradicts(own, self.query) or not is_owned(own, tenant.owns)
-        return Hidden.OUT_OF_SCOPE if outside else None
+        return outside and not tenant.observing
 
-    async def _note(self, judged: list[Judged]) -> None:
-        """Most reads teach the index nothing, and make no second trip."""
-        lessons = [each for each in judged if self._lesson(each, each.seen.entry, self.tenant.now()) is not None]
-
+    async def _note(self, lessons: list[Judged]) -> None:
         def change(txn: Transaction, page: list[Judged]) -> None:
             for each in page:
                 entry = self._lesson(each, txn.entry(each.seen.key), txn.now)

@@ -45,10 +45,12 @@ def _read_item(tenant: Tenant, call: Call, view: View, directives: Directives) -
     document = select(route.record, view)
     content = text_of(select(kind.record.content, document))
     level, vendor_ttl = select(route.level, view), _vendor_ttl(tenant, call, view)
-    with naming_the_cause():
+    try:
         if level is None and route.level is not None and not partial:
             level = ""
         placement = tenant.profile.scope.place(call.labels(view), level)
+    except ValueError as error:
+        raise naming_the_cause(error) from None
     shortest = min((ttl for ttl in (vendor_ttl, directives.ttl) if ttl is not None), default=None)
     may_promote = bool(select(route.promote, view)) and tenant.policy.writes.allow_promote
     item = Item(

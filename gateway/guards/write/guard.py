@@ -1,7 +1,8 @@
 """The life of a guarded write, from admission to its verdict."""
 
 import asyncio
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from gateway.guards.answers import Answer, Directives
 from gateway.guards.failures import failed, is_failure
@@ -56,6 +57,8 @@ async def _from_the_start(run: Run[WriteJob], call: Call, restoring: str | None)
     if not call.route.accepts(reply):
         return await _not_acknowledged(run, VendorRefused(reply), maybe_applied=reply.status >= 500)
     note_acknowledgement(run.tenant, run.job, call, reply)
+    texts = [(written.key, run.job.items[written.item].content) for written in run.job.written]
+    run.tenant.recent.note(run.tenant.viewer(call.request.headers, call.caller_labels()), texts)
     return await _check(run, _for_the_client(run.job, call, reply))
 
 

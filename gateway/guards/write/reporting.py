@@ -32,7 +32,7 @@ def about_write(
         unshown = {} if resolved.shows_expiry else {"ttl": "not shown"}
         details["resolved"] = describe(resolved.placement, resolved.remaining) | unshown
     if written is not None:
-        details["origin"] = written.origin.value
+        details["origin"] = str(written.origin)
         if written.probe is not Probe.NOT_NEEDED:
             details |= {
                 "probe": written.probe.value,

@@ -82,7 +82,8 @@ async def locate(tenant: Tenant, job: WriteJob, number: int) -> Written | None:
         twins = [hit for hit in look.records if item.fingerprint in (None, tenant.prints.of_text(hit.content))]
         twins = [hit for hit in twins if hit.key not in job.twins]
         found = await tenant.index.look_up([Query(hit.key, item.fingerprint) for hit in twins])
-        for hit, (entry, intents, _, _) in zip(twins, found, strict=True):
+        for hit, known_as in zip(twins, found, strict=True):
+            entry, intents = known_as.entry, known_as.intents
             if item.id is None and any(intent.since > max(job.started, tenant.now() - _CLAIMING) for intent in intents):
                 # A later write of the same text, such as the client's retry, may be about to name it.
                 continue

@@ -1,6 +1,6 @@
 """Every answer and every refusal becomes an MCP response here."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from gateway.guards.answers import Answer
 from gateway.proxy.mcp import wording

@@ -1,9 +1,9 @@
 """The life of an MCP call, whichever transport brought it: route, guard, result."""
 
 import asyncio
-from dataclasses import replace
 from urllib.parse import unquote
 
+from msgspec.structs import replace
 from multidict import CIMultiDict
 
 from gateway.audit.decisions import Decision, new_id

@@ -4,10 +4,10 @@ import asyncio
 import contextlib
 import re
 from collections.abc import Coroutine
-from dataclasses import replace
 from typing import Any, Protocol
 
 from aiohttp import web
+from msgspec.structs import replace
 from multidict import CIMultiDict
 
 from gateway.guards.dispatch import refuse

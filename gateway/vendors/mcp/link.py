@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Protocol
 
+import msgspec
 from multidict import CIMultiDict
 
 from gateway.vendors.mcp.rpc import Message
@@ -12,11 +13,10 @@ from gateway.vendors.routes import Route
 from gateway.vendors.wire import Reply, Request
 
 
-@dataclass(slots=True)
-class Outcome:
+class Outcome(msgspec.Struct):
     message: Message | None
     """None if the server answered in HTTP alone."""
-    http: Reply = field(default_factory=lambda: Reply(200))
+    http: Reply = msgspec.field(default_factory=lambda: Reply(200))
     streamed: bool = False
 
 

@@ -1,0 +1,79 @@
+"""Reading a record's surfaces beside the read by id, on a guess at what that read will say."""
+
+import asyncio
+from typing import Any
+
+from msgspec import Struct
+
+from gateway.guards.forget.job import ForgetJob, Target
+from gateway.guards.forget.scanner import query_variables
+from gateway.guards.forget.survey import note_sighting, survey_caller
+from gateway.guards.tenant import Tenant
+from gateway.rules.forgets import BY_ID
+from gateway.rules.records import Entry
+from gateway.vendors.client import Caller
+from gateway.vendors.kinds import Kind, Surface
+from gateway.vendors.looks import Look
+from gateway.vendors.templates import Unaddressable
+
+
+class _Guess(Struct):
+    target: Target
+    surface: str
+    caller: Caller
+    variables: dict[str, Any]
+    look: asyncio.Task[Look]
+
+
+class ReadAhead:
+    """A guess can only add a control, and only if it was the very read that will check the forget.
+
+    Every surface that gets none this way is read afterwards, as if there had been no guess.
+    """
+
+    def __init__(self, tenant: Tenant, job: ForgetJob) -> None:
+        self._tenant, self._job = tenant, job
+        self._guesses: list[_Guess] = []
+
+    def start(self, target: Target, entry: Entry | None) -> None:
+        """Only for a client who waits for one record. For many, the shared reading of a list is worth more."""
+        tenant, job = self._tenant, self._job
+        if job.original is None or job.container or len(job.targets) > 1:
+            return
+        viewer = tenant.viewer(job.caller.headers, job.caller.labels)
+        text, labels = tenant.recent.take(viewer, target.key), target.labels
+        if entry is not None:
+            if entry.gone or entry.is_due(tenant.now()) or not tenant.may_see(labels, entry.placement.scope):
+                return
+            labels = entry.placement.labels if entry.generation else labels
+            text = text if tenant.prints.of_text(text) in entry.prints[-1:] else None
+        if not tenant.profile.scope.owner_of(labels):
+            return
+        kind, caller, wanted = tenant.profile.kind(target.kind), survey_caller(job, target), {target.key.lower()}
+        variables = tenant.vendor.variables(kind, target.id, labels, content=text)
+        for name, surface in kind.surfaces.items():
+            if text is not None or not surface.needs_content:
+                scan = tenant.vendor.scan(kind, surface, variables, caller, wanted, enough=bool)
+                self._guesses.append(_Guess(target, name, caller, variables, asyncio.create_task(scan)))
+
+    async def collect(self) -> None:
+        """Once the reads by id are in, and the plans made."""
+        for guess in self._guesses:
+            target, kind = guess.target, self._tenant.profile.kind(guess.target.kind)
+            found = target.active and BY_ID in target.control.surfaces
+            if found and self._was_right(guess, kind, kind.surfaces[guess.surface]):
+                for hit in (await guess.look).records:
+                    if hit.key == target.key:
+                        note_sighting(self._tenant, target, guess.surface, hit)
+
+    def _was_right(self, guess: _Guess, kind: Kind, surface: Surface) -> bool:
+        build, actual = self._tenant.vendor.build, query_variables(self._tenant, kind, guess.target)
+        guessed = guess.variables if surface.needs_content else guess.variables | {"content": actual["content"]}
+        try:
+            return guessed == actual or build(surface, guessed, guess.caller) == build(surface, actual, guess.caller)
+        except Unaddressable:
+            return False
+
+    def drop(self) -> None:
+        while self._guesses:
+            self._guesses.pop().look.cancel()
