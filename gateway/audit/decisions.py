@@ -1,5 +1,6 @@
 """A decision: what the gateway concluded about one request or one piece of late work."""
 
+import math
 import os
 import random
 import re
@@ -21,6 +22,11 @@ os.register_at_fork(after_in_child=_RANDOM.seed)
 def new_id() -> str:
     """Sorts by time."""
     return f"{int(time.time() * 1000):011x}{_RANDOM.getrandbits(48):012x}"
+
+
+def first_id_at(seconds: float) -> str:
+    """Sorts before the ids that were made from then on, and after all others."""
+    return f"{math.ceil(seconds * 1000):011x}"
 
 
 def time_of(decision: str) -> float | None:

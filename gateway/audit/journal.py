@@ -12,7 +12,7 @@ import orjson
 from msgspec import Struct
 
 from gateway.audit import metrics
-from gateway.audit.decisions import time_of
+from gateway.audit.decisions import first_id_at
 from gateway.index.journal import JournalStore, Kind
 from gateway.index.store import Index
 from gateway.policy.tenant import Policy
@@ -74,7 +74,8 @@ class Journal:
                 buffer.unanswered, buffer.size = None, buffer.size - written
 
     async def _write(self, token: str, lines: list[_Line]) -> int:
-        now, text = self.now(), b"".join(line.text for line in lines)
-        late = {line.decision for line in lines if abs(now - (time_of(line.decision) or 0)) > PROMPT}
-        await self.store.add(token, text, Counter(line.kind for line in lines), late)
+        now, text = self.now(), b"".join([line.text for line in lines])
+        first, last = first_id_at(now - PROMPT), first_id_at(now + PROMPT)
+        late = {line.decision for line in lines if not first < line.decision < last}
+        await self.store.add(token, text, Counter([line.kind for line in lines]), late)
         return len(text)

@@ -107,7 +107,7 @@ class Fingerprints:
     def _hash(self, data: bytes) -> str:
         digest = self._keyed.copy()
         digest.update(data)
-        return _url_safe(digest.digest()).decode()
+        return b2a_base64(digest.digest(), newline=False).translate(_URL_SAFE).decode()
 
     def of_text(self, text: str | None) -> str | None:
         return None if text is None else self._hash(b"t" + normalise(text).encode(errors="replace"))

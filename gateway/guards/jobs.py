@@ -73,6 +73,7 @@ class Run(Generic[J]):
         """What the client may be told if Redis fails, or a check crashes, now."""
         self._lease = Lease(job.id, claim.token if claim else new_token(), tenant.now() + tenant.queue.lease)
         self._stamp = claim.stamp if claim else None
+        self._steps = 0
         self._known: Known = {}
         self._offer: Answer | None = None
         self._final: Answer | Exception | None = None
@@ -209,7 +210,8 @@ class Run(Generic[J]):
             await self.commit(lambda _txn: None)
 
     async def _step(self, change: Callable[[Transaction], T], ending: Callable[[Transaction, str], None]) -> T:
-        stamp = new_token()
+        self._steps += 1
+        stamp = f"{self._lease.token}.{self._steps}"
         unanswered: list[tuple[Transaction, T]] = []
         latest: list[tuple[Transaction, T]] = []
 

@@ -41,7 +41,7 @@ class Queue:
 
     async def _claim(self, job: str, score: str) -> Claim | None:
         keys, token = self._index.keys, new_token()
-        applied, values = await self._index.steps.submit(
+        outcome = await self._index.steps.submit(
             [
                 ("ZADD", keys.due, millis(self._index.now() + self.lease), job),
                 ("HSET", keys.job(job), "owner", token),
@@ -49,7 +49,10 @@ class Queue:
             ],
             [(("ZSCORE", keys.due, job), score)],
         )
-        return Claim(job, token, values[2][0] or "", values[2][1]) if applied else None
+        if not outcome.applied:
+            return None
+        sealed, stamp = outcome.values[2]
+        return Claim(job, token, sealed or "", stamp)
 
     async def extend(self, tokens: Mapping[str, str], until: float) -> set[str]:
         """Move the end of each lease that is still held, and return those jobs."""

@@ -23,7 +23,7 @@ for number, step in ipairs(cjson.decode(ARGV[1])) do
   local actual, holds = {}, true
   for i, check in ipairs(step.expect) do
     actual[i] = read(check[1])
-    if actual[i] ~= check[2] then holds = false end
+    if (actual[i] or cjson.null) ~= check[2] then holds = false end
   end
   if holds then
     local results = {}

@@ -7,7 +7,7 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 from msgspec import Struct
@@ -35,7 +35,7 @@ class IndexUnavailable(Refusal):
         self.cause = detail
 
 
-class Outcome(NamedTuple):
+class Outcome(Struct):
     applied: bool
     values: list[Any]
     """The commands' results; or, if an expectation failed, what each expectation read."""
@@ -81,8 +81,7 @@ class Steps:
         if self._queue and (len(self._queue) >= _LONGEST_QUEUE or now - self._queue[0].since > self._timeout):
             future.set_exception(IndexUnavailable("More work is waiting for Redis than it can take."))
             return future
-        checks = [(command, False if value is None else value) for command, value in expect]
-        step = orjson.dumps({"expect": checks, "run": run, "counts": counts})
+        step = orjson.dumps({"expect": expect, "run": run, "counts": counts})
         size = len(run) + len(expect) + len(step) // _BYTES_PER_COMMAND
         self._queue.append(_Waiting(step, size, now, future))
         if self._sender is None:

@@ -74,11 +74,11 @@ class Index:
     async def _attempt(self, txn: Transaction, commands: list[Command], known: Known) -> bool:
         if not commands and not txn.expected:
             return True
-        applied, values = await self.steps.submit(commands, list(txn.expected.items()), counts=bool(commands))
-        if applied and commands and txn.must_replicate and self._replicas:
+        outcome = await self.steps.submit(commands, list(txn.expected.items()), counts=bool(commands))
+        if outcome.applied and commands and txn.must_replicate and self._replicas:
             await self.steps.wait_for_replicas(self._replicas)
-        known.update(txn.expected if applied else zip(txn.expected, values, strict=True))
-        return applied
+        known.update(txn.expected if outcome.applied else zip(txn.expected, outcome.values, strict=True))
+        return outcome.applied
 
     async def look_up(self, queries: Sequence[Query]) -> list[Found]:
         """One trip, unless a text is being written or was forgotten, or an id is an alias."""
@@ -90,10 +90,9 @@ class Index:
             )
             return [found for page in pages for found in page]
         keys = [query.key for query in queries]
-        texts = [self.keys.intents(query.fingerprint or textless(query.key)) for query in queries]
-        texts += [
-            self.keys.bars(query.fingerprint) for query in queries if query.fingerprint and query.owner is not None
-        ]
+        intents, bars = self.keys.intents(""), self.keys.bars("")
+        texts = [intents + (query.fingerprint or textless(query.key)) for query in queries]
+        texts += [bars + query.fingerprint for query in queries if query.fingerprint and query.owner is not None]
         entries, aliases, notable = await self.steps.read(
             ("HMGET", self.keys.records, *keys),
             ("HMGET", self.keys.aliases, *keys),

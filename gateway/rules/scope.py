@@ -20,12 +20,15 @@ class Placement(Stored, kw_only=True):
 
     @property
     def scope(self) -> Labels:
-        return {name: value for name, value in self.labels.items() if name not in self.shared}
+        scope = self.labels.copy()
+        for name in self.shared:
+            scope.pop(name, None)
+        return scope
 
 
 def keeps(requested: Mapping[str, str], resolved: Mapping[str, str]) -> bool:
     """Whether the resolved scope is the requested one, or narrower."""
-    return all(resolved.get(name) == value for name, value in requested.items())
+    return requested.items() <= resolved.items()
 
 
 def may_see(reader: Mapping[str, str], scope: Mapping[str, str], isolation: Isolation) -> bool:
@@ -46,4 +49,4 @@ def within_pattern(value: str | None, pattern: str) -> bool:
 
 def is_owned(scope: Mapping[str, str], owns: Mapping[str, str]) -> bool:
     """Whether a scope lies inside a tenant's part of a shared vendor account."""
-    return all(within_pattern(scope.get(name), pattern) for name, pattern in owns.items())
+    return not owns or all(within_pattern(scope.get(name), pattern) for name, pattern in owns.items())

@@ -7,6 +7,8 @@ _MARKER = re.compile(r"\[forgotten [0-9a-f]{23}\]")
 
 
 def normalise(text: str) -> str:
+    if text.isascii() and text.isprintable() and "  " not in text:
+        return text.strip().lower()
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 

@@ -37,9 +37,8 @@ def why_hidden(seen: Sighting, reader: Mapping[str, str], isolation: Isolation, 
         return Hidden.FORGOTTEN
     if entry is not None and (reason := _by_entry(seen, entry, reader, isolation, now)):
         return reason
-    unknown = entry is None or entry.gone
     for intent in seen.intents:
-        if intent.key == seen.key or (intent.key is None and unknown):
+        if intent.key == seen.key or (intent.key is None and (entry is None or entry.gone)):
             ran_out = intent.deadline is not None and intent.deadline <= now
             if ran_out or not may_see(reader, intent.placement.scope, isolation):
                 return Hidden.BEING_WRITTEN
@@ -53,7 +52,7 @@ def _by_entry(
         if not is_same_record(seen, entry):
             return None
         return Hidden.EXPIRED if entry.state is State.EXPIRED else Hidden.FORGOTTEN
-    if entry.is_due(now) and is_same_record(seen, entry):
+    if entry.deadline is not None and entry.is_due(now) and is_same_record(seen, entry):
         return Hidden.EXPIRED
     if entry.buried_until is not None and entry.buried_until > now and _is_buried(seen, entry):
         return Hidden.FORGOTTEN

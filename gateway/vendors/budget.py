@@ -1,6 +1,5 @@
 """Pacing the gateway's own calls, so that they leave the vendor's rate limit to the clients."""
 
-import asyncio
 import time
 from email.utils import parsedate_to_datetime
 
@@ -32,12 +31,13 @@ class Budget:
         if reply.status in (429, 503):
             self._paused_until = max(self._paused_until, time.monotonic() + min(_retry_after(reply), _LONGEST_PAUSE))
 
-    async def spend(self, *, urgent: bool) -> None:
-        """An urgent call stands in for a client's own: it is counted, and never held back."""
+    def spend(self, *, urgent: bool) -> float:
+        """The seconds to wait first. An urgent call stands in for a client's own, and is never held back."""
+        if not self._interval and not self._paused_until:
+            return 0.0
         now = time.monotonic()
         wait = 0.0 if urgent else max(self._paused_until, self._spent_until - _BURST_SECONDS) - now
         if wait > self._patience:
             raise VendorError(Reason.VENDOR_TIMEOUT, "The budget of calls is spent.", sent=False)
         self._spent_until = max(self._spent_until, now) + self._interval
-        if wait > 0:
-            await asyncio.sleep(wait)
+        return wait

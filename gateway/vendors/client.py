@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Container, Mapping
+from functools import lru_cache
 from typing import Any, Self
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from gateway.rules.barriers import Mark
 from gateway.rules.scope import Labels
 from gateway.rules.stored import Stored
 from gateway.vendors.budget import Budget
-from gateway.vendors.kinds import Barrier, Kind, Surface
+from gateway.vendors.kinds import Barrier, Kind, Pager, Surface
 from gateway.vendors.looks import Look, Saw
 from gateway.vendors.profile import Profile
 from gateway.vendors.records import Record, RecordReader
@@ -41,7 +42,7 @@ class Caller(Stored, kw_only=True):
     urgent: bool = False
 
     def acting_as(self, labels: Labels) -> Self:
-        return replace(self, labels=labels)
+        return self if labels == self.labels else replace(self, labels=labels)
 
     def for_a_client(self) -> Self:
         return replace(self, urgent=True)
@@ -77,7 +78,9 @@ class Vendor:
         self._budget = budget
         self._clock = clock
         self._shared: dict[object, asyncio.Future[Reply]] = {}
-        self._stated = filler(profile.scope.caller_headers)
+        self._fill_caller_headers = filler(profile.scope.caller_headers)
+        # One request's calls all speak for the same caller.
+        self._headers_stating = lru_cache(maxsize=256)(self._render_headers)
         self._label_headers = {name.lower() for name in profile.scope.caller_headers}
         self.credential_headers = {name.lower() for name in profile.credential_headers}
 
@@ -112,9 +115,11 @@ class Vendor:
         caller: Caller,
         page: Mapping[str, Any] | None = None,
     ) -> Request:
-        scope = self.profile.scope
-        stated = self._stated({"scope": scope.variables(caller.labels)}) if self._label_headers else {}
-        return template.build(variables, {**caller.headers, **stated, "accept": "application/json"}, page)
+        return template.build(variables, caller.headers | self._headers_stating(*caller.labels.items()), page)
+
+    def _render_headers(self, *labels: tuple[str, str]) -> dict[str, str]:
+        stated = self._fill_caller_headers({"scope": self.profile.scope.variables(dict(labels))})
+        return {**stated, "accept": "application/json"}
 
     async def forward(self, request: Request) -> Reply:
         reply = await self.transport.send(request, own=False)
@@ -122,7 +127,8 @@ class Vendor:
         return reply
 
     async def send(self, request: Request, caller: Caller) -> Reply:
-        await self._budget.spend(urgent=caller.urgent)
+        if (wait := self._budget.spend(urgent=caller.urgent)) > 0:
+            await asyncio.sleep(wait)
         reply = await self.transport.send(request, own=True)
         self._budget.note(reply)
         return reply
@@ -169,8 +175,9 @@ class Vendor:
         look = await self._read(kind, kind.get, self.variables(kind, record_id, caller.labels), caller)
         if (reply := self._answer(kind, look)) is not None:
             known = caller.labels | self.profile.labels_in(kind, record_id)
-            found = (self.records.read(kind, item, known) for item in as_list(select(kind.get.record, reply.view)))
-            look.records = [record for record in found if record is not None and record.content is not None]
+            for item in as_list(select(kind.get.record, reply.view)):
+                if (record := self.records.read(kind, item, known)) is not None and record.content is not None:
+                    look.records.append(record)
             if kind.get.exact:
                 look.records = [record for record in look.records if record.key == kind.key_of(record_id)]
             look.saw = Saw.FOUND if look.records else Saw.UNCLEAR
@@ -180,7 +187,8 @@ class Vendor:
         """The reply, unless it is a failure or the sentinel."""
         if look.saw is not Saw.UNCLEAR or look.reply is None:
             return None
-        if holds(kind.get.absent, look.reply.view) or holds(kind.get.soft_deleted, look.reply.view):
+        get, view = kind.get, look.reply.view
+        if holds(get.absent, view) or holds(get.soft_deleted, view):
             look.saw = Saw.ABSENT
             return None
         return look.reply if look.reply.ok else None
@@ -207,25 +215,39 @@ class Vendor:
         self, kind: Kind, surface: Surface, variables: Mapping[str, Any], caller: Caller, start: Any = None
     ) -> AsyncIterator[Look]:
         """Each page is CROWDED but the last, which is ABSENT if it is truly the end."""
-        pager, page, previous = surface.pager, start, set[str]()
-        known = caller.labels | {name: value for name, value in variables.items() if name in kind.record.address}
-        while True:
-            look = await self._read(kind, surface, variables, caller, {pager.at: page} if pager and page else None)
-            hits = self._hits(kind, surface, look, known)
-            if hits is None or look.reply is None:
-                yield look
-                return
-            following = _next_page(surface, look.reply, page, len(hits))
-            full = surface.limit is not None and len(hits) >= surface.limit
-            look.records, look.saw = hits, Saw.CROWDED if following or (full and pager is None) else Saw.ABSENT
-            if pager and pager.type == "offset" and previous and previous.isdisjoint(hit.key for hit in hits):
-                # Deletes have moved the list by more than the overlap, so a record may have slipped by.
-                look.saw, following = Saw.OUTAGE, None
-            look.following = following
-            yield look
-            if not following or following == page:
-                return
-            page, previous = following, {hit.key for hit in hits}
+        look = await self._page(kind, surface, variables, caller, start, [])
+        yield look
+        while look.following and look.following != start:
+            start = look.following
+            yield (look := await self._page(kind, surface, variables, caller, start, look.records))
+
+    async def _page(
+        self,
+        kind: Kind,
+        surface: Surface,
+        variables: Mapping[str, Any],
+        caller: Caller,
+        page: Any,
+        before: list[Record],
+    ) -> Look:
+        pager = surface.pager
+        look = await self._read(kind, surface, variables, caller, {pager.at: page} if pager and page else None)
+        known = caller.labels | {name: variables[name] for name in kind.record.address if name in variables}
+        hits = self._hits(kind, surface, look, known)
+        if hits is None or look.reply is None:
+            return look
+        look.records, look.following = hits, pager and _next_page(surface, pager, look.reply, page, len(hits))
+        full = surface.limit is not None and len(hits) >= surface.limit
+        look.saw = Saw.CROWDED if look.following or (full and pager is None) else Saw.ABSENT
+        if (
+            before
+            and pager
+            and pager.type == "offset"
+            and {hit.key for hit in before}.isdisjoint(hit.key for hit in hits)
+        ):
+            # Deletes have moved the list by more than the overlap, so a record may have slipped by.
+            look.saw, look.following = Saw.OUTAGE, None
+        return look
 
     def _hits(self, kind: Kind, surface: Surface, look: Look, known: Labels) -> list[Record] | None:
         if look.saw is not Saw.UNCLEAR or look.reply is None:
@@ -235,8 +257,12 @@ class Vendor:
         items = select(surface.records, look.reply.view)
         if not look.reply.ok or not isinstance(items, list):
             return None
-        hits = [self.records.read(kind, item, known, surface.address, surface.content) for item in items]
-        return None if None in hits else [hit for hit in hits if hit is not None]
+        hits = []
+        for item in items:
+            if (hit := self.records.read(kind, item, known, surface.address, surface.content)) is None:
+                return None
+            hits.append(hit)
+        return hits
 
     async def scan(
         self,
@@ -250,26 +276,27 @@ class Vendor:
         max_pages: int | None = None,
     ) -> Look:
         """A whole surface as one look. Only hits whose lower-case id is `wanted` are kept."""
-        whole, count = Look(Saw.UNCLEAR, self._clock()), 0
-        async for look in self.pages(kind, surface, variables, caller):
-            count += 1
+        look = await self._page(kind, surface, variables, caller, None, [])
+        whole, page = Look(look.saw, look.started, look.position), None
+        for pages_left in reversed(range(max(max_pages or surface.max_pages, 1))):
             whole.records += [hit for hit in look.records if wanted is None or hit.id.lower() in wanted]
-            positions = [look.position] if count == 1 else [look.position, whole.position]
-            whole.position = None if None in positions else min(position or 0 for position in positions)
             whole.saw, whole.reply, whole.error = look.saw, look.reply, look.error
-            if count >= (max_pages or surface.max_pages) or enough(whole.records):
+            if not look.following or look.following == page or not pages_left or enough(whole.records):
                 break
+            page = look.following
+            look = await self._page(kind, surface, variables, caller, page, look.records)
+            whole.position = (
+                None if look.position is None or whole.position is None else min(look.position, whole.position)
+            )
         return whole
 
 
-def _next_page(surface: Surface, reply: Reply, page: Any, hits: int) -> Any:
-    if surface.pager is None:
-        return None
-    if surface.pager.type == "cursor":
-        return select(surface.pager.next, reply.view)
-    more = hits >= (surface.limit or 1) if surface.pager.next is None else select(surface.pager.next, reply.view)
+def _next_page(surface: Surface, pager: Pager, reply: Reply, page: Any, hits: int) -> Any:
+    if pager.type == "cursor":
+        return select(pager.next, reply.view)
+    more = hits >= (surface.limit or 1) if pager.next is None else select(pager.next, reply.view)
     if not more:
         return None
-    if surface.pager.type == "page":
+    if pager.type == "page":
         return (page or 1) + 1
     return (page or 0) + max(1, hits - max(1, hits // 4))

@@ -45,15 +45,16 @@ def find_hits(
     hits = []
     for collection in route.collections:
         kind = profile.kind(collection.kind or route.kind)
+        within, address, content = collection.record, collection.address, collection.content
         for parent, field in _holders(view, collection.at.split(".")):
             for item in parent[field] if isinstance(parent[field], list) else [parent[field]]:
-                document = item if collection.record is None else select(collection.record, item)
+                document = item if within is None else select(within, item)
                 if document is None:
                     continue
-                record = reader.read(kind, document, labels, collection.address, collection.content)
+                record = reader.read(kind, document, labels, address, content)
                 if record is None and asked is None:
                     raise VendorError(Reason.UNREADABLE_REPLY, "A record in it has no id.", sent=True)
-                record = record or reader.read_as(kind, document, asked or "", collection.content)
+                record = record or reader.read_as(kind, document, asked or "", content)
                 hits.append(Hit(record, collection, parent, field, item))
     return hits
 

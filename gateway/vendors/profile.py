@@ -92,6 +92,8 @@ class Profile(Model):
 
     def labels_in(self, kind: Kind, record_id: str) -> Labels:
         """The part of a record's scope that its id gives away."""
+        if kind.record.address.keys().isdisjoint(self.scope.dimensions):
+            return dict(self.scope.fixed)
         address = kind.address_of(record_id)
         return self.scope.flatten({name: value for name, value in address.items() if name in self.scope.dimensions})
 

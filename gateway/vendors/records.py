@@ -41,14 +41,9 @@ class RecordReader:
         content: str | None = None,
     ) -> Record | None:
         """None if it has no id. `address` and `content` override the kind's selectors."""
-        address = address or kind.record.address
-        part = kind.sole_part or ""
-        if (
-            part in address
-            and part != self._path
-            and type(name := select(address[part], document)) is str
-            and name.isascii()
-        ):
+        address, part = address or kind.record.address, kind.sole_part
+        name = select(address.get(part), document) if part is not None and part != self._path else None
+        if type(name) is str and name.isascii():
             return self.read_as(kind, document, kind.prefix + name, content)
         try:
             record_id = text_of(self._profile.id_from(kind, select_each(address, document), labels))
@@ -57,7 +52,9 @@ class RecordReader:
         return None if record_id is None else self.read_as(kind, document, record_id, content)
 
     def read_as(self, kind: Kind, document: Any, record_id: str, content: str | None = None) -> Record:
-        text = text_of(select(content or kind.record.content, document))
+        text = select(content or kind.record.content, document)
+        if type(text) is not str or not text.isascii():
+            text = text_of(text)
         return Record(kind, record_id, kind.key_of(record_id), text, document)
 
     def type_of(self, kind: Kind, document: Any) -> str | None:

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
+from itertools import filterfalse
 from typing import Any, Self
 
 from pydantic import model_validator
@@ -51,11 +52,11 @@ class ScopeModel(Model):
 
     def flatten(self, values: Mapping[str, Any]) -> Labels:
         """Raises a ValueError that names the dimension."""
-        labels = dict(self.fixed)
+        labels, path = dict(self.fixed), self.path
         for name, value in values.items():
             if value is None:
                 continue
-            if name == self.path:
+            if name == path:
                 labels.update({f"{name}.{depth}": label for depth, label in enumerate(self._labels_of(value), 1)})
             elif type(value) in (str, int):
                 labels[name] = str(value)
@@ -65,7 +66,9 @@ class ScopeModel(Model):
 
     def complete(self, labels: Labels) -> Labels:
         """Under exact isolation, saying nothing is a value of its own."""
-        return {name: labels.get(name, "") for name in self.dimensions} if self.isolation == "exact" else labels
+        if self.isolation != "exact" or list(labels) == self.dimensions:
+            return labels
+        return {name: labels.get(name, "") for name in self.dimensions}
 
     def _labels_of(self, value: Any) -> list[str]:
         labels = (value.split(self.separator) if value else []) if isinstance(value, str) else value
@@ -98,9 +101,7 @@ class ScopeModel(Model):
             return Placement(labels=labels, level=name)
         if not isinstance(level, str) or level not in self.levels:
             raise ValueError(f"the scope must be one of: {', '.join(self.levels)}")
-        return Placement(
-            labels=labels, level=level, shared=tuple(name for name in labels if name not in self.levels[level])
-        )
+        return Placement(labels=labels, level=level, shared=tuple(filterfalse(self.levels[level].__contains__, labels)))
 
     def name_of(self, placement: Placement) -> str:
         return placement.level or self.separator.join(self.path_of(placement.labels))

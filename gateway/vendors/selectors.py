@@ -136,9 +136,9 @@ Place = Annotated[str, AfterValidator(_check_place)]
 def includes(actual: Any, expected: Any) -> bool:
     """Objects may have more keys than expected; everything else, and an empty object, must be equal."""
     if isinstance(expected, dict) and expected:
-        return isinstance(actual, dict) and all(
-            key in actual and includes(actual[key], expected[key]) for key in expected
-        )
+        if not isinstance(actual, dict) or not expected.keys() <= actual.keys():
+            return False
+        return all(map(includes, map(actual.get, expected), expected.values()))
     return type(actual) is type(expected) and bool(actual == expected)
 
 

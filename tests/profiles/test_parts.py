@@ -28,12 +28,12 @@ from gateway.vendors.wire import Reply, VendorError
 async def test_retry_after_holds_back_own_calls_and_never_a_clients(status, retry_after, pauses):
     budget = Budget(None, patience=0)
     budget.note(Reply(status, CIMultiDict({"Retry-After": retry_after} if retry_after else {})))
-    await budget.spend(urgent=True)
+    budget.spend(urgent=True)
     if pauses:
         with pytest.raises(VendorError, match="budget"):
-            await budget.spend(urgent=False)
+            budget.spend(urgent=False)
     else:
-        await budget.spend(urgent=False)
+        budget.spend(urgent=False)
 
 
 @pytest.mark.parametrize(

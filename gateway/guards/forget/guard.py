@@ -18,6 +18,8 @@ from gateway.rules.records import Mode
 from gateway.rules.verdicts import ABSENT, PENDING, SUPERSEDED, Judgement, Reason, Refusal, Verdict, pending
 from gateway.vendors.wire import Reply, VendorRefused
 
+_MILDEST_FIRST = tuple(Mode)
+
 
 async def run_forget(run: Run[ForgetJob], imitation: Reply | None = None, wave: Wave | None = None) -> None:
     """From whatever phase the job is in. `imitation` is the reply if the caller's own request is not forwarded."""
@@ -63,7 +65,7 @@ def _judge_the_unsent(run: Run[ForgetJob]) -> None:
 
 def _answer(job: ForgetJob, reply: Reply | None, judgement: Judgement, receipt: str | None = None) -> Answer:
     modes = {target.mode for target in job.targets if target.active or target.plan is Plan.REPEAT}
-    mode = next((mode for mode in Mode if mode in modes), job.terms.mode or Mode.TOMBSTONE)
+    mode = next(filter(modes.__contains__, _MILDEST_FIRST), job.terms.mode or Mode.TOMBSTONE)
     only = job.targets[0] if len(job.targets) == 1 else None
     tombstone = (
         only.tombstone

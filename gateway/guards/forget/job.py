@@ -33,6 +33,9 @@ class Cause(StrEnum):
     """Remove what a tombstone left at the vendor."""
 
 
+_ASKED_FOR = (Cause.REQUEST, Cause.OPERATOR)
+
+
 class Plan(StrEnum):
     FORGET = "forget"
     REPEAT = "repeat"
@@ -147,7 +150,7 @@ class ForgetJob(Job, kw_only=True):
     @property
     def is_late(self) -> bool:
         """The gateway's own initiative, on a record that is hidden already."""
-        return self.terms.cause not in (Cause.REQUEST, Cause.OPERATOR)
+        return self.terms.cause not in _ASKED_FOR
 
     def caller_for(self, target: Target) -> Caller:
         return self.caller.acting_as(target.labels)

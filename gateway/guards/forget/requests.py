@@ -1,5 +1,7 @@
 """Turning a client's forget into jobs, and their outcome into an answer."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from gateway.audit.decisions import Decision, new_id
@@ -68,19 +70,14 @@ def refused(tenant: Tenant, call: Call, terms: Terms, refusal: Refusal) -> Answe
 
 async def _start(tenant: Tenant, call: Call, caller: Caller, terms: Terms) -> Answer:
     follow = terms.mode is Mode.ERASE or tenant.policy.forgets.derived == "cascade"
-    sweep = SweepJob(
-        type="sweep",
-        id=terms.decision,
-        started=tenant.now(),
-        caller=caller,
-        route=call.route.match,
-        terms=terms,
-        follow=follow,
-    )
+    sweep = partial(
+        SweepJob, type="sweep", id=terms.decision, started=tenant.now(), caller=caller, route=call.route.match,
+        terms=terms, follow=follow,
+    )  # fmt: skip
     if call.route.action is Action.BULK_FORGET:
-        sweep.kind, sweep.scope = call.kind.name, read_selector(tenant, call)
-        terms.within = sweep.scope
-        return await Run(tenant, sweep).start(lambda run: Sweep(run, _imitation(call, [])).advance()).answer()
+        terms.within = read_selector(tenant, call)
+        bulk = Run(tenant, sweep(kind=call.kind.name, scope=terms.within))
+        return await bulk.start(lambda run: Sweep(run, _imitation(call, [])).advance()).answer()
     container = call.route.action is Action.CONTAINER_FORGET
     targets = await _in_container(tenant, call, caller, terms) if container else named_targets(tenant, call)
     job = ForgetJob(
@@ -96,7 +93,7 @@ async def _start(tenant: Tenant, call: Call, caller: Caller, terms: Terms) -> An
     )
     imitation = _imitation(call, targets)
     if follow:
-        return await Run(tenant, sweep).start(lambda run: Sweep(run, imitation).advance(job)).answer()
+        return await Run(tenant, sweep()).start(lambda run: Sweep(run, imitation).advance(job)).answer()
     return await Run(tenant, job).start(lambda run: run_forget(run, imitation)).answer()
 
 

@@ -1,7 +1,5 @@
 """Judging the hits of one reply against the index."""
 
-from itertools import repeat
-
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -29,7 +27,7 @@ class Judged(Struct, eq=False):
     own: Labels | None
     """The scope that the record itself states."""
     seen: Sighting
-    hidden: Hidden | None
+    hidden: Hidden | None = None
 
 
 class Sieve(Struct):
@@ -44,12 +42,11 @@ class Sieve(Struct):
         if not hits:
             return []
         tenant, call = self.tenant, self.call
-        labels_of, reader_tag = tenant.vendor.records.labels_of, tenant.owner_tag(self.reader)
-        owns = [labels_of(hit.record) for hit in hits]
-        queries = list(map(self._query, hits, owns, repeat(reader_tag)))
+        reader_tag = tenant.owner_tag(self.reader)
+        judged, queries = self._ask_about(hits, position, reader_tag)
         for pause in pauses(0.002, 0.05):
             found, now = await tenant.index.look_up(queries), tenant.now()
-            judged = list(map(self._judge_one, hits, queries, owns, found, repeat(position), repeat(now)))
+            self._apply(judged, found, now)
             hidden = [each for each in judged if each.hidden is not None]
             if not hidden or now > self.started + _YOUNG_WRITE or not any(map(self._awaits_a_young_write, hidden)):
                 break
@@ -61,7 +58,7 @@ class Sieve(Struct):
                 and await self._is_anothers(each.hit, reader_tag)
             ):
                 each.hidden = None
-        shown = [(each.seen.key, each.hit.record.content) for each in judged if each.hidden is None]
+        shown = {each.seen.key: text for each in judged if each.hidden is None and (text := each.hit.record.content)}
         tenant.recent.note(tenant.viewer(call.request.headers, call.caller_labels()), shown)
         now = tenant.now()
         # Most reads teach the index nothing, and make no second trip.
@@ -69,17 +66,31 @@ class Sieve(Struct):
             await self._note(lessons)
         return judged
 
-    def _judge_one(
-        self, hit: Hit, query: Query, own: Labels | None, found: Found, position: int | None, now: float
-    ) -> Judged:
-        entry = found.entry
-        if found.alias_of is not None and entry is not None and query.fingerprint not in entry.prints:
-            entry = None
-        marker = is_marker(hit.record.content)
-        seen = Sighting(query.key, query.fingerprint, marker, position, entry, found.intents, found.forgotten_text)
-        if own is not None and self._is_out_of_scope(own):
-            return Judged(hit, own, seen, Hidden.OUT_OF_SCOPE)
-        return Judged(hit, own, seen, why_hidden(seen, self.reader, self.tenant.profile.scope.isolation, now))
+    def _ask_about(self, hits: list[Hit], position: int | None, reader_tag: str) -> tuple[list[Judged], list[Query]]:
+        tenant, judged, queries = self.tenant, [], []
+        for hit in hits:
+            record, kind = hit.record, hit.record.kind
+            own = tenant.vendor.records.labels_of(record) if kind.record.scope else None
+            fingerprint = None if hit.collection.versions else tenant.prints.of_text(record.content)
+            owner = None if not kind.copies else reader_tag if own is None else self._owner_tag(own)
+            judged.append(Judged(hit, own, Sighting(record.key, fingerprint, is_marker(record.content), position)))
+            queries.append(Query(record.key, fingerprint, owner))
+        return judged, queries
+
+    def _owner_tag(self, own: Labels) -> str:
+        return self.tenant.owner_tag(own) if self.tenant.profile.scope.owner_of(own) else ""
+
+    def _apply(self, judged: list[Judged], found: list[Found], now: float) -> None:
+        isolation = self.tenant.profile.scope.isolation
+        for each, known in zip(judged, found, strict=True):
+            seen = each.seen
+            seen.entry, seen.intents, seen.forgotten_text = known.entry, known.intents, known.forgotten_text
+            if known.alias_of is not None and known.entry is not None and seen.fingerprint not in known.entry.prints:
+                seen.entry = None
+            if each.own is not None and self._is_out_of_scope(each.own):
+                each.hidden = Hidden.OUT_OF_SCOPE
+            else:
+                each.hidden = why_hidden(seen, self.reader, isolation, now)
 
     def _awaits_a_young_write(self, each: Judged) -> bool:
         young = self.started - _YOUNG_WRITE
@@ -94,15 +105,6 @@ class Sieve(Struct):
         resolved = (await tenant.vendor.resolve(record.kind, record.id, caller)).resolved
         labels = resolved.placement.labels if resolved and resolved.placement else {}
         return bool(tenant.profile.scope.owner_of(labels)) and tenant.owner_tag(labels) != reader_tag
-
-    def _query(self, hit: Hit, own: Labels | None, reader_tag: str) -> Query:
-        tenant, record = self.tenant, hit.record
-        fingerprint = None if hit.collection.versions else tenant.prints.of_text(record.content)
-        if not record.kind.copies:
-            return Query(record.key, fingerprint)
-        if own is None:
-            return Query(record.key, fingerprint, reader_tag)
-        return Query(record.key, fingerprint, tenant.owner_tag(own) if tenant.profile.scope.owner_of(own) else "")
 
     def _is_out_of_scope(self, own: Labels) -> bool:
         tenant = self.tenant

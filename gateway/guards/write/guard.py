@@ -57,7 +57,7 @@ async def _from_the_start(run: Run[WriteJob], call: Call, restoring: str | None)
     if not call.route.accepts(reply):
         return await _not_acknowledged(run, VendorRefused(reply), maybe_applied=reply.status >= 500)
     note_acknowledgement(run.tenant, run.job, call, reply)
-    texts = [(written.key, run.job.items[written.item].content) for written in run.job.written]
+    texts = {each.key: text for each in run.job.written if (text := run.job.items[each.item].content)}
     run.tenant.recent.note(run.tenant.viewer(call.request.headers, call.caller_labels()), texts)
     return await _check(run, _for_the_client(run.job, call, reply))
 

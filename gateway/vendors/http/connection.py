@@ -8,7 +8,7 @@ import httptools
 from multidict import CIMultiDict
 
 from gateway.rules.verdicts import Reason
-from gateway.vendors.http.messages import end_to_end
+from gateway.vendors.http.messages import CONTENT_LENGTH, HOP_BY_HOP, end_to_end
 from gateway.vendors.wire import VendorError
 
 _LONGEST_HEAD = 2**20
@@ -32,38 +32,47 @@ class Connection(asyncio.Protocol):
         self._writable = asyncio.Event()
         self._writable.set()
         self._deadline = self._timer_at = 0.0
-        self._fields: list[tuple[str, str]] = []
+        self._fields, self._reason, self._per_hop = _NO_HEADERS, b"", False
         self._chunks: list[bytes] = []
         self._buffered = self._since_body = 0
-        self._failure: Reason | None = None
         self._reusable = self._head_only = self._ends_at_close = self._paused = False
-        self.status, self.reason, self.headers = 0, "", _NO_HEADERS
+        self.status, self.headers = 0, _NO_HEADERS
         self.complete = True
         self.closed = False
+        self.failure = Reason.VENDOR_UNREACHABLE
         self.heard = False
         """Whether any byte has come since the request."""
 
     # The caller's side
 
-    def send(self, data: bytes, *, head_only: bool) -> None:
-        self.status, self.reason, self._head_only = 0, "", head_only
+    @property
+    def reason(self) -> str:
+        return self._reason.decode("utf-8", "replace")
+
+    def ask(self, data: bytes, patience: float, *, head_only: bool) -> asyncio.Future[None]:
+        """Done once the reply's `status` is in, or the connection has failed."""
+        self.status, self._head_only = 0, head_only
         self.complete = self.heard = self._reusable = False
         self._transport.write(data)
+        self._expire_at(self._loop.time() + patience)
+        self._waiter = self._loop.create_future()
+        return self._waiter
 
     def upload(self, body: AsyncIterable[bytes], length: int | None, patience: float) -> None:
         """Goes on beside the reply, which may come early. Each piece puts the deadline off."""
         self._upload = self._loop.create_task(self._write(body, length, patience))
 
-    async def read_head(self, deadline: float) -> None:
-        self._expire_at(deadline)
-        while not self.status:
-            await self._news()
-
     async def read(self, deadline: float) -> bytes:
-        """What has come of the body. Empty at its end."""
+        """The next part of the body. Empty at its end."""
         while not self._chunks and not self.complete:
+            if self.closed:
+                raise VendorError(self.failure, sent=True)
             self._expire_at(deadline)
-            await self._news()
+            self._waiter = self._loop.create_future()
+            await self._waiter
+        return self.read_nowait()
+
+    def read_nowait(self) -> bytes:
         data, self._buffered = b"".join(self._chunks), 0
         self._chunks.clear()
         # The time that the caller takes over it is not the vendor's.
@@ -76,7 +85,7 @@ class Connection(asyncio.Protocol):
     def rest(self, seconds: float) -> bool:
         """True if it can carry another exchange within that time. Otherwise it is closed."""
         if self._reusable and not (self.closed or self._chunks or self._upload):
-            self.headers = _NO_HEADERS
+            self.headers = self._fields = _NO_HEADERS
             self._expire_at(self._loop.time() + seconds)
             return True
         self.close()
@@ -85,18 +94,12 @@ class Connection(asyncio.Protocol):
     def close(self, failure: Reason = Reason.VENDOR_UNREACHABLE) -> None:
         if self.closed:
             return
-        self.closed, self._failure = True, failure
+        self.closed, self.failure = True, failure
         self._transport.abort()
         for pending in (self._timer, self._upload):
             if pending is not None:
                 pending.cancel()
         self._wake()
-
-    def _news(self) -> asyncio.Future[None]:
-        if self._failure is not None:
-            raise VendorError(self._failure, sent=True)
-        self._waiter = self._loop.create_future()
-        return self._waiter
 
     def _wake(self) -> None:
         if self._waiter is not None and not self._waiter.done():
@@ -154,7 +157,7 @@ class Connection(asyncio.Protocol):
         if self._buffered > _MOST_BUFFERED and not self._paused:
             self._paused = True
             self._transport.pause_reading()
-        return self._wake()
+        return self._wake() if self.status else None
 
     def eof_received(self) -> None:
         if self.status and self._ends_at_close and not self.closed:
@@ -175,22 +178,25 @@ class Connection(asyncio.Protocol):
     def on_message_begin(self) -> None:
         if self.complete:
             raise _Unasked
-        self._fields, self.reason = [], ""
+        self._fields, self._reason, self._per_hop = CIMultiDict(), b"", False
 
     def on_status(self, reason: bytes) -> None:
-        self.reason += reason.decode("utf-8", "replace")
+        self._reason += reason
 
     def on_header(self, name: bytes, value: bytes) -> None:
-        self._fields.append((name.decode(), value.decode("utf-8", "surrogateescape").rstrip(" \t")))
+        # After the head they are trailers, which are dropped.
+        if not self.status:
+            text = name.decode()
+            self._fields.add(text, value.decode("utf-8", "surrogateescape").rstrip(" \t"))
+            self._per_hop |= text.lower() in HOP_BY_HOP
 
     def on_headers_complete(self) -> None:
-        status = self._parser.get_status_code()
-        if status < 200:
+        if (status := self._parser.get_status_code()) < 200:
             return
-        stated = CIMultiDict(self._fields)
-        chunked = "Transfer-Encoding" in stated and stated["Transfer-Encoding"].lower().endswith("chunked")
-        self._ends_at_close = not chunked and "Content-Length" not in stated
-        self.status, self.headers, self._since_body = status, end_to_end(stated), 0
+        fields = self._fields
+        chunked = self._per_hop and ",".join(fields.getall("Transfer-Encoding", ())).lower().endswith("chunked")
+        self._ends_at_close = not chunked and CONTENT_LENGTH not in fields
+        self.status, self.headers, self._since_body = status, end_to_end(fields) if self._per_hop else fields, 0
         # The parser cannot be told that this reply has no body, so the connection is not used again.
         self.complete = self._head_only
 

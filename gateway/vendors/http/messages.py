@@ -8,20 +8,20 @@ from gateway.rules.verdicts import Reason
 from gateway.vendors.wire import Request, VendorError
 
 CONTENT_LENGTH = istr("Content-Length")
-_CONNECTION, _HOST, _TRANSFER_ENCODING = istr("Connection"), istr("Host"), istr("Transfer-Encoding")
-_PER_HOP = ("Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "Proxy-Connection", "TE", "Trailer", "Upgrade")
-_HOP_BY_HOP = (_TRANSFER_ENCODING, *map(istr, _PER_HOP))
+_HOST, _TRANSFER_ENCODING = istr("Host"), istr("Transfer-Encoding")
+HOP_BY_HOP = frozenset({
+    "connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection", "te", "trailer",
+    "transfer-encoding", "upgrade",
+})  # fmt: skip
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 
 
-def end_to_end(headers: Mapping[str, str] | list[tuple[str, str]]) -> CIMultiDict[str]:
+def end_to_end(headers: Mapping[str, str]) -> CIMultiDict[str]:
     kept = CIMultiDict(headers)
-    for value in kept.popall(_CONNECTION, ()):
-        for name in value.split(","):
-            kept.popall(name.strip(), None)
-    for name in _HOP_BY_HOP:
-        if name in kept:
-            del kept[name]
+    if present := HOP_BY_HOP.intersection(map(str.lower, kept)):
+        named = [name.strip() for value in kept.getall("Connection", ()) for name in value.split(",")]
+        for name in (*present, *named):
+            kept.popall(name, None)
     return kept
 
 

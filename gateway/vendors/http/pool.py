@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import ssl
+from collections import deque
 
 import aiohappyeyeballs
 from yarl import URL
@@ -22,44 +23,67 @@ class Pool:
         self._connect_timeout = connect_timeout
         self._idle: list[Connection] = []
         self._busy: set[Connection] = set()
-        self._turns = asyncio.Semaphore(size)
+        self._free_turns = size
+        self._queue: deque[asyncio.Future[None]] = deque()
         self._closed = False
 
+    def take_nowait(self) -> Connection | None:
+        """Whoever takes a connection must give it back."""
+        if not self._free_turns or (connection := self._pop_idle()) is None:
+            return None
+        self._free_turns -= 1
+        self._busy.add(connection)
+        return connection
+
     async def take(self, *, fresh: bool = False) -> Connection:
-        """The caller must give it back."""
-        if self._turns.locked():
-            await self._wait_for_a_turn()
-        else:
-            await self._turns.acquire()
-        while self._idle and not fresh:
-            if not (connection := self._idle.pop()).closed:
-                break
-        else:
-            try:
-                connection = await self._connect()
-            except BaseException:
-                self._turns.release()
-                raise
+        await self._take_a_turn()
+        try:
+            connection = (None if fresh else self._pop_idle()) or await self._connect()
+        except BaseException:
+            self._pass_the_turn()
+            raise
         self._busy.add(connection)
         return connection
 
     def give_back(self, connection: Connection) -> None:
         self._busy.remove(connection)
-        self._turns.release()
         if connection.rest(_KEEP_ALIVE):
             self._idle.append(connection)
+        self._pass_the_turn()
 
     def close(self) -> None:
         self._closed = True
         for connection in (*self._idle, *self._busy):
             connection.close()
 
-    async def _wait_for_a_turn(self) -> None:
+    def _pop_idle(self) -> Connection | None:
+        while self._idle:
+            if not (connection := self._idle.pop()).closed:
+                return connection
+        return None
+
+    async def _take_a_turn(self) -> None:
+        if self._free_turns:
+            self._free_turns -= 1
+            return
+        self._queue.append(turn := asyncio.get_running_loop().create_future())
         try:
-            async with asyncio.timeout(self._connect_timeout):
-                await self._turns.acquire()
-        except TimeoutError:
-            raise VendorError(Reason.VENDOR_UNREACHABLE, sent=False) from None
+            await asyncio.wait([turn], timeout=self._connect_timeout)
+        except asyncio.CancelledError:
+            if turn.done():
+                self._pass_the_turn()
+            else:
+                self._queue.remove(turn)
+            raise
+        if not turn.done():
+            self._queue.remove(turn)
+            raise VendorError(Reason.VENDOR_UNREACHABLE, sent=False)
+
+    def _pass_the_turn(self) -> None:
+        if self._queue:
+            self._queue.popleft().set_result(None)
+        else:
+            self._free_turns += 1
 
     async def _connect(self) -> Connection:
         loop = asyncio.get_running_loop()

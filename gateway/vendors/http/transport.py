@@ -57,16 +57,22 @@ class HttpTransport:
         pool, patience = (self._own, self._timeouts.check) if own else (self._clients, self._timeouts.first_byte)
         connection = await self._ask(pool, request, None, patience)
         try:
-            chunks: list[bytes] = []
-            size, now = 0, asyncio.get_running_loop().time
-            ends = now() + patience
-            while not chunks or not connection.complete:
-                chunks.append(await connection.read(ends if own else now() + self._timeouts.idle))
-                if (size := size + len(chunks[-1])) > self._limit:
-                    raise VendorError(Reason.UNREADABLE_REPLY, f"It is larger than {self._limit} bytes.", sent=True)
-            return Reply(connection.status, connection.headers, b"".join(chunks), self._limit)
+            body = connection.read_nowait()
+            if not connection.complete:
+                body = await self._read_the_rest(connection, body, own=own)
+            if len(body) > self._limit:
+                raise VendorError(Reason.UNREADABLE_REPLY, f"It is larger than {self._limit} bytes.", sent=True)
+            return Reply(connection.status, connection.headers, body, self._limit)
         finally:
             pool.give_back(connection)
+
+    async def _read_the_rest(self, connection: Connection, start: bytes, *, own: bool) -> bytes:
+        """Stops once the limit is passed."""
+        body, now = bytearray(start), asyncio.get_running_loop().time
+        check_ends = now() + self._timeouts.check
+        while not connection.complete and len(body) <= self._limit:
+            body += await connection.read(check_ends if own else now() + self._timeouts.idle)
+        return bytes(body)
 
     async def _ask(
         self, pool: Pool, request: Request, upload: AsyncIterable[bytes] | None, patience: float
@@ -76,21 +82,24 @@ class HttpTransport:
         if upload is not None:
             length = int(request.headers[CONTENT_LENGTH]) if CONTENT_LENGTH in request.headers else None
         data = head_of(request, self._host, self._prefix, length) + (request.body if upload is None else b"")
-        connection = await pool.take()
+        connection = pool.take_nowait() or await pool.take()
         while True:
             reused = connection.heard
             try:
-                connection.send(data, head_only=request.method == "HEAD")
+                head = connection.ask(data, patience, head_only=request.method == "HEAD")
                 if upload is not None:
                     connection.upload(upload, length, patience)
-                await connection.read_head(asyncio.get_running_loop().time() + patience)
-                return connection
-            except BaseException as error:
+                await head
+            except BaseException:
                 pool.give_back(connection)
-                # The vendor may have closed it as idle just then. Only a job can tell if a mutation may go twice.
-                dropped = isinstance(error, VendorError) and error.reason is Reason.VENDOR_UNREACHABLE
-                if not (dropped and reused and not connection.heard and request.method in SAFE_METHODS) or upload:
-                    raise
+                raise
+            if connection.status:
+                return connection
+            pool.give_back(connection)
+            # The vendor may have closed it as idle just then. Only a job can tell whether a mutation may go twice.
+            dropped = reused and not connection.heard and connection.failure is Reason.VENDOR_UNREACHABLE
+            if not dropped or request.method not in SAFE_METHODS or upload is not None:
+                raise VendorError(connection.failure, sent=True)
             connection = await pool.take(fresh=True)
 
     async def close(self) -> None:
