@@ -104,16 +104,16 @@ class Fingerprints:
     def __init__(self, keyring: Keyring, tenant: str) -> None:
         self._keyed = hashlib.blake2b(key=_derive(keyring.seeds[0], f"fingerprints {tenant}"), digest_size=12)
 
-    def _hash(self, data: bytes) -> str:
+    def _hash(self, text: str) -> str:
         digest = self._keyed.copy()
-        digest.update(data)
+        digest.update(text.encode("utf-8", "replace"))
         return b2a_base64(digest.digest(), newline=False).translate(_URL_SAFE).decode()
 
     def of_text(self, text: str | None) -> str | None:
-        return None if text is None else self._hash(b"t" + normalise(text).encode(errors="replace"))
+        return None if text is None else self._hash("t" + normalise(text))
 
     def of_map(self, values: Mapping[str, str]) -> str:
-        return self._hash(b"m" + ascii(sorted(values.items())).encode())
+        return self._hash("m" + ascii(sorted(values.items())))
 
 
 async def open_keyring(store: KeyringStore, master: bytes, previous: bytes | None = None) -> Keyring:

@@ -1,8 +1,8 @@
 """The work that this process has in hand for one tenant. It outlives requests and policy reloads."""
 
 import asyncio
-from collections.abc import Coroutine, Iterable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Callable, Coroutine, Iterable, Iterator
+from typing import Any, Self, TypeVar
 
 from msgspec import Struct
 
@@ -61,3 +61,29 @@ async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
             rest.cancel()
         raise
     return results
+
+
+class Meanwhile:
+    """Begins other work if a block takes too long, and waits for that work at the block's end."""
+
+    def __init__(self, patience: float, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        self._patience, self._work = patience, work
+        self._task: asyncio.Task[None] | None = None
+
+    @property
+    def began(self) -> bool:
+        return self._task is not None
+
+    async def __aenter__(self) -> Self:
+        self._timer = asyncio.get_running_loop().call_later(self._patience, self._begin)
+        return self
+
+    def _begin(self) -> None:
+        self._task = asyncio.create_task(self._work())
+
+    async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self._timer.cancel()
+        if self._task is not None:
+            if kind is asyncio.CancelledError:
+                self._task.cancel()
+            await self._task

@@ -5,7 +5,6 @@ import random
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from typing import TypeVar
 
-from msgspec import Struct
 from redis.asyncio import Redis
 
 from gateway.index.keys import Keys
@@ -15,23 +14,11 @@ from gateway.index.watch import Watch
 from gateway.policy.settings import Settings
 from gateway.rules.records import Bar, Entry, Intent, Landing, textless
 from gateway.rules.verdicts import Reason, Refusal
+from gateway.rules.visibility import Sighting
 
 T = TypeVar("T")
+S = TypeVar("S", bound=Sighting)
 PAGE = 200
-
-
-class Query(Struct):
-    key: str
-    fingerprint: str | None = None
-    owner: str | None = None
-    """Whose forgotten text counts: None for nobody's, "" for anybody's."""
-
-
-class Found(Struct):
-    entry: Entry | None
-    intents: Sequence[Intent] = ()
-    forgotten_text: bool = False
-    alias_of: str | None = None
 
 
 def _entry(text: str | None) -> Entry | None:
@@ -80,43 +67,42 @@ class Index:
         known.update(txn.expected if outcome.applied else zip(txn.expected, outcome.values, strict=True))
         return outcome.applied
 
-    async def look_up(self, queries: Sequence[Query]) -> list[Found]:
-        """One trip, unless a text is being written or was forgotten, or an id is an alias."""
-        if not queries:
-            return []
-        if len(queries) > PAGE:
-            pages = await asyncio.gather(
-                *(self.look_up(queries[at : at + PAGE]) for at in range(0, len(queries), PAGE))
-            )
-            return [found for page in pages for found in page]
-        keys = [query.key for query in queries]
-        intents, bars = self.keys.intents(""), self.keys.bars("")
-        texts = [intents + (query.fingerprint or textless(query.key)) for query in queries]
-        texts += [bars + query.fingerprint for query in queries if query.fingerprint and query.owner is not None]
-        entries, aliases, notable = await self.steps.read(
-            ("HMGET", self.keys.records, *keys),
-            ("HMGET", self.keys.aliases, *keys),
-            ("EXISTS", *texts),
-        )
-        if not notable and not any(aliases):
-            return [Found(text and Entry.load(text)) for text in entries]
-        return list(await asyncio.gather(*map(self._look_closely, queries, aliases)))
+    async def look_up(self, sightings: list[S]) -> list[S]:
+        """Fills them in. One trip, unless a text is being written or was forgotten, or an id is an alias."""
+        if len(sightings) > PAGE:
+            await asyncio.gather(*(self.look_up(sightings[at : at + PAGE]) for at in range(0, len(sightings), PAGE)))
+        elif sightings:
+            outcome = await self.steps.submit(self._questions(sightings))
+            entries, aliases, notable = outcome.values
+            if notable or any(aliases):
+                await asyncio.gather(*map(self._look_closely, sightings, aliases))
+                return sightings
+            for seen, text in zip(sightings, entries, strict=True):
+                seen.entry = text and Entry.load(text)
+                seen.alias_of, seen.intents, seen.forgotten_text = None, (), False
+        return sightings
 
-    async def _look_closely(self, query: Query, alias_of: str | None) -> Found:
-        fingerprint = query.fingerprint or textless(query.key)
+    def _questions(self, sightings: list[S]) -> list[Command]:
+        keys, texts, intents, bars = [], [], self.keys.intents(""), self.keys.bars("")
+        for seen in sightings:
+            keys.append(seen.key)
+            texts.append(intents + (seen.fingerprint or textless(seen.key)))
+            if seen.fingerprint and seen.owner is not None:
+                texts.append(bars + seen.fingerprint)
+        return [("HMGET", self.keys.records, *keys), ("HMGET", self.keys.aliases, *keys), ("EXISTS", *texts)]
+
+    async def _look_closely(self, seen: Sighting, alias_of: str | None) -> None:
+        fingerprint = seen.fingerprint or textless(seen.key)
         bars = self.keys.bars(fingerprint)
         (own, aliased), intents, bar = await self.steps.read(
-            ("HMGET", self.keys.records, query.key, alias_of or query.key),
+            ("HMGET", self.keys.records, seen.key, alias_of or seen.key),
             ("HVALS", self.keys.intents(fingerprint)),
-            ("HGET", bars, query.owner) if query.owner else ("EXISTS", bars),
+            ("HGET", bars, seen.owner) if seen.owner else ("EXISTS", bars),
         )
         barred = Bar.load(bar).until > self.now() if isinstance(bar, str) else bool(bar)
-        return Found(
-            _entry(own or aliased),
-            [Intent.load(intent) for intent in intents],
-            barred and query.owner is not None,
-            alias_of if own is None and aliased is not None else None,
-        )
+        seen.entry, seen.alias_of = _entry(own or aliased), alias_of if own is None and aliased is not None else None
+        seen.intents = [Intent.load(intent) for intent in intents]
+        seen.forgotten_text = barred and seen.owner is not None
 
     async def entry(self, key: str) -> Entry | None:
         return (await self.entries([key]))[0]

@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections import defaultdict
 
-from aiohttp import web
+from aiohttp import hdrs, web
 from multidict import CIMultiDict
 
 from gateway.audit import metrics
@@ -76,15 +76,15 @@ class _Exchange:
         self._tenant, self._incoming, self._client_timeout = tenant, incoming, client_timeout
         self.route: Route | None = None
         headers = end_to_end(incoming.headers)
-        headers.popall("Host", None)
-        headers.add("Via", VIA)
+        headers.popall(hdrs.HOST, None)
+        headers.add(hdrs.VIA, VIA)
         self._directives = take_directives(headers)
         target = incoming.raw_path if incoming.raw_path.startswith("/") else incoming.rel_url.raw_path_qs
         self._request = Request(incoming.method, target, headers)
 
     async def run(self) -> web.StreamResponse:
         tenant, request = self._tenant, self._request
-        if request.headers.popall("Expect", None):
+        if request.headers.popall(hdrs.EXPECT, None):
             await self._incoming.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
             self._incoming.writer.output_size = 0
         if tenant.mcp is not None and is_mcp(tenant, tenant.mcp, self._incoming, request):

@@ -2,7 +2,7 @@
 
 from http import HTTPStatus
 
-from aiohttp import web
+from aiohttp import hdrs, web
 from multidict import CIMultiDict, istr
 
 from gateway.guards.answers import Answer
@@ -11,6 +11,7 @@ from gateway.vendors.wire import Reply
 
 VIA = "1.1 memwarden"
 _LONGEST_RECEIPT_HEADER = 3000
+_PROXY_STATUS = istr("Proxy-Status")
 _OUR_HEADERS = [
     istr(f"Memwarden-{name}") for name in ("Verdict", "Decision", "Reason", "Forget", "Tombstone", "Receipt")
 ]
@@ -39,9 +40,9 @@ _PROXY_ERRORS = {
 
 
 def mark_relayed(headers: CIMultiDict[str], proxy_status: str = "memwarden") -> CIMultiDict[str]:
-    headers.add("Via", VIA)
-    headers.add("Proxy-Status", proxy_status)
-    headers.setdefault("Server", "memwarden")
+    headers.add(hdrs.VIA, VIA)
+    headers.add(_PROXY_STATUS, proxy_status)
+    headers.setdefault(hdrs.SERVER, "memwarden")
     return headers
 
 

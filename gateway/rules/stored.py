@@ -11,7 +11,7 @@ _NEWER = "newer fields"
 _encode = msgspec.json.Encoder().encode
 
 
-class Stored(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+class Stored(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     """Subclasses must repeat `kw_only`. Unlike a pydantic model, it neither checks nor copies its arguments."""
 
     newer: dict[str, Any] | None = msgspec.field(default=None, name=_NEWER)

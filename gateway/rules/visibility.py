@@ -18,15 +18,19 @@ class Hidden(StrEnum):
     FORGOTTEN_TEXT = "forgotten_text"
 
 
-class Sighting(Struct):
-    """One record as one reply showed it, and what the index has to say."""
+class Sighting(Struct, gc=False):
+    """One record as one reply showed it. The index fills in the fields from `entry` on."""
 
     key: str
-    fingerprint: str | None
+    fingerprint: str | None = None
     """None where the reply shows no text, or shows earlier versions."""
+    owner: str | None = None
+    """Whose forgotten text counts: None for nobody's, "" for anybody's."""
     marker: bool = False
     position: int | None = None
     entry: Entry | None = None
+    alias_of: str | None = None
+    """Set if the key is only an alias, and `entry` is that of the record that it names."""
     intents: Sequence[Intent] = ()
     forgotten_text: bool = False
 

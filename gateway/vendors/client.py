@@ -175,9 +175,8 @@ class Vendor:
         look = await self._read(kind, kind.get, self.variables(kind, record_id, caller.labels), caller)
         if (reply := self._answer(kind, look)) is not None:
             known = caller.labels | self.profile.labels_in(kind, record_id)
-            for item in as_list(select(kind.get.record, reply.view)):
-                if (record := self.records.read(kind, item, known)) is not None and record.content is not None:
-                    look.records.append(record)
+            found = self.records.read(kind, as_list(select(kind.get.record, reply.view)), known)
+            look.records = [record for record in found if record is not None and record.content is not None]
             if kind.get.exact:
                 look.records = [record for record in look.records if record.key == kind.key_of(record_id)]
             look.saw = Saw.FOUND if look.records else Saw.UNCLEAR
@@ -257,12 +256,8 @@ class Vendor:
         items = select(surface.records, look.reply.view)
         if not look.reply.ok or not isinstance(items, list):
             return None
-        hits = []
-        for item in items:
-            if (hit := self.records.read(kind, item, known, surface.address, surface.content)) is None:
-                return None
-            hits.append(hit)
-        return hits
+        hits = [*filter(None, self.records.read(kind, items, known, surface.address, surface.content))]
+        return hits if len(hits) == len(items) else None
 
     async def scan(
         self,

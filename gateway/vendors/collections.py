@@ -10,12 +10,12 @@ from gateway.rules.verdicts import Reason
 from gateway.vendors.profile import Profile
 from gateway.vendors.records import Record, RecordReader
 from gateway.vendors.routes import Collection, Route
-from gateway.vendors.selectors import select
+from gateway.vendors.selectors import as_list, select
 from gateway.vendors.templates import put
 from gateway.vendors.wire import VendorError, View
 
 
-class Hit(Struct, eq=False):
+class Hit(Struct, eq=False, gc=False):
     record: Record
     collection: Collection
     parent: dict[str, Any]
@@ -45,16 +45,18 @@ def find_hits(
     hits = []
     for collection in route.collections:
         kind = profile.kind(collection.kind or route.kind)
-        within, address, content = collection.record, collection.address, collection.content
         for parent, field in _holders(view, collection.at.split(".")):
-            for item in parent[field] if isinstance(parent[field], list) else [parent[field]]:
-                document = item if within is None else select(within, item)
+            items = documents = as_list(parent[field])
+            if collection.record is not None:
+                documents = [select(collection.record, item) for item in items]
+            records = reader.read(kind, documents, labels, collection.address, collection.content)
+            for item, document, record in zip(items, documents, records, strict=True):
                 if document is None:
                     continue
-                record = reader.read(kind, document, labels, address, content)
-                if record is None and asked is None:
-                    raise VendorError(Reason.UNREADABLE_REPLY, "A record in it has no id.", sent=True)
-                record = record or reader.read_as(kind, document, asked or "", content)
+                if record is None:
+                    if asked is None:
+                        raise VendorError(Reason.UNREADABLE_REPLY, "A record in it has no id.", sent=True)
+                    record = reader.read_as(kind, document, asked, collection.content)
                 hits.append(Hit(record, collection, parent, field, item))
     return hits
 

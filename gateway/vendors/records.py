@@ -13,7 +13,7 @@ from gateway.vendors.profile import Profile
 from gateway.vendors.selectors import as_list, is_stated, select, select_each
 
 
-class Record(Struct):
+class Record(Struct, gc=False):
     kind: Kind
     id: str
     key: str
@@ -35,26 +35,34 @@ class RecordReader:
     def read(
         self,
         kind: Kind,
-        document: Any,
+        documents: Iterable[Any],
         labels: Mapping[str, str],
         address: Mapping[str, str] | None = None,
         content: str | None = None,
-    ) -> Record | None:
-        """None if it has no id. `address` and `content` override the kind's selectors."""
-        address, part = address or kind.record.address, kind.sole_part
-        name = select(address.get(part), document) if part is not None and part != self._path else None
-        if type(name) is str and name.isascii():
-            return self.read_as(kind, document, kind.prefix + name, content)
+    ) -> list[Record | None]:
+        """None for one that has no id. `address` and `content` override the kind's selectors."""
+        address, content, prefix = address or kind.record.address, content or kind.record.content, kind.prefix
+        sole = None if kind.sole_part == self._path else address.get(kind.sole_part or "")
+        records: list[Record | None] = []
+        for document in documents:
+            # Nearly every id and text is plain, and needs none of the care that the rest get.
+            name, text = select(sole, document), select(content, document)
+            if type(name) is str and type(text) is str and name.isascii() and text.isascii():
+                records.append(Record(kind, prefix + name, kind.key_of(prefix + name), text, document))
+            elif (record_id := self._id_in(kind, document, labels, address)) is not None:
+                records.append(self.read_as(kind, document, record_id, content))
+            else:
+                records.append(None)
+        return records
+
+    def _id_in(self, kind: Kind, document: Any, labels: Mapping[str, str], address: Mapping[str, str]) -> str | None:
         try:
-            record_id = text_of(self._profile.id_from(kind, select_each(address, document), labels))
+            return text_of(self._profile.id_from(kind, select_each(address, document), labels))
         except ValueError:
             return None
-        return None if record_id is None else self.read_as(kind, document, record_id, content)
 
     def read_as(self, kind: Kind, document: Any, record_id: str, content: str | None = None) -> Record:
-        text = select(content or kind.record.content, document)
-        if type(text) is not str or not text.isascii():
-            text = text_of(text)
+        text = text_of(select(content or kind.record.content, document))
         return Record(kind, record_id, kind.key_of(record_id), text, document)
 
     def type_of(self, kind: Kind, document: Any) -> str | None:

@@ -11,7 +11,6 @@ from gateway.guards.forget.job import target_of
 from gateway.guards.forget.survey import gives_the_record, is_behind
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
-from gateway.index.store import Query
 from gateway.index.transaction import Transaction
 from gateway.rules.records import Entry, State, unique
 from gateway.rules.scope import Placement, is_owned
@@ -112,13 +111,12 @@ async def strays_in(tenant: Tenant, kind: Kind, caller: Caller) -> AsyncIterator
     last = Saw.UNCLEAR
     async for look in listing_of(tenant, kind, caller):
         last = look.saw
-        queries = [Query(record.key, tenant.prints.of_text(record.content), "") for record in look.records]
-        known = await tenant.index.look_up(queries) if queries else []
-        for record, query, found in zip(look.records, queries, known, strict=True):
-            if found.entry is None and query.fingerprint and (found.forgotten_text or is_marker(record.content)):
+        sightings = [Sighting(record.key, tenant.prints.of_text(record.content), "") for record in look.records]
+        for record, seen in zip(look.records, await tenant.index.look_up(sightings), strict=True):
+            if seen.entry is None and seen.fingerprint and (seen.forgotten_text or is_marker(record.content)):
                 placement = await placement_of(tenant, record, caller)
                 if isinstance(placement, Placement):
-                    yield Stray(record, query.fingerprint, placement)
+                    yield Stray(record, seen.fingerprint, placement)
                 elif placement is not Saw.ABSENT:
                     yield TROUBLES.get(placement, Reason.UNCLEAR_EVIDENCE)
     if last is not Saw.ABSENT:

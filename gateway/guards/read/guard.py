@@ -10,11 +10,11 @@ from gateway.guards.answers import Answer
 from gateway.guards.read.sieve import Judged, Sieve
 from gateway.guards.tenant import Tenant
 from gateway.index.steps import IndexUnavailable
-from gateway.index.store import Query
 from gateway.rules.admission import refuse_dropped_fields
 from gateway.rules.records import Entry, State
 from gateway.rules.scope import Labels
 from gateway.rules.verdicts import Reason
+from gateway.rules.visibility import Sighting
 from gateway.vendors import bodies
 from gateway.vendors.client import position_of
 from gateway.vendors.collections import find_hits, remove
@@ -76,7 +76,7 @@ def admit_read(tenant: Tenant, call: Call) -> None:
 
 async def _filter(tenant: Tenant, call: Call, sieve: Sieve, reply: Reply, asked: str | None) -> Answer:
     if asked is not None and (reply.ok or reply.status == 404) and holds(call.kind.get.absent, reply.view):
-        (found,) = await tenant.index.look_up([Query(call.kind.key_of(asked))])
+        (found,) = await tenant.index.look_up([Sighting(call.kind.key_of(asked))])
         return Answer(reply, tombstone=_tombstone(tenant, sieve, found.entry))
     if not reply.ok or not reply.body:
         return Answer(reply)
@@ -89,7 +89,7 @@ async def _filter(tenant: Tenant, call: Call, sieve: Sieve, reply: Reply, asked:
         absent = (call.route.missing or call.kind.absent_reply).build(call.view)
         absent.headers = without_byte_headers(reply.headers).copy()
         absent.headers.popall("Last-Modified", None)
-        return Answer(absent, tombstone=_tombstone(tenant, sieve, whole.seen.entry))
+        return Answer(absent, tombstone=_tombstone(tenant, sieve, whole.entry))
     remove(reply.view, [each.hit for each in hidden])
     await _refill(tenant, call, sieve, judged)
     return Answer(reply.with_document(reply.view["body"]))

@@ -7,7 +7,7 @@ from gateway.guards.measuring import wait_for_barrier
 from gateway.guards.schedule import care_job_id
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
-from gateway.index.store import PAGE, Found, Query
+from gateway.index.store import PAGE
 from gateway.index.transaction import Transaction
 from gateway.rules.records import Entry, State, unique
 from gateway.rules.scope import Labels, Placement, is_owned
@@ -22,11 +22,10 @@ from gateway.vendors.selectors import select
 _YOUNG_WRITE = 1.0
 
 
-class Judged(Struct, eq=False):
+class Judged(Sighting, kw_only=True, eq=False):
     hit: Hit
     own: Labels | None
     """The scope that the record itself states."""
-    seen: Sighting
     hidden: Hidden | None = None
 
 
@@ -43,11 +42,10 @@ class Sieve(Struct):
             return []
         tenant, call = self.tenant, self.call
         reader_tag = tenant.owner_tag(self.reader)
-        judged, queries = self._ask_about(hits, position, reader_tag)
+        judged = self._sightings(hits, position, reader_tag)
         for pause in pauses(0.002, 0.05):
-            found, now = await tenant.index.look_up(queries), tenant.now()
-            self._apply(judged, found, now)
-            hidden = [each for each in judged if each.hidden is not None]
+            await tenant.index.look_up(judged)
+            hidden = self._apply_rules(judged, now := tenant.now())
             if not hidden or now > self.started + _YOUNG_WRITE or not any(map(self._awaits_a_young_write, hidden)):
                 break
             await wait_for_barrier(pause)
@@ -58,43 +56,43 @@ class Sieve(Struct):
                 and await self._is_anothers(each.hit, reader_tag)
             ):
                 each.hidden = None
-        shown = {each.seen.key: text for each in judged if each.hidden is None and (text := each.hit.record.content)}
+        shown = {each.key: text for each in judged if each.hidden is None and (text := each.hit.record.content)}
         tenant.recent.note(tenant.viewer(call.request.headers, call.caller_labels()), shown)
-        now = tenant.now()
         # Most reads teach the index nothing, and make no second trip.
-        if lessons := [each for each in judged if self._lesson(each, each.seen.entry, now) is not None]:
+        if lessons := [each for each in judged if self._lesson(each, each.entry, now) is not None]:
             await self._note(lessons)
         return judged
 
-    def _ask_about(self, hits: list[Hit], position: int | None, reader_tag: str) -> tuple[list[Judged], list[Query]]:
-        tenant, judged, queries = self.tenant, [], []
+    def _sightings(self, hits: list[Hit], position: int | None, reader_tag: str) -> list[Judged]:
+        labels_of, of_text, judged = self.tenant.vendor.records.labels_of, self.tenant.prints.of_text, []
         for hit in hits:
-            record, kind = hit.record, hit.record.kind
-            own = tenant.vendor.records.labels_of(record) if kind.record.scope else None
-            fingerprint = None if hit.collection.versions else tenant.prints.of_text(record.content)
-            owner = None if not kind.copies else reader_tag if own is None else self._owner_tag(own)
-            judged.append(Judged(hit, own, Sighting(record.key, fingerprint, is_marker(record.content), position)))
-            queries.append(Query(record.key, fingerprint, owner))
-        return judged, queries
+            record = hit.record
+            own = labels_of(record) if record.kind.record.scope else None
+            fingerprint = None if hit.collection.versions else of_text(record.content)
+            owner = None if not record.kind.copies else reader_tag if own is None else self._owner_tag(own)
+            judged.append(Judged(record.key, fingerprint, owner, is_marker(record.content), position, hit=hit, own=own))
+        return judged
 
     def _owner_tag(self, own: Labels) -> str:
         return self.tenant.owner_tag(own) if self.tenant.profile.scope.owner_of(own) else ""
 
-    def _apply(self, judged: list[Judged], found: list[Found], now: float) -> None:
-        isolation = self.tenant.profile.scope.isolation
-        for each, known in zip(judged, found, strict=True):
-            seen = each.seen
-            seen.entry, seen.intents, seen.forgotten_text = known.entry, known.intents, known.forgotten_text
-            if known.alias_of is not None and known.entry is not None and seen.fingerprint not in known.entry.prints:
-                seen.entry = None
+    def _apply_rules(self, judged: list[Judged], now: float) -> list[Judged]:
+        """Returns those that are hidden."""
+        isolation, hidden = self.tenant.profile.scope.isolation, []
+        for each in judged:
+            if each.alias_of is not None and each.entry is not None and each.fingerprint not in each.entry.prints:
+                each.entry = None
             if each.own is not None and self._is_out_of_scope(each.own):
                 each.hidden = Hidden.OUT_OF_SCOPE
             else:
-                each.hidden = why_hidden(seen, self.reader, isolation, now)
+                each.hidden = why_hidden(each, self.reader, isolation, now)
+            if each.hidden is not None:
+                hidden.append(each)
+        return hidden
 
     def _awaits_a_young_write(self, each: Judged) -> bool:
         young = self.started - _YOUNG_WRITE
-        return each.hidden is Hidden.BEING_WRITTEN and any(intent.since > young for intent in each.seen.intents)
+        return each.hidden is Hidden.BEING_WRITTEN and any(intent.since > young for intent in each.intents)
 
     async def _is_anothers(self, hit: Hit, reader_tag: str) -> bool:
         """The text that the reader has forgotten may also be in a record that someone else shares with them."""
@@ -114,11 +112,11 @@ class Sieve(Struct):
     async def _note(self, lessons: list[Judged]) -> None:
         def change(txn: Transaction, page: list[Judged]) -> None:
             for each in page:
-                entry = self._lesson(each, txn.entry(each.seen.key), txn.now)
-                if entry is not None and (entry.generation or txn.hold(each.seen.key) is None):
-                    txn.put_entry(each.seen.key, entry)
+                entry = self._lesson(each, txn.entry(each.key), txn.now)
+                if entry is not None and (entry.generation or txn.hold(each.key) is None):
+                    txn.put_entry(each.key, entry)
                     if entry.tombstone is not None:
-                        txn.hasten_job(care_job_id(each.seen.key))
+                        txn.hasten_job(care_job_id(each.key))
 
         for at in range(0, len(lessons), PAGE // 2):
             page = lessons[at : at + PAGE // 2]
@@ -126,18 +124,17 @@ class Sieve(Struct):
 
     def _lesson(self, each: Judged, entry: Entry | None, now: float) -> Entry | None:
         """The entry as this read changes it: references learnt, a TTL renewed, or a resurrection noticed."""
-        seen = each.seen
         if entry is None:
-            return self._learnt(each, now) if seen.entry is None and each.hidden is None and not seen.intents else None
+            return self._learnt(each, now) if each.entry is None and each.hidden is None and not each.intents else None
         if entry.slides_by is not None and each.hidden is None and select(self.call.route.renews, self.call.view):
-            if entry.is_due(now) or seen.fingerprint not in entry.prints:
+            if entry.is_due(now) or each.fingerprint not in entry.prints:
                 return None
             deadline = round(now + entry.slides_by, 3)
             return replace(entry, deadline=deadline, vendor_deadline=deadline)
         stone = entry.tombstone
-        if stone is None or stone.sighted or stone.judgement is None or seen.fingerprint not in entry.prints:
+        if stone is None or stone.sighted or stone.judgement is None or each.fingerprint not in entry.prints:
             return None
-        is_fresh = not is_stale(seen, entry) and self.started > (stone.settled_at or now)
+        is_fresh = not is_stale(each, entry) and self.started > (stone.settled_at or now)
         if not is_fresh or stone.judgement.verdict not in (Verdict.VERIFIED, Verdict.ABSENT):
             return None
         return replace(entry, tombstone=replace(stone, sighted=True))
@@ -145,7 +142,7 @@ class Sieve(Struct):
     def _learnt(self, each: Judged, now: float) -> Entry | None:
         record, reader = each.hit.record, self.tenant.vendor.records
         references = reader.references_of(record.kind, record.document)
-        if not references or each.seen.fingerprint is None or len(references) > self.tenant.limits.references:
+        if not references or each.fingerprint is None or len(references) > self.tenant.limits.references:
             return None
         labels = reader.labels_of(record) or self.reader
         return Entry(
@@ -157,6 +154,6 @@ class Sieve(Struct):
             # Where records do not state their scope, all that is known is a context that can see this one.
             placement=Placement(labels=labels, shared=() if record.kind.record.scope else tuple(labels)),
             type=reader.type_of(record.kind, record.document),
-            prints=unique([each.seen.fingerprint]),
+            prints=unique([each.fingerprint]),
             references=references,
         )

@@ -7,7 +7,6 @@ from gateway.guards.jobs import Run
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.asking import inherit, is_sensitive
 from gateway.guards.write.job import Item, WriteJob
-from gateway.index.store import Query
 from gateway.index.transaction import Busy, Transaction
 from gateway.rules.lifecycle import REFUSES_REFERENCES
 from gateway.rules.records import Entry, Intent, Mode, State
@@ -169,7 +168,7 @@ async def _read_baseline(tenant: Tenant, call: Call, job: WriteJob, item: Item, 
     resolved, reader = resolving.resolved, tenant.vendor.records
     if entry is None and kind.copies:
         owner = tenant.owner_tag((resolved.placement or item.asked.placement).labels)
-        if (await tenant.index.look_up([Query(record.key, fingerprint, owner)]))[0].forgotten_text:
+        if (await tenant.index.look_up([Sighting(record.key, fingerprint, owner)]))[0].forgotten_text:
             raise VendorRefused(absence_reply(call))
     return Entry(
         state=State.LIVE,

@@ -1,7 +1,5 @@
 """The life of a guarded write, from admission to its verdict."""
 
-import asyncio
-
 from msgspec.structs import replace
 
 from gateway.guards.answers import Answer, Directives
@@ -9,7 +7,7 @@ from gateway.guards.failures import failed, is_failure
 from gateway.guards.jobs import LeaseLost, Run
 from gateway.guards.measuring import wait_for_barrier
 from gateway.guards.operations import is_queued
-from gateway.guards.tasks import pauses
+from gateway.guards.tasks import Meanwhile, pauses
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.admission import absence_reply, admit
 from gateway.guards.write.asking import apply_policy, read_write
@@ -113,19 +111,23 @@ async def _first_round(run: Run[WriteJob], reply: Reply) -> bool:
     # A vendor that answers "queued" is not made slower.
     later = is_queued(run.job.mark) or policy.writes.read_back == "after_reply"
     reply_by = tenant.now() + (0 if later else policy.reply_deadline)
-    gathering = asyncio.ensure_future(gather_evidence(tenant, run.job))
-    try:
-        if not later:
-            await asyncio.wait([gathering], timeout=min(_QUICK, policy.reply_deadline))
-        if not (gathering.done() and gathering.result()):
-            await make_durable(run, keep_holds=not later)
+
+    async def acknowledge() -> None:
+        await make_durable(run, keep_holds=not later)
         run.offer(waiting, reply_by - tenant.now())
-        return await gathering
+
+    try:
+        async with Meanwhile(0 if later else min(_QUICK, policy.reply_deadline), acknowledge) as acknowledging:
+            complete = await gather_evidence(tenant, run.job)
     except (LeaseLost, Refusal):
         raise
     except Exception:
         # The retry comes later, and the record must be contained until then.
         await make_durable(run)
         raise
-    finally:
-        gathering.cancel()
+    if not acknowledging.began:
+        if complete and not later:
+            run.offer(waiting, reply_by - tenant.now())
+        else:
+            await acknowledge()
+    return complete

@@ -3,9 +3,9 @@
 from gateway.guards.operations import is_queued
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import Item, WriteJob, Written
-from gateway.index.store import Query
 from gateway.rules.barriers import Mark
 from gateway.rules.records import unique
+from gateway.rules.visibility import Sighting
 from gateway.rules.writes import Origin
 from gateway.vendors.bodies import text_of
 from gateway.vendors.kinds import Kind, Results
@@ -81,7 +81,7 @@ async def locate(tenant: Tenant, job: WriteJob, number: int) -> Written | None:
     for look in await _looks(tenant, job, kind, item):
         twins = [hit for hit in look.records if item.fingerprint in (None, tenant.prints.of_text(hit.content))]
         twins = [hit for hit in twins if hit.key not in job.twins]
-        found = await tenant.index.look_up([Query(hit.key, item.fingerprint) for hit in twins])
+        found = await tenant.index.look_up([Sighting(hit.key, item.fingerprint) for hit in twins])
         for hit, known_as in zip(twins, found, strict=True):
             entry, intents = known_as.entry, known_as.intents
             if item.id is None and any(intent.since > max(job.started, tenant.now() - _CLAIMING) for intent in intents):
