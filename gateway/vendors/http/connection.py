@@ -20,8 +20,27 @@ class _Unasked(Exception):
     """Bytes that answer no request. Kept, they would pass for the next caller's reply."""
 
 
-class Connection(asyncio.Protocol):
+class Outbox:
+    """Requests leave together, in the loop's next turn. System calls in between would keep the CPU's caches cold."""
+
     def __init__(self) -> None:
+        self._waiting: list[tuple[asyncio.Transport, bytes]] = []
+
+    def put(self, transport: asyncio.Transport, data: bytes) -> None:
+        if not self._waiting:
+            asyncio.get_running_loop().call_soon(self._send)
+        self._waiting.append((transport, data))
+
+    def _send(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        for transport, data in waiting:
+            if not transport.is_closing():
+                transport.write(data)
+
+
+class Connection(asyncio.Protocol):
+    def __init__(self, outbox: Outbox) -> None:
+        self._outbox = outbox
         self._loop = asyncio.get_running_loop()
         self._parser = httptools.HttpResponseParser(self)
         # Real servers do both, and neither can move the end of a message.
@@ -53,7 +72,7 @@ class Connection(asyncio.Protocol):
         """Done once the reply's `status` is in, or the connection has failed."""
         self.status, self._head_only = 0, head_only
         self.complete = self.heard = self._reusable = False
-        self._transport.write(data)
+        self._outbox.put(self._transport, data)
         self._expire_at(self._loop.time() + patience)
         self._waiter = self._loop.create_future()
         return self._waiter
