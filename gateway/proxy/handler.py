@@ -48,7 +48,10 @@ class Proxy:
             return _unknown_tenant()
         share = Share(self._loads[tenant.name], tenant.limits)
         exchange = _Exchange(tenant, incoming, share, self._tenants.settings.timeouts.client)
-        return await measured(tenant.name, exchange, incoming.headers, self._serve(tenant, exchange, share))
+        response = await measured(tenant.name, exchange, incoming.headers, self._serve(tenant, exchange, share))
+        # The replies of one turn of the loop leave together, which is easier on the CPU's caches.
+        await asyncio.sleep(0)
+        return response
 
     async def _serve(self, tenant: Tenant, exchange: "_Exchange", share: Share) -> web.StreamResponse:
         try:
