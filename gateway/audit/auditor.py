@@ -10,7 +10,8 @@ from gateway.audit import metrics
 from gateway.audit.decisions import Decision, timestamp
 from gateway.audit.journal import Journal
 from gateway.audit.keys import Keyring
-from gateway.audit.logs import write_line
+from gateway.audit.logs import write_lines
+from gateway.bursts import Burst
 from gateway.index.escalations import WEBHOOK_JOB, Escalations
 from gateway.index.journal import Kind
 from gateway.index.store import Index
@@ -28,20 +29,31 @@ class Auditor:
         self._about_policy: dict[str, Any] = {"policy_revision": revision}
         if policy.mode == "observe":
             self._about_policy["observing"] = True
+        self._unlogged = Burst(self._write)
         self.trail = Trail(index)
         self.escalations = Escalations(index)
         self.journal = Journal(index, policy)
 
     def log(self, decision: Decision) -> None:
         """For a decision that changes nothing in the index."""
-        tenant, warning = self._policy.tenant, decision.warning or decision.escalate
-        fields = {"tenant": tenant, **decision.fields(), **self._about_policy}
-        write_line("warning" if warning else "info", decision.event, fields)
-        kind = Kind(decision.event, fields["verdict"] or "", fields["reason"] or "")
-        metrics.decisions(tenant, self._policy.mode, *kind).inc()
-        # A route outside the profile must cost no trip to Redis.
-        if decision.event != "route_unmatched":
-            self.journal.add(kind, fields, warning=warning)
+        self._unlogged.put(decision)
+        if decision.warning or decision.escalate:
+            self._unlogged.flush()
+
+    def _write(self, decisions: list[Decision]) -> None:
+        tenant, mode, lines = self._policy.tenant, self._policy.mode, []
+        for decision in decisions:
+            warning = decision.warning or decision.escalate
+            level, event = "warning" if warning else "info", decision.event
+            lines.append(
+                fields := {"level": level, "event": event, "tenant": tenant, **decision.fields(), **self._about_policy}
+            )
+            kind = Kind(event, fields["verdict"] or "", fields["reason"] or "")
+            metrics.decisions(tenant, mode, *kind).inc()
+            # A route outside the profile must cost no trip to Redis.
+            if event != "route_unmatched":
+                self.journal.add(kind, fields, warning=warning)
+        write_lines(lines)
 
     def stage(self, txn: Transaction, decision: Decision) -> None:
         """Record a decision in the same atomic step as the change that it made."""

@@ -54,7 +54,7 @@ class Journal:
         if buffer.size >= (_BUFFER_BYTES if warning else _BUFFER_BYTES // 2):
             metrics.decisions_dropped(self._tenant).inc()
             return
-        entry = {"timestamp": self.now(), "level": "warning" if warning else "info", "event": kind.event, **fields}
+        entry = {"timestamp": self.now(), **fields}
         # orjson leaves its whole work area attached to a short result, so the line is copied.
         text = orjson.dumps(entry, default=str) + b"\n"
         buffer.lines.append(_Line(text, fields["decision"], kind))

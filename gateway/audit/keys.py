@@ -103,6 +103,7 @@ class Fingerprints:
 
     def __init__(self, keyring: Keyring, tenant: str) -> None:
         self._keyed = hashlib.blake2b(key=_derive(keyring.seeds[0], f"fingerprints {tenant}"), digest_size=12)
+        self.of_nothing = self.of_text("")
 
     def _hash(self, text: str) -> str:
         digest = self._keyed.copy()

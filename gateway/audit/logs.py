@@ -4,7 +4,8 @@ import logging
 import sys
 import time
 import traceback
-from collections.abc import Callable, Mapping, MutableMapping
+from collections.abc import Callable, Iterable, Mapping, MutableMapping
+from select import PIPE_BUF
 from typing import Any, TextIO
 
 import orjson
@@ -60,11 +61,17 @@ class _Output:
 _OUTPUT = _Output()
 
 
-def write_line(level: str, event: str, fields: Mapping[str, Any]) -> None:
-    """What `log` writes at the level info or warning, at a third of the cost."""
-    _OUTPUT.write(
-        _OUTPUT.render(None, level, {"timestamp": timestamp(time.time()), "level": level, "event": event, **fields})
-    )
+def write_lines(lines: Iterable[Mapping[str, Any]]) -> None:
+    """What `log` would write for each `level` and `event`, in fewer system calls."""
+    now, text = timestamp(time.time()), ""
+    for fields in lines:
+        line = _OUTPUT.render(None, fields["level"], {"timestamp": now, **fields})
+        # Workers share a pipe, in which longer writes could be mixed up.
+        if text and len(text.encode()) + len(line.encode()) > PIPE_BUF - 2:
+            _OUTPUT.write(text)
+            text = ""
+        text = f"{text}\n{line}" if text else line
+    _OUTPUT.write(text)
 
 
 def configure_logs(stream: TextIO | None = None) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from gateway.audit.auditor import Auditor
 from gateway.audit.keys import Fingerprints, Keyring
@@ -43,6 +43,7 @@ class Tenant:
         self.router = Router(self.profile.routes)
         self.audit = Auditor(self.policy, self.revision, self.index, self.keyring)
         self.prints = Fingerprints(self.keyring, self.name)
+        self._owner_tag = lru_cache(maxsize=256)(self._hash_owner)
         self.recent = RecentTexts()
         self.now = self.index.now
         self.observing = self.policy.mode == "observe"
@@ -92,7 +93,10 @@ class Tenant:
         return hash((*map(headers.get, self.vendor.credential_headers), *map(labels.get, self.profile.scope.caller)))
 
     def owner_tag(self, labels: Mapping[str, str]) -> str:
-        return self.prints.of_map(self.profile.scope.owner_of(labels))
+        return self._owner_tag(*labels.items())
+
+    def _hash_owner(self, *labels: tuple[str, str]) -> str:
+        return self.prints.of_map(self.profile.scope.owner_of(dict(labels)))
 
     def seal(self, plain: str, place: str) -> str:
         return self.keyring.seal(plain, f"{self.name} {place}")

@@ -23,7 +23,7 @@ SCRIPT = files("gateway.index").joinpath("step.lua").read_text()
 _SCRIPT_SHA = hashlib.sha1(SCRIPT.encode(), usedforsecurity=False).hexdigest()
 # Keeps one run of the script to a few milliseconds.
 _COMMANDS_PER_TRIP = 600
-_BYTES_PER_COMMAND = 2048
+_BYTES_PER_COMMAND = 512
 _LONGEST_QUEUE = 100_000
 
 

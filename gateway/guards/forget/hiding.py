@@ -179,5 +179,5 @@ def bar_text(txn: Transaction, tenant: Tenant, job: ForgetJob, target: Target, e
         return
     bar = Bar(key=entry.id, decision=entry.tombstone.decision, until=txn.now + tenant.policy.forgets.retention)
     for fingerprint in texts_of(tenant, target):
-        if fingerprint != tenant.prints.of_text(""):
+        if fingerprint != tenant.prints.of_nothing:
             txn.put_bar(fingerprint, tenant.owner_tag(entry.placement.labels), bar)

@@ -7,6 +7,7 @@ from typing import cast
 import httptools
 from multidict import CIMultiDict
 
+from gateway.bursts import Burst
 from gateway.rules.verdicts import Reason
 from gateway.vendors.http.messages import CONTENT_LENGTH, HOP_BY_HOP, end_to_end
 from gateway.vendors.wire import VendorError
@@ -20,22 +21,13 @@ class _Unasked(Exception):
     """Bytes that answer no request. Kept, they would pass for the next caller's reply."""
 
 
-class Outbox:
-    """Requests leave together, in the loop's next turn. System calls in between would keep the CPU's caches cold."""
+Outbox = Burst[tuple[asyncio.Transport, bytes]]
 
-    def __init__(self) -> None:
-        self._waiting: list[tuple[asyncio.Transport, bytes]] = []
 
-    def put(self, transport: asyncio.Transport, data: bytes) -> None:
-        if not self._waiting:
-            asyncio.get_running_loop().call_soon(self._send)
-        self._waiting.append((transport, data))
-
-    def _send(self) -> None:
-        waiting, self._waiting = self._waiting, []
-        for transport, data in waiting:
-            if not transport.is_closing():
-                transport.write(data)
+def send_all(requests: list[tuple[asyncio.Transport, bytes]]) -> None:
+    for transport, data in requests:
+        if not transport.is_closing():
+            transport.write(data)
 
 
 class Connection(asyncio.Protocol):
@@ -72,7 +64,7 @@ class Connection(asyncio.Protocol):
         """Done once the reply's `status` is in, or the connection has failed."""
         self.status, self._head_only = 0, head_only
         self.complete = self.heard = self._reusable = False
-        self._outbox.put(self._transport, data)
+        self._outbox.put((self._transport, data))
         self._expire_at(self._loop.time() + patience)
         self._waiter = self._loop.create_future()
         return self._waiter

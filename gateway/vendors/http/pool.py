@@ -9,8 +9,9 @@ from functools import partial
 import aiohappyeyeballs
 from yarl import URL
 
+from gateway.bursts import Burst
 from gateway.rules.verdicts import Reason
-from gateway.vendors.http.connection import Connection, Outbox
+from gateway.vendors.http.connection import Connection, send_all
 from gateway.vendors.wire import VendorError
 
 # Below the five seconds after which common servers close an idle connection, perhaps just as it is reused.
@@ -22,7 +23,7 @@ class Pool:
     def __init__(self, url: URL, tls: ssl.SSLContext | None, size: int, connect_timeout: float) -> None:
         self._host, self._port, self._tls = url.raw_host or "", url.port, tls
         self._connect_timeout = connect_timeout
-        self._outbox = Outbox()
+        self._outbox = Burst(send_all)
         self._idle: list[Connection] = []
         self._busy: set[Connection] = set()
         self._free_turns = size
