@@ -23,6 +23,8 @@ from gateway.vendors.client import Caller
 from gateway.vendors.wire import VendorRefused
 
 T = TypeVar("T")
+QUICK = 0.25
+"""A check that is this quick shares its step in the index with the vendor's acknowledgement."""
 _MOST_CRASHES = 3
 
 

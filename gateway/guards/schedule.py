@@ -26,19 +26,22 @@ def care_job_id(key: str) -> str:
 
 def save_entry(txn: Transaction, tenant: Tenant, key: str, entry: Entry | None, caller: Caller) -> None:
     """Store or drop an entry together with its aliases and its late work, which will act as `caller`."""
+    store_entry(txn, tenant, key, entry)
+    schedule_care(txn, tenant, key, entry, caller)
+
+
+def store_entry(txn: Transaction, tenant: Tenant, key: str, entry: Entry | None) -> None:
+    """The same step must go on to `schedule_care`."""
     before = txn.entry(key)
     txn.put_entry(key, entry)
     note_change(txn, tenant, key, before, entry)
     names = [[tenant.profile.key_of(name) for name in known.spellings] if known else [] for known in (entry, before)]
     txn.put_aliases(key, *names)
-    due = entry and next_chore(entry, tenant.schedule)
-    if due:
-        stored_caller = replace(tenant.late(caller), urgent=False)
-        enqueue(
-            txn,
-            tenant,
-            CareJob(type="care", id=care_job_id(key), started=txn.now, caller=stored_caller, key=key),
-            due.at,
-        )
-    elif before is not None:
+    if before is not None:
         txn.drop_job(care_job_id(key))
+
+
+def schedule_care(txn: Transaction, tenant: Tenant, key: str, entry: Entry | None, caller: Caller) -> None:
+    if due := entry and next_chore(entry, tenant.schedule):
+        late = replace(tenant.late(caller), urgent=False)
+        enqueue(txn, tenant, CareJob(type="care", id=care_job_id(key), started=txn.now, caller=late, key=key), due.at)

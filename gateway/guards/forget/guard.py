@@ -8,12 +8,13 @@ from gateway.guards.forget.planning import prepare
 from gateway.guards.forget.scanner import Scanner, Wave
 from gateway.guards.forget.sending import Sent, send
 from gateway.guards.forget.settling import settle
-from gateway.guards.jobs import Run
+from gateway.guards.jobs import QUICK, LeaseLost, Run
 from gateway.guards.measuring import wait_for_barrier
-from gateway.guards.tasks import pauses, together
+from gateway.guards.operations import is_queued
+from gateway.guards.tasks import Meanwhile, pauses, together
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
-from gateway.rules.forgets import Shown
+from gateway.rules.forgets import BY_ID, ForgetEvidence, Shown
 from gateway.rules.records import Mode
 from gateway.rules.verdicts import ABSENT, PENDING, SUPERSEDED, Judgement, Reason, Refusal, Verdict, pending
 from gateway.vendors.wire import Reply, VendorRefused
@@ -38,15 +39,63 @@ async def run_forget(run: Run[ForgetJob], imitation: Reply | None = None, wave: 
             await run.abandon()
             return run.conclude(refusal)
         _judge_the_unsent(run)
+        # With no request of its own, the job tells its sweep of a vendor that took nothing.
+        reply = sent.reply or imitation or (None if any(target.mark for target in job.targets) else sent.refusal)
+        if _is_plain(job):
+            return await _check_first(run, reply)
         await run.commit(lambda txn: hide(txn, run))
         if job.original is not None and sent.refusal is not None:
             run.conclude(VendorRefused(sent.refusal))
-        # With no request of its own, the job tells its sweep of a vendor that took nothing.
-        reply = sent.reply or imitation or (None if any(target.mark for target in job.targets) else sent.refusal)
     run.offer(_answer(job, reply, PENDING), run.tenant.policy.reply_deadline)
-    await _check(run, wave)
+    return await _check_and_settle(run, reply, wave)
+
+
+async def _check_and_settle(
+    run: Run[ForgetJob], reply: Reply | None, wave: Wave | None, first: ForgetEvidence | None = None
+) -> None:
+    await _check(run, wave, first)
     judgement, receipt = await run.finish(lambda txn: settle(txn, run))
-    return run.conclude(_answer(job, reply, judgement, receipt))
+    run.conclude(_answer(run.job, reply, judgement, receipt))
+
+
+def _is_plain(job: ForgetJob) -> bool:
+    """A client's forget of one record that the vendor showed, and whose mutation it has taken without queueing it."""
+    if job.original is None or job.container or job.sweep is not None or len(job.targets) > 1:
+        return False
+    target = job.targets[0]
+    shown = target.plan is Plan.FORGET and BY_ID in target.control.surfaces and target.awaited is None
+    return shown and target.mark is not None and not is_queued(target.mark) and not target.doubtful
+
+
+async def _check_first(run: Run[ForgetJob], reply: Reply | None) -> None:
+    """A check that is quick and final shares its step in the index with the hiding. No reply comes before that step."""
+    tenant, job, target = run.tenant, run.job, run.job.targets[0]
+    reply_by = tenant.now() + tenant.policy.reply_deadline
+
+    async def acknowledge() -> None:
+        await run.commit(lambda txn: hide(txn, run))
+        run.offer(_answer(job, reply, PENDING), reply_by - tenant.now())
+
+    def hide_and_settle(txn: Transaction) -> tuple[Judgement, str | None]:
+        hide(txn, run, settling=True)
+        return settle(txn, run)
+
+    acknowledging = Meanwhile(min(QUICK, tenant.policy.reply_deadline), acknowledge)
+    try:
+        async with acknowledging:
+            found = await examine(tenant, job, target, Scanner(tenant, job.targets), last=False)
+        if not (acknowledging.began or open_targets(job) or found is None or found.survives):
+            return run.conclude(_answer(job, reply, *await run.finish(hide_and_settle)))
+    except (LeaseLost, Refusal):
+        raise
+    except Exception:
+        # The retry comes later, and the record must be hidden until then.
+        if not acknowledging.began:
+            await acknowledge()
+        raise
+    if not acknowledging.began:
+        await acknowledge()
+    return await _check_and_settle(run, reply, None, found)
 
 
 def _refuse_if_nothing_was_accepted(job: ForgetJob, sent: Sent) -> None:
@@ -78,7 +127,8 @@ def _answer(job: ForgetJob, reply: Reply | None, judgement: Judgement, receipt: 
     return Answer(reply, judgement, decision, mode, tombstone, receipt, other_names=names)
 
 
-async def _check(run: Run[ForgetJob], wave: Wave | None) -> None:
+async def _check(run: Run[ForgetJob], wave: Wave | None, first: ForgetEvidence | None) -> None:
+    """`first` is from a round that has been made already, on the only target."""
     tenant, job = run.tenant, run.job
     scanner = None
     if wave is not None:
@@ -86,13 +136,14 @@ async def _check(run: Run[ForgetJob], wave: Wave | None) -> None:
         scanner = await wave.scanner()
     give_up_at = tenant.now() + tenant.policy.proof_deadline
     for pause in pauses():
-        targets, last = open_targets(job), tenant.now() > give_up_at
+        targets, last = job.targets if first else open_targets(job), not first and tenant.now() > give_up_at
         sweeping = job.sweep is not None and "listed" not in await SweepState(tenant.index, job.sweep).tally()
         scanner = scanner or Scanner(tenant, targets, whole=job.sweep is not None)
-        evidence = await together(examine(tenant, job, target, scanner, last=last) for target in targets)
+        looking = (examine(tenant, job, target, scanner, last=last) for target in targets)
+        evidence: list[ForgetEvidence | None] = [first] if first else await together(looking)
         survivors = [target for target, found in zip(targets, evidence, strict=True) if found and found.survives]
         survivors = [target for target in survivors if target.hidden and target.sent < MOST_ATTEMPTS]
-        scanner = None
+        scanner = first = None
         for target in targets:
             if sweeping and target.judgement.reason is Reason.SURFACE_CROWDED:
                 # The other hits may be about to go too.

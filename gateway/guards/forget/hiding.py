@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from gateway.audit.decisions import timestamp
 from gateway.guards.forget.job import Cause, ForgetJob, Plan, Target
 from gateway.guards.jobs import Run
-from gateway.guards.schedule import save_entry
+from gateway.guards.schedule import schedule_care, store_entry
 from gateway.guards.tenant import Tenant
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
@@ -31,15 +31,18 @@ def copy_place(key: str) -> str:
     return f"copy {key}"
 
 
-def hide(txn: Transaction, run: Run[ForgetJob]) -> None:
+def hide(txn: Transaction, run: Run[ForgetJob], *, settling: bool = False) -> None:
+    """If the same step goes on to settle the forget, the late work and the bar are left to that."""
     tenant, job = run.tenant, run.job
     for target in job.targets:
         before = txn.entry(target.key)
         target.hidden = _leaves_an_entry(tenant, job, target, before)
         if target.hidden:
             entry = _forgotten_entry(txn, run, target, before)
-            save_entry(txn, tenant, target.key, entry, job.caller_for(target))
-            bar_text(txn, tenant, job, target, entry)
+            store_entry(txn, tenant, target.key, entry)
+            if not settling:
+                schedule_care(txn, tenant, target.key, entry, job.caller_for(target))
+                bar_text(txn, tenant, job, target, entry)
         elif before is not None and _is_erased_subjects(job, before):
             _drop_the_copy(txn, target.key, before)
         if job.sweep is not None:

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from gateway.guards.answers import Answer, Directives
 from gateway.guards.failures import failed, is_failure
-from gateway.guards.jobs import LeaseLost, Run
+from gateway.guards.jobs import QUICK, LeaseLost, Run
 from gateway.guards.measuring import wait_for_barrier
 from gateway.guards.operations import is_queued
 from gateway.guards.tasks import Meanwhile, pauses
@@ -19,9 +19,6 @@ from gateway.guards.write.settling import compensate, make_durable, settle
 from gateway.rules.verdicts import PENDING, Judgement, Reason, Refusal, Verdict
 from gateway.vendors.requests import Call
 from gateway.vendors.wire import Reply, VendorError, VendorRefused
-
-# A read-back that is this quick shares its step in the index with the verdict.
-_QUICK = 0.25
 
 
 async def guard_write(tenant: Tenant, call: Call, directives: Directives, restoring: str | None = None) -> Answer:
@@ -117,7 +114,7 @@ async def _first_round(run: Run[WriteJob], reply: Reply) -> bool:
         run.offer(waiting, reply_by - tenant.now())
 
     try:
-        async with Meanwhile(0 if later else min(_QUICK, policy.reply_deadline), acknowledge) as acknowledging:
+        async with Meanwhile(0 if later else min(QUICK, policy.reply_deadline), acknowledge) as acknowledging:
             complete = await gather_evidence(tenant, run.job)
     except (LeaseLost, Refusal):
         raise
