@@ -240,3 +240,23 @@ async def test_a_refusal_is_not_turned_into_pending_by_a_slow_commit(behind, med
     steps.submit = lambda *arguments, **options: asyncio.ensure_future(stall_the_verdict(*arguments, **options))
     assert (await stack.alice.update("n", ttl=300)).ruling == (422, "violated", "ttl_dropped")
     replied.set()
+
+
+async def test_a_write_whose_reply_was_lost_is_not_verified_by_the_scope_of_what_it_replaced(behind, meddler):
+    stack = await behind()
+    stack.sim.set_faults(["no-seq"])
+    await stack.alice.write("earlier", id="n")
+    stale = (await stack.direct("alice").get("n/meta")).json
+    stack.sim.set_faults(["no-seq", "widening"])
+
+    async def meddle(request, forward):
+        if request.method == "POST" and request.path == "/v1/memories":
+            await forward()
+            return web.Response(status=504)
+        return web.json_response(stale) if request.path.endswith("/meta") else None
+
+    meddler.meddle = meddle
+    assert (await stack.alice.write("later", id="n")).status == 504
+    (verdict,) = await until(lambda: [line for line in stack.events(record="n") if line.get("origin") == "replaced"])
+    assert (verdict["verdict"], verdict["reason"]) == ("unverified", "no_barrier")
+    assert not await stack.bob.sees("n")

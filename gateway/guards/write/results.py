@@ -99,13 +99,19 @@ async def locate(tenant: Tenant, job: WriteJob, number: int) -> Written | None:
                 continue
             else:
                 origin = Origin.MERGED if known else Origin.UNKNOWN
-            # Later reads must be at least as fresh as the one that found it.
-            position = max(filter(None, [look.position, (job.mark.position if job.mark else None)]), default=None)
-            job.mark = Mark(
-                type="synchronous" if position is None else "log_position", at=tenant.now(), position=position
-            )
+            job.mark = _mark_of_finding(tenant, job, item, look)
             return Written(item=number, id=item.id or hit.id, key=hit.key, origin=origin, before=entry)
     return None
+
+
+def _mark_of_finding(tenant: Tenant, job: WriteJob, item: Item, look: Look) -> Mark:
+    """Later reads must be at least as fresh as the one that found it."""
+    position = max(filter(None, [look.position, (job.mark.position if job.mark else None)]), default=None)
+    if position is not None:
+        return Mark(type="log_position", at=tenant.now(), position=position)
+    # Under an id of the client's, another replica may still show the scope of what the id held before.
+    may_lag = tenant.profile.kind(job.kind).write_barrier.type in ("log_position", "none")
+    return Mark(type="none" if may_lag and item.id is not None else "synchronous", at=tenant.now())
 
 
 async def _looks(tenant: Tenant, job: WriteJob, kind: Kind, item: Item) -> list[Look]:
