@@ -242,10 +242,14 @@ async def test_an_alias_is_escalated_if_a_new_write_cuts_its_forget_short(start)
     await stack.event("forget_partial", reason="alias_remains", level="warning")
 
 
-@pytest.mark.parametrize(("lost_at", "resent"), [(1, False), (2, False), (1, True)])
-async def test_a_step_whose_answer_from_redis_is_lost_runs_once(start, lost_at, resent):
+@pytest.mark.parametrize(
+    ("lag", "lost_at", "resent"), [(0.3, 1, False), (0.3, 2, False), (0.3, 1, True), (None, 1, False)]
+)
+async def test_a_step_whose_answer_from_redis_is_lost_runs_once(start, lag, lost_at, resent):
+    """With no lag, the record is hidden and settled in one step."""
     stack = await start()
     await stack.alice.write("note", id="n")
+    stack.sim.set_faults([f"replica-lag={lag}"] if lag else [])
     steps, seen = stack.tenant.index.steps, []
     submit = steps.submit
 

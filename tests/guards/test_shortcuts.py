@@ -1,0 +1,141 @@
+"""What a forget does to save round trips never stands in for evidence."""
+
+import asyncio
+import json
+
+import pytest
+from aiohttp import web
+
+from gateway.guards.forget import checking, settling
+from gateway.guards.recent_texts import RecentTexts
+from tests.support.waiting import until
+
+
+def noting_searches(meddler, then=lambda _query: None):
+    queries = []
+
+    async def meddle(request, _forward):
+        if request.path != "/v1/search":
+            return None
+        queries.append(json.loads(await request.read())["query"])
+        return then(queries[-1])
+
+    meddler.meddle = meddle
+    return queries
+
+
+@pytest.mark.parametrize("seen_by", ["write", "read"])
+async def test_every_read_before_a_forget_is_out_before_any_has_its_answer(behind, meddler, seen_by):
+    stack = await behind()
+    await (stack.alice if seen_by == "write" else stack.direct("alice")).write("note", id="n")
+    if seen_by == "read":
+        await stack.alice.search("no")
+    calls, surveyed = [], asyncio.Barrier(4)
+
+    async def meddle(request, _forward):
+        calls.append(request.method)
+        if len(calls) <= 4:
+            await asyncio.wait_for(surveyed.wait(), 5)
+
+    meddler.meddle = meddle
+    assert (await stack.alice.forget("n")).ruling == (200, "verified", None)
+    assert (calls.index("PATCH"), len(calls)) == (4, 8)
+
+
+async def test_a_search_for_outdated_text_is_no_control(behind, meddler):
+    stack = await behind()
+    await stack.alice.write("note", id="n")
+    await stack.direct("alice").update("n", content="note, amended")
+    nothing = {"data": {"results": []}, "headers": {"X-Seq": "99"}}
+    queries = noting_searches(meddler, lambda query: None if query == "note" else web.json_response(**nothing))
+    assert (await stack.alice.forget("n")).ruling == (200, "unverified", "no_positive_control")
+    assert queries == ["note", "note, amended", "note, amended"]
+
+
+async def test_a_surface_that_missed_the_record_when_read_ahead_is_read_again(behind, meddler):
+    stack = await behind()
+    await stack.alice.write("note", id="n")
+    queries = noting_searches(meddler, lambda _: web.json_response({"results": []}) if len(queries) == 1 else None)
+    assert (await stack.alice.forget("n")).ruling == (200, "verified", None)
+    assert len(queries) == 3
+
+
+@pytest.mark.parametrize("other", [{"user": "bob"}, {"user": "alice", "key": "another-key"}])
+async def test_text_is_only_searched_for_in_the_name_of_a_caller_who_has_seen_it(behind, meddler, other):
+    stack = await behind()
+    await stack.direct("alice").write("secret", id="n")
+    await stack.alice.get("n")
+    stack.tenant.vendor.send, sent = noting(stack.tenant.vendor.send)
+    meddler.meddle = lambda *_: web.json_response({"error": "forbidden"}, status=403)
+    assert (await stack.client(**other).forget("n")).status == 403
+    assert sent and not [request for request in sent if b"secret" in request.body]
+    await stack.alice.forget("n")
+    assert [request for request in sent if b"secret" in request.body]
+
+
+def noting(send):
+    sent = []
+    return lambda request, caller: sent.append(request) or send(request, caller), sent
+
+
+async def test_forgotten_text_is_not_sent_to_the_vendor_again(behind, meddler):
+    stack = await behind()
+    await stack.alice.write("secret", id="n")
+    await stack.client("alice", session_id="s2").forget("n", "erase")
+    queries = noting_searches(meddler)
+    await stack.alice.forget("n")
+    assert queries == []
+
+
+def test_recent_texts_last_two_minutes_at_most_and_are_bounded():
+    recent = RecentTexts()
+    recent.age(1000)
+    recent.note(1, {"a": "x", "b": "y"})
+    recent.age(1061)
+    assert (recent.take(2, "a"), recent.take(1, "a"), recent.take(1, "a")) == (None, "x", None)
+    recent.age(1122)
+    assert recent.take(1, "b") is None
+    for number in range(5):
+        recent.note(1, {str(number): "x" * 600_000})
+    recent.note(1, {"huge": "x" * 2_000_000})
+    assert [name for name in (*"01234", "huge") if recent.take(1, name)] == ["3", "4"]
+
+
+async def test_a_slow_check_does_not_put_off_the_hiding(behind, meddler):
+    stack, mutated, go = await behind(policy={"reply_deadline": 30}), [], asyncio.Event()
+    await stack.alice.write("note", id="n")
+
+    async def meddle(request, _forward):
+        if mutated:
+            await go.wait()
+        mutated.extend([True] if request.method == "PATCH" else [])
+
+    async def is_hidden():
+        return (await stack.tenant.index.entry("n")).gone
+
+    meddler.meddle = meddle
+    forgetting = asyncio.create_task(stack.alice.forget("n"))
+    await until(is_hidden)
+    go.set()
+    assert (await forgetting).ruling == (200, "verified", None)
+
+
+@pytest.mark.parametrize(("module", "name"), [(checking, "judge_forget"), (settling, "about_forget")])
+async def test_a_forget_whose_check_crashes_is_hidden_before_its_reply(start, monkeypatch, module, name):
+    stack = await start("stale-search", may_crash=True) if module is checking else await start(may_crash=True)
+    await stack.alice.write("note", id="n")
+    monkeypatch.setattr(module, name, lambda *_: 1 / 0)
+    assert (await stack.alice.forget("n")).ruling[:2] == (200, "pending")
+    assert (await stack.tenant.index.entry("n")).gone and not await stack.alice.sees("n")
+    await stack.event("check_crashed")
+
+
+async def test_a_forget_settled_in_one_step_has_its_bar_its_copy_and_its_rechecks(start):
+    stack = await start("resurrection=600", policy={"forgets": {"rechecks": [0.2, 0.4, 0.8, 1.6, 3.2]}})
+    await stack.alice.write("note", id="n")
+    assert (await stack.alice.forget("n")).ruling[1] == "verified"
+    assert await stack.tenant.index.sealed_copy("n")
+    stack.sim.resurrect()
+    await stack.event("resurrection_detected", record="n")
+    await stack.alice.write("note", id="m")
+    await stack.event("reanimation_flagged", record="m")
