@@ -4,9 +4,10 @@ import json
 import sys
 from pathlib import Path
 
-from bench.chart import chart, ratios
-from bench.cost import cost, round_trips
+from bench.chart import chart
+from bench.cost import cost
 from bench.growth import scripts, size
+from bench.round_trips import round_trips
 from bench.soak import soak
 
 PARTS = {"cost": cost, "round-trips": round_trips, "size": size, "scripts": scripts, "soak": soak}
@@ -18,7 +19,6 @@ def main(names: list[str]) -> None:
     for name in names or PARTS:
         figures = PARTS[name]()
         if name == "cost":
-            figures["against_the_relay"] = ratios(figures["works"])
             (Path(__file__).parents[1] / "docs/images/cost.svg").write_text(chart(figures["works"]))
         print(json.dumps({name: figures}, indent=1), flush=True)
 

@@ -1,6 +1,6 @@
 """The chart of CPU per request, against the bare relay."""
 
-TARGETS = {"other": 1.15, "search": 1.8, "write": 3.5, "forget": 10.0}
+TARGETS = {"other": 1.15, "search": 1.8, "thinned": 1.8, "write": 3.5, "forget": 10.0}
 TITLES = {
     "other": "Route outside the profile",
     "search": "Search, 10 results",
@@ -12,14 +12,8 @@ COLOURS = {"nginx": "#9aa5b1", "mitmproxy": "#d9a441", "memwarden": "#2563a8"}
 LEFT, WIDTH, BAR = 190, 480, 15
 
 
-def ratios(works: dict) -> dict:
-    return {
-        work: {name: each[name]["cpu_us"] / each["relay"]["cpu_us"] for name in COLOURS} for work, each in works.items()
-    }
-
-
 def chart(works: dict) -> str:
-    rows = ratios(works)
+    rows = {work: {name: each[name]["times_the_relay"] for name in COLOURS} for work, each in works.items()}
     scale, parts, y = WIDTH / max(ratio for row in rows.values() for ratio in row.values()), [], 44
     for work, row in rows.items():
         parts.append(f'<text x="{LEFT - 10}" y="{y + 2 * BAR - 2}" text-anchor="end">{TITLES[work]}</text>')

@@ -10,7 +10,8 @@ import aiohttp
 import jwt
 from redis import Redis
 
-from bench.rig import CALLER, Rig, Server, client, index_the_search_results, load
+from bench.load import cpu_in_turns
+from bench.rig import CALLER, Rig, Server, client, index_the_search_results
 from bench.stub import TEXT
 from gateway.index.keys import Keys
 
@@ -33,7 +34,7 @@ def _fill(redis: Redis, gateway: Server, count: int) -> float:
     return round((redis.info("memory")["used_memory"] - before) / count)
 
 
-def size(rounds: int = 5) -> dict:
+def size(rounds: int = 3) -> dict:
     """Two gateways, each on an index of its own size, take turns."""
     with Rig() as rig:
         vendor, pairs, figures = rig.vendor(), {}, {}
@@ -44,15 +45,11 @@ def size(rounds: int = 5) -> dict:
             index_the_search_results(gateway)
             figures[records] = {"bytes_per_record": _fill(redis, gateway, records)}
         for work in ("search", "write", "forget"):
-            runs = [
-                {
-                    records: sum(load(gateway, work, 2, 32, (index,))["cpu_us"])
-                    for records, (gateway, index) in pairs.items()
-                }
-                for _ in range(rounds)
-            ]
+            runs = [cpu_in_turns(pairs, work, 3) for _ in range(rounds)]
             for records in pairs:
-                figures[records][f"{work}_cpu_us"] = round(statistics.median(run[records] for run in runs))
+                figures[records][f"{work}_cpu_us"] = round(
+                    statistics.median(sum(run[records]["cpu_us"]) for run in runs)
+                )
         return figures
 
 

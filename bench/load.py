@@ -31,8 +31,8 @@ def load(server: Server, work: str, seconds: int, connections: int = CONNECTIONS
     return result | {"per_second": result["requests"] / result["seconds"]}
 
 
-def cpu_in_turns(rivals: dict[object, tuple[Server, ...]], work: str, seconds_each: int) -> dict:
-    """For each rival, its requests, and the CPU per request of each of its servers. The first takes the load.
+def cpu_in_turns(rivals: dict, work: str, seconds_each: int) -> dict:
+    """For each rival, its requests, and the CPU per request of each of its servers. The first server takes the load.
 
     A shared machine's speed changes from second to second, so the rivals take turns of a quarter of a second.
     """

@@ -152,20 +152,3 @@ def index_the_search_results(gateway: Server) -> None:
         counts = [len(http.post("/v1/search", json={"query": search}).json()["results"]) for search in "ab"]
     if counts != [10, 9]:
         raise SystemExit(f"the searches give {counts} results, not 10 and 9")
-
-
-def load(server: Server, work: str, seconds: int, connections: int, watch: tuple[Server, ...] = ()) -> dict:
-    """One run of wrk. `cpu_us` has the CPU per request of the server, and then of each of `watch`."""
-    before = [each.cpu_seconds() for each in (server, *watch)]
-    options = ["-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s", "-s", str(HERE / "load.lua")]
-    done = subprocess.run(
-        ["wrk", *options, server.url, "--", work, secrets.token_hex(3)], capture_output=True, check=True
-    )
-    result = json.loads(done.stdout.splitlines()[-1])
-    if result["failed"] or not result["requests"]:
-        raise SystemExit(f"{work}: {result['failed']} of {result['requests']} requests failed")
-    spent = [each.cpu_seconds() - start for each, start in zip((server, *watch), before, strict=True)]
-    return result | {
-        "per_second": result["requests"] / result["seconds"],
-        "cpu_us": [1e6 * cpu / result["requests"] for cpu in spent],
-    }
