@@ -53,8 +53,8 @@ def size(rounds: int = 3) -> dict:
         return figures
 
 
-async def _write_many(gateway: Server, fields) -> None:
-    numbers = iter(range(MANY))
+async def _write_many(gateway: Server, count: int, fields) -> None:
+    numbers = iter(range(count))
 
     async def writer(session: aiohttp.ClientSession) -> None:
         for number in numbers:
@@ -71,7 +71,7 @@ def _wait(condition, what: str):
     while not (value := condition()):
         if time.monotonic() > give_up_at:
             raise SystemExit(f"{what} did not finish")
-        time.sleep(2)
+        time.sleep(5)
     return value
 
 
@@ -83,16 +83,19 @@ def _referenced(redis: Redis, gateway: Server) -> None:
         gateway.admin.get("lineage", params={"id": "fhub"}).raise_for_status()
         if http.delete("/v1/memories/fhub", headers={"X-User-Id": "fhub"}).headers["Memwarden-Forget"] != "tombstone":
             raise SystemExit("the referenced record was not tombstoned")
+        # An erasure walks every reference.
+        decision = http.delete("/v1/memories/fhub", headers={"X-User-Id": "fhub", "Memwarden-Forget": "erase"})
+    _wait(lambda: gateway.admin.get(f"receipts/{decision.headers['Memwarden-Decision']}").is_success, "the walk")
 
 
 def _expiring(_redis: Redis, gateway: Server) -> None:
-    with client(gateway) as http:
-        started = time.time()
-        for _ in range(200):
-            http.post("/v1/memories", json={"content": "x", "scope": "user"})
+    started = time.time()
+    asyncio.run(_write_many(gateway, 3000, lambda number: {"id": f"trial{number}", "ttl": 86400}))
     # They all fall due at one moment, soon after the last can have been written.
-    moment = time.time() + MANY * (time.time() - started) / 200
-    asyncio.run(_write_many(gateway, lambda number: {"id": f"t{number}", "ttl": max(moment - time.time(), 1)}))
+    moment = time.time() + 1.4 * MANY * (time.time() - started) / 3000
+    asyncio.run(_write_many(gateway, MANY, lambda number: {"id": f"t{number}", "ttl": max(moment - time.time(), 1)}))
+    if time.time() > moment - 1:
+        raise SystemExit("the writes took too long to all fall due at once; run it on a quieter machine")
     _wait(lambda: time.time() > moment and gateway.count_logged("record_expired") >= MANY, "the expiry")
 
 
@@ -104,11 +107,12 @@ def _erasing(_redis: Redis, gateway: Server) -> None:
 
 
 def scripts() -> dict:
-    """By Redis's slow log, which counts wall time: on busy cores it includes time that Redis was not running."""
+    """By Redis's slow log. That counts wall time, so Redis has a core to itself."""
     figures = {}
     for name, work in (("inbound references", _referenced), ("expiries", _expiring), ("erasure", _erasing)):
         with Rig() as rig:
             index, redis = rig.redis()
+            rig.reserve_a_core(index)
             gateway = rig.gateway(
                 rig.vendor(subject=MANY),
                 index,

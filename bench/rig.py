@@ -83,6 +83,14 @@ class Rig(ExitStack):
             time.sleep(0.05)
         raise SystemExit(f"{command[0]} did not start: {log.read_text()}")
 
+    def reserve_a_core(self, server: Server) -> None:
+        """For the server's main thread. This process, and those that it starts from now on, keep to the others."""
+        cores = os.sched_getaffinity(0)
+        if len(cores) > 1:
+            os.sched_setaffinity(server.process.pid, {max(cores)})
+            os.sched_setaffinity(0, cores - {max(cores)})
+            self.callback(os.sched_setaffinity, 0, cores)
+
     def vendor(self, round_trip: float = 0.0, subject: int = 0) -> Server:
         return self.spawn(
             port := free_port(), sys.executable, HERE / "stub.py", port, round_trip, env={"STUB_SUBJECT": str(subject)}

@@ -10,7 +10,7 @@ from gateway.audit import metrics
 from gateway.audit.decisions import Decision, timestamp
 from gateway.audit.journal import Journal
 from gateway.audit.keys import Keyring
-from gateway.audit.logs import write_lines
+from gateway.audit.logs import crash, line_of, log, write_lines
 from gateway.bursts import Burst
 from gateway.index.escalations import WEBHOOK_JOB, Escalations
 from gateway.index.journal import Kind
@@ -41,19 +41,25 @@ class Auditor:
             self._unlogged.flush()
 
     def _write(self, decisions: list[Decision]) -> None:
-        tenant, mode, lines = self._policy.tenant, self._policy.mode, []
+        lines = []
         for decision in decisions:
-            warning = decision.warning or decision.escalate
-            level, event = "warning" if warning else "info", decision.event
-            lines.append(
-                fields := {"level": level, "event": event, "tenant": tenant, **decision.fields(), **self._about_policy}
-            )
-            kind = Kind(event, fields["verdict"] or "", fields["reason"] or "")
-            metrics.decisions(tenant, mode, *kind).inc()
-            # A route outside the profile must cost no trip to Redis.
-            if event != "route_unmatched":
-                self.journal.add(kind, fields, warning=warning)
+            try:
+                lines.append(self._note(decision))
+            except Exception as error:
+                log.error("task_crashed", tenant=self._policy.tenant, decision=decision.id, **crash(error))
         write_lines(lines)
+
+    def _note(self, decision: Decision) -> str:
+        """Counts it, keeps it, and returns its line."""
+        tenant, event, warning = self._policy.tenant, decision.event, decision.warning or decision.escalate
+        level = "warning" if warning else "info"
+        fields = {"level": level, "event": event, "tenant": tenant, **decision.fields(), **self._about_policy}
+        kind = Kind(event, fields["verdict"] or "", fields["reason"] or "")
+        metrics.decisions(tenant, self._policy.mode, *kind).inc()
+        # A route outside the profile must cost no trip to Redis.
+        if event != "route_unmatched":
+            self.journal.add(kind, fields, warning=warning)
+        return line_of(fields)
 
     def stage(self, txn: Transaction, decision: Decision) -> None:
         """Record a decision in the same atomic step as the change that it made."""

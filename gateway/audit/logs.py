@@ -61,17 +61,24 @@ class _Output:
 _OUTPUT = _Output()
 
 
-def write_lines(lines: Iterable[Mapping[str, Any]]) -> None:
-    """What `log` would write for each `level` and `event`, in fewer system calls."""
-    now, text = timestamp(time.time()), ""
-    for fields in lines:
-        line = _OUTPUT.render(None, fields["level"], {"timestamp": now, **fields})
-        # Workers share a pipe, in which longer writes could be mixed up.
-        if text and len(text.encode()) + len(line.encode()) > PIPE_BUF - 2:
-            _OUTPUT.write(text)
-            text = ""
-        text = f"{text}\n{line}" if text else line
-    _OUTPUT.write(text)
+def line_of(fields: Mapping[str, Any]) -> str:
+    """What `log` would write for this `level` and `event`."""
+    return _OUTPUT.render(None, fields["level"], {"timestamp": timestamp(time.time()), **fields})
+
+
+def write_lines(lines: Iterable[str]) -> None:
+    """In few system calls. But workers share a pipe, in which long writes could be mixed up."""
+    together: list[str] = []
+    room = PIPE_BUF
+    for line in lines:
+        size = len(line.encode(errors="replace")) + 1
+        if together and size > room:
+            _OUTPUT.write("\n".join(together))
+            together, room = [], PIPE_BUF
+        together.append(line)
+        room -= size
+    if together:
+        _OUTPUT.write("\n".join(together))
 
 
 def configure_logs(stream: TextIO | None = None) -> None:

@@ -82,6 +82,14 @@ class VendorError(Refusal):
         """False only if the vendor cannot have seen the request."""
 
 
+class ConnectionDropped(VendorError):
+    """A kept connection ended without a word. Most likely the vendor closed it as idle, just as it was reused."""
+
+    def __init__(self, method: str) -> None:
+        super().__init__(Reason.VENDOR_UNREACHABLE, sent=True)
+        self.method = method
+
+
 class VendorRefused(Exception):
     """The vendor's own refusal, which the caller gets as it is."""
 

@@ -240,3 +240,16 @@ async def test_concurrent_mutations_of_one_record_are_each_verified(start):
         *(stack.alice.write("same text", scope, id="n") for scope in scopes), stack.alice.forget("n")
     )
     assert {reply.ruling[1] for reply in replies} <= {"verified", "absent"}
+
+
+async def test_a_delete_on_a_kept_connection_that_drops_is_sent_again_and_leaves_its_doubt(behind, meddler):
+    stack, deletes = await behind(policy={"forgets": {"at_vendor": "delete"}}), []
+    await stack.alice.write("note", id="n")
+
+    def meddle(request, _forward):
+        deletes.extend([request] if request.method == "DELETE" else [])
+        return hang_up(request) if deletes == [request] else None
+
+    meddler.meddle = meddle
+    assert (await stack.alice.forget("n")).ruling == (200, "verified", None)
+    assert len(deletes) == 2 and (await stack.tenant.index.entry("n")).doubt_until

@@ -60,6 +60,20 @@ async def test_a_surface_that_missed_the_record_when_read_ahead_is_read_again(be
     assert len(queries) == 3
 
 
+async def test_a_surface_that_hangs_is_waited_for_once_before_the_mutation(behind, meddler):
+    stack = await behind(policy={"reply_deadline": 0.1}, settings={"timeouts": {"check": 1}})
+    await stack.alice.write("note", id="n")
+    calls = []
+
+    def meddle(request, _forward):
+        calls.append(request.method)
+        return asyncio.Event().wait() if request.path == "/v1/search" else None
+
+    meddler.meddle = meddle
+    await stack.alice.forget("n")
+    assert calls[: calls.index("PATCH")].count("POST") == 1
+
+
 @pytest.mark.parametrize("other", [{"user": "bob"}, {"user": "alice", "key": "another-key"}])
 async def test_text_is_only_searched_for_in_the_name_of_a_caller_who_has_seen_it(behind, meddler, other):
     stack = await behind()

@@ -3,11 +3,17 @@
 import asyncio
 import contextlib
 import re
+import socket
+import ssl
 
 import aiohttp
 import pytest
+import trustme
+import uvloop
 from multidict import CIMultiDict
 
+from gateway.policy.settings import Limits, Timeouts
+from gateway.vendors.http.transport import HttpTransport
 from gateway.vendors.wire import Request, VendorError
 from tests.support.waiting import until
 
@@ -62,6 +68,7 @@ def saying(reply, *, piece=None, hang_up=False):
         (CHUNKED + b"0\r\nX-Trailer: dropped\r\n\r\n", 1),
         (b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Early Hints\r\nX-Trailer: early\r\n\r\n" + WHOLE, 1),
         (WHOLE.replace(b"\r\n", b"\n"), 1),
+        (WHOLE.replace(OK, OK + b"X-Folded: a\r\n b\r\n"), 1),
         (WHOLE.replace(OK, OK + b"Connection: close\r\n"), 2),
         (b"HTTP/1.0 200 OK\r\n\r\n" + PAGE, 2),
     ],
@@ -118,14 +125,17 @@ async def test_the_reply_to_head_has_a_length_and_no_body(raw):
     assert (await stack.alice.request("GET", "/other")).body == PAGE
 
 
-@pytest.mark.parametrize(("method", "status", "sent"), [("GET", 200, 2), ("POST", 502, 1), ("DELETE", 502, 1)])
-async def test_only_a_read_is_sent_again_when_a_kept_connection_drops(raw, method, status, sent):
+@pytest.mark.parametrize(
+    ("method", "route", "status", "sent"),
+    [("GET", "/v1/memories", 200, 2), ("PUT", "/other", 200, 2), ("POST", "/other", 502, 1)],
+)
+async def test_what_is_sent_again_when_a_kept_connection_drops(raw, method, route, status, sent):
     async def answer(_head, _reader, writer):
         return len(stack.heads) != 2 and writer.write(WHOLE)
 
     stack = await raw(answer)
     await stack.alice.request("GET", "/first")
-    assert (await stack.alice.request(method, "/other")).status == status
+    assert (await stack.alice.request(method, route)).status == status
     assert len(stack.heads) == 1 + sent
 
 
@@ -227,3 +237,27 @@ async def test_a_check_that_trickles_ends_at_its_deadline(raw):
     with pytest.raises(VendorError) as failure:
         await stack.tenant.http.send(Request("GET", "/a"), own=True)
     assert failure.value.reason == "vendor_timeout"
+
+
+@pytest.mark.parametrize(("size", "framed"), [(3 * 2**20, True), (100, False)])
+async def test_a_whole_reply_counts_although_tls_ends_without_its_goodbye(tmp_path, size, framed):
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+
+    def serve_once():
+        with context.wrap_socket(listener.accept()[0], server_side=True) as connection:
+            connection.recv(2**16)
+            length = b"Content-Length: %d\r\n" % size if framed else b""
+            connection.sendall(OK + length + b"Connection: close\r\n\r\n" + bytes(size))
+
+    async def call():
+        transport = HttpTransport(f"https://127.0.0.1:{port}", tmp_path / "ca.pem", Timeouts(), Limits())
+        return await transport.send(Request("GET", "/"), own=False)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+        for _ in range(5):
+            # It is uvloop's TLS that is strict about this.
+            _, reply = await asyncio.gather(asyncio.to_thread(serve_once), asyncio.to_thread(uvloop.run, call()))
+            assert len(reply.body) == size

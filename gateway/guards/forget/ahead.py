@@ -7,12 +7,11 @@ from msgspec import Struct
 
 from gateway.guards.forget.job import ForgetJob, Target
 from gateway.guards.forget.scanner import query_variables
-from gateway.guards.forget.survey import note_sighting, survey_caller
+from gateway.guards.forget.survey import survey_caller
 from gateway.guards.tenant import Tenant
 from gateway.rules.forgets import BY_ID
 from gateway.rules.records import Entry
 from gateway.vendors.client import Caller
-from gateway.vendors.kinds import Kind, Surface
 from gateway.vendors.looks import Look
 from gateway.vendors.templates import Unaddressable
 
@@ -26,10 +25,7 @@ class _Guess(Struct):
 
 
 class ReadAhead:
-    """A guess can only add a control, and only if it was the very read that will check the forget.
-
-    Every surface that gets none this way is read afterwards, as if there had been no guess.
-    """
+    """A guess counts only if it turns out to be the very read that will check the forget."""
 
     def __init__(self, tenant: Tenant, job: ForgetJob) -> None:
         self._tenant, self._job = tenant, job
@@ -56,17 +52,15 @@ class ReadAhead:
                 scan = tenant.vendor.scan(kind, surface, variables, caller, wanted, enough=bool)
                 self._guesses.append(_Guess(target, name, caller, variables, asyncio.create_task(scan)))
 
-    async def collect(self) -> None:
-        """Once the reads by id are in, and the plans made."""
-        for guess in self._guesses:
-            target, kind = guess.target, self._tenant.profile.kind(guess.target.kind)
-            found = target.active and BY_ID in target.control.surfaces
-            if found and self._was_right(guess, kind, kind.surfaces[guess.surface]):
-                for hit in (await guess.look).records:
-                    if hit.key == target.key:
-                        note_sighting(self._tenant, target, guess.surface, hit)
+    def confirmed(self) -> dict[str, asyncio.Task[Look]]:
+        """By surface. To be asked once the read by id is in."""
+        return {guess.surface: guess.look for guess in self._guesses if self._was_right(guess)}
 
-    def _was_right(self, guess: _Guess, kind: Kind, surface: Surface) -> bool:
+    def _was_right(self, guess: _Guess) -> bool:
+        if BY_ID not in guess.target.control.surfaces:
+            return False
+        kind = self._tenant.profile.kind(guess.target.kind)
+        surface = kind.surfaces[guess.surface]
         build, actual = self._tenant.vendor.build, query_variables(self._tenant, kind, guess.target)
         guessed = guess.variables if surface.needs_content else guess.variables | {"content": actual["content"]}
         try:

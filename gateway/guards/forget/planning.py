@@ -32,10 +32,10 @@ async def prepare(run: Run[ForgetJob]) -> None:
         for target, look in zip(job.targets, looks, strict=True):
             if look is not None:
                 target.plan = plan_for(tenant, job, target, entries[target.key], look)
-        await ahead.collect()
+        until = tenant.now() + min(patience, tenant.policy.reply_deadline)
+        await read_the_rest(tenant, job, entries, until, ahead.confirmed())
     finally:
         ahead.drop()
-    await read_the_rest(tenant, job, entries, tenant.now() + min(patience, tenant.policy.reply_deadline))
     for target in job.targets:
         if target.unplaced:
             target.plan = Plan.SKIP if target.control.missed else Plan.UNREACHABLE

@@ -14,6 +14,8 @@ from gateway.vendors.records import Record
 from gateway.vendors.templates import Unaddressable
 
 _RECORDS_AT_ONCE = 32
+Begun = dict[str, asyncio.Task[Look]]
+"""Readings for the only target that are under way already, by surface. Each is taken out when it is used."""
 
 
 def query_variables(tenant: Tenant, kind: Kind, target: Target) -> dict[str, Any]:
@@ -26,11 +28,18 @@ class Scanner:
     """Lives for one round. Records whose query is the same, such as one owner's list, share one reading of it."""
 
     def __init__(
-        self, tenant: Tenant, targets: Iterable[Target], *, until_found: bool = False, whole: bool = False
+        self,
+        tenant: Tenant,
+        targets: Iterable[Target],
+        *,
+        until_found: bool = False,
+        whole: bool = False,
+        begun: Begun | None = None,
     ) -> None:
         """`whole` lifts the limit on pages, for a forget that is itself about a whole scope."""
         self._tenant = tenant
         targets = list(targets)
+        self._begun = begun or {}
         self._alone = len(targets) == 1
         self._keys = {target.key for target in targets}
         self._wanted = {name.lower() for target in targets for name in (target.id, target.key, *target.spellings)}
@@ -42,6 +51,11 @@ class Scanner:
 
     async def read(self, kind: Kind, name: str, target: Target, caller: Caller) -> Look | None:
         """None if the query needs the record's text, and that is not known."""
+        if name in self._begun:
+            look = await self._begun.pop(name)
+            # It began before the read by id had shown the record, so that it lacks it may only mean that it was early.
+            if look.saw is not Saw.ABSENT or any(hit.key == target.key for hit in look.records):
+                return look
         surface, vendor, control = kind.surfaces[name], self._tenant.vendor, target.control
         if surface.needs_content and control.content is None:
             return None

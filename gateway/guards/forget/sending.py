@@ -12,7 +12,7 @@ from gateway.rules.verdicts import Reason, pending
 from gateway.vendors.client import Caller
 from gateway.vendors.looks import Saw
 from gateway.vendors.templates import RequestTemplate, Unaddressable
-from gateway.vendors.wire import Reply, VendorError, VendorRefused
+from gateway.vendors.wire import ConnectionDropped, Reply, VendorError, VendorRefused
 
 _SERVER_ERRORS_BEFORE_GIVING_UP = 3
 
@@ -48,7 +48,8 @@ async def send(run: Run[ForgetJob], *, resumed: bool) -> Sent:
         if job.original is not None:
             if unsent and not again and not any(target.mark for target in job.targets):
                 raise sent.failure
-            run.conclude(sent.failure)
+            if again or job.container or not _is_dropped_delete(sent.failure):
+                run.conclude(sent.failure)
         for target in _unanswered(job):
             target.doubtful |= resumed or not unsent
         server_errors += isinstance(sent.failure, VendorRefused) and job.original is not None
@@ -58,6 +59,11 @@ async def send(run: Run[ForgetJob], *, resumed: bool) -> Sent:
     for target in _unanswered(job):
         target.judgement = pending(Reason.OUTCOME_UNKNOWN)
     return sent
+
+
+def _is_dropped_delete(failure: Exception) -> bool:
+    """A client's own HTTP library would send it again unnoticed, so the client waits for the second try."""
+    return isinstance(failure, ConnectionDropped) and failure.method == "DELETE"
 
 
 def _unanswered(job: ForgetJob) -> list[Target]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from gateway.guards.forget.job import Control, ForgetJob, Target
-from gateway.guards.forget.scanner import Scanner
+from gateway.guards.forget.scanner import Begun, Scanner
 from gateway.guards.measuring import wait_for_barrier
 from gateway.guards.tasks import pauses, together
 from gateway.guards.tenant import Tenant
@@ -94,11 +94,13 @@ def note_sighting(tenant: Tenant, target: Target, surface: str | None, record: R
         target.spellings = tuple(name for name in unique(target.spellings, aliases) if name != target.id)
 
 
-async def read_the_rest(tenant: Tenant, job: ForgetJob, entries: dict[str, Entry | None], until: float) -> None:
+async def read_the_rest(
+    tenant: Tenant, job: ForgetJob, entries: dict[str, Entry | None], until: float, begun: Begun | None = None
+) -> None:
     """The other spellings and the other surfaces, side by side."""
     targets = [target for target in job.targets if target.active]
     for pause in pauses():
-        scanner = Scanner(tenant, targets, until_found=True, whole=job.sweep is not None)
+        scanner = Scanner(tenant, targets, until_found=True, whole=job.sweep is not None, begun=begun)
         behind = await together(_survey(tenant, job, target, entries.get(target.key), scanner) for target in targets)
         targets = [target for target, again in zip(targets, behind, strict=True) if again]
         if not targets or tenant.now() >= until:

@@ -36,7 +36,7 @@ from gateway.rules.verdicts import (
 from gateway.vendors.wire import Reply, VendorRefused
 
 # Keeps a batch's step in the index to a few milliseconds.
-BATCH = 50
+BATCH = 20
 _WAVE = 2000
 
 

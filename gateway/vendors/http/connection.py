@@ -13,7 +13,6 @@ from gateway.vendors.http.messages import CONTENT_LENGTH, HOP_BY_HOP, end_to_end
 from gateway.vendors.wire import VendorError
 
 _LONGEST_HEAD = 2**20
-_MOST_BUFFERED = 2**18
 _NO_HEADERS = CIMultiDict[str]()
 
 
@@ -35,8 +34,10 @@ class Connection(asyncio.Protocol):
         self._outbox = outbox
         self._loop = asyncio.get_running_loop()
         self._parser = httptools.HttpResponseParser(self)
-        # Real servers do both, and neither can move the end of a message.
-        self._parser.set_dangerous_leniencies(lenient_optional_cr_before_lf=True, lenient_spaces_after_chunk_size=True)
+        # What clients commonly forgive. None of it lets a message have two lengths.
+        self._parser.set_dangerous_leniencies(
+            lenient_headers=True, lenient_optional_cr_before_lf=True, lenient_spaces_after_chunk_size=True
+        )
         self._waiter: asyncio.Future[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._upload: asyncio.Task[None] | None = None
@@ -45,7 +46,7 @@ class Connection(asyncio.Protocol):
         self._deadline = self._timer_at = 0.0
         self._fields, self._reason, self._per_hop = _NO_HEADERS, b"", False
         self._chunks: list[bytes] = []
-        self._buffered = self._since_body = 0
+        self._buffered = self._most_buffered = self._since_body = 0
         self._reusable = self._head_only = self._ends_at_close = self._paused = False
         self.status, self.headers = 0, _NO_HEADERS
         self.complete = True
@@ -60,9 +61,9 @@ class Connection(asyncio.Protocol):
     def reason(self) -> str:
         return self._reason.decode("utf-8", "replace")
 
-    def ask(self, data: bytes, patience: float, *, head_only: bool) -> asyncio.Future[None]:
+    def ask(self, data: bytes, patience: float, most_buffered: int, *, head_only: bool) -> asyncio.Future[None]:
         """Done once the reply's `status` is in, or the connection has failed."""
-        self.status, self._head_only = 0, head_only
+        self.status, self._head_only, self._most_buffered = 0, head_only, most_buffered
         self.complete = self.heard = self._reusable = False
         self._outbox.put((self._transport, data))
         self._expire_at(self._loop.time() + patience)
@@ -165,17 +166,18 @@ class Connection(asyncio.Protocol):
             return self.close()
         if self._since_body > _LONGEST_HEAD:
             return self.close()
-        if self._buffered > _MOST_BUFFERED and not self._paused:
+        if self._buffered > self._most_buffered and not self._paused:
             self._paused = True
             self._transport.pause_reading()
         return self._wake() if self.status else None
 
     def eof_received(self) -> None:
-        if self.status and self._ends_at_close and not self.closed:
-            self.complete = True
-        self.close()
+        self.connection_lost(None)
 
     def connection_lost(self, exc: Exception | None) -> None:
+        # While reading is paused, TLS may drop what it had not yet handed over.
+        if exc is None and self.status and self._ends_at_close and not (self.closed or self._paused):
+            self.complete = True
         self.close()
 
     def pause_writing(self) -> None:

@@ -14,6 +14,7 @@ HOP_BY_HOP = frozenset({
     "transfer-encoding", "upgrade",
 })  # fmt: skip
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
+IDEMPOTENT_METHODS = SAFE_METHODS | {"PUT", "DELETE"}
 
 
 def end_to_end(headers: Mapping[str, str]) -> CIMultiDict[str]:
@@ -32,7 +33,8 @@ def head_of(request: Request, host: str, prefix: str, length: int | None) -> byt
         headers = headers.copy()
         headers.popall(CONTENT_LENGTH, None)
         headers.popall(_TRANSFER_ENCODING, None)
-    lines = [f"{request.method} {prefix}{request.target.partition('#')[0]} HTTP/1.1"]
+    target = prefix + request.target.partition("#")[0]
+    lines = [f"{request.method} {'/' if target[:1] in ('', '?') else ''}{target} HTTP/1.1"]
     if _HOST not in headers:
         lines.append(f"Host: {host}")
     lines += map(": ".join, headers.items())

@@ -11,9 +11,11 @@ from yarl import URL
 from gateway.policy.settings import Limits, Timeouts
 from gateway.rules.verdicts import Reason
 from gateway.vendors.http.connection import Connection
-from gateway.vendors.http.messages import CONTENT_LENGTH, SAFE_METHODS, head_of
+from gateway.vendors.http.messages import CONTENT_LENGTH, IDEMPOTENT_METHODS, SAFE_METHODS, head_of
 from gateway.vendors.http.pool import Pool
-from gateway.vendors.wire import Reply, Request, VendorError
+from gateway.vendors.wire import ConnectionDropped, Reply, Request, VendorError
+
+_STREAM_BUFFER = 2**19
 
 
 class Stream:
@@ -51,11 +53,15 @@ class HttpTransport:
     async def open(self, request: Request, upload: AsyncIterable[bytes] | None = None, *, own: bool = False) -> Stream:
         """With `upload`, that is the body, and has the length that the request's headers state, if they do."""
         pool, patience = (self._own, self._timeouts.check) if own else (self._clients, self._timeouts.first_byte)
-        return Stream(await self._ask(pool, request, upload, patience), pool, self._timeouts.idle)
+        again = request.method in IDEMPOTENT_METHODS and upload is None
+        connection = await self._ask(pool, request, upload, patience, _STREAM_BUFFER, may_go_twice=again)
+        return Stream(connection, pool, self._timeouts.idle)
 
     async def send(self, request: Request, *, own: bool) -> Reply:
         pool, patience = (self._own, self._timeouts.check) if own else (self._clients, self._timeouts.first_byte)
-        connection = await self._ask(pool, request, None, patience)
+        # Only a guarded mutation's job can tell whether it may go twice.
+        again = request.method in SAFE_METHODS
+        connection = await self._ask(pool, request, None, patience, self._limit, may_go_twice=again)
         try:
             body = connection.read_nowait()
             if not connection.complete:
@@ -75,7 +81,14 @@ class HttpTransport:
         return bytes(body)
 
     async def _ask(
-        self, pool: Pool, request: Request, upload: AsyncIterable[bytes] | None, patience: float
+        self,
+        pool: Pool,
+        request: Request,
+        upload: AsyncIterable[bytes] | None,
+        patience: float,
+        buffer: int,
+        *,
+        may_go_twice: bool,
     ) -> Connection:
         """Returns once the reply's head is in."""
         length: int | None = len(request.body)
@@ -86,7 +99,7 @@ class HttpTransport:
         while True:
             reused = connection.heard
             try:
-                head = connection.ask(data, patience, head_only=request.method == "HEAD")
+                head = connection.ask(data, patience, buffer, head_only=request.method == "HEAD")
                 if upload is not None:
                     connection.upload(upload, length, patience)
                 await head
@@ -96,10 +109,10 @@ class HttpTransport:
             if connection.status:
                 return connection
             pool.give_back(connection)
-            # The vendor may have closed it as idle just then. Only a job can tell whether a mutation may go twice.
-            dropped = reused and not connection.heard and connection.failure is Reason.VENDOR_UNREACHABLE
-            if not dropped or request.method not in SAFE_METHODS or upload is not None:
+            if not reused or connection.heard or connection.failure is Reason.VENDOR_TIMEOUT:
                 raise VendorError(connection.failure, sent=True)
+            if not may_go_twice:
+                raise ConnectionDropped(request.method)
             connection = await pool.take(fresh=True)
 
     async def close(self) -> None:
