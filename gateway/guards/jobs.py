@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
-from functools import partial
 from typing import Any, Generic, TypeVar
 
 from msgspec import field
@@ -80,7 +79,6 @@ class Run(Generic[J]):
         self._offer: Answer | None = None
         self._final: Answer | Exception | None = None
         self._waiter: asyncio.Future[None] | None = None
-        self._timer: asyncio.TimerHandle | None = None
         self._patient = False
         self._reply_by = 0.0 if claim else float("inf")
 
@@ -116,17 +114,16 @@ class Run(Generic[J]):
         self._patient = True
         return await self.accepted()
 
-    def _notify(self, *, time_is_up: bool = False) -> None:
-        if self._timer is not None:
-            self._timer.cancel()
-            self._timer = None
-        if self._waiter is None or self._waiter.done():
-            return
-        if self._final is not None or time_is_up or (self._offer is not None and not self._patient):
-            self._waiter.set_result(None)
+    def _notify(self) -> None:
+        if self._final is not None or (self._offer is not None and not self._patient):
+            self.tenant.tasks.alarms.cancel(self._wake)
+            self._wake()
         elif self._offer is not None:
-            wait = self._reply_by - self.tenant.now()
-            self._timer = asyncio.get_running_loop().call_later(wait, partial(self._notify, time_is_up=True))
+            self.tenant.tasks.alarms.set(self._wake, self._reply_by - self.tenant.now())
+
+    def _wake(self) -> None:
+        if self._waiter is not None and not self._waiter.done():
+            self._waiter.set_result(None)
 
     def _best(self) -> Answer:
         best = self._final or self._offer

@@ -35,8 +35,11 @@ def store_entry(txn: Transaction, tenant: Tenant, key: str, entry: Entry | None)
     before = txn.entry(key)
     txn.put_entry(key, entry)
     note_change(txn, tenant, key, before, entry)
-    names = [[tenant.profile.key_of(name) for name in known.spellings] if known else [] for known in (entry, before)]
-    txn.put_aliases(key, *names)
+    if (entry and entry.spellings) or (before and before.spellings):
+        names = [
+            [tenant.profile.key_of(name) for name in known.spellings] if known else [] for known in (entry, before)
+        ]
+        txn.put_aliases(key, *names)
     if before is not None:
         txn.drop_job(care_job_id(key))
 

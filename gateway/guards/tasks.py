@@ -1,12 +1,13 @@
 """The work that this process has in hand for one tenant. It outlives requests and policy reloads."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Iterable, Iterator
-from typing import Any, Self, TypeVar
+from collections.abc import Coroutine, Iterable, Iterator
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
 from gateway.audit.logs import crash, log
+from gateway.guards.alarms import Alarms
 
 T = TypeVar("T")
 
@@ -21,6 +22,7 @@ class Tasks:
     def __init__(self) -> None:
         self.leases: set[Lease] = set()
         self.running: set[asyncio.Task[None]] = set()
+        self.alarms = Alarms()
         self.index_failing = False
         self.wake = asyncio.Event()
         """Set when a job has been made due, so that the worker need not wait for its next poll."""
@@ -61,29 +63,3 @@ async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
             rest.cancel()
         raise
     return results
-
-
-class Meanwhile:
-    """Begins other work if a block takes too long, and waits for that work at the block's end."""
-
-    def __init__(self, patience: float, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
-        self._patience, self._work = patience, work
-        self._task: asyncio.Task[None] | None = None
-
-    @property
-    def began(self) -> bool:
-        return self._task is not None
-
-    async def __aenter__(self) -> Self:
-        self._timer = asyncio.get_running_loop().call_later(self._patience, self._begin)
-        return self
-
-    def _begin(self) -> None:
-        self._task = asyncio.create_task(self._work())
-
-    async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        self._timer.cancel()
-        if self._task is not None:
-            if kind is asyncio.CancelledError:
-                self._task.cancel()
-            await self._task

@@ -75,7 +75,11 @@ def next_chore(entry: Entry, schedule: Schedule) -> Due | None:
         chores = _chores_of_the_gone(entry.state, entry.tombstone, schedule)
     else:
         chores = [(entry.deadline, Chore.EXPIRE), (entry.doubt_until, Chore.CONFIRM)]
-    return min((Due(at, chore) for at, chore in chores if at is not None), key=lambda due: due.at, default=None)
+    first = None
+    for at, chore in chores:
+        if at is not None and (first is None or at < first.at):
+            first = Due(at, chore)
+    return first
 
 
 def _chores_of_the_gone(state: State, stone: Tombstone, schedule: Schedule) -> list[tuple[float | None, Chore]]:

@@ -1,5 +1,6 @@
 """The base of everything that is kept in the index."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any, Self
 
@@ -25,12 +26,17 @@ class Stored(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fi
     def load(cls, text: str | bytes) -> Self:
         """Raises ValueError."""
         try:
-            return msgspec.json.decode(text, type=cls)
+            return _decoder_of(cls)(text)  # type: ignore[no-any-return]
         except msgspec.ValidationError:
             return msgspec.convert(_gather(msgspec.json.decode(text), _shape_of(cls)), cls)
 
 
 _shape_of = cache(inspect.type_info)
+
+
+@cache
+def _decoder_of(model: type) -> Callable[[str | bytes], Any]:
+    return msgspec.json.Decoder(model).decode
 
 
 def _gather(value: Any, shape: inspect.Type) -> Any:

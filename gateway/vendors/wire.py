@@ -3,7 +3,7 @@
 from typing import Any, Protocol, Self
 
 from msgspec import Struct, field
-from multidict import CIMultiDict
+from multidict import CIMultiDict, istr
 
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors import bodies
@@ -11,15 +11,10 @@ from gateway.vendors import bodies
 View = dict[str, Any]
 """What selectors read: a request's `path`, `query`, `headers` and `body`; a reply's `status`, `headers`, `body`."""
 
-_ABOUT_THE_BYTES = (
-    "Content-Length",
-    "Content-Encoding",
-    "ETag",
-    "Digest",
-    "Content-Digest",
-    "Repr-Digest",
-    "Content-MD5",
-)
+_ABOUT_THE_BYTES = [
+    istr(name)
+    for name in ("Content-Length", "Content-Encoding", "ETag", "Digest", "Content-Digest", "Repr-Digest", "Content-MD5")
+]
 
 
 class Request(Struct):

@@ -1,5 +1,6 @@
 """The life of a forget of named records."""
 
+from gateway.guards.alarms import Meanwhile
 from gateway.guards.answers import Answer
 from gateway.guards.forget.checking import MOST_ATTEMPTS, examine, forget_again, is_current, open_targets
 from gateway.guards.forget.hiding import hide
@@ -11,7 +12,7 @@ from gateway.guards.forget.settling import settle
 from gateway.guards.jobs import QUICK, LeaseLost, Run
 from gateway.guards.measuring import wait_for_barrier
 from gateway.guards.operations import is_queued
-from gateway.guards.tasks import Meanwhile, pauses, together
+from gateway.guards.tasks import pauses, together
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.rules.forgets import BY_ID, ForgetEvidence, Shown
@@ -80,7 +81,7 @@ async def _check_first(run: Run[ForgetJob], reply: Reply | None) -> None:
         hide(txn, run, settling=True)
         return settle(txn, run)
 
-    acknowledging = Meanwhile(min(QUICK, tenant.policy.reply_deadline), acknowledge)
+    acknowledging = Meanwhile(tenant.tasks.alarms, min(QUICK, tenant.policy.reply_deadline), acknowledge)
     try:
         async with acknowledging:
             found = await examine(tenant, job, target, Scanner(tenant, job.targets), last=False)

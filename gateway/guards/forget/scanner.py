@@ -39,7 +39,7 @@ class Scanner:
         """`whole` lifts the limit on pages, for a forget that is itself about a whole scope."""
         self._tenant = tenant
         targets = list(targets)
-        self._begun = begun or {}
+        self.begun = begun or {}
         self._alone = len(targets) == 1
         self._keys = {target.key for target in targets}
         self._wanted = {name.lower() for target in targets for name in (target.id, target.key, *target.spellings)}
@@ -51,8 +51,8 @@ class Scanner:
 
     async def read(self, kind: Kind, name: str, target: Target, caller: Caller) -> Look | None:
         """None if the query needs the record's text, and that is not known."""
-        if name in self._begun:
-            look = await self._begun.pop(name)
+        if name in self.begun:
+            look = await self.begun.pop(name)
             # It began before the read by id had shown the record, so that it lacks it may only mean that it was early.
             if look.saw is not Saw.ABSENT or any(hit.key == target.key for hit in look.records):
                 return look

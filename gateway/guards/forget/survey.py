@@ -119,7 +119,12 @@ async def _survey(tenant: Tenant, job: ForgetJob, target: Target, entry: Entry |
     if job.is_late and target.control.missed:
         surfaces = []
     reads = [tenant.vendor.get(kind, name, caller) for name in names]
+    begun = [name for name in surfaces if name in scanner.begun]
+    surfaces = [name for name in surfaces if name not in begun]
     looks = await together([*reads, *(scanner.read(kind, name, target, caller) for name in surfaces)])
+    for name in begun:
+        surfaces.append(name)
+        looks.append(await scanner.read(kind, name, target, caller))
     spelt, scans = [look for look in looks[: len(names)] if look], looks[len(names) :]
     target.spellings = await _own_spellings(tenant, target, entry, zip(names, spelt, strict=True))
     again = False

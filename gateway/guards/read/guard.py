@@ -2,7 +2,6 @@
 
 import asyncio
 import copy
-from collections import Counter
 from collections.abc import Awaitable
 
 from gateway.audit.decisions import Decision, new_id
@@ -118,7 +117,8 @@ def _tombstone(tenant: Tenant, sieve: Sieve, entry: Entry | None) -> str | None:
 
 def _log(tenant: Tenant, call: Call, hidden: list[Judged]) -> None:
     ids = [each.hit.record.id for each in hidden[:_IDS_LOGGED]]
-    details = {"removed": dict(Counter(str(each.hidden) for each in hidden)), "records": ids}
+    reasons = [str(each.hidden) for each in hidden]
+    details = {"removed": {reason: reasons.count(reason) for reason in dict.fromkeys(reasons)}, "records": ids}
     tenant.audit.log(Decision("read_filtered", new_id(), None, ids[0], call.route.match, details))
 
 

@@ -24,14 +24,15 @@ async def gather_evidence(tenant: Tenant, job: WriteJob) -> bool:
     if (mark := job.mark) is not None:
         unproved = [written for written in job.written if written.judgement.verdict is Verdict.PENDING]
         await together(read_back(tenant, job, written, mark) for written in unproved)
-    _rule_out_twins(job)
+    if not job.acknowledged:
+        _rule_out_twins(job)
     accounted = job.stored_nothing or not _lost_items(job)
     return accounted and all(written.judgement.verdict is not Verdict.PENDING for written in job.written)
 
 
 def _rule_out_twins(job: WriteJob) -> None:
     """A record that was found by its text alone, and is not this write's, makes way for the search to go on."""
-    found = [each for each in job.written if not job.acknowledged and job.items[each.item].id is None]
+    found = [each for each in job.written if job.items[each.item].id is None]
     twins = [each.key for each in found if each.resolved is not None and each.origin is Origin.UNKNOWN]
     job.twins, job.written = (*job.twins, *twins), [each for each in job.written if each.key not in twins]
 

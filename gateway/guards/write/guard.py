@@ -2,12 +2,13 @@
 
 from msgspec.structs import replace
 
+from gateway.guards.alarms import Meanwhile
 from gateway.guards.answers import Answer, Directives
 from gateway.guards.failures import failed, is_failure
 from gateway.guards.jobs import QUICK, LeaseLost, Run
 from gateway.guards.measuring import wait_for_barrier
 from gateway.guards.operations import is_queued
-from gateway.guards.tasks import Meanwhile, pauses
+from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.admission import absence_reply, admit
 from gateway.guards.write.asking import apply_policy, read_write
@@ -114,7 +115,9 @@ async def _first_round(run: Run[WriteJob], reply: Reply) -> bool:
         run.offer(waiting, reply_by - tenant.now())
 
     try:
-        async with Meanwhile(0 if later else min(QUICK, policy.reply_deadline), acknowledge) as acknowledging:
+        async with Meanwhile(
+            tenant.tasks.alarms, 0 if later else min(QUICK, policy.reply_deadline), acknowledge
+        ) as acknowledging:
             complete = await gather_evidence(tenant, run.job)
     except (LeaseLost, Refusal):
         raise

@@ -102,6 +102,8 @@ def _is_superseded(txn: Transaction, job: WriteJob, written: Written, current: E
 
 
 def _references(item: Item) -> tuple[Edge, ...]:
+    if not item.references:
+        return ()
     targets = item.pins or [edge.target for edge in item.references]
     return tuple(Edge(edge.type, target) for edge, target in zip(item.references, targets, strict=True))
 
