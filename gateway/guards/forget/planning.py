@@ -2,7 +2,7 @@
 
 from gateway.guards.forget.ahead import ReadAhead
 from gateway.guards.forget.job import Cause, Control, ForgetJob, Plan, Target
-from gateway.guards.forget.survey import is_behind, read_by_id, read_the_rest
+from gateway.guards.forget.survey import is_behind, may_be_behind, read_by_id, read_the_rest
 from gateway.guards.jobs import Run
 from gateway.guards.tasks import together
 from gateway.guards.tenant import Tenant
@@ -84,6 +84,10 @@ async def _hold_and_read(run: Run[ForgetJob], patience: float, ahead: ReadAhead)
 def _has_moved_on(job: ForgetJob, target: Target, entry: Entry | None, now: float) -> bool:
     if target.generation is not None and (entry is None or entry.generation != target.generation):
         return True
+    lost = target.awaited if job.is_late and target.awaited and not target.awaited.acknowledged else None
+    if lost and entry and (job.terms.cause is Cause.EXPIRY or (lost.replaces_since or 0) > entry.since):
+        # That write may give the id a new life. The record is hidden, and its late work comes round again.
+        return True
     return job.terms.cause is Cause.EXPIRY and not (entry and not entry.gone and entry.is_due(now))
 
 
@@ -96,6 +100,8 @@ def _follow_aliases(tenant: Tenant, job: ForgetJob, entries: Entries, looks: lis
     for target, look in zip(job.targets, looks, strict=True):
         kind = tenant.profile.kind(target.kind)
         if look is None or target.canonical or is_behind(tenant, kind, entries[target.key], look):
+            continue
+        if look.record is None and may_be_behind(tenant, kind, entries[target.key], look):
             continue
         target.key = kind.key_of(target.id) if look.record is None else look.record.key
     job.targets = list({target.key: target for target in job.targets}.values())
@@ -212,7 +218,9 @@ def _fence(txn: Transaction, run: Run[ForgetJob]) -> None:
         target.tombstone = stone.decision if stone is not None and same else job.terms.decision
         target.earlier = None
         if stone is not None and same:
-            target.earlier = stone.judgement or (None if job.is_late else unverified(Reason.NO_POSITIVE_CONTROL))
+            # A marker is no control for the text that it replaced.
+            first_try = job.is_late and not is_marker(target.control.content)
+            target.earlier = stone.judgement or (None if first_try else unverified(Reason.NO_POSITIVE_CONTROL))
         target.indexed = entry.prints if entry is not None and target.plan is Plan.FORGET else ()
         target.mode = _mode(txn, run, target)
         rewrite = kind.tombstone is not None and tenant.policy.forgets.at_vendor == "rewrite" and not job.container

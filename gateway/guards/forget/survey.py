@@ -37,6 +37,13 @@ def is_behind(tenant: Tenant, kind: Kind, entry: Entry | None, look: Look) -> bo
     return tenant.passage(last_mutation(kind, entry), look) is Passage.NOT_YET
 
 
+def may_be_behind(tenant: Tenant, kind: Kind, entry: Entry | None, look: Look) -> bool:
+    """Whether the last mutation is recent, and nothing says if the read came after it."""
+    if entry is None or not entry.generation or look.started > entry.since + tenant.policy.proof_deadline:
+        return False
+    return tenant.passage(last_mutation(kind, entry), look) is Passage.UNKNOWABLE
+
+
 def survey_caller(job: ForgetJob, target: Target) -> Caller:
     return job.caller_for(target).for_a_client() if job.original else job.caller_for(target)
 

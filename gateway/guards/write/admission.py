@@ -77,7 +77,7 @@ def _register(
     if restoring is not None and (entry is None or entry.generation != restoring):
         raise Refusal(Reason.NOT_RESTORABLE, "It has been written or erased since.")
     if item.update is not None:
-        if _may_have_been_replaced(txn, item.key or "", entry):
+        if _awaits_a_lost_write(txn, item.key or "", entry):
             raise Busy
         trusted = entry is not None and entry.generation and not entry.gone and not entry.is_due(txn.now)
         trusted = trusted and not _is_contained_from(tenant, job, entry)
@@ -107,11 +107,14 @@ def _register(
             txn.put_intent(name, f"{job.id}/{number}", intent)
 
 
-def _may_have_been_replaced(txn: Transaction, key: str, entry: Entry | None) -> bool:
+def _awaits_a_lost_write(txn: Transaction, key: str, entry: Entry | None) -> bool:
     """Until a write whose reply was lost is found, the scope and TTL that an update must keep are not known."""
     landing = txn.landing(key)
-    if landing is None or landing.acknowledged or landing.replaces_since is None or landing.until <= txn.now:
+    if landing is None or landing.acknowledged or landing.until <= txn.now:
         return False
+    if landing.replaces_since is None:
+        # The text of a lost update would pass for content from around the gateway, which has no deadline.
+        return entry is not None and entry.is_due(txn.now)
     return entry is None or entry.since < landing.replaces_since
 
 

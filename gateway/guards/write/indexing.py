@@ -140,7 +140,9 @@ def new_entry(tenant: Tenant, job: WriteJob, written: Written, judgement: Judgem
     if item.update is not None and item.update.before is not None:
         took_effect = judgement.verdict in (Verdict.VERIFIED, Verdict.ENFORCED)
         refused = judgement.verdict is Verdict.VIOLATED or not (job.acknowledged or took_effect)
-        promised = entry.deadline if job.answered_pending else None
+        # A process that lost its lease may have said `pending` for an update that is known here only by its new text.
+        found = not job.acknowledged and item.fingerprint not in (None, *item.update.before.prints)
+        promised = entry.deadline if job.answered_pending or found else None
         _keep_the_rest(entry, item, item.update.before, refused=refused)
         if refused:
             # A client that was told `pending` never hears of the refusal, and relies on the TTL that it gave.
