@@ -6,6 +6,7 @@ from aiohttp import web
 
 from gateway.guards.forget import checking
 from gateway.guards.schedule import care_job_id
+from gateway.index.steps import IndexUnavailable
 from tests.support.waiting import until
 
 LOST = {"X-Lost": "1"}
@@ -96,3 +97,21 @@ async def test_a_forget_by_an_alias_that_a_replica_lacks_hides_its_record_where_
     await stack.alice.write("second", id="n", aliases=["a"])
     assert (await stack.alice.forget("a")).status == 200
     assert not await stack.alice.sees("n")
+
+
+async def test_a_batch_that_an_outage_kept_out_of_its_wave_still_reads_its_own_hits(start):
+    stack = await start()
+    await stack.alice.write("note", id="n")
+    stack.sim.set_faults(["stale-search"])
+    steps, lost = stack.tenant.index.steps, []
+    submit = steps.submit
+
+    async def fail_the_hiding_once(run, *rest, **options):
+        if not lost and any(command[0] == "RPUSH" for command in run):
+            lost.append(run)
+            raise IndexUnavailable
+        return await submit(run, *rest, **options)
+
+    steps.submit = lambda *arguments, **options: asyncio.ensure_future(fail_the_hiding_once(*arguments, **options))
+    assert (await stack.alice.forget_all("user_id=alice")).status == 503
+    assert (await stack.event(None, record="n", cause="request"))["reason"] == "copy_remains"

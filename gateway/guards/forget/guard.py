@@ -134,7 +134,9 @@ async def _check(run: Run[ForgetJob], wave: Wave | None, first: ForgetEvidence |
     scanner = None
     if wave is not None:
         await run.commit(run.release_all)
-        scanner = await wave.scanner()
+        shared = await wave.scanner()
+        # An outage can keep a job from joining its wave.
+        scanner = shared if shared.covers(job.targets) else None
     give_up_at = tenant.now() + tenant.policy.proof_deadline
     for pause in pauses():
         targets, last = job.targets if first else open_targets(job), not first and tenant.now() > give_up_at

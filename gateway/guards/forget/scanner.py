@@ -74,6 +74,10 @@ class Scanner:
             self._scans[query] = asyncio.ensure_future(scan())
         return await self._scans[query]
 
+    def covers(self, targets: Iterable[Target]) -> bool:
+        """It drops the hits of any other record, whose absence it therefore cannot show."""
+        return all(name.lower() in self._wanted for each in targets for name in (each.id, each.key, *each.spellings))
+
     def _enough(self, hits: list[Record]) -> bool:
         return self._until_found and self._keys <= {hit.key for hit in hits}
 
