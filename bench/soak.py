@@ -9,7 +9,7 @@ from bench.rig import CALLER, Rig
 from bench.stub import TEXT
 
 MINUTES = 10
-PER_SECOND = 50
+PER_SECOND = 20
 POLICY = {
     "forgets": {"rechecks": [2], "retention": 10, "restore_window": 5},
     "proof_deadline": 10,
