@@ -5,6 +5,7 @@ import asyncio
 from aiohttp import web
 
 from gateway.guards.forget import checking
+from gateway.guards.forget.sweep import Sweep
 from gateway.guards.schedule import care_job_id
 from gateway.index.steps import IndexUnavailable
 from tests.support.waiting import until
@@ -115,3 +116,17 @@ async def test_a_batch_that_an_outage_kept_out_of_its_wave_still_reads_its_own_h
     steps.submit = lambda *arguments, **options: asyncio.ensure_future(fail_the_hiding_once(*arguments, **options))
     assert (await stack.alice.forget_all("user_id=alice")).status == 503
     assert (await stack.event(None, record="n", cause="request"))["reason"] == "copy_remains"
+
+
+async def test_a_bulk_forget_spares_a_record_that_is_written_again_after_it_was_listed(start, monkeypatch):
+    stack, hand_over = await start(), Sweep._hand_over
+    await stack.alice.write("listed", id="n")
+
+    async def overtaken(sweep, *arguments):
+        await until(lambda: stack.tenant.now() > sweep._job.started)
+        await stack.alice.write("later", id="n")
+        await hand_over(sweep, *arguments)
+
+    monkeypatch.setattr(Sweep, "_hand_over", overtaken)
+    assert (await stack.alice.forget_all("user_id=alice")).status == 200
+    assert (await stack.alice.get("n")).json.get("content") == "later"

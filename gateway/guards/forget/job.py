@@ -73,6 +73,8 @@ class Target(Stored, kw_only=True):
     """Whom the gateway's own calls speak for."""
     generation: str | None = None
     """If set, act only while the record still has this generation."""
+    written_by: float | None = None
+    """If set, a record that was written whole after this moment is not meant."""
     canonical: bool = False
     """The id is the record's own. If it gives another record now, that one is not meant."""
     only_as_indexed: bool = False

@@ -84,6 +84,9 @@ async def _hold_and_read(run: Run[ForgetJob], patience: float, ahead: ReadAhead)
 def _has_moved_on(job: ForgetJob, target: Target, entry: Entry | None, now: float) -> bool:
     if target.generation is not None and (entry is None or entry.generation != target.generation):
         return True
+    written = (entry.born or entry.since) if entry and entry.generation and not entry.gone else 0
+    if target.written_by is not None and written > target.written_by:
+        return True
     lost = target.awaited if job.is_late and target.awaited and not target.awaited.acknowledged else None
     if lost and entry and (job.terms.cause is Cause.EXPIRY or (lost.replaces_since or 0) > entry.since):
         # That write may give the id a new life. The record is hidden, and its late work comes round again.

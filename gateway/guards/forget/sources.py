@@ -1,6 +1,7 @@
 """Finding the records of a scope, and the records that derive from others."""
 
 import asyncio
+import math
 import secrets
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -103,6 +104,7 @@ class Search:
             yield [
                 Target(
                     canonical=True,
+                    written_by=self.before if math.isfinite(self.before) else None,
                     id=hit.id,
                     key=hit.key,
                     kind=kind.name,
@@ -140,6 +142,7 @@ class Search:
             yield [
                 Target(
                     canonical=True,
+                    written_by=self.before if math.isfinite(self.before) else None,
                     id=entry.id,
                     key=key,
                     kind=entry.kind,
