@@ -3,6 +3,7 @@
 import math
 
 from tests.torture.checker.reads import has_expired
+from tests.torture.checker.truth import DESTROYING
 from tests.torture.history import WRITES
 
 _FAILURES = ("job_crashed", "worker_crashed", "check_crashed", "job_unreadable")
@@ -54,6 +55,9 @@ def _check_removed(truth, said, report, version):
     report.checked["records due for removal"] += 1
     if not version.remains or (version.stays[-1].left and (version.stored["expires_at"] or math.inf) < end):
         return
+    # A forget with no reply may have taken it before the acknowledged one, which only repeats that verdict.
+    left = version.stays[0].left
+    since = min(since, left.time) if left is not None and left.effect in DESTROYING else since
     # That a write was blocked tells nobody that its record could not be removed.
     if not any(each["last"] > since and each["event"] != "promotion_blocked" for each in said.escalated[version.key]):
         report.add(4, "left-behind", version.key, f"{version.text!r} is {why}, still at the vendor, and not escalated")
