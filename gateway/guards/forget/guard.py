@@ -3,7 +3,7 @@
 from gateway.guards.alarms import Meanwhile
 from gateway.guards.answers import Answer
 from gateway.guards.forget.checking import MOST_ATTEMPTS, examine, forget_again, is_current, open_targets
-from gateway.guards.forget.hiding import hide
+from gateway.guards.forget.hiding import hide, note_doubt
 from gateway.guards.forget.job import ForgetJob, Plan, Target
 from gateway.guards.forget.planning import prepare
 from gateway.guards.forget.scanner import Scanner, Wave
@@ -29,6 +29,9 @@ async def run_forget(run: Run[ForgetJob], imitation: Reply | None = None, wave: 
     if run.stored and job.phase == "surveying" and job.original is not None:
         # Nothing was sent, and the client has had no answer.
         return await run.abandon()
+    for target in job.targets if run.stored and job.phase != "surveying" else ():
+        # The job's last owner may have had a delete on its way.
+        target.doubtful |= target.active
     reply = imitation
     if job.phase != "checking":
         try:
@@ -166,6 +169,8 @@ async def _step_aside(run: Run[ForgetJob]) -> None:
     def change(txn: Transaction) -> list[Target]:
         if run.overdue:
             run.release_all(txn)
+            for target in run.job.targets:
+                note_doubt(txn, run.tenant, target)
         return [target for target in open_targets(run.job) if target.hidden and not is_current(txn, run.job, target)]
 
     for target in await run.commit(change):

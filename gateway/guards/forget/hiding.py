@@ -45,6 +45,7 @@ def hide(txn: Transaction, run: Run[ForgetJob], *, settling: bool = False) -> No
                 bar_text(txn, tenant, job, target, entry)
         elif before is not None and _is_erased_subjects(job, before):
             _drop_the_copy(txn, target.key, before)
+        note_doubt(txn, tenant, target)
         if job.sweep is not None:
             untouched = target.plan is Plan.UNREACHABLE or (target.active and target.mark is None)
             if untouched and not target.only_as_indexed:
@@ -56,6 +57,13 @@ def hide(txn: Transaction, run: Run[ForgetJob], *, settling: bool = False) -> No
     if job.sweep is not None:
         SweepState(tenant.index, job.sweep).count(txn, "sending", -1)
     job.phase, txn.must_replicate = "checking", not job.is_late
+
+
+def note_doubt(txn: Transaction, tenant: Tenant, target: Target) -> None:
+    """The next write of the id is read again, once a delete that was never answered can no longer land."""
+    entry = txn.entry(target.key) if target.doubtful else None
+    if entry is not None and entry.gone:
+        txn.put_entry(target.key, replace(entry, doubt_until=txn.now + tenant.policy.proof_deadline))
 
 
 def _is_erased_subjects(job: ForgetJob, entry: Entry) -> bool:
@@ -86,7 +94,8 @@ def _leaves_an_entry(tenant: Tenant, job: ForgetJob, target: Target, before: Ent
     # A replica that is behind may yet show a record that the delete has removed.
     kind = tenant.profile.kind(target.kind)
     may_lag = target.mark.type in ("log_position", "poll") or tenant.policy.upstream.replication_bound is not None
-    return may_lag and not kind.get.absence_may_be_denial and (before is None or before.state is State.MISSED)
+    unknown = before is None or before.state is State.MISSED
+    return (may_lag or target.doubtful) and unknown and not kind.get.absence_may_be_denial
 
 
 def _forgotten_entry(txn: Transaction, run: Run[ForgetJob], target: Target, before: Entry | None) -> Entry:
@@ -108,8 +117,6 @@ def _forgotten_entry(txn: Transaction, run: Run[ForgetJob], target: Target, befo
     if state is State.DELETED:
         entry.references = ()
     entry.position = (target.mark and target.mark.position) or entry.position
-    if target.doubtful:
-        entry.doubt_until = txn.now + tenant.policy.proof_deadline
     entry.tombstone = _tombstone(txn, run, target, entry, before)
     entry.deadline = entry.slides_by = entry.vendor_deadline = None
     return entry

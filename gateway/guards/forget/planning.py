@@ -88,10 +88,17 @@ def _has_moved_on(job: ForgetJob, target: Target, entry: Entry | None, now: floa
     if target.written_by is not None and written > target.written_by:
         return True
     lost = target.awaited if job.is_late and target.awaited and not target.awaited.acknowledged else None
-    if lost and entry and (job.terms.cause is Cause.EXPIRY or (lost.replaces_since or 0) > entry.since):
-        # That write may give the id a new life. The record is hidden, and its late work comes round again.
+    if lost and entry and (job.terms.cause is Cause.EXPIRY or _may_bring_a_new_life(lost, entry)):
+        # The record is hidden, and its late work comes round again.
         return True
     return job.terms.cause is Cause.EXPIRY and not (entry and not entry.gone and entry.is_due(now))
+
+
+def _may_bring_a_new_life(lost: Landing, entry: Entry) -> bool:
+    """Even a write that was admitted before the record's own may land after it."""
+    if lost.replaces_since is None:
+        return False
+    return lost.replaces_since > entry.since or lost.fingerprint not in entry.prints
 
 
 def _follow_aliases(tenant: Tenant, job: ForgetJob, entries: Entries, looks: list[Look | None]) -> bool:

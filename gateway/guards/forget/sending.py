@@ -51,7 +51,7 @@ async def send(run: Run[ForgetJob], *, resumed: bool) -> Sent:
             if again or job.container or not _is_dropped_delete(sent.failure):
                 run.conclude(sent.failure)
         for target in _unanswered(job):
-            target.doubtful |= resumed or not unsent
+            target.doubtful |= not unsent
         server_errors += isinstance(sent.failure, VendorRefused) and job.original is not None
         if tenant.now() > give_up_at or server_errors >= _SERVER_ERRORS_BEFORE_GIVING_UP:
             break

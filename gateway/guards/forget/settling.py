@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from gateway.audit.decisions import Decision, timestamp
 from gateway.guards.forget.checking import is_current
-from gateway.guards.forget.hiding import bar_text, texts_of
+from gateway.guards.forget.hiding import bar_text, note_doubt, texts_of
 from gateway.guards.forget.job import Cause, ForgetJob, Plan, Target, Terms
 from gateway.guards.jobs import Job, Run
 from gateway.guards.schedule import save_entry
@@ -145,8 +145,6 @@ def _settle_one(txn: Transaction, run: Run[ForgetJob], target: Target) -> Judgem
     entry.prints = with_versions(entry.prints, texts_of(tenant, target))
     entry.spellings = tuple(name for name in unique(entry.spellings, target.spellings) if name != entry.id)
     entry.position = (target.mark and target.mark.position) or entry.position
-    if target.doubtful:
-        entry.doubt_until = txn.now + tenant.policy.proof_deadline
     stone.judgement, stone.checked_at, stone.blind = judgement, txn.now, stone.blind and not entry.prints
     stone.settled_at = (
         txn.now
@@ -156,6 +154,7 @@ def _settle_one(txn: Transaction, run: Run[ForgetJob], target: Target) -> Judgem
     stone.at_vendor = target.at_vendor if target.mark is not None else stone.at_vendor
     save_entry(txn, tenant, target.key, entry, job.caller_for(target))
     bar_text(txn, tenant, job, target, entry)
+    note_doubt(txn, tenant, target)
     if target.plan is Plan.FORGET and txn.landing(target.key) is not None:
         txn.put_landing(target.key, None)
     return judgement

@@ -44,6 +44,13 @@ def may_be_behind(tenant: Tenant, kind: Kind, entry: Entry | None, look: Look) -
     return tenant.passage(last_mutation(kind, entry), look) is Passage.UNKNOWABLE
 
 
+def _shows_an_old_version(tenant: Tenant, kind: Kind, entry: Entry | None, look: Look) -> bool:
+    """With no barrier only the text gives a lagging replica away, and a restore must not bring that text back."""
+    if entry is None or entry.gone or look.record is None or not may_be_behind(tenant, kind, entry, look):
+        return False
+    return tenant.prints.of_text(look.record.content) in entry.prints[:-1]
+
+
 def survey_caller(job: ForgetJob, target: Target) -> Caller:
     return job.caller_for(target).for_a_client() if job.original else job.caller_for(target)
 
@@ -68,7 +75,8 @@ async def read_by_id(tenant: Tenant, job: ForgetJob, target: Target, entry: Entr
         half_seen = unresolved and entry is None and (pause < 0.05 or (bool(job.terms.within) and pause < 1))
         down = look.saw is Saw.OUTAGE and job.original is None
         deadline = max(until, job.started + tenant.policy.proof_deadline) if down and job.sweep else until
-        if not (down or half_seen or is_behind(tenant, kind, entry, look)) or tenant.now() >= deadline:
+        stale = is_behind(tenant, kind, entry, look) or _shows_an_old_version(tenant, kind, entry, look)
+        if not (down or half_seen or stale) or tenant.now() >= deadline:
             break
         await wait_for_barrier(min(pause, deadline - tenant.now()))
     placement = entry.placement if entry is not None and entry.generation else None

@@ -98,6 +98,7 @@ def _is_superseded(txn: Transaction, job: WriteJob, written: Written, current: E
         and bool(current.generation)
         and current.since > job.started
         and current.state is not State.MISSED
+        and current.generation != written.outlived
     )
 
 

@@ -72,6 +72,8 @@ class Written(Stored, kw_only=True):
     bound: bool = False
     """The index has it under this job's generation."""
     before: Entry | None = None
+    outlived: str | None = None
+    """The generation of a write that was admitted later, and that the vendor applied first."""
     judgement: Judgement = PENDING
     resolved: Resolved | None = None
     probe: Probe = Probe.NOT_NEEDED

@@ -2,7 +2,7 @@
 
 from gateway.guards.answers import Answer
 from gateway.guards.forget.guard import run_forget
-from gateway.guards.forget.job import Cause, ForgetJob, late_forget
+from gateway.guards.forget.job import Cause, ForgetJob, Plan, late_forget
 from gateway.guards.jobs import Run
 from gateway.guards.write.evidence import unaccounted
 from gateway.guards.write.indexing import enter
@@ -158,12 +158,14 @@ async def compensate(run: Run[WriteJob], answer: Answer | None) -> None:
 
 
 async def _outcome_in_time(deletion: Run[ForgetJob]) -> Judgement:
-    """If the deletion cannot even be stored, the record's own late work takes it up."""
+    """If the deletion cannot be stored, or must wait for a lost write, the record's own late work takes it up."""
     deletion.offer(Answer(judgement=PENDING), deletion.tenant.policy.reply_deadline)
     try:
-        return (await deletion.answer()).judgement or PENDING
+        outcome = (await deletion.answer()).judgement or PENDING
     except Refusal:
         return PENDING
+    put_off = any(target.plan is Plan.SKIP and target.awaited for target in deletion.job.targets)
+    return PENDING if put_off else outcome
 
 
 def _action(written: Written, deletion: Judgement) -> str:
