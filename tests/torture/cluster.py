@@ -128,7 +128,7 @@ class Cluster:
             for tenant in POLICIES:
                 vendor = self.vendors[tenant] = await exits.enter_async_context(WitnessedVendor(tenant, self.history))
                 connect = partial(loop.create_connection, host="127.0.0.1", port=int(vendor.url.rpartition(":")[2]))
-                self.vendor_links[tenant] = await _proxy(exits, connect, seed)
+                self.vendor_links[tenant] = await _proxy(exits, connect, seed, vendor.note_held)
             self._write_configuration()
             # Only the first reaches Redis through a proxy, so that it can be cut off while the others go on.
             for url in [f"redis://127.0.0.1:{self.redis_link.port}/0", *[self.redis.url] * (gateways - 1)]:
@@ -153,8 +153,8 @@ class Cluster:
         return "\n".join(path.read_text(errors="replace") for path in sorted(self.directory.glob("gateway-*.log")))
 
 
-async def _proxy(exits, connect, seed):
-    proxy = FaultProxy(connect, seed)
+async def _proxy(exits, *arguments):
+    proxy = FaultProxy(*arguments)
     await proxy.start()
     exits.callback(proxy.close)
     return proxy

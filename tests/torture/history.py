@@ -98,6 +98,15 @@ class Showing:
 
 
 @dataclass(slots=True)
+class Held:
+    """A delete or an overwrite that had left its gateway, and that the network kept from the vendor for a time."""
+
+    by: int
+    start: float
+    end: float
+
+
+@dataclass(slots=True)
 class Fault:
     name: str
     target: str
@@ -113,6 +122,7 @@ class History:
     copies: list = field(default_factory=list)
     showings: list = field(default_factory=list)
     faults: list = field(default_factory=list)
+    held: list = field(default_factory=list)
     logs: list = field(default_factory=list)
     """The gateways' JSON lines."""
     ledgers: dict = field(default_factory=dict)
@@ -133,5 +143,7 @@ class History:
     @classmethod
     def load(cls, path):
         stored = orjson.loads(gzip.decompress(path.read_bytes()))
-        models = {"ops": Op, "changes": Change, "copies": Copy, "showings": Showing, "faults": Fault}
-        return cls(**stored | {name: [model(**each) for each in stored[name]] for name, model in models.items()})
+        models = {"ops": Op, "changes": Change, "copies": Copy, "showings": Showing, "faults": Fault, "held": Held}
+        return cls(
+            **stored | {name: [model(**each) for each in stored.get(name, ())] for name, model in models.items()}
+        )

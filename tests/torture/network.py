@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import time
 
 _LINGER = 0.2
 
@@ -9,9 +10,9 @@ _LINGER = 0.2
 class FaultProxy:
     """Each fault is an attribute, which holds for as long as it is set."""
 
-    def __init__(self, connect, seed):
-        """`connect(factory)` opens the connection to the real server."""
-        self.connect, self.random = connect, random.Random(seed)
+    def __init__(self, connect, seed, note_held=lambda _request, _since: None):
+        """`connect(factory)` opens the connection to the real server. `note_held` hears of each late delivery."""
+        self.connect, self.random, self.note_held = connect, random.Random(seed), note_held
         self.links = set()
         self.heal()
 
@@ -59,7 +60,9 @@ class _Link(asyncio.Protocol):
                 server, _ = await proxy.connect(lambda: _Replies(self))
             while server and (data := await self._requests.get()) and not proxy.refusing:
                 if proxy.delay_requests and proxy.random.random() < 0.2:
+                    since = time.time()
                     await asyncio.sleep(proxy.random.uniform(0, proxy.delay_requests))
+                    proxy.note_held(data, since)
                 if not server.is_closing():
                     server.write(data)
         except OSError:

@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from tests.torture.history import CREDENTIAL_PREFIX, TEXT_PREFIX, History
+from tests.torture.history import CREDENTIAL_PREFIX, TEXT_PREFIX, Held, History
 from tests.torture.stories import ALICE, BOB, Story
 
 WIDE = {"scope": "tenant"}
@@ -106,6 +106,34 @@ def test_a_forget_destroys_only_what_it_names_and_nothing_if_refused(story, forg
 def test_a_forget_spares_a_later_write(story, rewritten_at, rules):
     forget = story.forget(5, story.write(0))
     story.delete(20, story.write(rewritten_at), forget)
+    assert broken(story) == rules
+
+
+@table(
+    "kind, status",
+    ("update", None, ""),
+    ("write", None, "wrongly-destroyed"),
+    ("update", 200, "wrongly-destroyed"),
+)
+def test_a_forget_with_no_reply_may_take_its_record_after_a_partial_update(story, kind, status, rules):
+    forget = story.forget(5, story.write(0), effect="ignored", status=status, verdict=None)
+    story.delete(20, story.write(8, kind=kind), forget)
+    assert broken(story) == rules
+
+
+@table(
+    "held, told",
+    ((5.5, 9.9), True, ""),
+    ((5.5, 9.9), False, "lost-unnoticed"),
+    ((9, 9.9), True, "wrongly-destroyed"),
+    ((5.5, 7), True, "wrongly-destroyed"),
+)
+def test_a_write_may_be_lost_to_a_delete_that_was_on_its_way_if_that_is_escalated(story, held, told, rules):
+    forget = story.forget(5, story.write(0))
+    story.history.held.append(Held(forget.n, *held))
+    story.delete(10, lost := story.write(8), forget)
+    if told:
+        story.escalate(12, "write_withdrawn", lost)
     assert broken(story) == rules
 
 
@@ -230,6 +258,15 @@ def test_an_updates_ttl_holds_unless_it_was_refused_instead_of_acknowledged(stor
 )
 def test_a_forgotten_record_is_removed_or_escalated(story, event, at, rules):
     story.escalate(at, event, story.forget(5, story.write(0), effect="ignored", verdict=None))
+    assert broken(story) == rules
+
+
+@table("at", (4, "left-behind"), (7, ""))
+def test_an_escalation_counts_from_the_first_forget_that_took_the_text(story, at, rules):
+    unanswered = story.forget(5, write := story.write(0), status=None, verdict=None)
+    story.copy("alias", write, 5.5)
+    story.escalate(at, "forget_partial", unanswered)
+    story.op("forget", 10, "x", verdict="partial")
     assert broken(story) == rules
 
 

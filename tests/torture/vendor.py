@@ -5,9 +5,10 @@ import time
 from collections import deque
 
 from gateway.simulator import Simulator
-from tests.torture.history import CREDENTIAL_PREFIX, READS, TEXT_PREFIX, Change, Copy, Showing
+from tests.torture.history import CREDENTIAL_PREFIX, READS, TEXT_PREFIX, Change, Copy, Held, Showing
 
 TEXTS = re.compile(f'{TEXT_PREFIX}[^"]+'.encode())
+_DESTROYING_REQUEST = re.compile(rf"(?:DELETE|PATCH) .*?{CREDENTIAL_PREFIX}(\d+)".encode(), re.DOTALL)
 _SURFACES = {"/v1/memories": "list", "/v1/search": "search"}
 
 
@@ -31,6 +32,10 @@ class WitnessedVendor(Simulator):
         if reply.status == 200 and (request.method == "GET" or request.path == "/v1/search"):
             self._witness_read(number, request, reply)
         return reply
+
+    def note_held(self, request, since):
+        if match := _DESTROYING_REQUEST.match(request):
+            self._recorded.held.append(Held(int(match[1]), since, time.time()))
 
     def witness(self, number=None):
         """Takes down what has changed since the last call. A change with a caller is op `number`'s."""

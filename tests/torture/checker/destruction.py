@@ -8,6 +8,8 @@ from tests.torture.history import FORGETS, WRITES
 
 # The gateways' clock is Redis's, read to the millisecond.
 _EARLY = 0.01
+# From the network's letting go of a request to the vendor's acting on it.
+_DELIVERY = 0.25
 
 
 def check(truth, said, report):
@@ -34,7 +36,31 @@ def _check_destruction(truth, said, report, version, change, sources):
     if _is_asked(truth, version, op, change.time, sources) or _is_doomed(truth, version, change.time, sources):
         return
     detail = f"{version.text!r} was {change.effect} on behalf of op {op.n} ({op.kind} {op.name}, status {op.status})"
-    report.add(2, "wrongly-destroyed", version.key, detail)
+    if not _was_on_its_way(truth, version, change):
+        report.add(2, "wrongly-destroyed", version.key, detail)
+    elif _is_loss_hushed_up(truth, said, version, change, sources):
+        report.add(4, "lost-unnoticed", version.key, f"{detail}, which the network had held, and nobody was told")
+    else:
+        report.accepted["a write was lost to a delete that the network had held since before it"] += 1
+
+
+def _was_on_its_way(truth, version, change):
+    """No proxy can call back what it sent before the text was there."""
+    return any(
+        held.by == change.by and held.start < version.landed and held.end <= change.time < held.end + _DELIVERY
+        for held in truth.history.held
+    )
+
+
+def _is_loss_hushed_up(truth, said, version, change, sources):
+    """The gateway owes an escalation, unless the record is replaced, forgotten or due by its second reading."""
+    read_again = change.time + truth.history.settings["proof_deadline"]
+    others = (*truth.writes_of[version.key], *truth.forgets_of[version.key], *truth.bulks_of[version.owner[0]])
+    later = [op for op in others if op is not version.writer and op.end > version.landed and op.start < read_again]
+    if any(op.acknowledged or op.in_doubt or op.verdict == "violated" for op in later):
+        return False
+    told = any(each["last"] > version.landed for each in said.escalated[version.key])
+    return version.writer.succeeded and not told and not _is_doomed(truth, version, read_again, sources)
 
 
 def _is_asked(truth, version, op, moment, sources):
@@ -51,7 +77,11 @@ def _may_follow(truth, version, op, moment):
     """Whether the forget may count as later than the write. One with no clear reply may take effect at any time."""
     if version.writer.start < op.end:
         return True
-    return op.in_doubt and truth.was_shown(version.text, "by_id", to=op.n, before=moment)
+    if not op.in_doubt:
+        return False
+    # A partial update makes no new record.
+    same_record = version.updates is not None and _may_follow(truth, version.updates, op, moment)
+    return same_record or truth.was_shown(version.text, "by_id", to=op.n, before=moment)
 
 
 def _derives_from(key, roots, sources):
