@@ -209,18 +209,3 @@ async def test_a_write_is_read_again_after_a_forget_whose_job_changed_hands(behi
     assert (await stack.alice.write("newer", id="n")).ruling[1] == "verified"
     await delayed[0]()
     await stack.event("write_withdrawn", record="n", reason="write_lost")
-
-
-async def test_a_forget_keeps_the_latest_text_where_only_the_text_shows_that_a_replica_lags(start):
-    stack = await start(policy={"proof_deadline": 2})
-    await stack.alice.write("first", id="n")
-    stack.sim.set_faults(["replica-lag=600", "no-seq"])
-    await stack.alice.update("n", content="second")
-    stack.sim.requests.clear()
-    forgetting = asyncio.create_task(stack.alice.forget("n"))
-    await until(lambda: sum(path == "/v1/memories/n" for _, path, _ in stack.sim.requests) > 1)
-    stack.sim.set_faults([])
-    stack.sim.catch_up()
-    await forgetting
-    await stack.operate("POST", "restores", json={"record": "n"})
-    assert stack.sim.texts() == ["second"]

@@ -11,8 +11,10 @@ from gateway.guards.tenant import Tenant
 from gateway.index.transaction import Transaction
 from gateway.rules.barriers import Mark, Passage
 from gateway.rules.forgets import BY_ID, ForgetEvidence, Shown, judge_forget
+from gateway.rules.records import unique
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import SUPERSEDED, Reason, Verdict, pending
+from gateway.vendors.client import Caller
 from gateway.vendors.kinds import Kind
 from gateway.vendors.looks import Look, Saw
 from gateway.vendors.operations import OperationFailed
@@ -56,6 +58,8 @@ async def examine(
     target.shown = {BY_ID: reading.by_id(by_name[0])}
     target.shown |= {name: reading.on_surface(name, look) for name, look in zip(surfaces, scans, strict=True)}
     target.shown_as = {name: reading.by_spelling(name, look) for name, look in spellings.items()} | reading.variants
+    if target.control.unseen or target.control.later:
+        await _search_for_later_texts(kind, target, scanner, reading, caller)
     if unread := set(target.spellings) - set(spellings):
         target.shown_as |= dict.fromkeys(unread, Shown.TOO_EARLY)
     evidence = ForgetEvidence(
@@ -70,6 +74,18 @@ async def examine(
     )
     target.judgement = judge_forget(evidence)
     return evidence
+
+
+async def _search_for_later_texts(
+    kind: Kind, target: Target, scanner: Scanner, reading: "_Reading", caller: Caller
+) -> None:
+    """That a search misses the text which a lagging replica showed says nothing of the text that was deleted."""
+    for name in [name for name, surface in kind.surfaces.items() if surface.needs_content]:
+        for text in target.control.later:
+            if target.shown.get(name) is Shown.GONE:
+                target.shown[name] = reading.on_surface(name, await scanner.read(kind, name, target, caller, text))
+        if target.control.unseen and target.shown.get(name) is Shown.GONE:
+            target.shown[name] = Shown.NOT_ASKED
 
 
 async def _has_run(tenant: Tenant, kind: Kind, job: ForgetJob, target: Target, mark: Mark) -> bool:
@@ -133,15 +149,15 @@ class _Reading:
 
     def _is_own(self, hit: Record, *, early: bool) -> bool:
         target, fingerprint = self._target, self._tenant.prints.of_text(hit.content)
-        if target.awaited is not None and not self._is_known(hit) and target.awaited.fingerprint in (None, fingerprint):
-            target.awaited = None
-            return True
-        if target.awaited is not None and target.awaited.fingerprint == fingerprint:
-            target.awaited = None
+        awaited, known = target.awaited, self._is_known(hit)
+        if awaited is not None and (awaited.fingerprint == fingerprint or (awaited.fingerprint is None and not known)):
+            target.awaited, target.control.unseen = None, unique(target.control.unseen, [fingerprint])
+            if not known:
+                return True
         if target.plan is Plan.PASS_ON:
             return False
         # What a read shows from before the forget is an earlier version.
-        return early or hit.content is None or self._is_known(hit) or is_marker(hit.content)
+        return early or hit.content is None or known or is_marker(hit.content)
 
     def _is_marked(self, hit: Record) -> bool:
         call, target = self._kind.tombstone, self._target

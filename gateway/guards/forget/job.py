@@ -56,6 +56,10 @@ class Control(Stored, kw_only=True):
     content: str | None = None
     document: str | None = None
     prints: tuple[str, ...] = ()
+    unseen: tuple[str, ...] = ()
+    """Fingerprints of later texts than `content`, which no read has shown yet."""
+    later: tuple[str, ...] = ()
+    """Those texts, once shown. A search for `content` would not find them."""
     placement: Placement | None = None
     type: str | None = None
     references: tuple[Edge, ...] | None = None

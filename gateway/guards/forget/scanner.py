@@ -18,10 +18,10 @@ Begun = dict[str, asyncio.Task[Look]]
 """Readings for the only target that are under way already, by surface. Each is taken out when it is used."""
 
 
-def query_variables(tenant: Tenant, kind: Kind, target: Target) -> dict[str, Any]:
+def query_variables(tenant: Tenant, kind: Kind, target: Target, text: str | None = None) -> dict[str, Any]:
     control = target.control
     labels = control.placement.labels if control.placement else target.labels
-    return tenant.vendor.variables(kind, target.id, labels, content=control.content)
+    return tenant.vendor.variables(kind, target.id, labels, content=control.content if text is None else text)
 
 
 class Scanner:
@@ -49,8 +49,8 @@ class Scanner:
         """A wave must not fall on the vendor all at once."""
         self._scans: dict[object, asyncio.Future[Look]] = {}
 
-    async def read(self, kind: Kind, name: str, target: Target, caller: Caller) -> Look | None:
-        """None if the query needs the record's text, and that is not known."""
+    async def read(self, kind: Kind, name: str, target: Target, caller: Caller, text: str | None = None) -> Look | None:
+        """None if the query needs the record's text, and that is not known. `text` stands in for the control's."""
         if name in self.begun:
             look = await self.begun.pop(name)
             # It began before the read by id had shown the record, so that it lacks it may only mean that it was early.
@@ -59,7 +59,7 @@ class Scanner:
         surface, vendor, control = kind.surfaces[name], self._tenant.vendor, target.control
         if surface.needs_content and control.content is None:
             return None
-        variables = query_variables(self._tenant, kind, target)
+        variables = query_variables(self._tenant, kind, target, text)
         scan = partial(
             vendor.scan, kind, surface, variables, caller, self._wanted, enough=self._enough, max_pages=self._max_pages
         )

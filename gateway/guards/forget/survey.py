@@ -44,11 +44,17 @@ def may_be_behind(tenant: Tenant, kind: Kind, entry: Entry | None, look: Look) -
     return tenant.passage(last_mutation(kind, entry), look) is Passage.UNKNOWABLE
 
 
-def _shows_an_old_version(tenant: Tenant, kind: Kind, entry: Entry | None, look: Look) -> bool:
-    """With no barrier only the text gives a lagging replica away, and a restore must not bring that text back."""
-    if entry is None or entry.gone or look.record is None or not may_be_behind(tenant, kind, entry, look):
-        return False
-    return tenant.prints.of_text(look.record.content) in entry.prints[:-1]
+def _latest_unseen(tenant: Tenant, kind: Kind, entry: Entry | None, look: Look) -> str | None:
+    """The fingerprint of the record's latest text, if the read may have come from before it."""
+    if entry is None or not entry.prints:
+        return None
+    if not is_behind(tenant, kind, entry, look):
+        if entry.gone or not may_be_behind(tenant, kind, entry, look):
+            return None
+        # With no barrier, only the text gives a lagging replica away.
+        if look.record and tenant.prints.of_text(look.record.content) not in (*entry.prints[:-1], *entry.buried):
+            return None
+    return entry.prints[-1]
 
 
 def survey_caller(job: ForgetJob, target: Target) -> Caller:
@@ -75,7 +81,8 @@ async def read_by_id(tenant: Tenant, job: ForgetJob, target: Target, entry: Entr
         half_seen = unresolved and entry is None and (pause < 0.05 or (bool(job.terms.within) and pause < 1))
         down = look.saw is Saw.OUTAGE and job.original is None
         deadline = max(until, job.started + tenant.policy.proof_deadline) if down and job.sweep else until
-        stale = is_behind(tenant, kind, entry, look) or _shows_an_old_version(tenant, kind, entry, look)
+        unseen = _latest_unseen(tenant, kind, entry, look)
+        stale = is_behind(tenant, kind, entry, look) or (unseen is not None and look.record is not None)
         if not (down or half_seen or stale) or tenant.now() >= deadline:
             break
         await wait_for_barrier(min(pause, deadline - tenant.now()))
@@ -83,7 +90,7 @@ async def read_by_id(tenant: Tenant, job: ForgetJob, target: Target, entry: Entr
     if placement is not None and look.record is None and not tenant.may_see(target.labels, placement.scope):
         # A delete in the wrong scope must not go looking for the record in the right one.
         placement = None
-    target.control = Control(missed=look.saw is Saw.ABSENT, placement=placement)
+    target.control = Control(missed=look.saw is Saw.ABSENT, placement=placement, unseen=(unseen,) if unseen else ())
     target.control.trouble = _TROUBLES.get(look.saw)
     if look.record is not None:
         note_sighting(tenant, target, BY_ID, look.record)
@@ -97,10 +104,14 @@ def note_sighting(tenant: Tenant, target: Target, surface: str | None, record: R
     control, reader = target.control, tenant.vendor.records
     control.missed = False
     control.surfaces = unique(control.surfaces, [surface])
-    control.prints = unique(control.prints, [tenant.prints.of_text(record.content)])
+    fingerprint = tenant.prints.of_text(record.content)
+    control.prints = unique(control.prints, [fingerprint])
     if record.key == target.key:
         target.spellings = tuple(name for name in unique(target.spellings, [record.id]) if name != target.id)
     control.content = record.content if control.content is None else control.content
+    if fingerprint in control.unseen:
+        control.unseen = tuple(each for each in control.unseen if each != fingerprint)
+        control.later = tuple(text for text in unique(control.later, [record.content]) if text != control.content)
     if control.document is None and surface in (BY_ID, None):
         control.document = encode(record.document).decode()
         control.type = reader.type_of(record.kind, record.document)

@@ -1,0 +1,63 @@
+"""A forget whose first reads came from before the record's latest text."""
+
+import asyncio
+
+import pytest
+from aiohttp import web
+
+from tests.support.stack import QUIESCENT
+from tests.support.waiting import until
+
+
+@pytest.mark.parametrize(
+    ("lag", "then", "verdict"),
+    [
+        ([], ["stale-search"], ("unverified", "no_positive_control")),
+        (["no-seq"], ["stale-search"], ("unverified", "no_positive_control")),
+        ([], ["stale-search", "ignored-delete"], ("partial", "copy_remains")),
+        ([], ["ignored-delete"], ("verified", None)),
+    ],
+    ids=["never shown", "never shown, with no barrier", "shown and left in the search", "shown and gone"],
+)
+async def test_a_search_for_an_old_text_is_no_proof_of_the_latest(behind, meddler, lag, then, verdict):
+    stack, deletes = await behind(policy={"reply_deadline": 0.1, "references": QUIESCENT}), []
+    await stack.alice.write("first", id="n")
+    stack.sim.set_faults(["replica-lag=600", *lag])
+    await stack.alice.write("second", id="n")
+
+    def catch_up_at_the_delete(request, _forward):
+        if request.method == "DELETE":
+            stack.sim.set_faults([fault for fault in then if not deletes or fault != "ignored-delete"])
+            stack.sim.catch_up()
+            deletes.append(request)
+
+    meddler.meddle = catch_up_at_the_delete
+    decision = (await stack.alice.forget("n")).decision
+    line = await stack.event(None, decision=decision, cause="request")
+    assert (line["verdict"], line["reason"]) == verdict
+
+
+async def test_the_text_of_a_write_that_lands_after_its_forget_is_searched_for(behind, meddler):
+    stack, held = await behind(policy={"reply_deadline": 0.1, "references": QUIESCENT}), []
+    await stack.alice.write("first", id="n")
+    meddler.meddle = lambda _, forward: None if held else held.append(forward) or web.Response(status=504)
+    assert (await stack.alice.write("second", id="n")).status == 504
+    decision = (await stack.alice.forget("n")).decision
+    stack.sim.set_faults(["stale-search"])
+    await held[0]()
+    assert (await stack.event(None, decision=decision, cause="request"))["reason"] == "copy_remains"
+
+
+async def test_a_forget_keeps_the_latest_text_where_only_the_text_shows_that_a_replica_lags(start):
+    stack = await start(policy={"proof_deadline": 2})
+    await stack.alice.write("first", id="n")
+    stack.sim.set_faults(["replica-lag=600", "no-seq"])
+    await stack.alice.update("n", content="second")
+    stack.sim.requests.clear()
+    forgetting = asyncio.create_task(stack.alice.forget("n"))
+    await until(lambda: sum(path == "/v1/memories/n" for _, path, _ in stack.sim.requests) > 1)
+    stack.sim.set_faults([])
+    stack.sim.catch_up()
+    await forgetting
+    await stack.operate("POST", "restores", json={"record": "n"})
+    assert stack.sim.texts() == ["second"]
