@@ -196,9 +196,9 @@ class Run(Generic[J]):
 
         return await self._step(change, drop)
 
-    async def abandon(self) -> None:
+    async def abandon(self, change: Callable[[Transaction], object] = lambda _txn: None) -> None:
         if self.stored:
-            await self.finish(lambda _txn: None)
+            await self.finish(change)
 
     async def defer(self, due: float, change: Callable[[Transaction], object] = lambda _txn: None) -> None:
         await self._step(change, lambda txn, _stamp: enqueue(txn, self.tenant, self.job, due))

@@ -12,7 +12,7 @@ from gateway.index.steps import Command, Steps
 from gateway.index.transaction import Busy, Known, Transaction
 from gateway.index.watch import Watch
 from gateway.policy.settings import Settings
-from gateway.rules.records import Bar, Entry, Intent, Landing, textless
+from gateway.rules.records import Bar, Entry, Intent, Landing, each_landing, textless
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.visibility import Sighting
 
@@ -124,7 +124,7 @@ class Index:
 
     async def landings(self) -> list[Landing]:
         found = [text async for flat in self._pages("HSCAN", self.keys.landings) for text in flat[1::2]]
-        return [landing for landing in map(Landing.load, found) if landing.until > self.now()]
+        return [each for landing in map(Landing.load, found) for each in each_landing(landing, self.now())]
 
     async def sealed_copy(self, key: str) -> str | None:
         sealed: str | None = (await self.steps.read(("GET", self.keys.copy(key))))[0]

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 from msgspec import field
+from msgspec.structs import replace
 
 from gateway.rules.scope import Placement
 from gateway.rules.stored import Stored
@@ -69,6 +70,8 @@ class Entry(Stored, kw_only=True):
     kind: str
     born: float | None = None
     """When it was last written whole, if a partial update has come since."""
+    kept_text: bool = False
+    """Its last mutation was an update that brought no text."""
     placement: Placement = field(default_factory=Placement)
     type: str | None = None
     sensitive: bool = False
@@ -79,6 +82,8 @@ class Entry(Stored, kw_only=True):
     """Fingerprints of its latest versions, newest last."""
     buried: tuple[str, ...] = ()
     """Fingerprints of forgotten content that this id held before."""
+    buried_names: tuple[str, ...] = ()
+    """The keys of the aliases that it had then, and has no more."""
     buried_until: float | None = None
     references: tuple[Edge, ...] = ()
     deadline: float | None = None
@@ -99,6 +104,18 @@ class Entry(Stored, kw_only=True):
 
     def is_due(self, now: float) -> bool:
         return self.deadline is not None and self.deadline <= now
+
+    def written_after(self, moment: float) -> bool:
+        """Whole, and through the gateway."""
+        return bool(self.generation) and not self.gone and (self.born or self.since) > moment
+
+    def bury(self, prints: Iterable[str], until: float) -> None:
+        self.buried, self.buried_until = with_versions(self.buried, prints), max(self.buried_until or 0, until)
+
+    def accounts_for(self, fingerprint: str | None) -> bool:
+        """Whether a write of this text can bring nothing new: it is the latest text, or one that a forget has taken."""
+        taken = self.gone and self.state is not State.BLOCKED
+        return fingerprint in (self.prints if taken else self.prints[-1:])
 
 
 class Intent(Stored, kw_only=True):
@@ -121,6 +138,20 @@ class Landing(Stored, kw_only=True):
     acknowledged: bool = True
     replaces_since: float | None = None
     """Set for a write of the whole record: when it was admitted."""
+    earlier: tuple["Landing", ...] = ()
+    """Other writes of the id that may land too, newest first."""
+
+
+def each_landing(landing: Landing | None, now: float = 0.0) -> list[Landing]:
+    """The writes that it stands for, and that may still land at `now`."""
+    if landing is None:
+        return []
+    return [each for each in (replace(landing, earlier=()), *landing.earlier) if each.until > now]
+
+
+def as_one_landing(landings: Iterable[Landing]) -> Landing | None:
+    kept = tuple(landings)[:VERSIONS_KEPT]
+    return replace(kept[0], earlier=kept[1:]) if kept else None
 
 
 class Hold(Stored, kw_only=True):

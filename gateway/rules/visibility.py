@@ -19,7 +19,7 @@ class Hidden(StrEnum):
 
 
 class Sighting(Struct, gc=False):
-    """One record as one reply showed it. The index fills in the fields from `entry` on."""
+    """One record as one reply showed it. The index fills in the fields from `entry` to `forgotten_text`."""
 
     key: str
     fingerprint: str | None = None
@@ -33,6 +33,8 @@ class Sighting(Struct, gc=False):
     """Set if the key is only an alias, and `entry` is that of the record that it names."""
     intents: Sequence[Intent] = ()
     forgotten_text: bool = False
+    asked_as: str | None = None
+    """The key by which a read that shows no text asked for it."""
 
 
 def why_hidden(seen: Sighting, reader: Mapping[str, str], isolation: Isolation, now: float) -> Hidden | None:
@@ -73,6 +75,8 @@ def is_stale(seen: Sighting, entry: Entry) -> bool:
 
 
 def _is_buried(seen: Sighting, entry: Entry) -> bool:
+    if seen.asked_as in entry.buried_names:
+        return True
     return seen.fingerprint in entry.buried or (is_stale(seen, entry) and seen.fingerprint not in entry.prints)
 
 

@@ -1,10 +1,11 @@
-"""A forget whose first reads came from before the record's latest text."""
+"""What a replica that lags, or a leftover under an alias, shows of an id that has been written again."""
 
 import asyncio
 
 import pytest
 from aiohttp import web
 
+from gateway.guards.forget.sweep import Sweep
 from tests.support.stack import QUIESCENT
 from tests.support.waiting import until
 
@@ -61,3 +62,35 @@ async def test_a_forget_keeps_the_latest_text_where_only_the_text_shows_that_a_r
     await forgetting
     await stack.operate("POST", "restores", json={"record": "n"})
     assert stack.sim.texts() == ["second"]
+
+
+@pytest.mark.parametrize("step", ["_hand_over", "_empty_the_scope"], ids=["after the list", "before the list"])
+async def test_a_bulk_forget_spares_a_record_that_is_written_again_and_hides_its_old_text(start, monkeypatch, step):
+    stack, go_on = await start(policy={"reply_deadline": 0.1, "proof_deadline": 1}), getattr(Sweep, step)
+    await stack.alice.write("meant", id="n")
+
+    async def overtaken(sweep, *arguments):
+        await until(lambda: stack.tenant.now() > sweep._job.started)
+        stack.sim.set_faults(["replica-lag=600"])
+        await stack.alice.write("later", id="n")
+        await go_on(sweep, *arguments)
+
+    monkeypatch.setattr(Sweep, step, overtaken)
+    await stack.alice.forget_all("user_id=alice")
+    assert (await stack.alice.get("n")).status == 404
+    stack.sim.catch_up()
+    assert (await stack.alice.get("n")).json["content"] == "later"
+
+
+async def test_a_forgotten_record_tells_nothing_by_an_alias_that_its_ids_next_record_lacks(behind, meddler):
+    stack = await behind(policy={"reply_deadline": 0.1})
+    await stack.alice.write("first", id="n", aliases=["old", "kept"])
+    stack.sim.set_faults(["alias-left"])
+    meddler.meddle = lambda request, _: (
+        web.json_response({}) if request.path.endswith("/old") and request.method != "GET" else None
+    )
+    await stack.alice.forget("n")
+    await stack.alice.write("second", id="n", aliases=["kept"])
+    assert (await stack.direct("alice").request("GET", "/v1/memories/old/meta")).status == 200
+    statuses = [(await stack.alice.request("GET", f"/v1/memories/{name}/meta")).status for name in ("old", "kept", "n")]
+    assert statuses == [404, 200, 200]

@@ -102,6 +102,7 @@ class Held:
     """A delete or an overwrite that had left its gateway, and that the network kept from the vendor for a time."""
 
     by: int
+    name: str
     start: float
     end: float
 

@@ -123,17 +123,27 @@ def test_a_forget_with_no_reply_may_take_its_record_after_a_partial_update(story
 
 @table(
     "held, told",
-    ((5.5, 9.9), True, ""),
-    ((5.5, 9.9), False, "lost-unnoticed"),
-    ((9, 9.9), True, "wrongly-destroyed"),
-    ((5.5, 7), True, "wrongly-destroyed"),
+    (("x", 5.5, 9.9), (12, "write_withdrawn"), ""),
+    (("x", 5.5, 9.9), (9, "write_withdrawn"), "lost-unnoticed"),
+    (("x", 5.5, 9.9), (12, "forget_partial"), "lost-unnoticed"),
+    (("y", 5.5, 9.9), (12, "write_withdrawn"), "wrongly-destroyed"),
+    (("x", 9, 9.9), (12, "write_withdrawn"), "wrongly-destroyed"),
+    (("x", 5.5, 7), (12, "write_withdrawn"), "wrongly-destroyed"),
 )
 def test_a_write_may_be_lost_to_a_delete_that_was_on_its_way_if_that_is_escalated(story, held, told, rules):
     forget = story.forget(5, story.write(0))
     story.history.held.append(Held(forget.n, *held))
     story.delete(10, lost := story.write(8), forget)
-    if told:
-        story.escalate(12, "write_withdrawn", lost)
+    story.escalate(*told, lost)
+    assert broken(story) == rules
+
+
+@table("next_write", ({}, ""), ({"lands": None, "status": 422, "verdict": "violated"}, "lost-unnoticed"))
+def test_such_a_loss_needs_no_escalation_once_the_id_is_written_again(story, next_write, rules):
+    forget = story.forget(5, story.write(0))
+    story.history.held.append(Held(forget.n, "x", 5.5, 9.9))
+    story.delete(10, story.write(8), forget)
+    story.write(12, **next_write)
     assert broken(story) == rules
 
 

@@ -8,7 +8,9 @@ from gateway.simulator import Simulator
 from tests.torture.history import CREDENTIAL_PREFIX, READS, TEXT_PREFIX, Change, Copy, Held, Showing
 
 TEXTS = re.compile(f'{TEXT_PREFIX}[^"]+'.encode())
-_DESTROYING_REQUEST = re.compile(rf"(?:DELETE|PATCH) .*?{CREDENTIAL_PREFIX}(\d+)".encode(), re.DOTALL)
+_DESTROYING_REQUEST = re.compile(
+    rf"(?:DELETE|PATCH) /v1/memories/(\S+) .*?{CREDENTIAL_PREFIX}(\d+)".encode(), re.DOTALL
+)
 _SURFACES = {"/v1/memories": "list", "/v1/search": "search"}
 
 
@@ -35,7 +37,7 @@ class WitnessedVendor(Simulator):
 
     def note_held(self, request, since):
         if match := _DESTROYING_REQUEST.match(request):
-            self._recorded.held.append(Held(int(match[1]), since, time.time()))
+            self._recorded.held.append(Held(int(match[2]), match[1].decode(), since, time.time()))
 
     def witness(self, number=None):
         """Takes down what has changed since the last call. A change with a caller is op `number`'s."""

@@ -149,9 +149,9 @@ class _Reading:
 
     def _is_own(self, hit: Record, *, early: bool) -> bool:
         target, fingerprint = self._target, self._tenant.prints.of_text(hit.content)
-        awaited, known = target.awaited, self._is_known(hit)
-        if awaited is not None and (awaited.fingerprint == fingerprint or (awaited.fingerprint is None and not known)):
-            target.awaited, target.control.unseen = None, unique(target.control.unseen, [fingerprint])
+        known = self._is_known(hit)
+        if target.saw_land(fingerprint, may_be_new=not known):
+            target.control.unseen = unique(target.control.unseen, [fingerprint])
             if not known:
                 return True
         if target.plan is Plan.PASS_ON:

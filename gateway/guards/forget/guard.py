@@ -3,7 +3,7 @@
 from gateway.guards.alarms import Meanwhile
 from gateway.guards.answers import Answer
 from gateway.guards.forget.checking import MOST_ATTEMPTS, examine, forget_again, is_current, open_targets
-from gateway.guards.forget.hiding import hide, note_doubt
+from gateway.guards.forget.hiding import hide, note_doubts
 from gateway.guards.forget.job import ForgetJob, Plan, Target
 from gateway.guards.forget.planning import prepare
 from gateway.guards.forget.scanner import Scanner, Wave
@@ -40,7 +40,7 @@ async def run_forget(run: Run[ForgetJob], imitation: Reply | None = None, wave: 
             sent = await send(run, resumed=resumed)
             _refuse_if_nothing_was_accepted(job, sent)
         except (Refusal, VendorRefused) as refusal:
-            await run.abandon()
+            await run.abandon(lambda txn: note_doubts(txn, run))
             return run.conclude(refusal)
         _judge_the_unsent(run)
         # With no request of its own, the job tells its sweep of a vendor that took nothing.
@@ -169,8 +169,7 @@ async def _step_aside(run: Run[ForgetJob]) -> None:
     def change(txn: Transaction) -> list[Target]:
         if run.overdue:
             run.release_all(txn)
-            for target in run.job.targets:
-                note_doubt(txn, run.tenant, target)
+            note_doubts(txn, run)
         return [target for target in open_targets(run.job) if target.hidden and not is_current(txn, run.job, target)]
 
     for target in await run.commit(change):

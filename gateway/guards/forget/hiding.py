@@ -45,7 +45,8 @@ def hide(txn: Transaction, run: Run[ForgetJob], *, settling: bool = False) -> No
                 bar_text(txn, tenant, job, target, entry)
         elif before is not None and _is_erased_subjects(job, before):
             _drop_the_copy(txn, target.key, before)
-        note_doubt(txn, tenant, target)
+        elif target.plan is Plan.SKIP and target.written_by is not None:
+            bury_replaced_texts(txn, tenant, target.key, target.written_by)
         if job.sweep is not None:
             untouched = target.plan is Plan.UNREACHABLE or (target.active and target.mark is None)
             if untouched and not target.only_as_indexed:
@@ -56,14 +57,23 @@ def hide(txn: Transaction, run: Run[ForgetJob], *, settling: bool = False) -> No
             )
     if job.sweep is not None:
         SweepState(tenant.index, job.sweep).count(txn, "sending", -1)
+    note_doubts(txn, run)
     job.phase, txn.must_replicate = "checking", not job.is_late
 
 
-def note_doubt(txn: Transaction, tenant: Tenant, target: Target) -> None:
-    """The next write of the id is read again, once a delete that was never answered can no longer land."""
-    entry = txn.entry(target.key) if target.doubtful else None
-    if entry is not None and entry.gone:
-        txn.put_entry(target.key, replace(entry, doubt_until=txn.now + tenant.policy.proof_deadline))
+def bury_replaced_texts(txn: Transaction, tenant: Tenant, key: str, meant_until: float) -> None:
+    """A record that was written again is spared, but a lagging replica can still show the text that was meant."""
+    entry = txn.entry(key)
+    if entry is not None and entry.written_after(meant_until) and not {*entry.prints[:-1]} <= {*entry.buried}:
+        entry.bury(entry.prints[:-1], txn.now + tenant.burial(entry.kind))
+        txn.put_entry(key, entry)
+
+
+def note_doubts(txn: Transaction, run: Run[ForgetJob]) -> None:
+    """The next write of an id is read again, once a delete that was never answered can no longer land."""
+    for target in run.job.targets:
+        if target.doubtful and (entry := txn.entry(target.key)) is not None:
+            txn.put_entry(target.key, replace(entry, doubt_until=txn.now + run.tenant.policy.proof_deadline))
 
 
 def _is_erased_subjects(job: ForgetJob, entry: Entry) -> bool:
@@ -109,9 +119,7 @@ def _forgotten_entry(txn: Transaction, run: Run[ForgetJob], target: Target, befo
     entry.placement = control.placement or (before.placement if before else tenant.profile.scope.place(target.labels))
     entry.type = control.type or entry.type
     entry.spellings = tuple(name for name in unique([target.id], target.spellings) if name != entry.id)
-    entry.prints = with_versions(
-        entry.prints, [(target.awaited.fingerprint if target.awaited else None), *texts_of(tenant, target)]
-    )
+    entry.prints = with_versions(entry.prints, [*target.awaited_prints, *texts_of(tenant, target)])
     if control.references is not None and not is_marker(control.content):
         entry.references = tuple(dict.fromkeys((*entry.references, *control.references)))
     if state is State.DELETED:

@@ -1,7 +1,7 @@
 """The forget of some records, as it is stored between its steps."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import StrEnum
 from typing import Literal, Self
 
@@ -15,7 +15,7 @@ from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.rules.barriers import Mark
 from gateway.rules.forgets import Shown
-from gateway.rules.records import Edge, Entry, Landing, Mode
+from gateway.rules.records import Edge, Entry, Landing, Mode, as_one_landing, each_landing
 from gateway.rules.scope import Labels, Placement
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import PENDING, Judgement, Reason
@@ -110,6 +110,23 @@ class Target(Stored, kw_only=True):
     @property
     def active(self) -> bool:
         return self.plan in (Plan.FORGET, Plan.PASS_ON)
+
+    @property
+    def awaited_prints(self) -> list[str | None]:
+        return [each.fingerprint for each in each_landing(self.awaited)]
+
+    def stop_awaiting(self, is_over: Callable[[Landing], bool]) -> bool:
+        """True if there was such a write."""
+        landings = each_landing(self.awaited)
+        rest = [each for each in landings if not is_over(each)]
+        self.awaited = as_one_landing(rest)
+        return len(rest) < len(landings)
+
+    def saw_land(self, fingerprint: str | None, *, may_be_new: bool) -> bool:
+        """True if an awaited write has this text. One whose text is not known in advance is taken for any new one."""
+        return self.awaited is not None and self.stop_awaiting(
+            lambda each: each.fingerprint == fingerprint or (each.fingerprint is None and may_be_new)
+        )
 
 
 class StoredRequest(Stored, kw_only=True):

@@ -9,7 +9,7 @@ from gateway.guards.tenant import Tenant
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.rules.forgets import Graph, choose_mode
-from gateway.rules.records import Entry, Landing, Mode, State
+from gateway.rules.records import Entry, Landing, Mode, State, as_one_landing, each_landing
 from gateway.rules.scope import is_owned, keeps
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import PENDING, Reason, Refusal, Verdict, unverified
@@ -71,7 +71,7 @@ async def _hold_and_read(run: Run[ForgetJob], patience: float, ahead: ReadAhead)
 
     async def read(target: Target) -> Look | None:
         entry, landing = entries[target.key], landings[target.key]
-        target.awaited = landing if landing is not None and landing.until > tenant.now() else None
+        target.awaited = landing and as_one_landing(each_landing(landing, tenant.now()))
         if _has_moved_on(job, target, entry, tenant.now()):
             target.plan = Plan.SKIP
             return None
@@ -84,11 +84,10 @@ async def _hold_and_read(run: Run[ForgetJob], patience: float, ahead: ReadAhead)
 def _has_moved_on(job: ForgetJob, target: Target, entry: Entry | None, now: float) -> bool:
     if target.generation is not None and (entry is None or entry.generation != target.generation):
         return True
-    written = (entry.born or entry.since) if entry and entry.generation and not entry.gone else 0
-    if target.written_by is not None and written > target.written_by:
+    if target.written_by is not None and entry is not None and entry.written_after(target.written_by):
         return True
-    lost = target.awaited if job.is_late and target.awaited and not target.awaited.acknowledged else None
-    if lost and entry and (job.terms.cause is Cause.EXPIRY or _may_bring_a_new_life(lost, entry)):
+    lost = [each for each in each_landing(target.awaited) if not each.acknowledged] if job.is_late else ()
+    if entry and any(job.terms.cause is Cause.EXPIRY or _may_bring_a_new_life(each, entry) for each in lost):
         # The record is hidden, and its late work comes round again.
         return True
     return job.terms.cause is Cause.EXPIRY and not (entry and not entry.gone and entry.is_due(now))
@@ -98,7 +97,7 @@ def _may_bring_a_new_life(lost: Landing, entry: Entry) -> bool:
     """Even a write that was admitted before the record's own may land after it."""
     if lost.replaces_since is None:
         return False
-    return lost.replaces_since > entry.since or lost.fingerprint not in entry.prints
+    return lost.replaces_since > entry.since or not entry.accounts_for(lost.fingerprint)
 
 
 def _follow_aliases(tenant: Tenant, job: ForgetJob, entries: Entries, looks: list[Look | None]) -> bool:
@@ -119,12 +118,12 @@ def _follow_aliases(tenant: Tenant, job: ForgetJob, entries: Entries, looks: lis
 
 
 def plan_for(tenant: Tenant, job: ForgetJob, target: Target, entry: Entry | None, look: Look) -> Plan:
-    if target.awaited is not None and look.record is not None:
-        shown, awaited = target.control.prints[0], target.awaited.fingerprint
-        if awaited == shown or (awaited is None and (entry is None or shown not in entry.prints[:-1])):
-            target.awaited = None
+    landed, updates_only = False, all(each.replaces_since is None for each in each_landing(target.awaited))
+    if look.record is not None:
+        shown = target.control.prints[0]
+        landed = target.saw_land(shown, may_be_new=entry is None or shown not in entry.prints[:-1])
     if job.is_late:
-        return _late_plan(tenant, target, entry, look)
+        return _late_plan(tenant, target, entry, look, updated=landed and updates_only)
     if look.unanswered:
         if job.original is not None and not job.container:
             look.relay_if_unanswered()
@@ -135,8 +134,7 @@ def plan_for(tenant: Tenant, job: ForgetJob, target: Target, entry: Entry | None
         return verdict
     if look.record is not None:
         return _plan_for_found(tenant, job, target, entry, look)
-    if target.awaited is not None and not tenant.may_see(target.labels, target.awaited.placement.scope):
-        target.awaited = None
+    target.stop_awaiting(lambda each: not tenant.may_see(target.labels, each.placement.scope))
     if entry is None or entry.state is State.MISSED:
         return Plan.PASS_ON if target.awaited is None else Plan.FORGET
     if not _may_speak_for(tenant, job, target, entry):
@@ -203,15 +201,15 @@ def _repeat(target: Target, entry: Entry) -> Plan:
     return Plan.REPEAT
 
 
-def _late_plan(tenant: Tenant, target: Target, entry: Entry | None, look: Look) -> Plan:
-    """Nobody has just asked for this delete, so it takes only content that the index knows."""
+def _late_plan(tenant: Tenant, target: Target, entry: Entry | None, look: Look, *, updated: bool) -> Plan:
+    """Nobody has just asked for this delete, so it takes only content that the index knows, or a lost update of it."""
     record, control = look.record, target.control
     if is_behind(tenant, tenant.profile.kind(target.kind), entry, look):
         target.control = Control(trouble=Reason.BARRIER_NOT_PASSED)
         return Plan.FORGET
     if record is None or entry is None:
         return Plan.FORGET
-    if record.key == target.key and (control.prints[0] in entry.prints or is_marker(record.content)):
+    if record.key == target.key and (updated or control.prints[0] in entry.prints or is_marker(record.content)):
         return Plan.FORGET
     target.judgement = PENDING._replace(reason=Reason.OTHER_CONTENT)
     return Plan.SKIP

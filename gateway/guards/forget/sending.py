@@ -83,7 +83,7 @@ async def _spare_new_content(tenant: Tenant, job: ForgetJob) -> VendorError | Ve
         if look.saw is Saw.OUTAGE:
             return VendorError(Reason.VENDOR_UNREACHABLE, sent=False)
         content = look.record.content if look.record else None
-        known = (*target.control.prints, *target.indexed, (target.awaited.fingerprint if target.awaited else None))
+        known = (*target.control.prints, *target.indexed, *target.awaited_prints)
         if content is not None and not is_marker(content) and tenant.prints.of_text(content) not in known:
             target.plan, target.judgement = Plan.SKIP, pending(Reason.OTHER_CONTENT)
     return None

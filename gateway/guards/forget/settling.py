@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from gateway.audit.decisions import Decision, timestamp
 from gateway.guards.forget.checking import is_current
-from gateway.guards.forget.hiding import bar_text, note_doubt, texts_of
+from gateway.guards.forget.hiding import bar_text, note_doubts, texts_of
 from gateway.guards.forget.job import Cause, ForgetJob, Plan, Target, Terms
 from gateway.guards.jobs import Job, Run
 from gateway.guards.schedule import save_entry
@@ -53,6 +53,7 @@ def settle(txn: Transaction, run: Run[ForgetJob]) -> tuple[Judgement, str | None
     """The worst verdict, and the receipt."""
     tenant, job = run.tenant, run.job
     outcomes = [(target, outcome) for target in job.targets if (outcome := _settle_one(txn, run, target)) is not None]
+    note_doubts(txn, run)
     reported = [(target, outcome) for target, outcome in outcomes if target.plan not in (Plan.REPEAT, Plan.UNREACHABLE)]
     doubts = [unverified(job.terms.doubt)] if job.terms.doubt else []
     judgement = worst([*(outcome for _, outcome in outcomes), *doubts], default=ABSENT)
@@ -154,7 +155,6 @@ def _settle_one(txn: Transaction, run: Run[ForgetJob], target: Target) -> Judgem
     stone.at_vendor = target.at_vendor if target.mark is not None else stone.at_vendor
     save_entry(txn, tenant, target.key, entry, job.caller_for(target))
     bar_text(txn, tenant, job, target, entry)
-    note_doubt(txn, tenant, target)
     if target.plan is Plan.FORGET and txn.landing(target.key) is not None:
         txn.put_landing(target.key, None)
     return judgement

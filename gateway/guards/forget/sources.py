@@ -3,9 +3,11 @@
 import asyncio
 import math
 import secrets
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
+from gateway.guards.forget.hiding import bury_replaced_texts
 from gateway.guards.forget.job import Target, target_of
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
@@ -100,6 +102,7 @@ class Search:
             if mark is not None and (passage := tenant.passage(mark, look)) is not Passage.PASSED:
                 self.doubt = Reason.BARRIER_NOT_PASSED if passage is Passage.NOT_YET else Reason.NO_BARRIER
             entries = await tenant.index.entries([hit.key for hit in look.records])
+            await self._spare(zip((hit.key for hit in look.records), entries, strict=True))
             hits = [hit for hit, entry in zip(look.records, entries, strict=True) if self._is_meant(hit, entry, look)]
             yield [
                 Target(
@@ -122,14 +125,18 @@ class Search:
         if entry is None:
             return True
         if not entry.gone:
-            return self._is_old_enough(entry)
+            return not entry.written_after(self.before)
         soft = entry.tombstone is not None and entry.tombstone.at_vendor == "soft"
         expected = soft or is_marker(hit.content) or is_stale(Sighting(hit.key, None, position=look.position), entry)
         # Anything else is text that has come back, or new content.
         return not (expected and is_finished(entry, self.mode))
 
-    def _is_old_enough(self, entry: Entry) -> bool:
-        return entry.gone or not entry.generation or (entry.born or entry.since) <= self.before
+    async def _spare(self, entries: Iterable[tuple[str, Entry | None]]) -> None:
+        for key, entry in entries:
+            if entry is not None and entry.written_after(self.before) and len(entry.prints) > 1:
+                await self.tenant.index.transact(
+                    partial(bury_replaced_texts, tenant=self.tenant, key=key, meant_until=self.before)
+                )
 
     async def indexed(self, *, as_each_owner: bool) -> AsyncIterator[list[Target]]:
         """What the index knows, with tombstones and records that the vendor hides. Notes each context it meets."""
@@ -138,6 +145,7 @@ class Search:
             inside = [(key, entry) for key, entry in page if keeps(self.scope, entry.placement.labels)]
             if not as_each_owner:
                 inside = [pair for pair in inside if self.tenant.may_see(self.caller.labels, pair[1].placement.scope)]
+            await self._spare(inside)
             contexts |= {tuple(entry.placement.labels.items()): entry.placement.labels for _, entry in inside}
             yield [
                 Target(
@@ -149,7 +157,7 @@ class Search:
                     labels=entry.placement.labels if as_each_owner else self.caller.labels,
                 )
                 for key, entry in inside
-                if not is_finished(entry, self.mode) and self._is_old_enough(entry)
+                if not is_finished(entry, self.mode) and not entry.written_after(self.before)
             ]
         self.contexts = list(contexts.values())
 

@@ -100,7 +100,7 @@ async def _judge(tenant: Tenant, call: Call, sieve: Sieve, reply: Reply, asked: 
             Reason.UNREADABLE_REPLY, "It is not JSON, or is too large, so it cannot be filtered.", sent=True
         )
     hits = find_hits(tenant.profile, tenant.vendor.records, call.route, reply.view, sieve.reader, asked)
-    return await sieve.judge(hits, position_of(call.kind.read_barrier, reply))
+    return await sieve.judge(hits, position_of(call.kind.read_barrier, reply), asked)
 
 
 def _tombstone(tenant: Tenant, sieve: Sieve, entry: Entry | None) -> str | None:

@@ -37,12 +37,15 @@ class Sieve(Struct):
     """The scope that the request filters by."""
     started: float
 
-    async def judge(self, hits: list[Hit], position: int | None) -> list[Judged]:
+    async def judge(self, hits: list[Hit], position: int | None, asked: str | None) -> list[Judged]:
         if not hits:
             return []
         tenant, call = self.tenant, self.call
         reader_tag = tenant.owner_tag(self.reader)
         judged = self._sightings(hits, position, reader_tag)
+        for each in judged if asked is not None else ():
+            if each.hit.record.content is None:
+                each.asked_as = call.kind.key_of(asked or "")
         for pause in pauses(0.002, 0.05):
             await tenant.index.look_up(judged)
             hidden = self._apply_rules(judged, now := tenant.now())

@@ -9,7 +9,7 @@ from gateway.guards.write.asking import inherit, is_sensitive
 from gateway.guards.write.job import Item, WriteJob
 from gateway.index.transaction import Busy, Transaction
 from gateway.rules.lifecycle import REFUSES_REFERENCES
-from gateway.rules.records import Entry, Intent, Mode, State
+from gateway.rules.records import Entry, Intent, Landing, Mode, State, each_landing
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.visibility import Sighting, is_same_record
@@ -109,13 +109,15 @@ def _register(
 
 def _awaits_a_lost_write(txn: Transaction, key: str, entry: Entry | None) -> bool:
     """Until a write whose reply was lost is found, the scope and TTL that an update must keep are not known."""
-    landing = txn.landing(key)
-    if landing is None or landing.acknowledged or landing.until <= txn.now:
-        return False
-    if landing.replaces_since is None:
+    lost = [each for each in each_landing(txn.landing(key), txn.now) if not each.acknowledged]
+    return any(_may_change(each, entry, txn.now) for each in lost)
+
+
+def _may_change(lost: Landing, entry: Entry | None, now: float) -> bool:
+    if lost.replaces_since is None:
         # The text of a lost update would pass for content from around the gateway, which has no deadline.
-        return entry is not None and entry.is_due(txn.now)
-    return entry is None or entry.since < landing.replaces_since
+        return entry is not None and entry.is_due(now)
+    return entry is None or entry.since < lost.replaces_since
 
 
 def _is_contained_from(tenant: Tenant, job: WriteJob, entry: Entry | None) -> bool:

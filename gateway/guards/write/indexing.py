@@ -8,9 +8,9 @@ from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import Item, WriteJob, Written
 from gateway.index.transaction import Transaction
 from gateway.rules.lifecycle import FORGOTTEN, Event, after
-from gateway.rules.records import Edge, Entry, State, Tombstone, unique, with_versions
+from gateway.rules.records import VERSIONS_KEPT, Edge, Entry, State, Tombstone, each_landing, unique, with_versions
 from gateway.rules.scope import keeps
-from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Verdict
+from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Reason, Verdict, unverified
 from gateway.rules.writes import OWN_WORK, Origin
 
 
@@ -25,8 +25,8 @@ def enter(txn: Transaction, run: Run[WriteJob], written: Written, *, was_bound: 
     if _is_superseded(txn, job, written, current, was_bound):
         written.bound = was_bound
         if not was_bound and current is not None:
-            _bury_the_overtaken(txn, tenant, written.key, current, job.items[written.item].fingerprint)
-        return SUPERSEDED
+            _bury_the_overtaken(txn, tenant, written.key, current, job.items[written.item])
+        return unverified(Reason.OUTCOME_UNKNOWN) if final and written.may_be_last and not was_bound else SUPERSEDED
     if not was_bound:
         written.before = current
         if (origin := _correct_origin(job, written, current)) is not written.origin:
@@ -36,8 +36,8 @@ def enter(txn: Transaction, run: Run[WriteJob], written: Written, *, was_bound: 
     caller = job.caller_for(job.items[written.item])
     if written.bound:
         entry = new_entry(tenant, job, written, judgement, txn.now)
-        if was_bound and current is not None and entry.slides_by and current.deadline and entry.deadline:
-            entry.deadline = max(entry.deadline, current.deadline)
+        if was_bound and current is not None:
+            _keep_what_others_added(entry, current)
         save_entry(txn, tenant, written.key, entry, caller)
         if final and judgement.verdict is not Verdict.VIOLATED:
             _note_side_effects(txn, tenant, job, written)
@@ -48,12 +48,25 @@ def enter(txn: Transaction, run: Run[WriteJob], written: Written, *, was_bound: 
     return judgement
 
 
-def _bury_the_overtaken(txn: Transaction, tenant: Tenant, key: str, entry: Entry, fingerprint: str | None) -> None:
+def _bury_the_overtaken(txn: Transaction, tenant: Tenant, key: str, entry: Entry, item: Item) -> None:
     """Its text is in no entry, and a lagging replica may yet show it."""
-    if fingerprint is not None and fingerprint not in (*entry.prints, *entry.buried):
-        entry.buried = with_versions(entry.buried, [fingerprint])
-        entry.buried_until = max(entry.buried_until or 0, txn.now + tenant.policy.proof_deadline)
-        txn.put_entry(key, entry)
+    if item.fingerprint is None or item.fingerprint in (*entry.prints, *entry.buried):
+        return
+    if entry.gone and item.update is not None:
+        # It can only have changed the record that is gone, so the rechecks must know the text for that record's.
+        entry.prints = with_versions([item.fingerprint], entry.prints[1 - VERSIONS_KEPT :])
+    else:
+        entry.bury([item.fingerprint], txn.now + tenant.policy.proof_deadline)
+    txn.put_entry(key, entry)
+
+
+def _keep_what_others_added(entry: Entry, current: Entry) -> None:
+    """Reads and forgets change an entry while its write is still being checked."""
+    if entry.slides_by and current.deadline and entry.deadline:
+        entry.deadline = max(entry.deadline, current.deadline)
+    if current.buried_until is not None:
+        entry.bury([each for each in current.buried if each not in entry.prints[-1:]], current.buried_until)
+    entry.doubt_until = current.doubt_until or entry.doubt_until
 
 
 def _note_side_effects(txn: Transaction, tenant: Tenant, job: WriteJob, written: Written) -> None:
@@ -81,10 +94,8 @@ def _correct_origin(job: WriteJob, written: Written, known: Entry | None) -> Ori
 
 def _is_superseded(txn: Transaction, job: WriteJob, written: Written, current: Entry | None, was_bound: bool) -> bool:
     if was_bound:
-        landing = txn.landing(written.key)
-        overtaken = (
-            landing is not None and landing.job != job.id and landing.until > txn.now and not landing.acknowledged
-        )
+        landings = each_landing(txn.landing(written.key), txn.now)[:1]
+        overtaken = any(each.job != job.id and not each.acknowledged for each in landings)
         return (
             current is None
             or current.generation != job.id
@@ -155,10 +166,15 @@ def _carry_over(tenant: Tenant, entry: Entry, before: Entry, prints: tuple[str, 
     """A lagging replica or index can still show what the id held before it was forgotten."""
     until = before.buried_until
     buried = before.buried if until is not None and until > now else ()
+    names = before.buried_names if until is not None and until > now else ()
     escapes = before.state is State.CONTAINED and not keeps(before.placement.scope, entry.placement.scope)
     if before.gone or before.is_due(now) or escapes:
         buried, until = with_versions(buried, before.prints), now + tenant.burial(before.kind)
+        names = unique(map(tenant.profile.key_of, before.spellings), names)[: tenant.limits.references]
         entry.prints = prints
+    if names:
+        own = {*map(tenant.profile.key_of, (entry.id, *entry.spellings))}
+        entry.buried_names = tuple(name for name in names if name not in own)
     entry.buried = tuple(fingerprint for fingerprint in buried if fingerprint not in prints)
     entry.buried_until = until if entry.buried or (until or 0) > now else None
     if before.doubt_until is not None and before.doubt_until > now:
@@ -169,6 +185,7 @@ def _keep_the_rest(entry: Entry, item: Item, before: Entry, *, refused: bool) ->
     update = item.update
     replaced = update.edge_types if update else ()
     entry.type, entry.born = entry.type or before.type, before.born or before.since
+    entry.kept_text = item.content is None
     entry.spellings = tuple(name for name in unique([before.id], before.spellings, entry.spellings) if name != entry.id)
     entry.prints = with_versions(before.prints, entry.prints)
     kept = [edge for edge in before.references if edge.type not in replaced]

@@ -6,7 +6,7 @@ from gateway.guards.jobs import Job
 from gateway.guards.tenant import Tenant
 from gateway.index.transaction import IN_FLIGHT, Transaction
 from gateway.rules.barriers import Mark
-from gateway.rules.records import Edge, Entry, textless
+from gateway.rules.records import Edge, Entry, as_one_landing, each_landing, textless
 from gateway.rules.scope import Placement
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import PENDING, Judgement
@@ -72,6 +72,8 @@ class Written(Stored, kw_only=True):
     bound: bool = False
     """The index has it under this job's generation."""
     before: Entry | None = None
+    may_be_last: bool = False
+    """A later write of its id has been entered, yet a read has shown this one's text since."""
     outlived: str | None = None
     """The generation of a write that was admitted later, and that the vendor applied first."""
     judgement: Judgement = PENDING
@@ -113,13 +115,13 @@ class WriteJob(Job, kw_only=True):
         for target in {target for item in self.items for target in item.pins}:
             txn.pin(target, self.id, pinned=False)
         for key in self.landings:
-            landing = txn.landing(key)
+            landings = each_landing(txn.landing(key))
             entry = None if key.startswith(IN_FLIGHT) else txn.entry(key)
             # A forget that overtook this write is still waiting for it, and will clear the landing itself.
             awaited = entry is not None and entry.tombstone is not None and entry.tombstone.judgement is None
             awaited &= not any(written.key == key and written.resolved is not None for written in self.written)
-            if landing is not None and landing.job == self.id and not awaited:
-                txn.put_landing(key, None)
+            if any(each.job == self.id for each in landings) and not awaited:
+                txn.put_landing(key, as_one_landing(each for each in landings if each.job != self.id))
 
 
 def describe(placement: Placement | None, ttl: float | None) -> dict[str, Any]:

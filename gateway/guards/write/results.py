@@ -1,20 +1,16 @@
 """Which records a write made: from the vendor's reply, or else by looking for them."""
 
-import contextlib
-
-from gateway.guards.forget.survey import last_mutation
 from gateway.guards.operations import is_queued
 from gateway.guards.tenant import Tenant
-from gateway.guards.write.asking import inherit
 from gateway.guards.write.job import Item, WriteJob, Written
-from gateway.rules.barriers import Mark, Passage
-from gateway.rules.records import Entry, State, unique
-from gateway.rules.verdicts import Refusal
+from gateway.guards.write.ordering import is_overtaken, settle_the_order
+from gateway.rules.barriers import Mark
+from gateway.rules.records import unique
 from gateway.rules.visibility import Sighting
 from gateway.rules.writes import Origin
 from gateway.vendors.bodies import text_of
 from gateway.vendors.kinds import Kind, Results
-from gateway.vendors.looks import Look, Saw
+from gateway.vendors.looks import Look
 from gateway.vendors.requests import Call
 from gateway.vendors.selectors import as_list, holds, select, select_each
 from gateway.vendors.wire import Reply, View
@@ -105,35 +101,13 @@ async def locate(tenant: Tenant, job: WriteJob, number: int) -> Written | None:
             else:
                 origin = Origin.MERGED if known else Origin.UNKNOWN
             written = Written(item=number, id=item.id or hit.id, key=hit.key, origin=origin, before=entry)
-            if entry is not None and _is_overtaken_by_a_write(job, item, entry):
+            if entry is not None and is_overtaken(job, item, entry):
                 look = await tenant.vendor.get(kind, written.id, job.caller_for(item))
-                if not _settle_the_order(tenant, job, written, entry, look):
+                if not settle_the_order(tenant, job, written, entry, look):
                     return None
             job.mark = _mark_of_finding(tenant, job, item, look)
             return written
     return None
-
-
-def _is_overtaken_by_a_write(job: WriteJob, item: Item, entry: Entry) -> bool:
-    """A forget has waited for this write, and its word stands whichever the vendor applied first."""
-    if item.id is None or not entry.generation or entry.since <= job.started:
-        return False
-    written = not entry.gone or (entry.state is State.BLOCKED and item.update is None)
-    return written and item.fingerprint not in (None, *entry.prints, *entry.buried)
-
-
-def _settle_the_order(tenant: Tenant, job: WriteJob, written: Written, later: Entry, look: Look) -> bool:
-    """Text that shows past the later write's barrier has landed after it. False if the look came too early to tell."""
-    item = job.items[written.item]
-    passage = tenant.passage(last_mutation(tenant.profile.kind(job.kind), later), look)
-    if look.saw is Saw.OUTAGE or passage is Passage.NOT_YET:
-        return False
-    if passage is Passage.PASSED and look.record and tenant.prints.of_text(look.record.content) == item.fingerprint:
-        with contextlib.suppress(Refusal):
-            if item.update is not None:
-                item.asked, item.update.before = inherit(tenant, item, item.update, later, job.started), later
-            written.outlived = later.generation
-    return True
 
 
 def _mark_of_finding(tenant: Tenant, job: WriteJob, item: Item, look: Look) -> Mark:

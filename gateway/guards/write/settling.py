@@ -9,7 +9,7 @@ from gateway.guards.write.indexing import enter
 from gateway.guards.write.job import WriteJob, Written
 from gateway.guards.write.reporting import about_reanimation, about_write
 from gateway.index.transaction import IN_FLIGHT, Transaction
-from gateway.rules.records import Landing
+from gateway.rules.records import Landing, as_one_landing, each_landing
 from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Reason, Refusal, Verdict, give_up, worst
 from gateway.rules.writes import OWN_WORK, Origin
 from gateway.vendors.wire import Reply
@@ -53,7 +53,8 @@ def _announce_landings(txn: Transaction, run: Run[WriteJob]) -> None:
             acknowledged=job.acknowledged,
             replaces_since=None if item.update else job.started,
         )
-        txn.put_landing(key, landing)
+        others = [each for each in each_landing(txn.landing(key), txn.now) if each.job != job.id]
+        txn.put_landing(key, as_one_landing([landing, *others]))
 
 
 async def settle(run: Run[WriteJob], reply: Reply | None) -> bool:

@@ -47,7 +47,9 @@ def _check_destruction(truth, said, report, version, change, sources):
 def _was_on_its_way(truth, version, change):
     """No proxy can call back what it sent before the text was there."""
     return any(
-        held.by == change.by and held.start < version.landed and held.end <= change.time < held.end + _DELIVERY
+        (held.by, key_of(held.name)) == (change.by, version.key)
+        and held.start < version.landed
+        and held.end <= change.time < held.end + _DELIVERY
         for held in truth.history.held
     )
 
@@ -57,9 +59,12 @@ def _is_loss_hushed_up(truth, said, version, change, sources):
     read_again = change.time + truth.history.settings["proof_deadline"]
     others = (*truth.writes_of[version.key], *truth.forgets_of[version.key], *truth.bulks_of[version.owner[0]])
     later = [op for op in others if op is not version.writer and op.end > version.landed and op.start < read_again]
-    if any(op.acknowledged or op.in_doubt or op.verdict == "violated" for op in later):
+    if any(
+        key_of(each.key) == version.key and each.time > change.time for op in later for each in truth.changes_by[op.n]
+    ):
         return False
-    told = any(each["last"] > version.landed for each in said.escalated[version.key])
+    since = {"write_withdrawn": change.time, "write_unverified": version.landed}
+    told = any(each["last"] >= since.get(each["event"], math.inf) for each in said.escalated[version.key])
     return version.writer.succeeded and not told and not _is_doomed(truth, version, read_again, sources)
 
 

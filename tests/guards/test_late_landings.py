@@ -1,0 +1,188 @@
+"""A mutation that reaches the vendor after others that were sent later."""
+
+import asyncio
+
+import pytest
+from aiohttp import web
+
+from gateway.guards.jobs import Run
+from tests.support.stack import QUIESCENT
+from tests.support.waiting import until
+
+LOST = {"X-Lost": "1"}
+
+
+def holding_back(meddler, count=1):
+    """The first marked mutations get 504, and reach the vendor only when the test calls what is put in the list."""
+    held = []
+
+    def meddle(request, forward):
+        if "X-Lost" not in request.headers or request.method == "GET" or len(held) == count:
+            return None
+        held.append(forward)
+        return web.Response(status=504)
+
+    meddler.meddle = meddle
+    return held
+
+
+@pytest.mark.parametrize(
+    ("faults", "forgotten"),
+    [([], False), (["widening", "ignored-delete"], False), (["widening"], True)],
+    ids=["accepted", "blocked", "blocked over a tombstone"],
+)
+async def test_a_lost_write_that_lands_after_a_later_one_is_the_record(behind, meddler, faults, forgotten):
+    stack, held = await behind(policy={"forgets": {"rechecks": [0.1]}}), holding_back(meddler)
+    await stack.alice.write("first", id="n")
+    if forgotten:
+        await stack.alice.forget("n")
+    assert (await stack.alice.write("late", "user", LOST | {"Memwarden-TTL": "3"}, id="n")).status == 504
+    stack.sim.set_faults(faults)
+    assert (await stack.alice.write("between", "user", id="n")).status == (422 if faults else 200)
+    stack.sim.set_faults([])
+    await held[0]()
+    await until(lambda: len(stack.events(record="n", verdict="enforced")) == 1)
+    assert (await stack.alice.get("n")).json["content"] == "late"
+    assert "DELETE" not in dict(stack.mutations())
+    await stack.event("record_expired", record="n", verdict="verified")
+    assert stack.sim.truth() == {}
+
+
+async def test_the_delete_of_a_blocked_write_comes_once_a_lost_write_cannot_land(behind, meddler):
+    stack, _ = await behind(policy={"proof_deadline": 1}), holding_back(meddler)
+    assert (await stack.alice.write("never lands", "user", LOST, id="n")).status == 504
+    stack.sim.set_faults(["widening"])
+    assert (await stack.alice.write("widened", "user", id="n")).status == 422
+    await stack.event("promotion_blocked", action="hidden_and_being_deleted")
+    assert not await stack.bob.sees("n")
+    await until(lambda: stack.sim.truth() == {})
+
+
+async def test_a_lost_update_that_lands_after_a_later_write_has_that_writes_deadline(behind, meddler):
+    stack, held = await behind(), holding_back(meddler)
+    await stack.alice.write("first", id="n")
+    assert (await stack.alice.update("n", LOST, content="late")).status == 504
+    await stack.alice.write("between", "user", {"Memwarden-TTL": "3"}, id="n")
+    await held[0]()
+    await stack.event(None, record="n", origin="updated")
+    assert (await stack.alice.get("n")).json["content"] == "late"
+    await until(lambda: stack.sim.truth() == {})
+
+
+@pytest.mark.parametrize("held", ["a record", "nothing", "an expired record"])
+async def test_a_write_is_read_again_after_a_forget_whose_job_changed_hands(behind, meddler, monkeypatch, held):
+    policy = {"references": QUIESCENT, "proof_deadline": 2}
+    stack, delayed, runs, start = await behind(policy=policy, settings={"timeouts": {"lease": 0.6}}), [], [], Run.start
+    if held != "nothing":
+        await stack.alice.write("note", "user", {} if held == "a record" else {"Memwarden-TTL": "0.2"}, id="n")
+    if held == "an expired record":
+        await stack.event("record_expired")
+
+    def lose_the_job(request, forward):
+        if request.method != "DELETE" or delayed:
+            return None
+        delayed.append(forward)
+        runs[0].task.cancel()
+        return web.Response(status=504)
+
+    monkeypatch.setattr(Run, "start", lambda run, work: runs.append(run) or start(run, work))
+    meddler.meddle = lose_the_job
+    assert (await stack.alice.forget("n")).status == 503
+    await stack.event(None, record="n", cause="request")
+    assert (await stack.alice.write("newer", id="n")).ruling[1] == "verified"
+    await delayed[0]()
+    await stack.event("write_withdrawn", record="n", reason="write_lost")
+
+
+@pytest.mark.parametrize("then", [429, 504])
+async def test_a_write_is_read_again_after_a_forget_that_never_got_through(behind, meddler, then):
+    stack, held = await behind(policy={"references": QUIESCENT, "proof_deadline": 3}), []
+    await stack.alice.write("note", id="n")
+
+    def lose_every_delete(request, forward):
+        if request.method != "DELETE":
+            return None
+        held.append(forward)
+        return web.Response(status=504 if len(held) == 1 else then)
+
+    meddler.meddle = lose_every_delete
+    assert (await stack.alice.forget("n")).status == 504
+    assert (await stack.alice.write("newer", id="n")).ruling[1] == "verified"
+    await held[0]()
+    await stack.event("write_withdrawn", record="n", reason="write_lost")
+
+
+async def test_a_forget_waits_for_every_lost_write_of_its_id(behind, meddler):
+    stack = await behind(policy={"references": QUIESCENT, "reply_deadline": 0.1})
+    held = holding_back(meddler, 2)
+    for text in ("one", "two"):
+        assert (await stack.alice.write(text, "user", LOST, id="n")).status == 504
+    await held[1]()
+    await stack.event("write_verified")
+    assert (await stack.alice.forget("n")).ruling[1] == "pending"
+    await held[0]()
+    assert not await stack.alice.sees("n")
+    await stack.event("forget_verified")
+    assert stack.sim.truth() == {}
+
+
+async def test_a_lost_write_of_an_earlier_text_that_lands_last_has_its_ttl(behind, meddler):
+    stack, held = await behind(), holding_back(meddler)
+    for text in ("on", "off"):
+        await stack.alice.write(text, id="n")
+    assert (await stack.alice.write("on", "user", LOST | {"Memwarden-TTL": "1"}, id="n")).status == 504
+    await stack.alice.write("between", id="n")
+    await held[0]()
+    await stack.event("record_expired", record="n", verdict="verified")
+
+
+async def test_a_lost_update_does_not_save_the_blocked_record_that_it_lands_on(behind, meddler):
+    stack, held, landed = await behind(policy={"forgets": {"rechecks": [0.3]}}), [], asyncio.Event()
+    await stack.alice.write("first", id="n")
+
+    async def meddle(request, forward):
+        if "X-Lost" in request.headers:
+            held.append(forward)
+            return web.Response(status=504)
+        if request.method == "GET" and not landed.is_set() and (await stack.tenant.index.entry("n")).gone:
+            landed.set()
+            await held[0]()
+        return None
+
+    meddler.meddle = meddle
+    assert (await stack.alice.update("n", LOST, content="private")).status == 504
+    stack.sim.set_faults(["widening"])
+    assert (await stack.alice.write("between", id="n")).status == 422
+    await until(lambda: stack.sim.truth() == {})
+    assert landed.is_set() and stack.events("other_content_kept") == []
+
+
+@pytest.mark.parametrize("echo", [True, False])
+async def test_a_lost_write_that_an_update_with_no_text_may_have_followed_is_escalated_and_kept(behind, meddler, echo):
+    stack, held, looking = await behind(), [], asyncio.Event()
+
+    async def meddle(request, forward):
+        if request.method == "PATCH" and not echo:
+            return web.json_response({"id": "n"}, headers={"X-Seq": (await forward()).headers["X-Seq"]})
+        if "X-Lost" not in request.headers or looking.is_set():
+            return None
+        held.append(forward)
+        return web.Response(status=504)
+
+    meddler.meddle = meddle
+    assert (await stack.alice.write("late", "user", LOST, id="n", ttl=600)).status == 504
+    await stack.alice.write("between", id="n")
+    await held[0]()
+    assert (await stack.alice.update("n", ttl=None)).status == 200
+    looking.set()
+    await stack.event("write_unverified", record="n", reason="outcome_unknown", level="warning")
+    assert stack.sim.texts() == ["late"]
+
+
+async def test_a_lost_write_that_no_barrier_can_order_is_escalated(behind, meddler):
+    stack, held = await behind(), holding_back(meddler)
+    stack.sim.set_faults(["no-seq"])
+    assert (await stack.alice.write("late", "user", LOST, id="n")).status == 504
+    await stack.alice.write("between", id="n")
+    await held[0]()
+    await stack.event("write_unverified", record="n", reason="outcome_unknown", level="warning")
