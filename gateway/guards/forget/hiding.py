@@ -120,6 +120,9 @@ def _forgotten_entry(txn: Transaction, run: Run[ForgetJob], target: Target, befo
     entry.type = control.type or entry.type
     entry.spellings = tuple(name for name in unique([target.id], target.spellings) if name != entry.id)
     entry.prints = with_versions(entry.prints, [*target.awaited_prints, *texts_of(tenant, target)])
+    if not job.is_late and (awaited := unique(target.awaited_prints)):
+        # `prints` may have no room for them, and on a blocked record does not say that a forget has taken them.
+        entry.bury(awaited, txn.now + tenant.burial(target.kind))
     if control.references is not None and not is_marker(control.content):
         entry.references = tuple(dict.fromkeys((*entry.references, *control.references)))
     if state is State.DELETED:

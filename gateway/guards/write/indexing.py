@@ -22,7 +22,7 @@ def enter(txn: Transaction, run: Run[WriteJob], written: Written, *, was_bound: 
     tenant, job = run.tenant, run.job
     run.wait_for_others(txn, written.key)
     current = txn.entry(written.key)
-    if _is_superseded(txn, job, written, current, was_bound):
+    if _is_superseded(txn, run, written, current, was_bound):
         written.bound = was_bound
         if not was_bound and current is not None:
             _bury_the_overtaken(txn, tenant, written.key, current, job.items[written.item])
@@ -92,14 +92,14 @@ def _correct_origin(job: WriteJob, written: Written, known: Entry | None) -> Ori
     return written.origin if named else Origin.MERGED
 
 
-def _is_superseded(txn: Transaction, job: WriteJob, written: Written, current: Entry | None, was_bound: bool) -> bool:
+def _is_superseded(
+    txn: Transaction, run: Run[WriteJob], written: Written, current: Entry | None, was_bound: bool
+) -> bool:
+    job = run.job
     if was_bound:
-        landings = each_landing(txn.landing(written.key), txn.now)[:1]
-        overtaken = any(each.job != job.id and not each.acknowledged for each in landings)
+        violated = written.judgement.verdict is Verdict.VIOLATED
         return (
-            current is None
-            or current.generation != job.id
-            or (overtaken and written.judgement.verdict is Verdict.VIOLATED)
+            current is None or current.generation != job.id or (violated and _may_have_read_a_later(txn, run, written))
         )
     hold = txn.hold(written.key)
     if hold is not None and hold.job == job.id:
@@ -111,6 +111,13 @@ def _is_superseded(txn: Transaction, job: WriteJob, written: Written, current: E
         and current.state is not State.MISSED
         and current.generation != written.outlived
     )
+
+
+def _may_have_read_a_later(txn: Transaction, run: Run[WriteJob], written: Written) -> bool:
+    """A later write whose reply was lost is in no entry yet, but the read-back may have shown its scope."""
+    job, lasts = run.job, run.tenant.policy.proof_deadline
+    lost = [each for each in each_landing(txn.landing(written.key), txn.now) if not each.acknowledged]
+    return any(each.job != job.id and each.until - lasts > job.started for each in lost)
 
 
 def _references(item: Item) -> tuple[Edge, ...]:
@@ -159,6 +166,9 @@ def new_entry(tenant: Tenant, job: WriteJob, written: Written, judgement: Judgem
         if refused:
             # A client that was told `pending` never hears of the refusal, and relies on the TTL that it gave.
             entry.deadline = min(filter(None, [entry.deadline, promised]), default=None)
+    if entry.buried_names:
+        own = {*map(tenant.profile.key_of, (entry.id, *entry.spellings))}
+        entry.buried_names = tuple(name for name in entry.buried_names if name not in own)
     return _judged(entry, job, written, judgement, now)
 
 
@@ -172,9 +182,7 @@ def _carry_over(tenant: Tenant, entry: Entry, before: Entry, prints: tuple[str, 
         buried, until = with_versions(buried, before.prints), now + tenant.burial(before.kind)
         names = unique(map(tenant.profile.key_of, before.spellings), names)[: tenant.limits.references]
         entry.prints = prints
-    if names:
-        own = {*map(tenant.profile.key_of, (entry.id, *entry.spellings))}
-        entry.buried_names = tuple(name for name in names if name not in own)
+    entry.buried_names = names
     entry.buried = tuple(fingerprint for fingerprint in buried if fingerprint not in prints)
     entry.buried_until = until if entry.buried or (until or 0) > now else None
     if before.doubt_until is not None and before.doubt_until > now:

@@ -22,6 +22,16 @@ def is_overtaken(job: WriteJob, item: Item, entry: Entry) -> bool:
     return not entry.accounts_for(item.fingerprint) or (entry.kept_text and not entry.gone and item.update is None)
 
 
+def has_replaced(tenant: Tenant, job: WriteJob, item: Item, entry: Entry, look: Look) -> bool:
+    """Whether the text that was found is new to its id. An earlier one is, if no lagging replica can have shown it."""
+    if item.fingerprint not in entry.prints:
+        return True
+    if entry.gone or entry.since > job.started or item.fingerprint == entry.prints[-1]:
+        return False
+    passage = tenant.passage(last_mutation(tenant.profile.kind(job.kind), entry), look)
+    return passage is Passage.PASSED and _is_exact(tenant, job, entry, look)
+
+
 def settle_the_order(tenant: Tenant, job: WriteJob, written: Written, later: Entry, look: Look) -> bool:
     """Text that shows past the later write's barrier has landed after it. False if it must be looked for again."""
     item = job.items[written.item]
@@ -33,10 +43,18 @@ def settle_the_order(tenant: Tenant, job: WriteJob, written: Written, later: Ent
         return item.fingerprint not in later.prints
     written.may_be_last = True
     # An update that keeps the text shows the same whichever came first.
-    if passage is Passage.PASSED and (later.gone or not later.kept_text):
+    if passage is Passage.PASSED and _is_exact(tenant, job, later, look) and (later.gone or not later.kept_text):
         with contextlib.suppress(Refusal):
             if item.update is not None:
                 item.asked, item.update.before = inherit(tenant, item, item.update, later, job.started), later
             written.outlived = later.generation
             written.origin = Origin.REPLACED if item.update is None else Origin.UPDATED
     return True
+
+
+def _is_exact(tenant: Tenant, job: WriteJob, later: Entry, look: Look) -> bool:
+    """An entry says when its write was admitted, not when it was applied: neither a bound nor a poll can use that."""
+    barrier = tenant.profile.kind(job.kind).write_barrier.type
+    if barrier == "log_position":
+        return later.position is not None and look.position is not None
+    return barrier == "synchronous" and tenant.policy.upstream.replication_bound is None

@@ -3,7 +3,7 @@
 from gateway.guards.operations import is_queued
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import Item, WriteJob, Written
-from gateway.guards.write.ordering import is_overtaken, settle_the_order
+from gateway.guards.write.ordering import has_replaced, is_overtaken, settle_the_order
 from gateway.rules.barriers import Mark
 from gateway.rules.records import unique
 from gateway.rules.visibility import Sighting
@@ -94,7 +94,7 @@ async def locate(tenant: Tenant, job: WriteJob, number: int) -> Written | None:
             elif job.stored_nothing:
                 origin = Origin.MERGED
             elif item.id is not None:
-                changed = entry is not None and known and item.fingerprint not in entry.prints
+                changed = entry is not None and known and has_replaced(tenant, job, item, entry, look)
                 origin = Origin.REPLACED if changed else Origin.UNKNOWN
             elif known and not job.acknowledged:
                 continue

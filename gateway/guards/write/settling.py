@@ -54,6 +54,8 @@ def _announce_landings(txn: Transaction, run: Run[WriteJob]) -> None:
             replaces_since=None if item.update else job.started,
         )
         others = [each for each in each_landing(txn.landing(key), txn.now) if each.job != job.id]
+        # A write that this one replaces would never show, and a forget would wait for it in vain.
+        others = [each for each in others if not (each.acknowledged and job.acknowledged)]
         txn.put_landing(key, as_one_landing([landing, *others]))
 
 
