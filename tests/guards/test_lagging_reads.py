@@ -94,3 +94,29 @@ async def test_a_forgotten_record_tells_nothing_by_an_alias_that_its_ids_next_re
     assert (await stack.direct("alice").request("GET", "/v1/memories/old/meta")).status == 200
     statuses = [(await stack.alice.request("GET", f"/v1/memories/{name}/meta")).status for name in ("old", "kept", "n")]
     assert statuses == [404, 200, 200]
+
+
+async def test_a_bulk_forget_hides_no_text_that_was_written_after_it(behind, meddler, monkeypatch):
+    stack, go_on = await behind(policy={"proof_deadline": 1}), Sweep._empty_the_scope
+    await stack.alice.write("meant", id="n")
+
+    async def overtaken(sweep, *arguments):
+        await until(lambda: stack.tenant.now() > sweep._job.started)
+        for text in ("on", "off"):
+            await stack.alice.write(text, id="n")
+        await go_on(sweep, *arguments)
+
+    async def lose_the_reply(request, forward):
+        if request.method != "POST" or request.path != "/v1/memories":
+            return None
+        await forward()
+        return web.Response(status=504)
+
+    monkeypatch.setattr(Sweep, "_empty_the_scope", overtaken)
+    await stack.alice.forget_all("user_id=alice")
+    await stack.event(None, record=None, route="DELETE /v1/memories")
+    meddler.meddle = lose_the_reply
+    assert (await stack.alice.write("on", id="n")).status == 504
+    await until(lambda: len(stack.events(record="n", route="POST /v1/memories")) == 4)
+    assert stack.sim.texts() == ["on"]
+    assert (await stack.alice.get("n")).status == 200

@@ -10,6 +10,7 @@ from tests.support.stack import QUIESCENT
 from tests.support.waiting import until
 
 LOST = {"X-Lost": "1"}
+WRITE = "POST /v1/memories"
 
 
 def holding_back(meddler, count=1):
@@ -186,3 +187,105 @@ async def test_a_lost_write_that_no_barrier_can_order_is_escalated(behind, meddl
     await stack.alice.write("between", id="n")
     await held[0]()
     await stack.event("write_unverified", record="n", reason="outcome_unknown", level="warning")
+
+
+@pytest.mark.parametrize("before", ["a blocked write", "eight lost writes"])
+async def test_a_lost_write_that_lands_after_a_forget_stays_forgotten(behind, meddler, before):
+    count, judged = 8 if before == "eight lost writes" else 1, asyncio.Event()
+    stack, held = await behind(policy={"reply_deadline": 0.1, "proof_deadline": 12}), holding_back(meddler, count)
+    await stack.alice.write("first", id="n")
+    for number in range(count):
+        assert (await stack.alice.write(f"late {number}", "user", LOST, id="n")).status == 504
+    if before == "a blocked write":
+        stack.sim.set_faults(["widening"])
+        await stack.alice.write("widened", id="n")
+        await stack.event("promotion_blocked")
+        stack.sim.set_faults([])
+    assert (await stack.alice.forget("n")).status == 200
+
+    async def let_the_write_look_first(request, forward):
+        if request.method == "GET" and "X-Lost" not in request.headers:
+            await judged.wait()
+
+    meddler.meddle, earlier = let_the_write_look_first, len(stack.events(record="n", route=WRITE))
+    await held[-1]()
+    await until(lambda: stack.events(record="n", route=WRITE)[earlier:])
+    judged.set()
+    assert not await stack.alice.sees("n")
+    await until(lambda: not any(text.startswith("late") for text in stack.sim.texts()))
+
+
+async def test_a_lost_write_that_landed_first_does_not_give_a_slow_later_write_its_ttl(behind, meddler):
+    stack = await behind(policy={"upstream": {"replication_bound": 1}, "reply_deadline": 0.1})
+    held, entered = [], asyncio.Event()
+    stack.sim.set_faults(["no-seq", "replica-lag=0.8"])
+
+    async def meddle(request, forward):
+        if "X-Slow" in request.headers and request.method == "POST":
+            await held[0]()
+            past_the_bound = stack.tenant.now() + 1.2
+            await until(lambda: stack.tenant.now() > past_the_bound)
+        elif "X-Lost" in request.headers and not held:
+            held.append(forward)
+            return web.Response(status=504)
+        elif "X-Lost" in request.headers:
+            await entered.wait()
+        return None
+
+    meddler.meddle = meddle
+    assert (await stack.alice.write("lost", "user", LOST | {"Memwarden-TTL": "4"}, id="n")).status == 504
+    kept = await stack.alice.write("to keep", "user", {"X-Slow": "1"}, id="n")
+    await until(lambda: stack.tenant.index.entry("n"))
+    entered.set()
+    await stack.event("write_unverified", reason="outcome_unknown", record="n")
+    await stack.event("write_verified", decision=kept.decision)
+    assert (await stack.tenant.index.entry("n")).deadline is None
+    assert (await stack.alice.get("n")).json["content"] == "to keep"
+
+
+async def test_a_lost_write_that_brings_back_an_earlier_text_has_its_ttl(behind, meddler):
+    stack, held = await behind(), holding_back(meddler)
+    for text in ("on", "off"):
+        await stack.alice.write(text, id="n")
+    assert (await stack.alice.write("on", "user", LOST | {"Memwarden-TTL": "1"}, id="n")).status == 504
+    await held[0]()
+    await stack.event("record_expired", record="n", verdict="verified")
+
+
+async def test_a_forget_after_two_acknowledged_writes_does_not_wait_for_the_replaced_one(start):
+    policy = {"upstream": {"replication_bound": 2}, "reply_deadline": 0.05, "proof_deadline": 5}
+    stack = await start("no-seq", policy=policy)
+    await stack.alice.write("one", id="n")
+    later = stack.tenant.now() + 1.3
+    await until(lambda: stack.tenant.now() > later)
+    await stack.alice.write("two", id="n")
+    decision = (await stack.alice.forget("n")).decision
+    line = await stack.event(None, decision=decision, cause="request")
+    assert (line["verdict"], line["reason"]) == ("verified", None)
+
+
+async def test_the_second_landing_of_one_text_is_hidden_and_removed_by_a_recheck(behind, meddler):
+    policy = {"references": QUIESCENT, "reply_deadline": 0.1, "forgets": {"rechecks": [2]}}
+    stack, held = await behind(policy=policy), holding_back(meddler, 2)
+    await stack.alice.write("first", id="n")
+    for _ in range(2):
+        assert (await stack.alice.write("note", "user", LOST, id="n")).status == 504
+    await stack.alice.forget("n")
+    await held[0]()
+    await stack.event("forget_verified")
+    await held[1]()
+    assert stack.sim.texts() == ["note"] and not await stack.alice.sees("n")
+    await until(lambda: stack.sim.truth() == {})
+
+
+@pytest.mark.parametrize("lost", [1, 2])
+async def test_a_slow_widened_write_is_blocked_although_an_earlier_write_was_lost(behind, meddler, lost):
+    stack, held = await behind(policy={"proof_deadline": 4, "reply_deadline": 3}), holding_back(meddler, lost)
+    for number in range(lost):
+        assert (await stack.alice.write(f"lost {number}", "user", LOST, id="n")).status == 504
+    if lost == 2:
+        await held[1]()
+        await stack.event("write_verified")
+    stack.sim.set_faults(["widening", "replica-lag=0.6"])
+    assert (await stack.alice.write("widened", id="n")).ruling == (422, "violated", "scope_widened")
+    await until(lambda: stack.sim.truth() == {})

@@ -260,3 +260,11 @@ async def test_a_write_whose_reply_was_lost_is_not_verified_by_the_scope_of_what
     (verdict,) = await until(lambda: [line for line in stack.events(record="n") if line.get("origin") == "replaced"])
     assert (verdict["verdict"], verdict["reason"]) == ("unverified", "no_barrier")
     assert not await stack.bob.sees("n")
+
+
+async def test_an_update_that_widens_a_contained_record_keeps_its_aliases(start):
+    stack = await start("no-seq", policy={"proof_deadline": 1})
+    assert (await stack.alice.write("note", "agent", id="n", aliases=["name"])).ruling[1] == "unverified"
+    stack.sim.set_faults([])
+    assert (await stack.alice.update("n", scope="user")).ruling[:2] == (200, "verified")
+    assert [(await stack.alice.get(name)).status for name in ("name", "n/meta", "name/meta")] == [200, 200, 200]
