@@ -12,6 +12,7 @@ from redis import Redis
 
 from bench.load import cpu_in_turns
 from bench.rig import CALLER, Rig, Server, client, index_the_search_results
+from bench.steal import seconds_with_steal
 from bench.stub import TEXT
 from gateway.index.keys import Keys
 
@@ -106,6 +107,11 @@ def _erasing(_redis: Redis, gateway: Server) -> None:
         raise SystemExit(f"the erasure ended with {counts}")
 
 
+def _slowest(slow_log: list[dict]) -> dict:
+    durations = [entry["duration"] / 1000 for entry in slow_log]
+    return {"over_10_ms": sum(ms > 10 for ms in durations), "longest_ms": max(durations, default="under 2")}
+
+
 def scripts() -> dict:
     """By Redis's slow log. That counts wall time, so Redis has a core to itself."""
     figures = {}
@@ -123,17 +129,15 @@ def scripts() -> dict:
                 "slowlog-log-slower-than", 2000, "slowlog-max-len", 1_000_000, "auto-aof-rewrite-percentage", 0
             )
             started = time.monotonic()
-            work(redis, gateway)
-            slow = [
-                entry["duration"] / 1000
-                for entry in redis.slowlog_get(1_000_000)
-                if entry["command"].upper().startswith(b"EVAL")
-            ]
+            with seconds_with_steal(index.process.pid) as disturbed:
+                work(redis, gateway)
+            slow = [entry for entry in redis.slowlog_get(1_000_000) if entry["command"].upper().startswith(b"EVAL")]
             figures[name] = {
                 "script_runs": redis.info("commandstats")["cmdstat_evalsha"]["calls"],
-                "over_10_ms": sum(ms > 10 for ms in slow),
-                "longest_ms": max(slow, default="under 2"),
+                "all": _slowest(slow),
+                "without_steal": _slowest([entry for entry in slow if entry["start_time"] not in disturbed]),
                 "seconds": round(time.monotonic() - started),
+                "seconds_with_steal": len(disturbed),
                 "worker_megabytes": gateway.megabytes("VmHWM"),
             }
     return figures
