@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import re
 import socket
 import ssl
@@ -13,6 +14,7 @@ import uvloop
 from multidict import CIMultiDict
 
 from gateway.policy.settings import Limits, Timeouts
+from gateway.vendors.http.connection import Connection
 from gateway.vendors.http.transport import HttpTransport
 from gateway.vendors.wire import Request, VendorError
 from tests.support.waiting import until
@@ -261,3 +263,18 @@ async def test_a_whole_reply_counts_although_tls_ends_without_its_goodbye(tmp_pa
             # It is uvloop's TLS that is strict about this.
             _, reply = await asyncio.gather(asyncio.to_thread(serve_once), asyncio.to_thread(uvloop.run, call()))
             assert len(reply.body) == size
+
+
+async def test_a_closed_connection_is_freed_without_the_collector_of_cycles(raw, request):
+    stack = await raw(saying(WHOLE.replace(OK, OK + b"Connection: close\r\n"), hang_up=True))
+
+    def connections():
+        return sum(type(each) is Connection for each in gc.get_objects())
+
+    gc.collect()
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    before = connections()
+    for _ in range(20):
+        await stack.alice.request("GET", "/other")
+    await until(lambda: connections() <= before + 1, timeout=5)

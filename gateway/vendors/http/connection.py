@@ -172,9 +172,14 @@ class Connection(asyncio.Protocol):
         return self._wake() if self.status else None
 
     def eof_received(self) -> None:
-        self.connection_lost(None)
+        self._end(None)
 
     def connection_lost(self, exc: Exception | None) -> None:
+        self._end(exc)
+        # The parser refers back to this object, and the collector of cycles runs rarely.
+        del self._parser
+
+    def _end(self, exc: Exception | None) -> None:
         # While reading is paused, TLS may drop what it had not yet handed over.
         if exc is None and self.status and self._ends_at_close and not (self.closed or self._paused):
             self.complete = True
