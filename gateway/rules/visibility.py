@@ -35,6 +35,8 @@ class Sighting(Struct, gc=False):
     forgotten_text: bool = False
     asked_as: str | None = None
     """The key by which a read that shows no text asked for it."""
+    may_lag: float = 0.0
+    """By how many seconds, if that read also lacks the log position that its vendor should give."""
 
 
 def why_hidden(seen: Sighting, reader: Mapping[str, str], isolation: Isolation, now: float) -> Hidden | None:
@@ -60,7 +62,7 @@ def _by_entry(
         return Hidden.EXPIRED if entry.state is State.EXPIRED else Hidden.FORGOTTEN
     if entry.deadline is not None and entry.is_due(now) and is_same_record(seen, entry):
         return Hidden.EXPIRED
-    if entry.buried_until is not None and entry.buried_until > now and _is_buried(seen, entry):
+    if entry.buried_until is not None and entry.buried_until > now and _is_buried(seen, entry, now):
         return Hidden.FORGOTTEN
     # A verdict is about the latest version; an earlier one may have been widened.
     unproved = entry.state is State.CONTAINED or is_stale(seen, entry) or seen.fingerprint in entry.prints[:-1]
@@ -74,8 +76,8 @@ def is_stale(seen: Sighting, entry: Entry) -> bool:
     return seen.position is not None and entry.position is not None and seen.position < entry.position
 
 
-def _is_buried(seen: Sighting, entry: Entry) -> bool:
-    if seen.asked_as in entry.buried_names:
+def _is_buried(seen: Sighting, entry: Entry, now: float) -> bool:
+    if seen.asked_as in entry.buried_names or (seen.may_lag and now < entry.since + seen.may_lag):
         return True
     return seen.fingerprint in entry.buried or (is_stale(seen, entry) and seen.fingerprint not in entry.prints)
 

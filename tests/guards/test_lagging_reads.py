@@ -120,3 +120,19 @@ async def test_a_bulk_forget_hides_no_text_that_was_written_after_it(behind, med
     await until(lambda: len(stack.events(record="n", route="POST /v1/memories")) == 4)
     assert stack.sim.texts() == ["on"]
     assert (await stack.alice.get("n")).status == 200
+
+
+async def test_metadata_with_no_log_position_is_withheld_while_it_may_be_a_forgotten_records(start):
+    stack = await start(policy={"reply_deadline": 0.1, "proof_deadline": 2})
+    await stack.alice.write("first", id="n")
+    stack.sim.set_faults(["no-seq", "replica-lag=600"])
+    await stack.alice.forget("n")
+    await stack.alice.write("second", id="n")
+    assert (await stack.direct("alice").get("n")).json["content"] == "first"
+    assert (await stack.alice.get("n/meta")).status == 404
+    stack.sim.catch_up()
+
+    async def is_served():
+        return (await stack.alice.get("n/meta")).status == 200
+
+    await until(is_served)

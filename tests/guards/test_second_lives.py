@@ -10,6 +10,7 @@ from gateway.rules.records import Hold
 from tests.guards.test_bulk import SERVICE, erase
 from tests.guards.test_references import restore
 from tests.support.clients import Client, directives
+from tests.support.stack import QUIESCENT
 from tests.support.waiting import until
 
 NO_MARKERS = {**SERVICE, "forgets": {"at_vendor": "delete"}}
@@ -268,3 +269,17 @@ async def test_an_update_that_widens_a_contained_record_keeps_its_aliases(start)
     stack.sim.set_faults([])
     assert (await stack.alice.update("n", scope="user")).ruling[:2] == (200, "verified")
     assert [(await stack.alice.get(name)).status for name in ("name", "n/meta", "name/meta")] == [200, 200, 200]
+
+
+@pytest.mark.parametrize("fault", ["ignored-delete", "stale-search"])
+async def test_an_erasure_is_not_verified_while_a_derived_record_outlives_its_own_delete(start, fault):
+    stack = await start(policy={"references": QUIESCENT, "proof_deadline": 1})
+    await stack.alice.write("source", id="e")
+    await stack.alice.write("derived", id="a", derived_from=["e"])
+    stack.sim.set_faults([fault])
+    await stack.alice.forget("a", "delete")
+    await stack.event(None, record="a", cause="request")
+    stack.sim.set_faults([])
+    decision = (await stack.alice.forget("e", "erase")).decision
+    await stack.event(None, record="a", decision=decision)
+    assert stack.sim.truth() == {}

@@ -125,8 +125,6 @@ def _forgotten_entry(txn: Transaction, run: Run[ForgetJob], target: Target, befo
         entry.bury(awaited, txn.now + tenant.burial(target.kind))
     if control.references is not None and not is_marker(control.content):
         entry.references = tuple(dict.fromkeys((*entry.references, *control.references)))
-    if state is State.DELETED:
-        entry.references = ()
     entry.position = (target.mark and target.mark.position) or entry.position
     entry.tombstone = _tombstone(txn, run, target, entry, before)
     entry.deadline = entry.slides_by = entry.vendor_deadline = None

@@ -15,7 +15,7 @@ from gateway.guards.tenant import Tenant
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.rules.barriers import describe
-from gateway.rules.forgets import Shown, judge_repeat
+from gateway.rules.forgets import BY_ID, Shown, judge_repeat
 from gateway.rules.records import Entry, State, unique, with_versions
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import (
@@ -146,6 +146,9 @@ def _settle_one(txn: Transaction, run: Run[ForgetJob], target: Target) -> Judgem
     entry.prints = with_versions(entry.prints, texts_of(tenant, target))
     entry.spellings = tuple(name for name in unique(entry.spellings, target.spellings) if name != entry.id)
     entry.position = (target.mark and target.mark.position) or entry.position
+    if entry.state is State.DELETED and _has_left(target):
+        # Not before: an erasure of its source finds a record that is still there by its references.
+        entry.references = ()
     stone.judgement, stone.checked_at, stone.blind = judgement, txn.now, stone.blind and not entry.prints
     stone.settled_at = (
         txn.now
@@ -158,6 +161,11 @@ def _settle_one(txn: Transaction, run: Run[ForgetJob], target: Target) -> Judgem
     if target.plan is Plan.FORGET and txn.landing(target.key) is not None:
         txn.put_landing(target.key, None)
     return judgement
+
+
+def _has_left(target: Target) -> bool:
+    shown = (*target.shown.values(), *target.shown_as.values())
+    return target.shown.get(BY_ID) in (Shown.GONE, Shown.NO_BARRIER) and Shown.PRESENT not in shown
 
 
 def _orphans_an_alias(tenant: Tenant, target: Target, entry: Entry | None) -> bool:

@@ -46,6 +46,8 @@ class Sieve(Struct):
         for each in judged if asked is not None else ():
             if each.hit.record.content is None:
                 each.asked_as = call.kind.key_of(asked or "")
+                if position is None and call.kind.read_barrier.position is not None:
+                    each.may_lag = tenant.policy.proof_deadline
         for pause in pauses(0.002, 0.05):
             await tenant.index.look_up(judged)
             hidden = self._apply_rules(judged, now := tenant.now())
