@@ -181,3 +181,15 @@ async def test_an_erasure_needs_a_subject_and_a_credential(start, body, code):
     await stack.alice.write("note", id="n")
     assert (await stack.operate("POST", "erasures", json=body)).json["error"]["code"] == code
     assert await stack.alice.sees("n")
+
+
+async def test_a_bulk_delete_that_has_begun_tombstones_what_is_referenced(start, monkeypatch):
+    monkeypatch.setattr("gateway.guards.forget.sweep.BATCH", 1)
+    stack = await start(policy={"references": QUIESCENT})
+    for name in "abc":
+        await stack.alice.write(f"note {name}", id=name)
+    await stack.alice.write("refers", id="d", derived_from=["b"])
+    reply = await stack.alice.request("DELETE", "/v1/memories?user_id=alice", headers={"Memwarden-Forget": "delete"})
+    assert (reply.ruling[:2], reply.headers["Memwarden-Forget"]) == ((200, "verified"), "tombstone")
+    assert "b" in stack.sim.truth() and "a" not in stack.sim.truth()
+    assert not [name for name in "abcd" if await stack.alice.sees(name)]

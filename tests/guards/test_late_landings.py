@@ -289,3 +289,14 @@ async def test_a_slow_widened_write_is_blocked_although_an_earlier_write_was_los
     stack.sim.set_faults(["widening", "replica-lag=0.6"])
     assert (await stack.alice.write("widened", id="n")).ruling == (422, "violated", "scope_widened")
     await until(lambda: stack.sim.truth() == {})
+
+
+async def test_a_record_that_a_lost_update_with_no_text_has_widened_stays_in_its_scope(behind, meddler):
+    stack, held = await behind(policy={"proof_deadline": 1}), holding_back(meddler)
+    await stack.alice.write("private", id="n")
+    assert (await stack.alice.update("n", LOST, ttl=600)).status == 504
+    stack.sim.set_faults(["widening"])
+    await held[0]()
+    assert await stack.direct("bob").sees("n") and not await stack.bob.sees("n")
+    await stack.event("write_unverified", reason="outcome_unknown")
+    assert await stack.alice.sees("n") and not await stack.bob.sees("n")

@@ -4,6 +4,7 @@ The sweep finds records and hands them, a batch at a time, to ordinary forget jo
 """
 
 import asyncio
+import copy
 from collections.abc import AsyncIterator
 from typing import Any, Literal
 
@@ -190,8 +191,19 @@ class Sweep:
         by_key = {target.key: target for target in targets}
         fresh = [by_key[key] for key in await self._state.not_done(list(by_key))]
         for at in range(0, len(fresh), BATCH):
-            await self._hand_over(fresh[at : at + BATCH], derived)
+            batch = fresh[at : at + BATCH]
+            try:
+                await self._hand_over(copy.deepcopy(batch) if self._may_be_refused_midway() else batch, derived)
+            except Refusal as refusal:
+                if refusal.reason is not Reason.UNSAFE_FORGET or not self._may_be_refused_midway():
+                    raise
+                # A refusal would say that nothing was deleted. So from here on, what is referenced gets a tombstone.
+                self._job.terms.mode, self._first = None, Answer(self._imitation, mode=Mode.TOMBSTONE)
+                await self._hand_over(batch, derived)
         return bool(fresh)
+
+    def _may_be_refused_midway(self) -> bool:
+        return self._begun and self._job.terms.mode is Mode.DELETE
 
     async def _hand_over(self, targets: list[Target], derived: bool) -> None:
         tenant, job, wave = self._tenant, self._job, self._wave

@@ -9,7 +9,7 @@ from gateway.guards.write.indexing import enter
 from gateway.guards.write.job import WriteJob, Written
 from gateway.guards.write.reporting import about_reanimation, about_write
 from gateway.index.transaction import IN_FLIGHT, Transaction
-from gateway.rules.records import Landing, as_one_landing, each_landing
+from gateway.rules.records import Landing, State, as_one_landing, each_landing
 from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Reason, Refusal, Verdict, give_up, worst
 from gateway.rules.writes import OWN_WORK, Origin
 from gateway.vendors.wire import Reply
@@ -81,6 +81,7 @@ async def settle(run: Run[WriteJob], reply: Reply | None) -> bool:
             _stage_decisions(txn, run, written, outcome)
         if rest is not None:
             tenant.audit.stage(txn, about_write(job, next(iter(job.items), None), None, rest))
+            _contain_what_may_have_changed(txn, job)
         if violated:
             job.phase, job.blocked = (
                 "compensating",
@@ -101,6 +102,15 @@ async def settle(run: Run[WriteJob], reply: Reply | None) -> bool:
     else:
         run.conclude(answer)
     return True
+
+
+def _contain_what_may_have_changed(txn: Transaction, job: WriteJob) -> None:
+    """An update that was never found may have been applied, and have widened its record."""
+    for key in (item.key for item in job.items if item.update is not None and item.key is not None):
+        entry = txn.entry(key)
+        if entry is not None and entry.generation and entry.state is State.LIVE:
+            entry.state = State.CONTAINED
+            txn.put_entry(key, entry)
 
 
 def _rejects_stored_text(txn: Transaction, run: Run[WriteJob], written: Written) -> bool:
