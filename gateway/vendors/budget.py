@@ -1,5 +1,6 @@
 """Pacing the gateway's own calls, so that they leave the vendor's rate limit to the clients."""
 
+import asyncio
 import time
 from email.utils import parsedate_to_datetime
 
@@ -37,7 +38,18 @@ class Budget:
             return 0.0
         now = time.monotonic()
         wait = 0.0 if urgent else max(self._paused_until, self._spent_until - _BURST_SECONDS) - now
-        if wait > self._patience:
-            raise VendorError(Reason.VENDOR_TIMEOUT, "The budget of calls is spent.", sent=False)
+        self._require_patience(wait)
         self._spent_until = max(self._spent_until, now) + self._interval
         return wait
+
+    async def wait(self, seconds: float) -> None:
+        """Longer, if the vendor refuses another call meanwhile."""
+        began = time.monotonic()
+        while seconds > 0:
+            await asyncio.sleep(seconds)
+            if (seconds := self._paused_until - time.monotonic()) > 0:
+                self._require_patience(self._paused_until - began)
+
+    def _require_patience(self, wait: float) -> None:
+        if wait > self._patience:
+            raise VendorError(Reason.VENDOR_TIMEOUT, "The budget of calls is spent.", sent=False)

@@ -128,7 +128,7 @@ class Vendor:
 
     async def send(self, request: Request, caller: Caller) -> Reply:
         if (wait := self._budget.spend(urgent=caller.urgent)) > 0:
-            await asyncio.sleep(wait)
+            await self._budget.wait(wait)
         reply = await self.transport.send(request, own=True)
         self._budget.note(reply)
         return reply

@@ -1,5 +1,7 @@
 """The small generic parts that profiles are built from."""
 
+import asyncio
+
 import pytest
 from multidict import CIMultiDict
 
@@ -34,6 +36,14 @@ async def test_retry_after_holds_back_own_calls_and_never_a_clients(status, retr
             budget.spend(urgent=False)
     else:
         budget.spend(urgent=False)
+
+
+async def test_a_call_that_is_waiting_for_its_turn_heeds_a_refusal_that_comes_meanwhile():
+    budget = Budget(None, patience=10)
+    waiting = asyncio.ensure_future(budget.wait(0.01))
+    budget.note(Reply(429, CIMultiDict({"Retry-After": "30"})))
+    with pytest.raises(VendorError, match="budget"):
+        await waiting
 
 
 @pytest.mark.parametrize(

@@ -15,17 +15,18 @@ def polls(server, reply):
     return server.control()["requests"].count(f"GET /v1/event/{reply.json()['event_id']}/")
 
 
-def test_own_calls_wait_out_retry_after_while_a_clients_go_through(vendor, guarded, owner):
-    server, gateway = vendor("mem0"), guarded("mem0")
-    app = Mem0(gateway.http, owner)
-    with server.held():
-        reply = app.write("Likes tea", infer=True)
-        began = time.monotonic()
-        server.control(throttled=3)
-        wait_for(lambda: server.control()["throttled"] == 0)
-        assert time.monotonic() - began > 2  # Three polls, each a second after the last refusal.
-        assert app.listing().status_code == 200
-    assert gateway.outcome(reply) == ("verified", None)
+def test_own_calls_wait_out_retry_after_while_a_clients_go_through(quiet_vendor, owner):
+    server = quiet_vendor("mem0")
+    with guard(server, "mem0") as gateway:
+        app = Mem0(gateway.http, owner)
+        with server.held():
+            reply = app.write("Likes tea", infer=True)
+            began = time.monotonic()
+            server.control(throttled=3)
+            wait_for(lambda: server.control()["throttled"] == 0)
+            assert time.monotonic() - began > 2  # Three polls, each a second after the last refusal.
+            assert app.listing().status_code == 200
+        assert gateway.outcome(reply) == ("verified", None)
 
 
 def test_own_calls_keep_to_the_budget_and_a_clients_are_not_held_back(vendor, owner):
