@@ -4,6 +4,8 @@ import jwt
 import pytest
 from aiohttp import web
 
+from gateway.guards.forget.sweep import Sweep
+from gateway.guards.jobs import LeaseLost
 from gateway.simulator import Simulator
 from tests.support.clients import API_KEY
 from tests.support.profiles import reference_with
@@ -193,3 +195,23 @@ async def test_a_bulk_delete_that_has_begun_tombstones_what_is_referenced(start,
     assert (reply.ruling[:2], reply.headers["Memwarden-Forget"]) == ((200, "verified"), "tombstone")
     assert "b" in stack.sim.truth() and "a" not in stack.sim.truth()
     assert not [name for name in "abcd" if await stack.alice.sees(name)]
+
+
+async def test_a_bulk_delete_that_another_worker_resumes_does_not_stop_at_a_referenced_record(start, monkeypatch):
+    monkeypatch.setattr("gateway.guards.forget.sweep.BATCH", 1)
+    settings = {"timeouts": {"lease": 0.6}}
+    stack, hand_over, lost = await start(policy={"references": QUIESCENT}, settings=settings), Sweep._hand_over, []
+
+    async def lose_the_job_once(sweep, targets, derived):
+        if targets[0].id == "b" and not lost:
+            lost.append(sweep)
+            raise LeaseLost
+        await hand_over(sweep, targets, derived)
+
+    monkeypatch.setattr(Sweep, "_hand_over", lose_the_job_once)
+    for name in "abc":
+        await stack.alice.write(f"note {name}", id=name)
+    await stack.alice.write("refers", id="d", derived_from=["b"])
+    await stack.alice.request("DELETE", "/v1/memories?user_id=alice", headers={"Memwarden-Forget": "delete"})
+    await stack.event("forget_verified", counts={"verified": 4})
+    assert lost and not [name for name in "abcd" if await stack.alice.sees(name)]

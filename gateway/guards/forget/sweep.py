@@ -124,6 +124,7 @@ class Sweep:
             self._begun = True
         # After a crash, batches that were on their way must be done before the rest is looked for.
         await self._await_children("sending")
+        self._begun = self._begun or (not self._has_client and await self._state.count_done() > 0)
         await self._forget(job.roots)
         if job.scope is not None:
             landed = await queued_writes_land(self._tenant, job.scope, self._tenant.policy.proof_deadline)
