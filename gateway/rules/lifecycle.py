@@ -11,6 +11,7 @@ from gateway.rules.verdicts import Verdict, is_clean, needs_operator
 class Event(Enum):
     WRITE = auto()
     PROVE = auto()
+    DOUBT = auto()
     BLOCK = auto()
     EXPIRE = auto()
     TOMBSTONE = auto()
@@ -26,10 +27,11 @@ _PRESENT = {
     Event.DELETE: State.DELETED,
     Event.ERASE: State.ERASED,
 }
+_SERVED = {**_PRESENT, Event.DOUBT: State.CONTAINED, Event.EXPIRE: State.EXPIRED}
 TRANSITIONS: dict[State | None, dict[Event, State]] = {
     None: {**_PRESENT, Event.MISS: State.MISSED},
-    State.CONTAINED: {**_PRESENT, Event.PROVE: State.LIVE, Event.BLOCK: State.BLOCKED, Event.EXPIRE: State.EXPIRED},
-    State.LIVE: {**_PRESENT, Event.EXPIRE: State.EXPIRED},
+    State.CONTAINED: {**_SERVED, Event.PROVE: State.LIVE, Event.BLOCK: State.BLOCKED},
+    State.LIVE: _SERVED,
     State.MISSED: {**_PRESENT, Event.MISS: State.MISSED},
     State.TOMBSTONED: _PRESENT,
     # From here on no copy exists, so a milder forget must not suggest one.

@@ -60,6 +60,14 @@ class Tombstone(Stored, kw_only=True):
     shrunk: bool = False
 
 
+class Stated(Stored, kw_only=True):
+    """The parts of a record that partial updates have set."""
+
+    ttl: bool = False
+    scope: bool = False
+    edge_types: tuple[str, ...] = ()
+
+
 class Entry(Stored, kw_only=True):
     state: State
     id: str
@@ -72,6 +80,8 @@ class Entry(Stored, kw_only=True):
     """When it was last written whole, if a partial update has come since."""
     kept_text: bool = False
     """Its last mutation was an update that brought no text."""
+    only_updated: Stated | None = None
+    """Set while partial updates are all that the index has of it. The write that made it may yet be entered."""
     placement: Placement = field(default_factory=Placement)
     type: str | None = None
     sensitive: bool = False

@@ -31,7 +31,8 @@ def test_only_a_write_brings_a_record_back_and_nothing_undoes_an_erasure(events)
     for event in (event for event in events if event in TRANSITIONS[state]):
         before, state = state, after(state, event)
         if event is not Event.WRITE:
-            assert state not in (State.LIVE, State.CONTAINED) or before is State.CONTAINED
+            assert state not in (State.LIVE, State.CONTAINED) or before in (State.LIVE, State.CONTAINED)
+            assert state is not State.LIVE or before is State.CONTAINED
             assert before is not State.ERASED or state is State.ERASED
         else:
             assert state is State.CONTAINED

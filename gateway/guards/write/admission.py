@@ -4,12 +4,14 @@ import asyncio
 from typing import NamedTuple
 
 from gateway.guards.jobs import Run
+from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.asking import inherit, is_sensitive
 from gateway.guards.write.job import Item, WriteJob
 from gateway.index.transaction import Busy, Transaction
 from gateway.rules.lifecycle import REFUSES_REFERENCES
 from gateway.rules.records import Entry, Intent, Landing, Mode, State, each_landing
+from gateway.rules.scope import Labels
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.visibility import Sighting, is_same_record
@@ -153,6 +155,20 @@ async def _require_accepted_credential(tenant: Tenant, job: WriteJob, record_id:
         look.relay_if_unanswered()
 
 
+async def _look_up_once_named(tenant: Tenant, seen: Sighting, labels: Labels) -> None:
+    """A write that has yet to name its record may have made this one, and knows the scope and TTL to keep."""
+    scope, began = tenant.profile.scope, tenant.now()
+    for pause in pauses(longest=0.1):
+        await tenant.index.look_up([seen])
+        unnamed = [each.placement.labels for each in seen.intents if each.key is None and each.since <= began]
+        named = seen.entry is not None and seen.entry.generation and not seen.entry.gone
+        if named or all(scope.contradicts(labels, scope.owner_of(asked)) for asked in unnamed):
+            return
+        if tenant.now() > began + tenant.queue.lease:
+            raise Refusal(Reason.RECORD_BUSY)
+        await asyncio.sleep(pause)
+
+
 async def _read_baseline(tenant: Tenant, call: Call, job: WriteJob, item: Item, entry: Entry | None) -> Entry | None:
     """The record as the vendor has it, for an update of one that the index cannot vouch for."""
     kind, record_id, caller = call.kind, item.id or "", job.caller.for_a_client()
@@ -171,10 +187,11 @@ async def _read_baseline(tenant: Tenant, call: Call, job: WriteJob, item: Item, 
             tenant.require_owned(item.asked.placement.scope)
         return None
     resolved, reader = resolving.resolved, tenant.vendor.records
-    if entry is None and kind.copies:
-        owner = tenant.owner_tag((resolved.placement or item.asked.placement).labels)
-        if (await tenant.index.look_up([Sighting(record.key, fingerprint, owner)]))[0].forgotten_text:
-            raise VendorRefused(absence_reply(call))
+    labels = (resolved.placement or item.asked.placement).labels
+    seen = Sighting(record.key, fingerprint, tenant.owner_tag(labels) if entry is None and kind.copies else None)
+    await _look_up_once_named(tenant, seen, labels)
+    if seen.forgotten_text and seen.entry is None:
+        raise VendorRefused(absence_reply(call))
     return Entry(
         state=State.LIVE,
         id=record.id,

@@ -5,11 +5,22 @@ from msgspec.structs import replace
 from gateway.guards.jobs import Run
 from gateway.guards.schedule import save_entry
 from gateway.guards.tenant import Tenant
-from gateway.guards.write.job import Item, WriteJob, Written
+from gateway.guards.write.job import Item, Update, WriteJob, Written
 from gateway.index.transaction import Transaction
 from gateway.rules.lifecycle import FORGOTTEN, Event, after
-from gateway.rules.records import VERSIONS_KEPT, Edge, Entry, State, Tombstone, each_landing, unique, with_versions
+from gateway.rules.records import (
+    VERSIONS_KEPT,
+    Edge,
+    Entry,
+    State,
+    Stated,
+    Tombstone,
+    each_landing,
+    unique,
+    with_versions,
+)
 from gateway.rules.scope import keeps
+from gateway.rules.updates import complete_updates
 from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Reason, Verdict, unverified
 from gateway.rules.writes import OWN_WORK, Origin
 
@@ -24,7 +35,9 @@ def enter(txn: Transaction, run: Run[WriteJob], written: Written, *, was_bound: 
     current = txn.entry(written.key)
     if _is_superseded(txn, run, written, current, was_bound):
         written.bound = was_bound
-        if not was_bound and current is not None:
+        if not was_bound and current is not None and final and _has_made(tenant, job, written, current):
+            _hand_down(txn, tenant, job, written, current)
+        elif not was_bound and current is not None:
             _bury_the_overtaken(txn, tenant, written.key, current, job.items[written.item])
         return unverified(Reason.OUTCOME_UNKNOWN) if final and written.may_be_last and not was_bound else SUPERSEDED
     if not was_bound:
@@ -48,6 +61,19 @@ def enter(txn: Transaction, run: Run[WriteJob], written: Written, *, was_bound: 
     return judgement
 
 
+def _has_made(tenant: Tenant, job: WriteJob, written: Written, entry: Entry) -> bool:
+    """Whether the updates that overtook this write have changed its record, and not an older or a newer one."""
+    older = entry.born is not None and entry.born < job.started - tenant.policy.writes.clock_skew
+    return entry.only_updated is not None and not entry.gone and written.origin is Origin.CREATED and not older
+
+
+def _hand_down(txn: Transaction, tenant: Tenant, job: WriteJob, written: Written, entry: Entry) -> None:
+    # What the read-back showed may be an update's doing, so it blocks nothing.
+    judgement = PENDING if written.judgement.verdict is Verdict.VIOLATED else written.judgement
+    complete_updates(entry, new_entry(tenant, job, written, judgement, txn.now))
+    save_entry(txn, tenant, written.key, entry, job.caller_for(job.items[written.item]))
+
+
 def _bury_the_overtaken(txn: Transaction, tenant: Tenant, key: str, entry: Entry, item: Item) -> None:
     """Its text is in no entry, and a lagging replica may yet show it."""
     if item.fingerprint is None or item.fingerprint in (*entry.prints, *entry.buried):
@@ -61,7 +87,9 @@ def _bury_the_overtaken(txn: Transaction, tenant: Tenant, key: str, entry: Entry
 
 
 def _keep_what_others_added(entry: Entry, current: Entry) -> None:
-    """Reads and forgets change an entry while its write is still being checked."""
+    """Reads, forgets and an overtaken write change an entry while its own write is still being checked."""
+    if current.only_updated is None and not entry.gone:
+        complete_updates(entry, current)
     if entry.slides_by and current.deadline and entry.deadline:
         entry.deadline = max(entry.deadline, current.deadline)
     if current.buried_until is not None:
@@ -156,6 +184,8 @@ def new_entry(tenant: Tenant, job: WriteJob, written: Written, judgement: Judgem
         entry.slides_by = asked.ttl
     if before is not None:
         _carry_over(tenant, entry, before, prints, now)
+    if item.update is not None:
+        entry.only_updated = _stated_so_far(item.update, took_effect=judgement.verdict is not Verdict.VIOLATED)
     if item.update is not None and item.update.before is not None:
         took_effect = judgement.verdict in (Verdict.VERIFIED, Verdict.ENFORCED)
         refused = judgement.verdict is Verdict.VIOLATED or not (job.acknowledged or took_effect)
@@ -170,6 +200,15 @@ def new_entry(tenant: Tenant, job: WriteJob, written: Written, judgement: Judgem
         own = {*map(tenant.profile.key_of, (entry.id, *entry.spellings))}
         entry.buried_names = tuple(name for name in entry.buried_names if name not in own)
     return _judged(entry, job, written, judgement, now)
+
+
+def _stated_so_far(update: Update, *, took_effect: bool) -> Stated | None:
+    earlier = update.before.only_updated if update.before and update.before.generation else Stated()
+    return earlier and Stated(
+        ttl=earlier.ttl or (update.states_ttl and took_effect),
+        scope=earlier.scope or (update.states_scope and took_effect),
+        edge_types=unique(earlier.edge_types, update.edge_types),
+    )
 
 
 def _carry_over(tenant: Tenant, entry: Entry, before: Entry, prints: tuple[str, ...], now: float) -> None:

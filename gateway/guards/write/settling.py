@@ -9,6 +9,7 @@ from gateway.guards.write.indexing import enter
 from gateway.guards.write.job import WriteJob, Written
 from gateway.guards.write.reporting import about_reanimation, about_write
 from gateway.index.transaction import IN_FLIGHT, Transaction
+from gateway.rules.lifecycle import Event, after
 from gateway.rules.records import Landing, State, as_one_landing, each_landing
 from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Reason, Refusal, Verdict, give_up, worst
 from gateway.rules.writes import OWN_WORK, Origin
@@ -109,7 +110,7 @@ def _contain_what_may_have_changed(txn: Transaction, job: WriteJob) -> None:
     for key in (item.key for item in job.items if item.update is not None and item.key is not None):
         entry = txn.entry(key)
         if entry is not None and entry.generation and entry.state is State.LIVE:
-            entry.state = State.CONTAINED
+            entry.state = after(entry.state, Event.DOUBT)
             txn.put_entry(key, entry)
 
 

@@ -1,0 +1,25 @@
+"""A record whose partial updates reached the index before the write that made it."""
+
+from gateway.rules.lifecycle import Event, after
+from gateway.rules.records import Entry, unique, with_versions
+from gateway.rules.scope import keeps
+
+
+def complete_updates(entry: Entry, whole: Entry) -> None:
+    """Give `entry` what the write asked for, wherever no update has stated otherwise."""
+    stated, entry.only_updated = entry.only_updated, None
+    if stated is None:
+        return
+    if not stated.ttl:
+        entry.deadline = min(filter(None, [entry.deadline, whole.deadline]), default=None)
+        entry.slides_by, entry.vendor_deadline = whole.slides_by, whole.vendor_deadline
+    if not stated.scope:
+        if not keeps(whole.placement.scope, entry.placement.scope):
+            entry.state = after(entry.state, Event.DOUBT)
+        entry.placement = whole.placement
+    kept = [edge for edge in whole.references if edge.type not in stated.edge_types]
+    entry.references = tuple(dict.fromkeys((*kept, *entry.references)))
+    entry.prints = with_versions(whole.prints, entry.prints)
+    entry.buried = tuple(each for each in entry.buried if each not in entry.prints)
+    entry.spellings = tuple(name for name in unique(whole.spellings, entry.spellings) if name != entry.id)
+    entry.type, entry.sensitive = entry.type or whole.type, entry.sensitive or whole.sensitive

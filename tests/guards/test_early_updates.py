@@ -1,0 +1,118 @@
+"""An update that names a record before the write that made it has reached the index."""
+
+import asyncio
+
+import pytest
+from aiohttp import web
+
+from tests.guards.test_bulk import SERVICE
+from tests.support.waiting import until
+
+TTL = {"Memwarden-TTL": "2"}
+
+
+class SlowWrite:
+    """The vendor stores a write, and its reply waits. With `unseen`, no read shows the record until it is updated."""
+
+    def __init__(self, stack, meddler, *, unseen=False):
+        self.stack, self.unseen, self.reads = stack, unseen, 0
+        self.may_reply, self.checks_fail = asyncio.Event(), False
+        meddler.meddle = self._meddle
+
+    async def _meddle(self, request, forward):
+        if "X-Slow" in request.headers and request.method == "POST":
+            reply = await forward()
+            await self.may_reply.wait()
+            return reply
+        if request.method == "GET" and "X-Slow" not in request.headers:
+            self.reads += 1
+            updated = "PATCH" in dict(self.stack.mutations())
+            if updated and self.checks_fail:
+                return web.Response(status=500)
+            if self.unseen and not updated:
+                return web.json_response({"error": {"code": "not_found"}}, status=404)
+        return None
+
+    async def begin(self, headers=None, **fields):
+        earlier = set(self.stack.sim.truth())
+        self._reply = asyncio.ensure_future(
+            self.stack.alice.write("note", "user", {"X-Slow": "1", **(headers or {})}, **fields)
+        )
+        (record,) = await until(lambda: set(self.stack.sim.truth()) - earlier)
+        return record
+
+    async def finish(self):
+        self.may_reply.set()
+        return await self._reply
+
+
+@pytest.mark.parametrize("change", [{"content": "edited"}, {"type": "fact"}])
+async def test_it_waits_for_the_write_and_keeps_its_ttl(behind, meddler, change):
+    stack = await behind()
+    write = SlowWrite(stack, meddler)
+    record = await write.begin(TTL)
+    update = asyncio.ensure_future(stack.alice.update(record, **change))
+    await until(lambda: write.reads == 2)
+    assert (await write.finish()).ruling[1] == "enforced"
+    assert (await update).ruling[:2] == (200, "enforced")
+    await stack.event("record_expired", record=record, verdict="verified")
+
+
+async def test_it_does_not_save_a_widened_write_from_being_blocked(behind, meddler):
+    stack = await behind(settings={"timeouts": {"lease": 0.6}})
+    write = SlowWrite(stack, meddler)
+    stack.sim.set_faults(["widening"])
+    record = await write.begin()
+    assert (await stack.alice.update(record, content="edited")).json["error"]["code"] == "record_busy"
+    assert (await write.finish()).ruling == (422, "violated", "scope_widened")
+    assert stack.sim.truth() == {}
+
+
+async def test_anothers_write_of_the_same_text_keeps_no_update_waiting(behind, meddler):
+    stack = await behind()
+    await stack.direct("bob").write("note", id="bobs")
+    write = SlowWrite(stack, meddler)
+    await write.begin(TTL)
+    assert (await stack.bob.update("bobs", content="edited")).ruling[:2] == (200, "verified")
+    await write.finish()
+
+
+@pytest.mark.parametrize("change", [{"content": "edited"}, {"type": "fact"}])
+@pytest.mark.parametrize("update_is", ["settled", "pending"])
+async def test_one_that_could_not_read_the_record_gets_the_ttl_afterwards(behind, meddler, change, update_is):
+    stack = await behind(policy={"reply_deadline": 0.1 if update_is == "pending" else 5})
+    write = SlowWrite(stack, meddler, unseen=True)
+    record = await write.begin(TTL)
+    write.checks_fail = update_is == "pending"
+    assert (await stack.alice.update(record, **change)).status == 200
+    await write.finish()
+    await stack.event("write_unverified", reason="superseded")
+    write.checks_fail = False
+    assert await stack.alice.sees(record)
+    await stack.event("record_expired", record=record, verdict="verified")
+
+
+async def test_a_ttl_that_the_update_states_stands(behind, meddler):
+    stack = await behind()
+    write = SlowWrite(stack, meddler, unseen=True)
+    record = await write.begin(ttl=600)
+    await stack.alice.update(record, ttl=None)
+    await stack.alice.update(record, content="edited")
+    await write.finish()
+    assert (await stack.tenant.index.entry(record)).deadline is None
+    assert stack.sim.texts() == ["edited"]
+
+
+async def test_the_record_keeps_the_writes_scope_and_references(behind, meddler):
+    stack = await behind(policy=SERVICE)
+    await stack.alice.write("source", id="s")
+    write = SlowWrite(stack, meddler, unseen=True)
+    stack.sim.set_faults(["widening"])
+    record = await write.begin(derived_from=["s"])
+    stack.sim.set_faults([])
+    for text in ("edited", "edited again"):
+        await stack.alice.update(record, content=text)
+    await write.finish()
+    assert await stack.direct("bob").sees(record) and not await stack.bob.sees(record)
+    await stack.alice.forget("s", "erase")
+    await until(lambda: stack.sim.truth() == {})
