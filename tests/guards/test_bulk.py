@@ -5,7 +5,7 @@ import pytest
 from aiohttp import web
 
 from gateway.guards.forget.sweep import Sweep
-from gateway.guards.jobs import LeaseLost
+from gateway.guards.jobs import LeaseLost, Run
 from gateway.simulator import Simulator
 from tests.support.clients import API_KEY
 from tests.support.profiles import reference_with
@@ -215,3 +215,19 @@ async def test_a_bulk_delete_that_another_worker_resumes_does_not_stop_at_a_refe
     await stack.alice.request("DELETE", "/v1/memories?user_id=alice", headers={"Memwarden-Forget": "delete"})
     await stack.event("forget_verified", counts={"verified": 4})
     assert lost and not [name for name in "abcd" if await stack.alice.sees(name)]
+
+
+async def test_a_bulk_delete_is_not_said_to_be_refused_while_another_worker_can_carry_it_on(start, monkeypatch):
+    stack, finish = await start(policy={"references": QUIESCENT}), Run.finish
+    await stack.alice.write("source", id="a")
+    await stack.alice.write("refers", id="b", derived_from=["a"])
+
+    async def lose_the_sweep(run, change):
+        if run.job.type == "sweep":
+            raise LeaseLost
+        return await finish(run, change)
+
+    path, headers = "/v1/memories?user_id=alice", {"Memwarden-Forget": "delete"}
+    assert (await stack.alice.request("DELETE", path, headers=headers)).status == 422
+    monkeypatch.setattr(Run, "finish", lose_the_sweep)
+    assert (await stack.alice.request("DELETE", path, headers=headers)).status == 503

@@ -80,9 +80,14 @@ class Sweep:
                 await run.commit(lambda txn: self._state.count(txn, "open", 0))
                 await self._forget_all(root)
             except (Refusal, VendorRefused) as failure:
-                run.conclude(failure)
                 if self._is_over(failure) and (await self._state.tally()).get("sending", 0) <= 0:
-                    return await run.finish(lambda txn: self._state.close(txn, txn.now + 3600))
+                    # Only a job that is gone may be said to be refused: another worker would carry on a stored one.
+                    await run.finish(lambda txn: self._state.close(txn, txn.now + 3600))
+                    return run.conclude(failure)
+                if self._is_over(failure):
+                    # Ends this run if the batch that is on its way is another worker's.
+                    await run.commit(lambda _txn: None)
+                run.conclude(failure)
                 await self._escalate_if_stuck()
                 raise
             finally:
