@@ -95,6 +95,8 @@ class Entry(Stored, kw_only=True):
     buried_names: tuple[str, ...] = ()
     """The keys of the aliases that it had then, and has no more."""
     buried_until: float | None = None
+    buried_by: float | None = None
+    """When the mutation that replaced that content was admitted, unless it is the latest one."""
     references: tuple[Edge, ...] = ()
     deadline: float | None = None
     slides_by: float | None = None
@@ -120,7 +122,10 @@ class Entry(Stored, kw_only=True):
         return bool(self.generation) and not self.gone and (self.born or self.since) > moment
 
     def bury(self, prints: Iterable[str], until: float) -> None:
-        self.buried, self.buried_until = with_versions(self.buried, prints), max(self.buried_until or 0, until)
+        buried = with_versions(self.buried, prints)
+        if set(buried) != set(self.buried):
+            self.buried_by = None
+        self.buried, self.buried_until = buried, max(self.buried_until or 0, until)
 
     def accounts_for(self, fingerprint: str | None) -> bool:
         """Whether a write of this text can bring nothing new: it is the latest text, or one that a forget has taken."""

@@ -77,7 +77,8 @@ def is_stale(seen: Sighting, entry: Entry) -> bool:
 
 
 def _is_buried(seen: Sighting, entry: Entry, now: float) -> bool:
-    if seen.asked_as in entry.buried_names or (seen.may_lag and now < entry.since + seen.may_lag):
+    undated = seen.may_lag and now < (entry.buried_by or entry.since) + seen.may_lag
+    if undated or seen.asked_as in entry.buried_names:
         return True
     return seen.fingerprint in entry.buried or (is_stale(seen, entry) and seen.fingerprint not in entry.prints)
 

@@ -4,8 +4,10 @@ import asyncio
 
 import pytest
 from aiohttp import web
+from msgspec.structs import replace
 
 from tests.guards.test_bulk import SERVICE
+from tests.guards.test_late_landings import LOST
 from tests.support.waiting import until
 
 TTL = {"Memwarden-TTL": "2"}
@@ -88,8 +90,63 @@ async def test_one_that_could_not_read_the_record_gets_the_ttl_afterwards(behind
     await write.finish()
     await stack.event("write_unverified", reason="superseded")
     write.checks_fail = False
-    assert await stack.alice.sees(record)
+    assert (await stack.alice.get(record)).status == 200
     await stack.event("record_expired", record=record, verdict="verified")
+
+
+@pytest.mark.parametrize("updated_before", [False, True])
+async def test_one_whose_reply_is_lost_does_not_undo_the_ttl(behind, meddler, updated_before):
+    stack, held = await behind(), []
+    write = SlowWrite(stack, meddler, unseen=True)
+    record, slow = await write.begin({"Memwarden-TTL": "4"}), meddler.meddle
+
+    def lose_the_update(request, forward):
+        if request.method != "PATCH" or "X-Lost" not in request.headers:
+            return slow(request, forward)
+        held.append(forward)
+        return web.Response(status=504)
+
+    meddler.meddle = lose_the_update
+    if updated_before:
+        await stack.alice.update(record, content="first edit")
+    assert (await stack.alice.update(record, LOST, content="edited")).status == 504
+    write.unseen = False
+    await write.finish()
+    await held[0]()
+    await stack.event("record_expired", record=record, verdict="verified")
+    assert stack.sim.truth() == {}
+
+
+async def test_the_ttl_holds_while_the_write_is_still_being_checked(behind, meddler):
+    stack = await behind(policy={"reply_deadline": 0.3})
+    write = SlowWrite(stack, meddler, unseen=True)
+    record = await write.begin(TTL)
+    await stack.alice.update(record, content="edited")
+    slow, may_check = meddler.meddle, asyncio.Event()
+
+    async def stall_the_read_back(request, forward):
+        if request.path.endswith("/meta") and "X-Slow" in request.headers:
+            await may_check.wait()
+        return await slow(request, forward)
+
+    meddler.meddle = stall_the_read_back
+    assert (await write.finish()).ruling[1] == "pending"
+    assert (await stack.tenant.index.entry(record)).deadline is not None
+    may_check.set()
+    await stack.event("record_expired", record=record)
+
+
+async def test_an_update_of_other_content_does_not_get_the_deadline_that_its_id_had(start):
+    stack = await start()
+    await stack.alice.write("note", id="n", ttl=600)
+
+    def run_out(txn):
+        txn.put_entry("n", replace(txn.entry("n"), deadline=txn.now - 1))
+
+    await stack.tenant.index.transact(run_out)
+    await stack.direct("alice").write("other", id="n")
+    assert (await stack.alice.update("n", content="edited")).status == 200
+    assert (await stack.alice.get("n")).json["content"] == "edited"
 
 
 async def test_a_ttl_that_the_update_states_stands(behind, meddler):

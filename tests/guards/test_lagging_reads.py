@@ -136,3 +136,6 @@ async def test_metadata_with_no_log_position_is_withheld_while_it_may_be_a_forgo
         return (await stack.alice.get("n/meta")).status == 200
 
     await until(is_served)
+    await stack.alice.update("n", content="third")
+    await stack.alice.write("fourth", id="n")
+    assert await is_served()

@@ -283,3 +283,20 @@ async def test_an_erasure_is_not_verified_while_a_derived_record_outlives_its_ow
     decision = (await stack.alice.forget("e", "erase")).decision
     await stack.event(None, record="a", decision=decision)
     assert stack.sim.truth() == {}
+
+
+async def test_an_update_that_widens_a_contained_record_and_shows_no_text_does_not_hide_it(behind, meddler):
+    stack = await behind(policy={"proof_deadline": 1})
+    stack.sim.set_faults(["no-seq"])
+    await stack.alice.write("note", "agent", id="n")
+    await stack.event("write_unverified")
+    stack.sim.set_faults([])
+
+    async def no_echo(request, forward):
+        if request.method == "PATCH":
+            return web.json_response({"id": "n"}, headers={"X-Seq": (await forward()).headers["X-Seq"]})
+        return None
+
+    meddler.meddle = no_echo
+    assert (await stack.alice.update("n", scope="user")).ruling[:2] == (200, "verified")
+    assert (await stack.alice.get("n")).status == 200

@@ -81,7 +81,8 @@ def _register(
     if item.update is not None:
         if _awaits_a_lost_write(txn, item.key or "", entry):
             raise Busy
-        trusted = entry is not None and entry.generation and not entry.gone and not entry.is_due(txn.now)
+        item.update.unindexed = entry is None or not entry.generation or entry.gone
+        trusted = entry is not None and not item.update.unindexed and not entry.is_due(txn.now)
         trusted = trusted and not _is_contained_from(tenant, job, entry)
         if not trusted and (number not in baselines or baselines[number].indexed != entry):
             raise _NeedsBaseline(number, entry)
@@ -128,7 +129,8 @@ def _is_contained_from(tenant: Tenant, job: WriteJob, entry: Entry | None) -> bo
 
 
 def _pin_references(txn: Transaction, job: WriteJob, item: Item, entry: Entry | None) -> None:
-    existing = {edge.target for edge in entry.references} if entry else set()
+    lives_on = entry is not None and entry.state not in REFUSES_REFERENCES
+    existing = {edge.target for edge in entry.references} if entry and lives_on else set()
     item.pins = tuple(txn.canonical(edge.target) for edge in item.references)
     for target in item.pins:
         hold, referred = txn.hold(target), txn.entry(target)

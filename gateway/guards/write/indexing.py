@@ -35,7 +35,7 @@ def enter(txn: Transaction, run: Run[WriteJob], written: Written, *, was_bound: 
     current = txn.entry(written.key)
     if _is_superseded(txn, run, written, current, was_bound):
         written.bound = was_bound
-        if not was_bound and current is not None and final and _has_made(tenant, job, written, current):
+        if not was_bound and current is not None and _has_made(tenant, job, written, current):
             _hand_down(txn, tenant, job, written, current)
         elif not was_bound and current is not None:
             _bury_the_overtaken(txn, tenant, written.key, current, job.items[written.item])
@@ -49,6 +49,8 @@ def enter(txn: Transaction, run: Run[WriteJob], written: Written, *, was_bound: 
     caller = job.caller_for(job.items[written.item])
     if written.bound:
         entry = new_entry(tenant, job, written, judgement, txn.now)
+        if current is not None and current.generation and current.only_updated is None and not current.gone:
+            complete_updates(entry, current)
         if was_bound and current is not None:
             _keep_what_others_added(entry, current)
         save_entry(txn, tenant, written.key, entry, caller)
@@ -87,9 +89,7 @@ def _bury_the_overtaken(txn: Transaction, tenant: Tenant, key: str, entry: Entry
 
 
 def _keep_what_others_added(entry: Entry, current: Entry) -> None:
-    """Reads, forgets and an overtaken write change an entry while its own write is still being checked."""
-    if current.only_updated is None and not entry.gone:
-        complete_updates(entry, current)
+    """Reads and forgets change an entry while its write is still being checked."""
     if entry.slides_by and current.deadline and entry.deadline:
         entry.deadline = max(entry.deadline, current.deadline)
     if current.buried_until is not None:
@@ -183,7 +183,8 @@ def new_entry(tenant: Tenant, job: WriteJob, written: Written, judgement: Judgem
     if tenant.profile.kind(job.kind).sliding_ttl and asked.ttl == asked.vendor_ttl:
         entry.slides_by = asked.ttl
     if before is not None:
-        _carry_over(tenant, entry, before, prints, now)
+        keeps_text = item.update is not None and item.content is None and not (before.gone or before.is_due(now))
+        _carry_over(tenant, entry, before, prints or (before.prints[-1:] if keeps_text else ()), now)
     if item.update is not None:
         entry.only_updated = _stated_so_far(item.update, took_effect=judgement.verdict is not Verdict.VIOLATED)
     if item.update is not None and item.update.before is not None:
@@ -203,7 +204,7 @@ def new_entry(tenant: Tenant, job: WriteJob, written: Written, judgement: Judgem
 
 
 def _stated_so_far(update: Update, *, took_effect: bool) -> Stated | None:
-    earlier = update.before.only_updated if update.before and update.before.generation else Stated()
+    earlier = Stated() if update.unindexed else update.before.only_updated if update.before else None
     return earlier and Stated(
         ttl=earlier.ttl or (update.states_ttl and took_effect),
         scope=earlier.scope or (update.states_scope and took_effect),
@@ -221,6 +222,8 @@ def _carry_over(tenant: Tenant, entry: Entry, before: Entry, prints: tuple[str, 
         buried, until = with_versions(buried, before.prints), now + tenant.burial(before.kind)
         names = unique(map(tenant.profile.key_of, before.spellings), names)[: tenant.limits.references]
         entry.prints = prints
+    elif until is not None and until > now:
+        entry.buried_by = before.buried_by or before.since
     entry.buried_names = names
     entry.buried = tuple(fingerprint for fingerprint in buried if fingerprint not in prints)
     entry.buried_until = until if entry.buried or (until or 0) > now else None

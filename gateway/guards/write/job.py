@@ -24,6 +24,8 @@ class Update(Stored, kw_only=True):
     header_ttl: float | None = None
     edge_types: tuple[str, ...] = ()
     before: Entry | None = None
+    unindexed: bool = False
+    """No write of the record had been entered when this was admitted."""
 
 
 class Item(Stored, kw_only=True):
