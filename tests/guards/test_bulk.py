@@ -231,3 +231,43 @@ async def test_a_bulk_delete_is_not_said_to_be_refused_while_another_worker_can_
     assert (await stack.alice.request("DELETE", path, headers=headers)).status == 422
     monkeypatch.setattr(Run, "finish", lose_the_sweep)
     assert (await stack.alice.request("DELETE", path, headers=headers)).status == 503
+
+
+async def test_a_bulk_forget_that_waited_for_a_record_still_outlasts_a_failed_read(behind, meddler):
+    stack, failures = await behind(policy={"proof_deadline": 2, "reply_deadline": 0.01}), []
+    await stack.alice.write("note", id="n")
+    free_at = stack.tenant.now() + 2.5
+
+    async def meddle(request, forward):
+        if request.method == "PATCH" and "X-Slow" in request.headers:
+            reply = await forward()
+            await until(lambda: stack.tenant.now() > free_at)
+            return reply
+        if (
+            request.method == "GET"
+            and request.path.endswith("/n")
+            and "X-Slow" not in request.headers
+            and len(failures) < 4
+        ):
+            failures.append(request.path)
+            return web.Response(status=500)
+        return None
+
+    meddler.meddle = meddle
+    update = asyncio.ensure_future(stack.alice.update("n", {"X-Slow": "1"}, type="fact"))
+    await until(lambda: "PATCH" in dict(stack.mutations()))
+    assert (await stack.alice.forget_all("user_id=alice")).status == 200
+    await update
+    assert failures and not await stack.alice.sees("n")
+
+
+@pytest.mark.parametrize("on_unverified", ["escalate", "fail"])
+async def test_a_bulk_forget_that_could_not_read_a_record_does_not_say_that_it_is_hidden(
+    behind, meddler, on_unverified
+):
+    stack = await behind(policy={"proof_deadline": 0.5, "forgets": {"on_unverified": on_unverified}})
+    await stack.alice.write("note", id="n")
+    meddler.meddle = lambda request, _forward: web.Response(status=500) if request.path.endswith("/n") else None
+    reply = await stack.alice.forget_all("user_id=alice")
+    assert (reply.status, reply.json["error"]["code"]) == (424, "check_failed")
+    assert "may be left" in reply.json["error"]["message"]

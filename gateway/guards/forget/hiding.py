@@ -14,6 +14,7 @@ from gateway.rules.records import Bar, Entry, Mode, State, Tombstone, unique, wi
 from gateway.rules.scope import Placement, keeps
 from gateway.rules.stored import Stored
 from gateway.rules.text import is_marker, marker_for
+from gateway.rules.verdicts import Reason
 
 _EVENTS = {Mode.TOMBSTONE: Event.TOMBSTONE, Mode.DELETE: Event.DELETE, Mode.ERASE: Event.ERASE}
 
@@ -51,6 +52,8 @@ def hide(txn: Transaction, run: Run[ForgetJob], *, settling: bool = False) -> No
             untouched = target.plan is Plan.UNREACHABLE or (target.active and target.mark is None)
             if untouched and not target.only_as_indexed:
                 SweepState(tenant.index, job.sweep).count(txn, "unhidden")
+                if target.control.trouble is Reason.CHECK_FAILED or target.judgement.reason is Reason.OUTCOME_UNKNOWN:
+                    SweepState(tenant.index, job.sweep).count(txn, "unanswered")
             accepted = target.mark is not None or target.plan is Plan.REPEAT
             SweepState(tenant.index, job.sweep).mark_done(
                 txn, target.key, follow=job.follow and accepted and _was_theirs(target, before)

@@ -10,7 +10,7 @@ from gateway.guards.failures import failed, is_failure
 from gateway.guards.forget.guard import run_forget
 from gateway.guards.forget.job import Cause, ForgetJob, StoredRequest, Target, Terms
 from gateway.guards.forget.sources import Search, queued_writes_land
-from gateway.guards.forget.sweep import Sweep, SweepJob
+from gateway.guards.forget.sweep import SOME_ARE_LEFT, Sweep, SweepJob
 from gateway.guards.jobs import Run
 from gateway.guards.tenant import Tenant
 from gateway.rules.admission import refuse_dropped_fields, refuse_unsafe_selector
@@ -41,9 +41,8 @@ async def guard_forget(tenant: Tenant, call: Call, directives: Directives) -> An
         tenant.audit.log(Decision("forget_pending", terms.decision, PENDING, route=call.route.match))
     proved = verdict in (Verdict.VERIFIED, Verdict.ABSENT)
     if verdict is Verdict.VIOLATED or (not proved and tenant.policy.forgets.on_unverified == "fail"):
-        return replace(
-            answer, reply=None, refusal=Refusal(reason or Reason.STILL_CHECKING, "The gateway hides the record.")
-        )
+        detail = "The gateway hides the record." if answer.refusal is None else SOME_ARE_LEFT
+        return replace(answer, reply=None, refusal=Refusal(reason or Reason.STILL_CHECKING, detail))
     return answer
 
 

@@ -64,6 +64,8 @@ def survey_caller(job: ForgetJob, target: Target) -> Caller:
 async def read_by_id(tenant: Tenant, job: ForgetJob, target: Target, entry: Entry | None, until: float) -> Look:
     """Waits until `until` for a replica that is behind, and for a vendor that is down if no client is waiting."""
     kind, vendor, caller = tenant.profile.kind(target.kind), tenant.vendor, survey_caller(job, target)
+    # From now, since a sweep's batch may have spent as long waiting for its holds.
+    back_by = max(until, tenant.now() + tenant.policy.proof_deadline) if job.sweep else until
     for pause in pauses():
         unresolved = False
         if kind.resolve.request is None or job.is_late:
@@ -80,7 +82,7 @@ async def read_by_id(tenant: Tenant, job: ForgetJob, target: Target, entry: Entr
         # Two reads may come from two replicas.
         half_seen = unresolved and entry is None and (pause < 0.05 or (bool(job.terms.within) and pause < 1))
         down = look.saw is Saw.OUTAGE and job.original is None
-        deadline = max(until, job.started + tenant.policy.proof_deadline) if down and job.sweep else until
+        deadline = back_by if down else until
         unseen = _latest_unseen(tenant, kind, entry, look)
         stale = is_behind(tenant, kind, entry, look) or (unseen is not None and look.record is not None)
         if not (down or half_seen or stale) or tenant.now() >= deadline:

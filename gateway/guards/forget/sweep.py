@@ -39,6 +39,7 @@ from gateway.vendors.wire import Reply, VendorRefused
 # Keeps a batch's step in the index to a few milliseconds.
 BATCH = 20
 _WAVE = 2000
+SOME_ARE_LEFT = "Some records may be left."
 
 
 class SweepJob(Job, kw_only=True):
@@ -94,10 +95,12 @@ class Sweep:
                 self._wave.release()
             job.phase = "checking"
             await run.commit(lambda txn: self._state.count(txn, "listed"))
-        unhidden = Reason.CHECK_DENIED if "unhidden" in await self._state.tally() else None
+        tally = await self._state.tally()
+        cause = Reason.CHECK_FAILED if "unanswered" in tally else Reason.CHECK_DENIED
+        unhidden = cause if "unhidden" in tally else None
         left = unhidden if job.terms.doubt in (None, Reason.NO_BARRIER) else job.terms.doubt
         # What the vendor never listed, or would not touch, is not hidden; so the forget is not acknowledged.
-        refusal = None if left is None else Refusal(left, "Some records may be left.")
+        refusal = None if left is None else Refusal(left, SOME_ARE_LEFT)
         first = self._first or Answer(self._imitation, mode=job.terms.mode or Mode.TOMBSTONE)
         run.offer(
             Answer(first.reply, PENDING, job.id, first.mode, first.tombstone, refusal=refusal),
