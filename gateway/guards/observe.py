@@ -18,8 +18,8 @@ from gateway.guards.schedule import save_entry
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.asking import apply_policy, read_write
+from gateway.guards.write.entries import observed_entry
 from gateway.guards.write.evidence import gather_evidence, unaccounted
-from gateway.guards.write.indexing import observed_entry
 from gateway.guards.write.job import WriteJob
 from gateway.guards.write.reporting import about_reanimation, about_refusal, about_write
 from gateway.guards.write.results import note_acknowledgement
