@@ -112,6 +112,12 @@ def _slowest(slow_log: list[dict]) -> dict:
     return {"over_10_ms": sum(ms > 10 for ms in durations), "longest_ms": max(durations, default="under 2")}
 
 
+def _percentile(slow_log: list[dict], runs: int, share: float) -> float | str:
+    durations = sorted((entry["duration"] / 1000 for entry in slow_log), reverse=True)
+    rank = int(runs * (1 - share))
+    return durations[rank] if rank < len(durations) else "under 2"
+
+
 def scripts() -> dict:
     """By Redis's slow log. That counts wall time, so Redis has a core to itself."""
     figures = {}
@@ -132,8 +138,10 @@ def scripts() -> dict:
             with seconds_with_steal(index.process.pid) as disturbed:
                 work(redis, gateway)
             slow = [entry for entry in redis.slowlog_get(1_000_000) if entry["command"].upper().startswith(b"EVAL")]
+            runs = redis.info("commandstats")["cmdstat_evalsha"]["calls"]
             figures[name] = {
-                "script_runs": redis.info("commandstats")["cmdstat_evalsha"]["calls"],
+                "script_runs": runs,
+                "p99_ms": _percentile(slow, runs, 0.99),
                 "all": _slowest(slow),
                 "without_steal": _slowest([entry for entry in slow if entry["start_time"] not in disturbed]),
                 "seconds": round(time.monotonic() - started),

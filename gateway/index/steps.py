@@ -22,7 +22,7 @@ Command = tuple[str, ...]
 SCRIPT = files("gateway.index").joinpath("step.lua").read_text()
 _SCRIPT_SHA = hashlib.sha1(SCRIPT.encode(), usedforsecurity=False).hexdigest()
 # Keeps one run of the script to a few milliseconds.
-_COMMANDS_PER_TRIP = 450
+_COMMANDS_PER_TRIP = 200
 _BYTES_PER_COMMAND = 512
 _LONGEST_QUEUE = 100_000
 
