@@ -165,15 +165,6 @@ class _Care:
             return await self._adopt(tenant.prints.of_text(first.content) or "")
         if back or stone.sighted or (stone.judgement is None and looks):
             return await self.hand_over(Cause.RECHECK, withdraw=stone if was_clean else None)
-        lingers = stone.judgement is not None and stone.judgement.verdict in (Verdict.VIOLATED, Verdict.PARTIAL)
-        if (
-            entry.state is State.DELETED
-            and entry.references
-            and not lingers
-            and {look.saw for look in looks} == {Saw.ABSENT}
-        ):
-            # Its own checks could not find it gone, and what it referred to may be deleted from now on.
-            return await self._save(replace(entry, references=()))
         checked = replace(stone, checked_at=tenant.now(), judgement=stone.judgement or unverified(Reason.CHECK_FAILED))
         if checked.judgement is not None and checked.judgement.verdict is Verdict.VIOLATED and not shown:
             checked.judgement = unverified(Reason.NO_POSITIVE_CONTROL)

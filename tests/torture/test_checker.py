@@ -79,6 +79,15 @@ def test_a_repeated_verdict_is_on_the_text_that_was_forgotten_while_it_waited(st
     assert broken(story) == rules
 
 
+@table("controls", (["by_id", "list", "search"], ""), (["by_id", "list"], "no-control"))
+def test_a_repeated_verdict_is_on_a_text_that_expired_just_before_its_delete(story, controls, rules):
+    story.write(0)
+    story.op("forget", 2, "x", verdict="verified").end = 10
+    story.forget(6, story.write(4), effect="absent", controls=controls, verdict=None)
+    story.change(None, 6.3, "x", "expired", {"x": None})
+    assert broken(story) == rules
+
+
 @table("medium, at", ("log", 7, "false-forget"), ("log", 9, ""), ("receipt", 7, "false-forget"), ("receipt", 9, ""))
 def test_logs_and_receipts_are_held_to_the_truth_too(story, medium, at, rules):
     forget = story.forget(5, story.write(0), lag=3, status=None, verdict=None)

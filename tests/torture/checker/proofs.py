@@ -63,13 +63,19 @@ def _check_reply(truth, report, op):
         return
     # It repeats another forget's verdict, on whichever text the id held while it waited its turn.
     first = truth.last_before(key, op.start)
-    later = [version for version in truth.of_key[key] if op.start < version.landed and _went_before(version, op.end)]
+    later = [each for each in truth.of_key[key] if op.start < each.landed and _went_before(truth, each, op.end)]
     _check_proved(truth, report, claim, key, later[-1] if later else first, 0, op.end)
 
 
-def _went_before(version, until):
+def _went_before(truth, version, until):
     left = version.stays[0].left
-    return left is not None and left.effect in DESTROYING and left.time < until
+    if left is None or left.time >= until:
+        return False
+    if left.effect != "expired":
+        return left.effect in DESTROYING
+    # The vendor let it expire between a forget's controls and its delete.
+    misses = [each for each in truth.history.changes if each.effect == "absent" and key_of(each.key) == version.key]
+    return any(each.time < until and truth.last_before(version.key, each.time) is version for each in misses)
 
 
 def _check_attestation(truth, report, claim, tenant, name, barrier, at):
