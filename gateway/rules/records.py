@@ -66,6 +66,8 @@ class Stated(Stored, kw_only=True):
     ttl: bool = False
     scope: bool = False
     edge_types: tuple[str, ...] = ()
+    found: tuple[str, ...] = ()
+    """The fingerprint of the text that the first of them found, if a read showed it."""
 
 
 class Entry(Stored, kw_only=True):

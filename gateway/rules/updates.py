@@ -1,15 +1,23 @@
 """A record whose partial updates reached the index before the write that made it."""
 
+from collections.abc import Iterable
+
 from gateway.rules.lifecycle import Event, after
 from gateway.rules.records import Entry, unique, with_versions
 from gateway.rules.scope import keeps
 
 
+def began_with(entry: Entry, prints: Iterable[str | None]) -> bool:
+    """Whether only updates have reached the entry, and they may have begun with one of these texts."""
+    stated = entry.only_updated
+    return stated is not None and (not stated.found or not set(stated.found).isdisjoint(prints))
+
+
 def complete_updates(entry: Entry, whole: Entry) -> None:
     """Give `entry` what the write asked for, wherever no update has stated otherwise."""
-    stated, entry.only_updated = entry.only_updated, None
-    if stated is None:
+    if (stated := entry.only_updated) is None or not began_with(entry, whole.prints):
         return
+    entry.only_updated = None
     if not stated.ttl:
         entry.deadline = min(filter(None, [entry.deadline, whole.deadline]), default=None)
         entry.slides_by, entry.vendor_deadline = whole.slides_by, whole.vendor_deadline

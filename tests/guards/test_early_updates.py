@@ -173,3 +173,30 @@ async def test_the_record_keeps_the_writes_scope_and_references(behind, meddler)
     assert await stack.direct("bob").sees(record) and not await stack.bob.sees(record)
     await stack.alice.forget("s", "erase")
     await until(lambda: stack.sim.truth() == {})
+
+
+@pytest.mark.parametrize("forgotten", [False, True])
+async def test_a_later_record_of_the_same_id_gets_nothing_of_the_write(behind, meddler, forgotten):
+    stack = await behind()
+    write = SlowWrite(stack, meddler)
+    record = await write.begin({"Memwarden-TTL": "600"})
+    stale = (await stack.direct("alice").search("note")).json
+    if forgotten:
+        await stack.alice.forget(record)
+    await stack.direct("alice").write("other", id=record)
+    assert (await stack.alice.update(record, content="edited")).status == 200
+    await write.finish()
+    assert (await stack.tenant.index.entry(record)).deadline is None
+    meddler.meddle = lambda _request, _forward: web.json_response(stale)
+    assert (await stack.alice.search("note")).ids == []
+
+
+async def test_a_write_keeps_no_update_of_an_older_record_waiting(behind, meddler):
+    stack = await behind(policy={"writes": {"clock_skew": 0.1}})
+    await stack.direct("alice").write("note", id="old")
+    later = stack.tenant.now() + 1
+    await until(lambda: stack.tenant.now() > later)
+    write = SlowWrite(stack, meddler)
+    await write.begin(TTL)
+    assert (await stack.alice.update("old", content="edited")).ruling[:2] == (200, "verified")
+    await write.finish()

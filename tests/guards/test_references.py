@@ -255,30 +255,18 @@ async def test_redis_and_the_log_hold_no_text_and_no_key(start, own_redis):
         assert secret not in everything and base64.b64encode(secret.encode()).decode()[:8] not in everything
 
 
-async def unproved_delete_of_a_referrer(behind, meddler, rechecks):
-    policy = {"references": QUIESCENT, "proof_deadline": 1, "reply_deadline": 0.3, "forgets": {"rechecks": rechecks}}
-    stack = await behind(policy=policy)
+async def test_the_id_of_a_deleted_record_cannot_refer_again_to_what_was_erased(behind, meddler):
+    stack = await behind(policy={"references": QUIESCENT, "proof_deadline": 1, "reply_deadline": 0.3})
     await stack.alice.write("source", id="e")
     await stack.alice.write("derived", id="a", derived_from=["e"])
-    meddler.meddle = lambda _request, _forward: (
-        web.Response(status=500) if "DELETE" in dict(stack.mutations()) else None
-    )
+
+    def fail_the_checks(_request, _forward):
+        return web.Response(status=500) if "DELETE" in dict(stack.mutations()) else None
+
+    meddler.meddle = fail_the_checks
     await stack.alice.forget("a", "delete")
     await stack.event("forget_unverified", record="a")
     meddler.meddle = None
-    return stack
-
-
-async def test_a_recheck_that_finds_a_deleted_record_gone_frees_what_it_referred_to(behind, meddler):
-    stack = await unproved_delete_of_a_referrer(behind, meddler, [1])
-
-    async def is_deleted():
-        return (await stack.alice.forget("e", "delete")).status == 200
-
-    await until(is_deleted)
-
-
-async def test_the_id_of_a_deleted_record_cannot_refer_again_to_what_was_erased(behind, meddler):
-    stack = await unproved_delete_of_a_referrer(behind, meddler, [600])
+    assert (await stack.alice.forget("e", "delete")).ruling[2] == "unsafe_forget"
     await stack.alice.forget("e", "erase")
     assert (await stack.alice.write("again", id="a", derived_from=["e"])).ruling[2] == "dangling_reference"

@@ -19,6 +19,7 @@ from gateway.guards.forget.settling import event_for, proofs_in, receipt_claims
 from gateway.guards.forget.sources import Search, derived_from, present_mark, queued_writes_land
 from gateway.guards.jobs import Job, Run
 from gateway.guards.tasks import pauses
+from gateway.index.steps import IndexUnavailable
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.rules.records import Mode
@@ -81,6 +82,8 @@ class Sweep:
                 await run.commit(lambda txn: self._state.count(txn, "open", 0))
                 await self._forget_all(root)
             except (Refusal, VendorRefused) as failure:
+                if isinstance(failure, IndexUnavailable):
+                    run.conclude(failure)
                 if self._is_over(failure) and (await self._state.tally()).get("sending", 0) <= 0:
                     # Only a job that is gone may be said to be refused: another worker would carry on a stored one.
                     await run.finish(lambda txn: self._state.close(txn, txn.now + 3600))

@@ -81,8 +81,8 @@ def _register(
     if item.update is not None:
         if _awaits_a_lost_write(txn, item.key or "", entry):
             raise Busy
-        item.update.unindexed = entry is None or not entry.generation or entry.gone
-        trusted = entry is not None and not item.update.unindexed and not entry.is_due(txn.now)
+        item.update.unindexed = entry is None or _knows_no_write(entry)
+        trusted = entry is not None and entry.generation and not entry.gone and not entry.is_due(txn.now)
         trusted = trusted and not _is_contained_from(tenant, job, entry)
         if not trusted and (number not in baselines or baselines[number].indexed != entry):
             raise _NeedsBaseline(number, entry)
@@ -108,6 +108,10 @@ def _register(
         intent = Intent(since=txn.now, placement=item.asked.placement, key=item.key, deadline=deadline)
         for name in item.intent_names:
             txn.put_intent(name, f"{job.id}/{number}", intent)
+
+
+def _knows_no_write(entry: Entry) -> bool:
+    return (not entry.generation or entry.state is State.MISSED) and not entry.buried
 
 
 def _awaits_a_lost_write(txn: Transaction, key: str, entry: Entry | None) -> bool:
@@ -157,12 +161,13 @@ async def _require_accepted_credential(tenant: Tenant, job: WriteJob, record_id:
         look.relay_if_unanswered()
 
 
-async def _look_up_once_named(tenant: Tenant, seen: Sighting, labels: Labels) -> None:
+async def _look_up_once_named(tenant: Tenant, seen: Sighting, labels: Labels, age: float | None) -> None:
     """A write that has yet to name its record may have made this one, and knows the scope and TTL to keep."""
     scope, began = tenant.profile.scope, tenant.now()
+    made_by = began if age is None else min(began, began - age + tenant.policy.writes.clock_skew)
     for pause in pauses(longest=0.1):
         await tenant.index.look_up([seen])
-        unnamed = [each.placement.labels for each in seen.intents if each.key is None and each.since <= began]
+        unnamed = [each.placement.labels for each in seen.intents if each.key is None and each.since <= made_by]
         named = seen.entry is not None and seen.entry.generation and not seen.entry.gone
         if named or all(scope.contradicts(labels, scope.owner_of(asked)) for asked in unnamed):
             return
@@ -191,7 +196,7 @@ async def _read_baseline(tenant: Tenant, call: Call, job: WriteJob, item: Item, 
     resolved, reader = resolving.resolved, tenant.vendor.records
     labels = (resolved.placement or item.asked.placement).labels
     seen = Sighting(record.key, fingerprint, tenant.owner_tag(labels) if entry is None and kind.copies else None)
-    await _look_up_once_named(tenant, seen, labels)
+    await _look_up_once_named(tenant, seen, labels, resolved.age)
     if seen.forgotten_text and seen.entry is None:
         raise VendorRefused(absence_reply(call))
     return Entry(

@@ -71,8 +71,11 @@ def new_entry(tenant: Tenant, job: WriteJob, written: Written, judgement: Judgem
 
 
 def _stated_so_far(update: Update, *, took_effect: bool) -> Stated | None:
-    earlier = Stated() if update.unindexed else update.before.only_updated if update.before else None
-    return earlier and Stated(
+    earlier = update.before.only_updated if update.before else None
+    if update.unindexed:
+        earlier = Stated(found=update.before.prints if update.before else ())
+    return earlier and replace(
+        earlier,
         ttl=earlier.ttl or (update.states_ttl and took_effect),
         scope=earlier.scope or (update.states_scope and took_effect),
         edge_types=unique(earlier.edge_types, update.edge_types),

@@ -7,7 +7,7 @@ from gateway.guards.write.entries import is_own, merged_entry, new_entry
 from gateway.guards.write.job import Item, WriteJob, Written
 from gateway.index.transaction import Transaction
 from gateway.rules.records import VERSIONS_KEPT, Entry, State, each_landing, with_versions
-from gateway.rules.updates import complete_updates
+from gateway.rules.updates import began_with, complete_updates
 from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Reason, Verdict, unverified
 from gateway.rules.writes import Origin
 
@@ -53,7 +53,8 @@ def enter(txn: Transaction, run: Run[WriteJob], written: Written, *, was_bound: 
 def _has_made(tenant: Tenant, job: WriteJob, written: Written, entry: Entry) -> bool:
     """Whether the updates that overtook this write have changed its record, and not an older or a newer one."""
     older = entry.born is not None and entry.born < job.started - tenant.policy.writes.clock_skew
-    return entry.only_updated is not None and not entry.gone and written.origin is Origin.CREATED and not older
+    same_text = began_with(entry, (job.items[written.item].fingerprint, *written.prints))
+    return same_text and not entry.gone and written.origin is Origin.CREATED and not older
 
 
 def _hand_down(txn: Transaction, tenant: Tenant, job: WriteJob, written: Written, entry: Entry) -> None:
