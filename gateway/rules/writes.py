@@ -19,6 +19,7 @@ class Origin(StrEnum):
 
 OWN_WORK = (Origin.CREATED, Origin.REPLACED)
 """Only such a record may be deleted for a violation."""
+PROVED = (Verdict.VERIFIED, Verdict.ENFORCED)
 
 
 class Probe(StrEnum):

@@ -300,3 +300,29 @@ async def test_a_record_that_a_lost_update_with_no_text_has_widened_stays_in_its
     assert await stack.direct("bob").sees("n") and not await stack.bob.sees("n")
     await stack.event("write_unverified", reason="outcome_unknown")
     assert await stack.alice.sees("n") and not await stack.bob.sees("n")
+
+
+@pytest.mark.parametrize("sent", ["earlier", "later"])
+@pytest.mark.parametrize("lands", [True, False])
+async def test_a_write_is_not_verified_by_the_scope_of_a_lost_one(behind, meddler, sent, lands):
+    stack, held, may_check = await behind(policy={"reply_deadline": 0.1}), [], asyncio.Event()
+
+    async def meddle(request, forward):
+        if "X-Lost" in request.headers and request.method == "POST":
+            held.append(forward)
+        is_early_check = request.method == "GET" and not may_check.is_set()
+        return web.Response(status=504) if "X-Lost" in request.headers or is_early_check else None
+
+    meddler.meddle = meddle
+    if sent == "earlier":
+        await stack.alice.write("lost", "user", LOST, id="n")
+    stack.sim.set_faults(["widening"] if lands else [])
+    reply = await stack.alice.write("checked late", id="n")
+    stack.sim.set_faults([])
+    if sent == "later":
+        await stack.alice.write("lost", "user", LOST, id="n")
+    if lands:
+        await held[0]()
+    may_check.set()
+    line = await stack.event(None, decision=reply.decision, verdict="unverified" if lands else "verified")
+    assert line["reason"] == ("superseded" if lands else None)

@@ -8,7 +8,7 @@ from gateway.rules.lifecycle import FORGOTTEN, Event, after
 from gateway.rules.records import Edge, Entry, State, Stated, Tombstone, unique, with_versions
 from gateway.rules.scope import keeps
 from gateway.rules.verdicts import PENDING, Judgement, Verdict
-from gateway.rules.writes import OWN_WORK, Origin
+from gateway.rules.writes import OWN_WORK, PROVED, Origin
 
 
 def is_own(written: Written) -> bool:
@@ -55,7 +55,7 @@ def new_entry(tenant: Tenant, job: WriteJob, written: Written, judgement: Judgem
     if item.update is not None:
         entry.only_updated = _stated_so_far(item.update, took_effect=judgement.verdict is not Verdict.VIOLATED)
     if item.update is not None and item.update.before is not None:
-        took_effect = judgement.verdict in (Verdict.VERIFIED, Verdict.ENFORCED)
+        took_effect = judgement.verdict in PROVED
         refused = judgement.verdict is Verdict.VIOLATED or not (job.acknowledged or took_effect)
         # A process that lost its lease may have said `pending` for an update that is known here only by its new text.
         found = not job.acknowledged and item.fingerprint not in (None, *item.update.before.prints)
@@ -130,7 +130,7 @@ def _judged(entry: Entry, job: WriteJob, written: Written, judgement: Judgement,
             # A refused write undoes no forget: the tombstone, its edges and its sealed copy stay.
             entry.state, entry.references, entry.placement = before.state, before.references, before.placement
             entry.tombstone = replace(before.tombstone, judgement=None, checked_at=now, shrunk=False)
-    elif verdict in (Verdict.VERIFIED, Verdict.ENFORCED) and written.resolved is not None:
+    elif verdict in PROVED and written.resolved is not None:
         if written.widened_by_leave and written.resolved.placement is not None:
             entry.placement = written.resolved.placement
         if verdict is Verdict.VERIFIED or written.resolved.placement is not None:

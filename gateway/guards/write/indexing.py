@@ -9,13 +9,13 @@ from gateway.index.transaction import Transaction
 from gateway.rules.records import VERSIONS_KEPT, Entry, State, each_landing, with_versions
 from gateway.rules.updates import began_with, complete_updates
 from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Reason, Verdict, unverified
-from gateway.rules.writes import Origin
+from gateway.rules.writes import PROVED, Origin
 
 
 def enter(txn: Transaction, run: Run[WriteJob], written: Written, *, was_bound: bool, final: bool) -> Judgement:
     """Safe to repeat: the entry is always made anew from what the record was before this job.
 
-    Returns `pending` if the index has changed what is known of the record's origin, and it must be judged again.
+    Returns `pending` if the index has changed what is known of the record, and it must be judged again.
     """
     tenant, job = run.tenant, run.job
     run.wait_for_others(txn, written.key)
@@ -31,6 +31,8 @@ def enter(txn: Transaction, run: Run[WriteJob], written: Written, *, was_bound: 
         written.before = current
         if (origin := _correct_origin(job, written, current)) is not written.origin:
             written.origin, written.judgement = origin, PENDING
+    if final and written.judgement.verdict in PROVED and (rivals := _new_rivals(txn, job, written)):
+        written.rivals, written.judgement = (*written.rivals, *rivals), PENDING
     judgement = written.judgement if final else PENDING
     written.bound = is_own(written)
     caller = job.caller_for(job.items[written.item])
@@ -123,6 +125,12 @@ def _is_superseded(
         and current.state is not State.MISSED
         and current.generation != written.outlived
     )
+
+
+def _new_rivals(txn: Transaction, job: WriteJob, written: Written) -> list[str]:
+    known = (job.items[written.item].fingerprint, *written.rivals)
+    lost = [each for each in each_landing(txn.landing(written.key), txn.now) if not each.acknowledged]
+    return [each.fingerprint for each in lost if each.fingerprint and each.fingerprint not in known]
 
 
 def _may_have_read_a_later(txn: Transaction, run: Run[WriteJob], written: Written) -> bool:

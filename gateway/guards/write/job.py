@@ -78,6 +78,8 @@ class Written(Stored, kw_only=True):
     """A later write of its id has been entered, yet a read has shown this one's text since."""
     outlived: str | None = None
     """The generation of a write that was admitted later, and that the vendor applied first."""
+    rivals: tuple[str, ...] = ()
+    """The texts of other writes of its id whose replies were lost. A read-back may show the scope of one of those."""
     judgement: Judgement = PENDING
     resolved: Resolved | None = None
     probe: Probe = Probe.NOT_NEEDED

@@ -8,8 +8,8 @@ from gateway.guards.write.probe import probe, wants_probe
 from gateway.rules.barriers import Mark, Passage
 from gateway.rules.records import unique
 from gateway.rules.scope import is_owned, keeps
-from gateway.rules.verdicts import Judgement, Reason, Verdict, pending, unverified
-from gateway.rules.writes import Origin, Probe, Resolved, WriteEvidence, judge_write, refine_origin
+from gateway.rules.verdicts import SUPERSEDED, Judgement, Reason, Verdict, pending, unverified
+from gateway.rules.writes import PROVED, Origin, Probe, Resolved, WriteEvidence, judge_write, refine_origin
 from gateway.vendors.client import Caller
 from gateway.vendors.looks import Look, Saw
 
@@ -47,7 +47,22 @@ async def read_back(tenant: Tenant, job: WriteJob, written: Written, mark: Mark)
                 judgement = unverified(Reason.OTHER_CONTENT)
     if judgement.verdict not in (Verdict.VIOLATED, Verdict.PENDING) and wants_probe(tenant, kind, item):
         judgement = await _with_probe(tenant, job, written, look, owner, mark)
+    if written.rivals and judgement.verdict in PROVED:
+        judgement = await _doubt_of_rivals(tenant, job, written, look) or judgement
     written.judgement = judgement
+
+
+async def _doubt_of_rivals(tenant: Tenant, job: WriteJob, written: Written, look: Look) -> Judgement | None:
+    """The scope that was read is this write's only if a read that is no older shows no rival's text."""
+    kind, owner = tenant.profile.kind(job.kind), job.caller_for(job.items[written.item])
+    text = look if look.record is not None else await tenant.vendor.get(kind, written.id, owner)
+    if text.saw is Saw.OUTAGE:
+        return pending(Reason.CHECK_FAILED)
+    if (text.position or 0) < (look.position or 0):
+        return pending(Reason.BARRIER_NOT_PASSED)
+    if text.record is None:
+        return SUPERSEDED if text.saw is Saw.ABSENT else unverified(Reason.UNCLEAR_EVIDENCE)
+    return SUPERSEDED if tenant.prints.of_text(text.record.content) in written.rivals else None
 
 
 def _needs_stored_text(tenant: Tenant, job: WriteJob, written: Written, mark: Mark) -> bool:
