@@ -28,6 +28,8 @@ def complete_updates(entry: Entry, whole: Entry) -> None:
     kept = [edge for edge in whole.references if edge.type not in stated.edge_types]
     entry.references = tuple(dict.fromkeys((*kept, *entry.references)))
     entry.prints = with_versions(whole.prints, entry.prints)
-    entry.buried = tuple(each for each in entry.buried if each not in entry.prints)
+    # A bulk forget that spared the record has buried its replaced texts, and those stay buried.
+    served = {*entry.prints} - {*whole.buried} | {*entry.prints[-1:]}
+    entry.buried = tuple(each for each in entry.buried if each not in served)
     entry.spellings = tuple(name for name in unique(whole.spellings, entry.spellings) if name != entry.id)
     entry.type, entry.sensitive = entry.type or whole.type, entry.sensitive or whole.sensitive
