@@ -73,10 +73,14 @@ def guard(server, profile, **policy):
         home = Path(directory)
         # A loaded machine must not turn a verdict into `pending`.
         (home / "policy.yaml").write_text(yaml.safe_dump({"tenant": "default", "reply_deadline": "20s", **policy}))
+        # A gateway that is killed while it drains leaves its embedded Redis running.
+        (home / "settings.yaml").write_text(yaml.safe_dump({"timeouts": {"drain": "2s"}}))
         flags = ["--upstream", server.url, "--profile", profile, "--listen", listen, "--admin-listen", admin]
-        command = [sys.executable, "-m", "gateway", "serve", *flags, "--policy", "policy.yaml"]
+        flags += ["--policy", "policy.yaml", "--config", "settings.yaml"]
+        command = [sys.executable, "-m", "gateway", "serve", *flags]
         env = {"PYTHONPATH": str(ROOT), "MEMWARDEN_ADMIN_TOKEN": ADMIN_TOKEN}
         with running(command, home, lambda: answers(http, f"http://{admin}/readyz"), env):
             gateway = Gateway(f"http://{listen}", http, home, f"http://{admin}")
             yield gateway
             assert [line for line in gateway.events() if line["event"].endswith("_crashed")] == []
+        assert gateway.events("gateway_stopped")
