@@ -326,3 +326,40 @@ async def test_a_write_is_not_verified_by_the_scope_of_a_lost_one(behind, meddle
     may_check.set()
     line = await stack.event(None, decision=reply.decision, verdict="unverified" if lands else "verified")
     assert line["reason"] == ("superseded" if lands else None)
+
+
+async def test_an_update_with_no_text_is_verified_while_a_retried_one_is_still_looked_for(behind, meddler):
+    stack = await behind()
+    await stack.alice.write("first", id="n")
+    meddler.meddle = lambda request, _forward: web.Response(status=504) if "X-Lost" in request.headers else None
+    assert (await stack.alice.update("n", LOST, content="second")).status == 504
+    assert (await stack.alice.update("n", content="second")).ruling == (200, "verified", None)
+    assert (await stack.alice.update("n", metadata={"seen": True})).ruling == (200, "verified", None)
+
+
+@pytest.mark.parametrize("ttl_of", ["the lost one", "the other"])
+@pytest.mark.parametrize("checked", ["at once", "slowly"])
+async def test_a_lost_write_that_lands_before_anothers_read_back_has_its_own_ttl(behind, meddler, ttl_of, checked):
+    stack, held, found = await behind(), [], asyncio.Event()
+    ttl = {"Memwarden-TTL": "600"}
+
+    async def meddle(request, forward):
+        if "X-Lost" in request.headers and request.method == "POST":
+            held.append(forward)
+            return web.Response(status=504)
+        reply = await forward()
+        if request.method == "POST":
+            await held.pop()()
+            await found.wait()
+        elif "X-Lost" in request.headers and stack.sim.texts() == ["lost"]:
+            found.set()
+        elif checked == "slowly" and request.path.endswith("/meta") and not await stack.tenant.index.entry("n"):
+            return web.Response(status=504)
+        return reply
+
+    meddler.meddle = meddle
+    lost = await stack.alice.write("lost", "user", LOST | (ttl if ttl_of == "the lost one" else {}), id="n")
+    await stack.alice.write("overwritten", "user", ttl if ttl_of == "the other" else {}, id="n")
+    await until(lambda: stack.events("write_verified", record="n"))
+    assert lost.status == 504 and (await stack.alice.get("n")).json["content"] == "lost"
+    assert ((await stack.tenant.index.entry("n")).deadline is not None) == (ttl_of == "the lost one")

@@ -6,7 +6,7 @@ from gateway.guards.tenant import Tenant
 from gateway.guards.write.entries import is_own, merged_entry, new_entry
 from gateway.guards.write.job import Item, WriteJob, Written
 from gateway.index.transaction import Transaction
-from gateway.rules.records import VERSIONS_KEPT, Entry, State, each_landing, with_versions
+from gateway.rules.records import VERSIONS_KEPT, Entry, State, each_landing, unique, with_versions
 from gateway.rules.updates import began_with, complete_updates
 from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Reason, Verdict, unverified
 from gateway.rules.writes import PROVED, Origin
@@ -22,17 +22,13 @@ def enter(txn: Transaction, run: Run[WriteJob], written: Written, *, was_bound: 
     current = txn.entry(written.key)
     if _is_superseded(txn, run, written, current, was_bound):
         written.bound = was_bound
-        if not was_bound and current is not None and _has_made(tenant, job, written, current):
-            _hand_down(txn, tenant, job, written, current)
-        elif not was_bound and current is not None:
-            _bury_the_overtaken(txn, tenant, written.key, current, job.items[written.item])
-        return unverified(Reason.OUTCOME_UNKNOWN) if final and written.may_be_last and not was_bound else SUPERSEDED
+        is_clear = was_bound or current is None or _give_way(txn, tenant, job, written, current)
+        return unverified(Reason.OUTCOME_UNKNOWN) if final and not is_clear else SUPERSEDED
     if not was_bound:
         written.before = current
         if (origin := _correct_origin(job, written, current)) is not written.origin:
             written.origin, written.judgement = origin, PENDING
-    if final and written.judgement.verdict in PROVED and (rivals := _new_rivals(txn, job, written)):
-        written.rivals, written.judgement = (*written.rivals, *rivals), PENDING
+    _note_rivals(txn, job, written)
     judgement = written.judgement if final else PENDING
     written.bound = is_own(written)
     caller = job.caller_for(job.items[written.item])
@@ -52,11 +48,20 @@ def enter(txn: Transaction, run: Run[WriteJob], written: Written, *, was_bound: 
     return judgement
 
 
-def _has_made(tenant: Tenant, job: WriteJob, written: Written, entry: Entry) -> bool:
-    """Whether the updates that overtook this write have changed its record, and not an older or a newer one."""
+def _give_way(txn: Transaction, tenant: Tenant, job: WriteJob, written: Written, later: Entry) -> bool:
+    """To a later mutation. False if the record may still be this write's, and lacks what the write asked for."""
+    item, may_be_its = job.items[written.item], _may_have_made(tenant, job, written, later)
+    if may_be_its and began_with(later, (item.fingerprint, *written.prints)):
+        _hand_down(txn, tenant, job, written, later)
+        return not written.may_be_last
+    _bury_the_overtaken(txn, tenant, written.key, later, item)
+    return not (written.may_be_last or may_be_its)
+
+
+def _may_have_made(tenant: Tenant, job: WriteJob, written: Written, entry: Entry) -> bool:
+    """Whether only updates have overtaken this write, and their record is not known to be an older one."""
     older = entry.born is not None and entry.born < job.started - tenant.policy.writes.clock_skew
-    same_text = began_with(entry, (job.items[written.item].fingerprint, *written.prints))
-    return same_text and not entry.gone and written.origin is Origin.CREATED and not older
+    return entry.only_updated is not None and not entry.gone and written.origin is Origin.CREATED and not older
 
 
 def _hand_down(txn: Transaction, tenant: Tenant, job: WriteJob, written: Written, entry: Entry) -> None:
@@ -127,10 +132,18 @@ def _is_superseded(
     )
 
 
-def _new_rivals(txn: Transaction, job: WriteJob, written: Written) -> list[str]:
-    known = (job.items[written.item].fingerprint, *written.rivals)
+def _note_rivals(txn: Transaction, job: WriteJob, written: Written) -> None:
+    """A new one calls for another read-back."""
+    item = job.items[written.item]
+    kept = item.update.before.prints[-1:] if item.content is None and item.update and item.update.before else ()
+    known = (None, item.fingerprint, *kept, *written.rivals)
     lost = [each for each in each_landing(txn.landing(written.key), txn.now) if not each.acknowledged]
-    return [each.fingerprint for each in lost if each.fingerprint and each.fingerprint not in known]
+    if rivals := [each.fingerprint for each in lost if each.fingerprint not in known]:
+        written.rivals = unique(written.rivals, rivals)
+        written.judgement = PENDING if written.judgement.verdict in PROVED else written.judgement
+    if written.rivals and item.content is not None and written.judgement.verdict is not Verdict.VIOLATED:
+        # Taken for this write's text, a rival's would get this write's TTL in place of its own.
+        written.prints = tuple(each for each in written.prints if each not in written.rivals)
 
 
 def _may_have_read_a_later(txn: Transaction, run: Run[WriteJob], written: Written) -> bool:

@@ -82,6 +82,9 @@ async def locate(tenant: Tenant, job: WriteJob, number: int) -> Written | None:
     for look in await _looks(tenant, job, kind, item):
         twins = [hit for hit in look.records if item.fingerprint in (None, tenant.prints.of_text(hit.content))]
         twins = [hit for hit in twins if hit.key not in job.twins]
+        if twins and item.id is not None and not job.acknowledged:
+            # A write that holds the id may have landed before this one, and the order is judged by its entry.
+            await tenant.index.transact(lambda txn: txn.wait_for_others(item.key or "", job.id))
         found = await tenant.index.look_up([Sighting(hit.key, item.fingerprint) for hit in twins])
         for hit, known_as in zip(twins, found, strict=True):
             entry, intents = known_as.entry, known_as.intents
