@@ -130,4 +130,5 @@ async def _first_round(run: Run[WriteJob], reply: Reply) -> bool:
             run.offer(waiting, reply_by - tenant.now())
         else:
             await acknowledge()
-    return complete
+    # Storing it may have shown a rival, and so taken a verdict back.
+    return complete and all(written.judgement.verdict is not Verdict.PENDING for written in run.job.written)

@@ -54,7 +54,7 @@ def _give_way(txn: Transaction, tenant: Tenant, job: WriteJob, written: Written,
     if may_be_its and began_with(later, (item.fingerprint, *written.prints)):
         _hand_down(txn, tenant, job, written, later)
         return not written.may_be_last
-    _bury_the_overtaken(txn, tenant, written.key, later, item)
+    _bury_the_overtaken(txn, tenant, written, later, item)
     return not (written.may_be_last or may_be_its)
 
 
@@ -71,16 +71,16 @@ def _hand_down(txn: Transaction, tenant: Tenant, job: WriteJob, written: Written
     save_entry(txn, tenant, written.key, entry, job.caller_for(job.items[written.item]))
 
 
-def _bury_the_overtaken(txn: Transaction, tenant: Tenant, key: str, entry: Entry, item: Item) -> None:
+def _bury_the_overtaken(txn: Transaction, tenant: Tenant, written: Written, entry: Entry, item: Item) -> None:
     """Its text is in no entry, and a lagging replica may yet show it."""
     if item.fingerprint is None or item.fingerprint in (*entry.prints, *entry.buried):
         return
-    if entry.gone and item.update is not None:
-        # It can only have changed the record that is gone, so the rechecks must know the text for that record's.
+    if item.update is not None and (entry.gone or written.may_be_last):
+        # It can only have changed this record, so the expiry and the rechecks must know the text for the record's.
         entry.prints = with_versions([item.fingerprint], entry.prints[1 - VERSIONS_KEPT :])
-    else:
+    if item.update is None or not entry.gone:
         entry.bury([item.fingerprint], txn.now + tenant.policy.proof_deadline)
-    txn.put_entry(key, entry)
+    txn.put_entry(written.key, entry)
 
 
 def _keep_what_others_added(entry: Entry, current: Entry) -> None:
