@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from gateway.vendors.storage.databases import Database, Session, slots_for
 from gateway.vendors.storage.surface import Storage, Trace
 
-_COLUMNS = ("thread_id", "checkpoint_ns")
+THREAD_COLUMNS = ("thread_id", "checkpoint_ns")
 
 
 def _tables(session: Session) -> tuple[str, ...]:
     tables = ("checkpoints", *(("checkpoint_blobs", "checkpoint_writes") if session.is_postgres else ("writes",)))
-    session.require("LangGraph's checkpoints", dict.fromkeys(tables, _COLUMNS))
+    session.require("LangGraph's checkpoints", dict.fromkeys(tables, THREAD_COLUMNS))
     return tables
 
 

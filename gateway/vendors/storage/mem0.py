@@ -11,7 +11,7 @@ from gateway.vendors.lifetimes import moment
 from gateway.vendors.storage.databases import Session, StorageError, slots_for
 from gateway.vendors.storage.surface import Row, Storage, Trace
 
-_SCHEMA = {
+SCHEMA = {
     "history": ("memory_id", "old_memory", "new_memory", "event", "created_at"),
     "messages": ("id", "session_scope", "role", "content", "created_at"),
 }
@@ -38,7 +38,7 @@ def _in_history(session: Session, statement: str, ids: Sequence[str]) -> Iterato
 def _messages(session: Session, scope: Labels, until: float) -> list[Row]:
     # Only a first sieve. Which of the scopes count is decided on their parsed labels.
     word = next((value for value in scope.values() if not {*value} & {*"*%&="}), "")
-    columns = _SCHEMA["messages"]
+    columns = SCHEMA["messages"]
     found = session.run(f"SELECT {', '.join(columns)} FROM messages WHERE instr(session_scope, ?)", word)
     rows = [dict(zip(columns, row, strict=True)) for row in found]
     rows = [{"table": "messages", "scope": _labels(row.pop("session_scope")), **row} for row in rows]
@@ -69,7 +69,7 @@ class Mem0History(Storage):
     @contextmanager
     def _session(self) -> Iterator[Session]:
         with self.database() as session:
-            session.require("Mem0's history", _SCHEMA)
+            session.require("Mem0's history", SCHEMA)
             yield session
 
     def showing(self, traces: Sequence[Trace]) -> set[str]:
@@ -90,7 +90,7 @@ class Mem0History(Storage):
         return with_messages | self.showing(traces)
 
     def rows_of(self, ids: Sequence[str]) -> list[Row]:
-        columns = _SCHEMA["history"]
+        columns = SCHEMA["history"]
         with self._session() as session:
             rows = _in_history(session, f"SELECT {', '.join(columns)}", ids)
             return [{"table": "history", **dict(zip(columns, row, strict=True))} for row in rows]
