@@ -10,9 +10,9 @@ from gateway.admin.page import sign_in_page
 from gateway.audit.logs import crash, log
 from gateway.guards.answers import is_failure
 from gateway.guards.tenant import Tenant
-from gateway.operations.tenants import Tenants
 from gateway.policy.settings import AdminToken
 from gateway.rules.verdicts import Reason, Refusal
+from gateway.runtime.tenants import Tenants
 
 TENANTS = web.AppKey("tenants", Tenants)
 TOKEN = web.RequestKey("token", AdminToken)

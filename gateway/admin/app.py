@@ -21,8 +21,8 @@ from gateway.admin import (
     vendor_calls,
 )
 from gateway.admin.access import TENANTS, gatekeeper, tell_errors, visible_tenants
-from gateway.operations.tenants import Tenants
 from gateway.policy.settings import AdminToken
+from gateway.runtime.tenants import Tenants
 
 
 async def list_tenants(request: web.Request) -> web.Response:

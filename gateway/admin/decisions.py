@@ -15,7 +15,7 @@ from gateway.audit.explaining import explain
 from gateway.audit.journal import Journal
 from gateway.policy.durations import parse_duration
 from gateway.rules.verdicts import Reason, Verdict
-from gateway.vendors.requests import check_name
+from gateway.vendors.reading.requests import check_name
 
 routes = web.RouteTableDef()
 T = TypeVar("T")

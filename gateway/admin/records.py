@@ -11,8 +11,8 @@ from gateway.operations.operator import Erasure, Operator, erasure_status, previ
 from gateway.operations.privacy.criteria import Asked
 from gateway.policy.values import Duration, HeaderName, Model, Secret
 from gateway.rules.verdicts import Reason
-from gateway.vendors.requests import check_name
-from gateway.vendors.wire import VendorRefused
+from gateway.vendors.reading.requests import check_name
+from gateway.vendors.transports.wire import VendorRefused
 
 routes = web.RouteTableDef()
 M = TypeVar("M", bound=Model)

@@ -15,10 +15,6 @@ from gateway.cli.admin_client import AsJson
 from gateway.cli.options import Config
 from gateway.cli.terminal import out, plain, print_json
 from gateway.guards.tenant import Tenant
-from gateway.operations.listeners import tls_context
-from gateway.operations.rehearsal import offline_tenant, rehearse
-from gateway.operations.shortfalls import shortfalls
-from gateway.operations.tenants import TenantPlan, misfits, unreadable_ca
 from gateway.policy.cases import Case, Cases, files_of_cases, is_about
 from gateway.policy.documents import Document
 from gateway.policy.loading import LoadedPolicy, load_policies, load_settings
@@ -27,11 +23,15 @@ from gateway.policy.settings import Settings
 from gateway.policy.syntax import is_yaml_file
 from gateway.policy.tenant import Policy
 from gateway.rules.verdicts import Refusal
-from gateway.vendors.mcp.servers import command_of
-from gateway.vendors.profile import Profile, load_profile
-from gateway.vendors.review import review_profile
-from gateway.vendors.routes import GUARDED
-from gateway.vendors.wire import Request
+from gateway.runtime.listeners import tls_context
+from gateway.runtime.tenants import TenantPlan, misfits, unreadable_ca
+from gateway.tools.rehearsal import offline_tenant, rehearse
+from gateway.tools.shortfalls import shortfalls
+from gateway.vendors.lint.review import review_profile
+from gateway.vendors.profile.model import Profile, load_profile
+from gateway.vendors.profile.routes import GUARDED
+from gateway.vendors.transports.mcp.servers import command_of
+from gateway.vendors.transports.wire import Request
 
 
 @dataclass

@@ -14,11 +14,11 @@ from gateway.cli.demo_scenes import SCENES, Stage, Surprise
 from gateway.cli.gateway import run_gateway
 from gateway.cli.terminal import fail, out
 from gateway.index.connection import IndexUnusable
-from gateway.operations.listeners import bind
-from gateway.operations.startup import index_url
-from gateway.operations.tenants import plan_tenants
 from gateway.policy.secrets import Secrets
 from gateway.policy.settings import Settings
+from gateway.runtime.listeners import bind
+from gateway.runtime.startup import index_url
+from gateway.runtime.tenants import plan_tenants
 from gateway.simulator import Simulator
 
 

@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from gateway.vendors.mcp.local import digest
-from gateway.vendors.mcp.spec import Mcp
+from gateway.vendors.transports.mcp.local import digest
+from gateway.vendors.transports.mcp.spec import Mcp
 
 
 def store_name(spec: Mcp, command: list[str]) -> str:

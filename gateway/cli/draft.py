@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from gateway.cli.terminal import fail
-from gateway.operations.drafting.draft import draft as draft_text
-from gateway.operations.drafting.guesses import resources
-from gateway.operations.drafting.openapi import Api
 from gateway.policy.problems import ConfigError, nearest
+from gateway.tools.drafting.draft import draft as draft_text
+from gateway.tools.drafting.guesses import resources
+from gateway.tools.drafting.openapi import Api
 
 
 def draft(

@@ -12,15 +12,15 @@ from gateway.audit.logs import log
 from gateway.audit.metrics import omit_created_series
 from gateway.audit.tracing import exporting_spans
 from gateway.index.keyring import keep_shared_keys
-from gateway.operations.listeners import Listeners, tls_context, url_of
-from gateway.operations.startup import open_index
-from gateway.operations.tenants import TenantPlan, Tenants, plan_tenants
 from gateway.policy.problems import ConfigError
 from gateway.policy.secrets import Secrets
 from gateway.policy.settings import Settings
 from gateway.proxy.handler import Proxy
 from gateway.proxy.server import Server
 from gateway.proxy.watching import watch
+from gateway.runtime.listeners import Listeners, tls_context, url_of
+from gateway.runtime.startup import open_index
+from gateway.runtime.tenants import TenantPlan, Tenants, plan_tenants
 
 
 class Gateway:

@@ -20,18 +20,18 @@ from gateway.audit.logs import configure_logs
 from gateway.cli.admin_client import AsJson
 from gateway.cli.records import action_body
 from gateway.cli.terminal import err, fail, out, plain, print_json
-from gateway.operations.inspection.card import Grade, policy_for
-from gateway.operations.inspection.inspection import Inspection
-from gateway.operations.inspection.recording import record
 from gateway.policy.durations import parse_duration
 from gateway.policy.problems import ConfigError
 from gateway.policy.settings import Limits, Timeouts
 from gateway.policy.tenant import Upstream
 from gateway.rules.scope import Labels
-from gateway.vendors.examples import Example
-from gateway.vendors.http.transport import HttpTransport
-from gateway.vendors.profile import Profile, load_profile, shipped_profiles
-from gateway.vendors.review import load_examples
+from gateway.tools.inspection.card import Grade, policy_for
+from gateway.tools.inspection.inspection import Inspection
+from gateway.tools.inspection.recording import record
+from gateway.vendors.lint.review import load_examples
+from gateway.vendors.profile.examples import Example
+from gateway.vendors.profile.model import Profile, load_profile, shipped_profiles
+from gateway.vendors.transports.http.transport import HttpTransport
 
 FINDINGS, INTERRUPTED = 3, 130
 _STYLES = {Grade.OK: "green", Grade.LIMIT: "yellow", Grade.FAULT: "bold red", Grade.NOT_TESTED: "dim"}

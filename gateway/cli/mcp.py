@@ -16,17 +16,17 @@ from gateway.cli.options import Config
 from gateway.cli.terminal import fail
 from gateway.index.connection import IndexUnusable
 from gateway.index.sharing import claim
-from gateway.operations.listeners import bind
-from gateway.operations.startup import shared_index_url
-from gateway.operations.tenants import TenantPlan, plan_tenants
 from gateway.policy.loading import load_settings
 from gateway.policy.problems import ConfigError
 from gateway.policy.secrets import load_secrets
 from gateway.policy.settings import Settings
 from gateway.proxy.mcp.stdio import StdioSession, claim_standard_output
-from gateway.vendors.mcp.local import LocalLink
-from gateway.vendors.mcp.spec import Mcp
-from gateway.vendors.wire import VendorError
+from gateway.runtime.listeners import bind
+from gateway.runtime.startup import shared_index_url
+from gateway.runtime.tenants import TenantPlan, plan_tenants
+from gateway.vendors.transports.mcp.local import LocalLink
+from gateway.vendors.transports.mcp.spec import Mcp
+from gateway.vendors.transports.wire import VendorError
 
 _ANY_PORT = "127.0.0.1:0"
 # Clients wait about two seconds after closing the input. Unfinished jobs go on at the next start.

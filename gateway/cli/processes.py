@@ -17,12 +17,12 @@ from gateway.audit.logs import configure_logs, log
 from gateway.audit.metrics import shared_between_workers
 from gateway.cli.gateway import run_gateway
 from gateway.index.connection import IndexUnusable, durability_warnings
-from gateway.operations.listeners import Listeners, url_of
-from gateway.operations.startup import index_url, open_index
-from gateway.operations.tenants import TenantPlan, plan_tenants
 from gateway.policy.problems import ConfigError
 from gateway.policy.secrets import Secrets
 from gateway.policy.settings import Settings
+from gateway.runtime.listeners import Listeners, url_of
+from gateway.runtime.startup import index_url, open_index
+from gateway.runtime.tenants import TenantPlan, plan_tenants
 
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 _OPEN_FILES = (2**20, 2**16, 10_240)

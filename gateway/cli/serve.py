@@ -11,11 +11,11 @@ from gateway.cli import processes
 from gateway.cli.options import Config, DataDir
 from gateway.cli.terminal import fail
 from gateway.index.connection import IndexUnusable
-from gateway.operations.listeners import bind
-from gateway.operations.tenants import plan_tenants
 from gateway.policy.loading import load_settings
 from gateway.policy.problems import ConfigError
 from gateway.policy.secrets import MASTER_KEY_FILE, PREVIOUS_KEY_FILE, load_secrets, new_master_key, write_private
+from gateway.runtime.listeners import bind
+from gateway.runtime.tenants import plan_tenants
 
 
 def serve(

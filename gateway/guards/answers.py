@@ -10,8 +10,8 @@ from gateway.guards.tenant import Tenant
 from gateway.policy.values import parse_duration
 from gateway.rules.records import Mode
 from gateway.rules.verdicts import Judgement, Reason, Refusal, unverified
-from gateway.vendors.bodies import malformed
-from gateway.vendors.wire import Reply, VendorError
+from gateway.vendors.reading.bodies import malformed
+from gateway.vendors.transports.wire import Reply, VendorError
 
 _LONGEST_TEXT = 256
 

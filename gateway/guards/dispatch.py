@@ -14,12 +14,12 @@ from gateway.guards.read.guard import guard_read
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.guard import guard_write
 from gateway.rules.verdicts import Judgement, Reason, Refusal, Verdict
-from gateway.vendors.purposes import Purpose, purpose
-from gateway.vendors.requests import Call
-from gateway.vendors.routes import FORGETS, WRITES, Action, Route
-from gateway.vendors.selectors import select
-from gateway.vendors.synonyms import resolve_synonyms
-from gateway.vendors.wire import VendorRefused
+from gateway.vendors.calls.purposes import Purpose, purpose
+from gateway.vendors.calls.synonyms import resolve_synonyms
+from gateway.vendors.profile.routes import FORGETS, WRITES, Action, Route
+from gateway.vendors.profile.selectors import select
+from gateway.vendors.reading.requests import Call
+from gateway.vendors.transports.wire import VendorRefused
 
 _PROSE = "It returns text made from memories."
 

@@ -9,13 +9,13 @@ from gateway.rules.records import Bar
 from gateway.rules.scope import Labels, Placement
 from gateway.rules.text import is_marker
 from gateway.rules.visibility import is_copy
-from gateway.vendors.client import Caller
-from gateway.vendors.kinds import Barrier
-from gateway.vendors.lifetimes import moment
-from gateway.vendors.polling import OperationFailed, poll_when_due
-from gateway.vendors.records import Record
-from gateway.vendors.selectors import select
-from gateway.vendors.wire import Reply
+from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.polling import OperationFailed, poll_when_due
+from gateway.vendors.profile.kinds import Barrier
+from gateway.vendors.profile.lifetimes import moment
+from gateway.vendors.profile.selectors import select
+from gateway.vendors.reading.records import Record
+from gateway.vendors.transports.wire import Reply
 
 
 def sighting(tenant: Tenant, record: Record, read: Read, *, by_id: bool = False) -> Sighting:

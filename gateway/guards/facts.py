@@ -9,10 +9,10 @@ from gateway.rules.scope import Labels
 from gateway.rules.selections import Criteria, Facts
 from gateway.rules.text import is_marker
 from gateway.rules.writes import Resolved
-from gateway.vendors.kinds import Kind
-from gateway.vendors.lifetimes import moment
-from gateway.vendors.records import Record
-from gateway.vendors.selectors import select
+from gateway.vendors.profile.kinds import Kind
+from gateway.vendors.profile.lifetimes import moment
+from gateway.vendors.profile.selectors import select
+from gateway.vendors.reading.records import Record
 
 
 def has_timestamp(kind: Kind) -> bool:

@@ -20,8 +20,8 @@ from gateway.index.transaction import Known, Transaction
 from gateway.rules.records import Hold, Mode, unique
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import Reason, Refusal, unverified
-from gateway.vendors.client import Caller
-from gateway.vendors.wire import VendorRefused
+from gateway.vendors.calls.client import Caller
+from gateway.vendors.transports.wire import VendorRefused
 
 T = TypeVar("T")
 _MOST_CRASHES = 3

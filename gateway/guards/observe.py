@@ -34,8 +34,8 @@ from gateway.rules.records import Entry
 from gateway.rules.targets import Target
 from gateway.rules.verdicts import Refusal, Verdict, give_up
 from gateway.rules.writes import Origin
-from gateway.vendors.requests import Call
-from gateway.vendors.routes import Action
+from gateway.vendors.profile.routes import Action
+from gateway.vendors.reading.requests import Call
 
 T = TypeVar("T")
 Transact = Callable[[Callable[[Transaction], bool]], Awaitable[bool | None]]

@@ -19,8 +19,8 @@ from gateway.rules.match import Sighting
 from gateway.rules.plans import Kinship, Subject, is_behind, kinship
 from gateway.rules.records import Entry, State, Tombstone
 from gateway.rules.verdicts import Reason, needs_operator, unverified
-from gateway.vendors.client import Caller
-from gateway.vendors.observations import Observation, Outcome
+from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.observations import Observation, Outcome
 
 _LONGEST_PAUSE = 86400.0
 

@@ -14,10 +14,10 @@ from gateway.guards.tenant import Tenant
 from gateway.rules.costs import may_recheck_by_list, pages_worth
 from gateway.rules.records import Entry
 from gateway.rules.verdicts import Refusal
-from gateway.vendors.client import Caller
-from gateway.vendors.observations import Observation, Outcome
-from gateway.vendors.purposes import Purpose, purpose
-from gateway.vendors.wire import VendorRefused
+from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.calls.purposes import Purpose, purpose
+from gateway.vendors.transports.wire import VendorRefused
 
 # These differ from request to request. A vendor may route or authorise by any other header.
 _TRACING = ("trace", "baggage", "b3", "request-id", "correlation-id")

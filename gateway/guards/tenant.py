@@ -16,12 +16,12 @@ from gateway.rules.barriers import Lag, Mark, Passage, Read, passage
 from gateway.rules.lifecycle import Schedule
 from gateway.rules.scope import Labels, Placement, is_owned, may_see
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors.client import Caller, Vendor
-from gateway.vendors.http.transport import HttpTransport
-from gateway.vendors.mcp.transport import McpTransport
-from gateway.vendors.profile import Profile
-from gateway.vendors.routing import Router
+from gateway.vendors.calls.client import Caller, Vendor
+from gateway.vendors.profile.model import Profile
+from gateway.vendors.reading.routing import Router
 from gateway.vendors.storage.surface import Storage
+from gateway.vendors.transports.http.transport import HttpTransport
+from gateway.vendors.transports.mcp.transport import McpTransport
 
 
 @dataclass(eq=False)

@@ -7,9 +7,9 @@ from time import perf_counter
 from typing import Protocol, TypeVar
 
 from gateway.audit import metrics, tracing
-from gateway.vendors.purposes import purpose
-from gateway.vendors.routes import GUARDED, Route
-from gateway.vendors.wire import Reply, Request, Transport
+from gateway.vendors.calls.purposes import purpose
+from gateway.vendors.profile.routes import GUARDED, Route
+from gateway.vendors.transports.wire import Reply, Request, Transport
 
 
 class _Routed(Protocol):

@@ -23,7 +23,7 @@ from gateway.guards.write.guard import resume_write
 from gateway.guards.write.job import WriteJob
 from gateway.index.queue import Claim
 from gateway.index.steps import IndexUnavailable
-from gateway.vendors.purposes import Purpose, purpose
+from gateway.vendors.calls.purposes import Purpose, purpose
 
 JobTypes = dict[str, tuple[type[Job], Callable[[Run[Any]], Awaitable[None]]]]
 JOB_TYPES: JobTypes = {

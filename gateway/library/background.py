@@ -14,7 +14,7 @@ import uvloop
 
 from gateway.audit.logs import crash, log
 from gateway.library.service import Service, Setup, open_service
-from gateway.vendors.libraries.library import Library
+from gateway.vendors.transports.libraries.library import Library
 
 T = TypeVar("T")
 _LONGEST_EXIT = 5.0

@@ -9,9 +9,9 @@ from gateway.guards.tenant import Tenant
 from gateway.guards.timing import measured
 from gateway.operations.coverage import count_route, report_unknown_route
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors.requests import read_call
-from gateway.vendors.routes import GUARDED, Action, Route
-from gateway.vendors.wire import Reply, Request, VendorError
+from gateway.vendors.profile.routes import GUARDED, Action, Route
+from gateway.vendors.reading.requests import read_call
+from gateway.vendors.transports.wire import Reply, Request, VendorError
 
 
 class Exchange:

@@ -7,9 +7,9 @@ from langgraph.store import base
 from langgraph.store.base import BaseStore, GetOp, ListNamespacesOp, Op, PutOp, Result, SearchOp
 
 from gateway.library.wrapper import Arguments, Served, Wrapper, refusing
-from gateway.vendors.libraries.langgraph import LangGraphLibrary, request_for
-from gateway.vendors.libraries.library import Invocation
-from gateway.vendors.wire import Request
+from gateway.vendors.transports.libraries.langgraph import LangGraphLibrary, request_for
+from gateway.vendors.transports.libraries.library import Invocation
+from gateway.vendors.transports.wire import Request
 
 # Older releases leave the namespaces of a batch unchecked.
 _validate_namespace = getattr(base, "validate_op_namespace", lambda _op: None)

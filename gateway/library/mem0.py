@@ -6,9 +6,9 @@ from typing import Any
 from mem0 import AsyncMemory, Memory
 
 from gateway.library.wrapper import Arguments, Served, Wrapper, refusing
-from gateway.vendors.libraries.library import Invocation
-from gateway.vendors.libraries.mem0 import METHODS, Mem0Library, request_for
-from gateway.vendors.wire import Request
+from gateway.vendors.transports.libraries.library import Invocation
+from gateway.vendors.transports.libraries.mem0 import METHODS, Mem0Library, request_for
+from gateway.vendors.transports.wire import Request
 
 # The profile imitates the server, whose words are not the library's.
 _FORGOTTEN = {"delete": "Memory deleted successfully!", "delete_all": "Memories deleted successfully!"}

@@ -18,18 +18,18 @@ from gateway.index.connection import durability_warnings
 from gateway.index.keyring import keep_shared_keys
 from gateway.index.sharing import FileLock, claim
 from gateway.library.exchange import Exchange
-from gateway.operations.listeners import listen_on, tls_context, url_of
-from gateway.operations.startup import open_index, shared_index_url
-from gateway.operations.tenants import TenantPlan, Tenants, plan_tenants
 from gateway.policy.loading import load_settings
 from gateway.policy.problems import ConfigError, Problem
 from gateway.policy.secrets import load_secrets
 from gateway.policy.settings import Settings
 from gateway.policy.values import split_address
-from gateway.vendors.libraries.library import Library
-from gateway.vendors.libraries.mailbox import Mailbox
-from gateway.vendors.libraries.transport import ClientCall, LibraryTransport
+from gateway.runtime.listeners import listen_on, tls_context, url_of
+from gateway.runtime.startup import open_index, shared_index_url
+from gateway.runtime.tenants import TenantPlan, Tenants, plan_tenants
 from gateway.vendors.storage.configured import storage_for
+from gateway.vendors.transports.libraries.library import Library
+from gateway.vendors.transports.libraries.mailbox import Mailbox
+from gateway.vendors.transports.libraries.transport import ClientCall, LibraryTransport
 
 # Every tenant has a vendor's URL. Nothing is ever sent to this one.
 _NO_UPSTREAM = "http://library.invalid"

@@ -17,10 +17,10 @@ from gateway.library.privacy import PrivacyRequests, Work
 from gateway.library.service import read_setup
 from gateway.policy.problems import ConfigError
 from gateway.rules.verdicts import Refusal, Verdict
-from gateway.vendors.libraries.library import Invocation, Library
-from gateway.vendors.libraries.mailbox import Mailbox
-from gateway.vendors.libraries.transport import ClientCall
-from gateway.vendors.wire import Reply, Request, VendorError
+from gateway.vendors.transports.libraries.library import Invocation, Library
+from gateway.vendors.transports.libraries.mailbox import Mailbox
+from gateway.vendors.transports.libraries.transport import ClientCall
+from gateway.vendors.transports.wire import Reply, Request, VendorError
 
 T = TypeVar("T")
 Arguments = Mapping[str, str | os.PathLike[str] | None]

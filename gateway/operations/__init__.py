@@ -1,1 +1,1 @@
-"""What an operator starts: erase, restore, backfill, drain, inspect. Clients of the guards."""
+"""What an operator starts on a running gateway: find, erase, hold, retention, restore, backfill and drain."""

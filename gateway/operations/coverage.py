@@ -14,7 +14,7 @@ from gateway.audit.decisions import Decision, new_id
 from gateway.guards.tenant import Tenant
 from gateway.index.steps import IndexUnavailable
 from gateway.rules.verdicts import Reason, unverified
-from gateway.vendors.routes import GUARDED, Action, Route
+from gateway.vendors.profile.routes import GUARDED, Action, Route
 
 MOST_ROUTES = 50
 OTHER_ROUTES = "other unknown routes"

@@ -37,9 +37,9 @@ from gateway.rules.scope import Labels
 from gateway.rules.selections import hold_on
 from gateway.rules.targets import Copy, Target
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors.bodies import malformed, parse_reply
-from gateway.vendors.requests import check_name, read_call
-from gateway.vendors.routes import WRITES
+from gateway.vendors.profile.routes import WRITES
+from gateway.vendors.reading.bodies import malformed, parse_reply
+from gateway.vendors.reading.requests import check_name, read_call
 
 _IDS_SHOWN = 20
 

@@ -13,18 +13,18 @@ from gateway.guards.dispatch import admit_unguarded, guard, refuse
 from gateway.guards.tenant import Tenant
 from gateway.guards.timing import measured
 from gateway.operations.coverage import count_route, report_unknown_route
-from gateway.operations.tenants import Tenants
 from gateway.proxy.capacity import Load, Share
 from gateway.proxy.matching import Matcher
 from gateway.proxy.mcp.streamable import answer_mcp, is_mcp
 from gateway.proxy.relay import relay
 from gateway.proxy.replies import VIA, refuse_without_tenant, to_response
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors import bodies
-from gateway.vendors.http.messages import end_to_end
-from gateway.vendors.requests import Call, read_call
-from gateway.vendors.routes import GUARDED, Action, Route
-from gateway.vendors.wire import Request, VendorError
+from gateway.runtime.tenants import Tenants
+from gateway.vendors.profile.routes import GUARDED, Action, Route
+from gateway.vendors.reading import bodies
+from gateway.vendors.reading.requests import Call, read_call
+from gateway.vendors.transports.http.messages import end_to_end
+from gateway.vendors.transports.wire import Request, VendorError
 
 _PLAIN_SEGMENT = re.compile(r"[^%+=@\x80-\U0010ffff]{0,24}")
 

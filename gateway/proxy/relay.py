@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator
 from aiohttp import web
 
 from gateway.proxy.replies import mark_relayed
-from gateway.vendors.http.transport import HttpTransport
-from gateway.vendors.wire import Request, VendorError
+from gateway.vendors.transports.http.transport import HttpTransport
+from gateway.vendors.transports.wire import Request, VendorError
 
 
 async def _upload(read_already: bytes, incoming: web.BaseRequest) -> AsyncIterator[bytes]:

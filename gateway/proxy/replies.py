@@ -10,7 +10,7 @@ from gateway.audit.decisions import new_id
 from gateway.audit.logs import log
 from gateway.guards.answers import Answer
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors.wire import Reply
+from gateway.vendors.transports.wire import Reply
 
 VIA = "1.1 memwarden"
 _LONGEST_RECEIPT_HEADER = 3000

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from gateway.policy.schemas import MODELS, schema_of
-from gateway.vendors.schema import profile_schema
+from gateway.vendors.profile.schema import profile_schema
 from scripts.reference import commands, keys, lists, profiles
 
 ROOT = Path(__file__).parents[2]

@@ -10,13 +10,13 @@ from gateway.admin.app import admin_app
 from gateway.admin.metrics import GAUGES, GUARDED_RATIO
 from gateway.audit.advice import ADVICE
 from gateway.audit.metrics import LABELS, collector
-from gateway.operations.inspection import basics
-from gateway.operations.inspection.inspection import CHECKS
-from gateway.operations.tenants import Tenants
 from gateway.proxy.replies import STATUSES
 from gateway.rules.verdicts import Reason
+from gateway.runtime.tenants import Tenants
 from gateway.simulator import Simulator
 from gateway.simulator.faults import FAULTS
+from gateway.tools.inspection import basics
+from gateway.tools.inspection.inspection import CHECKS
 from scripts.reference.markdown import code, summary, table
 
 # Each group runs from its first reason to the next group's, in the order of the enum.

@@ -7,12 +7,12 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from gateway.policy.shapes import Shape
-from gateway.vendors.actions import MODELS, actions_with
-from gateway.vendors.contexts import IsSelector, IsTemplate, Sees
-from gateway.vendors.profile import Profile
-from gateway.vendors.routes import Route
-from gateway.vendors.selectors import SelectorFunctions
-from gateway.vendors.templates import RequestTemplate
+from gateway.vendors.profile.actions import MODELS, actions_with
+from gateway.vendors.profile.contexts import IsSelector, IsTemplate, Sees
+from gateway.vendors.profile.model import Profile
+from gateway.vendors.profile.routes import Route
+from gateway.vendors.profile.selectors import SelectorFunctions
+from gateway.vendors.profile.templates import RequestTemplate
 from scripts.reference.markdown import code, summary, table
 
 

@@ -8,7 +8,7 @@ import pytest
 from gateway.audit.keys import Fingerprints, Keyring
 from gateway.audit.ledger import GENESIS, link
 from gateway.rules.text import normalise, normalised_pieces
-from gateway.vendors.bodies import text_of
+from gateway.vendors.reading.bodies import text_of
 
 KEYRING = Keyring([b"k" * 32])
 FINGERPRINTS = Fingerprints(KEYRING, "acme")

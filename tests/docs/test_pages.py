@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from gateway.policy.loading import load_policies
-from gateway.vendors.profile import shipped_profiles
+from gateway.vendors.profile.model import shipped_profiles
 from scripts.reference import BLOCK, PARTS, current_files
 from scripts.reference.commands import leaf_commands
 from tests.docs.pages import FENCE, PAGES, ROOT, blocks_of, name_of

@@ -7,7 +7,7 @@ import math
 import pytest
 from aiohttp import web
 
-from gateway.vendors.profile import profile_path
+from gateway.vendors.profile.model import profile_path
 from tests.guards.support import fill
 from tests.privacy.requests import hold
 from tests.support.stack import QUIESCENT

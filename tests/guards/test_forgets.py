@@ -4,7 +4,7 @@ import jwt
 import pytest
 
 from gateway.simulator import Simulator
-from gateway.vendors.profile import profile_path
+from gateway.vendors.profile.model import profile_path
 from tests.support.clients import API_KEY, directives
 from tests.support.stack import QUIESCENT
 from tests.support.waiting import until

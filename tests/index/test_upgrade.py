@@ -15,7 +15,7 @@ from aiohttp import web
 
 from gateway.audit.verification import verify_ledger, verify_token
 from gateway.policy.loading import load_policies, load_settings
-from gateway.vendors.profile import load_profile
+from gateway.vendors.profile.model import load_profile
 from tests.guards.support import SERVICE, fill
 from tests.support.clients import API_KEY, Client, Http
 from tests.support.processes import ANY_PORTS, memwarden, serving

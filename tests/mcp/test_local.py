@@ -8,10 +8,10 @@ import subprocess
 import pytest
 import yaml
 
-from gateway.operations.tenants import plan_tenants
 from gateway.policy.problems import ConfigError
 from gateway.policy.settings import Settings
 from gateway.policy.tenant import Upstream
+from gateway.runtime.tenants import plan_tenants
 from tests.mcp.support import (
     GENERATIONS,
     MEMWARDEN,

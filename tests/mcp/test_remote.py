@@ -9,7 +9,7 @@ from aiohttp.test_utils import RawTestServer
 from mcp import MCPError
 from mcp.types import ElicitResult
 
-from gateway.vendors.mcp.events import EventReader
+from gateway.vendors.transports.mcp.events import EventReader
 from tests.mcp.support import (
     GENERATIONS,
     STAND_IN,

@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from gateway.vendors.mcp import rpc
-from gateway.vendors.mcp.events import EventReader
-from gateway.vendors.mcp.link import Outcome
-from gateway.vendors.mcp.results import text_block, to_reply, with_document
-from gateway.vendors.mcp.spec import Mcp
-from gateway.vendors.mcp.transport import McpTransport
-from gateway.vendors.wire import Request
+from gateway.vendors.transports.mcp import rpc
+from gateway.vendors.transports.mcp.events import EventReader
+from gateway.vendors.transports.mcp.link import Outcome
+from gateway.vendors.transports.mcp.results import text_block, to_reply, with_document
+from gateway.vendors.transports.mcp.spec import Mcp
+from gateway.vendors.transports.mcp.transport import McpTransport
+from gateway.vendors.transports.wire import Request
 
 LOOKUP = {
     "records": "body.items",

@@ -8,7 +8,7 @@ import yaml
 from gateway.cli.check import examine
 from gateway.policy.cases import Cases
 from gateway.policy.documents import load_model
-from gateway.vendors.profile import profile_path
+from gateway.vendors.profile.model import profile_path
 from tests.support.processes import memwarden
 
 ROOT = Path(__file__).parents[2]

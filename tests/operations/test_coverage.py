@@ -7,7 +7,7 @@ from itertools import islice, product
 import pytest
 
 from gateway.operations import coverage
-from gateway.vendors.profile import load_profile
+from gateway.vendors.profile.model import load_profile
 from tests.operations.support import escalations, metric
 from tests.support.waiting import until
 

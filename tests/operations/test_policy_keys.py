@@ -7,7 +7,7 @@ import yaml
 
 from gateway.policy.shapes import Shape
 from gateway.policy.tenant import Policy
-from gateway.vendors.profile import profile_path
+from gateway.vendors.profile.model import profile_path
 from tests.operations.support import stored
 from tests.support.clients import directives
 from tests.support.stack import QUIESCENT

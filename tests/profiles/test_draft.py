@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from gateway.cli.main import app
-from gateway.vendors.profile import load_profile
-from gateway.vendors.review import review_profile
+from gateway.vendors.lint.review import review_profile
+from gateway.vendors.profile.model import load_profile
 
 
 def json_of(schema):

@@ -3,8 +3,8 @@
 import pytest
 
 from gateway.cli.check import examine
-from gateway.vendors.profile import profile_path, shipped_profiles
-from gateway.vendors.review import examples_path, review_profile
+from gateway.vendors.lint.review import examples_path, review_profile
+from gateway.vendors.profile.model import profile_path, shipped_profiles
 
 
 @pytest.mark.parametrize("name", shipped_profiles())

@@ -8,12 +8,12 @@ import yaml
 from gateway.rules.admission import refuse_dropped_fields
 from gateway.rules.scope import keeps
 from gateway.rules.verdicts import Refusal
-from gateway.vendors.actions import Collection
-from gateway.vendors.collections import find_hits, remove
-from gateway.vendors.profile import Profile
-from gateway.vendors.readings import ExchangeReader
-from gateway.vendors.records import RecordReader
-from gateway.vendors.wire import Reply, Request, VendorError
+from gateway.vendors.lint.readings import ExchangeReader
+from gateway.vendors.profile.actions import Collection
+from gateway.vendors.profile.model import Profile
+from gateway.vendors.reading.collections import find_hits, remove
+from gateway.vendors.reading.records import RecordReader
+from gateway.vendors.transports.wire import Reply, Request, VendorError
 from tests.profiles.banks import PROFILE
 
 BANKS = Profile.model_validate(yaml.safe_load(PROFILE))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gateway.policy.problems import ConfigError
-from gateway.vendors.review import review_profile
+from gateway.vendors.lint.review import review_profile
 from tests.profiles.notes import Notes
 from tests.support.stub import stub
 from tests.tools.inspecting import card, inspected, profile_errors

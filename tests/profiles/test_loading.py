@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from gateway.policy.problems import ConfigError
-from gateway.vendors.profile import load_profile, profile_path, shipped_profiles
-from gateway.vendors.routing import Router
-from gateway.vendors.schema import profile_schema
+from gateway.vendors.profile.model import load_profile, profile_path, shipped_profiles
+from gateway.vendors.profile.schema import profile_schema
+from gateway.vendors.reading.routing import Router
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "config/schemas/profile.schema.json").read_text())
 REFERENCE = profile_path("reference").read_text()

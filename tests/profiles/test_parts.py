@@ -5,15 +5,15 @@ import asyncio
 import pytest
 from multidict import CIMultiDict
 
-from gateway.vendors.budget import Budget
-from gateway.vendors.collections import find_hits, remove
-from gateway.vendors.lifetimes import Lifetime
-from gateway.vendors.profile import load_profile
-from gateway.vendors.records import RecordReader
-from gateway.vendors.routes import Route
-from gateway.vendors.routing import Router
-from gateway.vendors.selectors import select
-from gateway.vendors.wire import Reply, Request, VendorError
+from gateway.vendors.calls.budget import Budget
+from gateway.vendors.profile.lifetimes import Lifetime
+from gateway.vendors.profile.model import load_profile
+from gateway.vendors.profile.routes import Route
+from gateway.vendors.profile.selectors import select
+from gateway.vendors.reading.collections import find_hits, remove
+from gateway.vendors.reading.records import RecordReader
+from gateway.vendors.reading.routing import Router
+from gateway.vendors.transports.wire import Reply, Request, VendorError
 
 REQUEST = Request("GET", "/")
 

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gateway.rules.verdicts import Refusal
-from gateway.vendors.profile import load_profile, shipped_profiles
-from gateway.vendors.routes import GUARDED, Route
-from gateway.vendors.routing import Router
+from gateway.vendors.profile.model import load_profile, shipped_profiles
+from gateway.vendors.profile.routes import GUARDED, Route
+from gateway.vendors.reading.routing import Router
 
 SEEDED = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 PARAMETER = re.compile(r"\{(\w+)\}")

@@ -4,11 +4,11 @@ import pytest
 import yaml
 
 from gateway.policy.problems import ConfigError
-from gateway.vendors.contexts import Sees
-from gateway.vendors.profile import load_profile, shipped_profiles
-from gateway.vendors.review import review_profile
-from gateway.vendors.selectors import paths_in
-from gateway.vendors.slips import settings_in
+from gateway.vendors.lint.review import review_profile
+from gateway.vendors.lint.slips import settings_in
+from gateway.vendors.profile.contexts import Sees
+from gateway.vendors.profile.model import load_profile, shipped_profiles
+from gateway.vendors.profile.selectors import paths_in
 
 NOTES = """\
 name: notes

@@ -16,8 +16,8 @@ from gateway.audit import webhooks
 from gateway.policy.egress import proxy_for
 from gateway.policy.settings import Limits, Timeouts
 from gateway.policy.tenant import Webhook
-from gateway.vendors.http.transport import HttpTransport
-from gateway.vendors.wire import Request, VendorError
+from gateway.vendors.transports.http.transport import HttpTransport
+from gateway.vendors.transports.wire import Request, VendorError
 from tests.support.redis_server import free_port
 from tests.support.stub import stub
 

@@ -6,9 +6,9 @@ import random
 import h11
 from multidict import CIMultiDict
 
-from gateway.vendors.http.connection import Connection
-from gateway.vendors.http.messages import head_of
-from gateway.vendors.wire import Request
+from gateway.vendors.transports.http.connection import Connection
+from gateway.vendors.transports.http.messages import head_of
+from gateway.vendors.transports.wire import Request
 
 BODIES = [b"", b"{}", b"0\r\n\r\n", b"HTTP/1.1 200 OK\r\n\r\n", bytes(range(256))]
 BAD_FRAMING = [

@@ -14,9 +14,9 @@ import uvloop
 from multidict import CIMultiDict
 
 from gateway.policy.settings import Limits, Timeouts
-from gateway.vendors.http.connection import Connection
-from gateway.vendors.http.transport import HttpTransport
-from gateway.vendors.wire import Request, VendorError
+from gateway.vendors.transports.http.connection import Connection
+from gateway.vendors.transports.http.transport import HttpTransport
+from gateway.vendors.transports.wire import Request, VendorError
 from tests.support.waiting import until
 
 OK = b"HTTP/1.1 200 OK\r\n"

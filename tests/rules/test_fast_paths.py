@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gateway.rules.text import normalise
-from gateway.vendors.bodies import parse_reply
-from gateway.vendors.templates import RequestTemplate, query_string
+from gateway.vendors.profile.templates import RequestTemplate, query_string
+from gateway.vendors.reading.bodies import parse_reply
 
 TEXT = st.text() | st.text("aZ ~\t\n\x1c\x7f/")
 JSON = st.recursive(

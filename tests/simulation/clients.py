@@ -13,7 +13,7 @@ from gateway.operations.adoption.drain import Drain
 from gateway.operations.operator import Erasure, Operator, erasure_status, restore, start_erasure
 from gateway.proxy.replies import to_response
 from gateway.rules.verdicts import Refusal
-from gateway.vendors.wire import VendorRefused
+from gateway.vendors.transports.wire import VendorRefused
 from tests.simulation import privacy_requests
 
 SERVING = ContextVar("request", default=None)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import yaml
 
-from gateway.operations.tenants import TenantPlan
 from gateway.policy.loading import load_policies
 from gateway.policy.settings import Settings
-from gateway.vendors.profile import Profile, profile_path
+from gateway.runtime.tenants import TenantPlan
+from gateway.vendors.profile.model import Profile, profile_path
 from tests.simulation.history import CLOCK_SKEW, LEASE, PROOF_DEADLINE, RECHECKS, REPLY_DEADLINE, preset_of
 
 TENANT = "simulated"

@@ -8,7 +8,7 @@ from msgspec import json
 from multidict import CIMultiDict
 
 from gateway.rules.verdicts import Reason
-from gateway.vendors.wire import Reply, VendorError
+from gateway.vendors.transports.wire import Reply, VendorError
 from tests.simulation.history import Call, Op
 from tests.simulation.workload import NETWORK_FAULTS
 

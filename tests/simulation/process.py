@@ -9,10 +9,10 @@ from redis.exceptions import ConnectionError as RedisDown
 from gateway.audit.keys import Keyring
 from gateway.audit.logs import crash, log
 from gateway.guards.dispatch import guard, refuse
-from gateway.operations.tenants import Tenants
 from gateway.proxy.replies import to_response
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors.requests import read_call
+from gateway.runtime.tenants import Tenants
+from gateway.vendors.reading.requests import read_call
 from tests.simulation.configuration import SETTINGS, TENANT, tenant_plan
 from tests.simulation.loop import CURRENT
 

@@ -6,7 +6,7 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from gateway.audit.logs import log
-from gateway.vendors.wire import Reply
+from gateway.vendors.transports.wire import Reply
 from tests.simulation.process import Process
 
 

@@ -1,6 +1,6 @@
 import yaml
 
-from gateway.vendors.profile import profile_path
+from gateway.vendors.profile.model import profile_path
 
 
 def reference_with(directory, bulk_action=None, **kind):

@@ -13,12 +13,12 @@ import yaml
 
 from gateway.audit.logs import configure_logs
 from gateway.cli.gateway import run_gateway
-from gateway.operations import tenants
-from gateway.operations.listeners import bind
 from gateway.policy.secrets import Secrets
 from gateway.policy.settings import Settings
+from gateway.runtime import tenants
+from gateway.runtime.listeners import bind
 from gateway.simulator import Simulator
-from gateway.vendors.profile import load_profile
+from gateway.vendors.profile.model import load_profile
 from tests.support.clients import Client, Http
 from tests.support.waiting import until
 

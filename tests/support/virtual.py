@@ -10,7 +10,7 @@ from collections import deque
 from unittest import mock
 
 from gateway import ambient
-from gateway.operations import startup
+from gateway.runtime import startup
 from tests.simulation.loop import VirtualLoop
 from tests.simulation.redis_model import RedisModel
 

@@ -1,10 +1,10 @@
 import yaml
 
-from gateway.operations.inspection.inspection import Inspection
 from gateway.policy.settings import Limits, Timeouts
-from gateway.vendors.http.transport import HttpTransport
-from gateway.vendors.profile import load_profile, profile_path
-from gateway.vendors.review import examples_path, load_examples
+from gateway.tools.inspection.inspection import Inspection
+from gateway.vendors.lint.review import examples_path, load_examples
+from gateway.vendors.profile.model import load_profile, profile_path
+from gateway.vendors.transports.http.transport import HttpTransport
 
 
 async def inspected(url, profile, credential, wait, **pinned):

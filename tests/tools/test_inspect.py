@@ -6,10 +6,10 @@ from typing import NamedTuple
 import aiohttp
 import pytest
 
-from gateway.operations.inspection.card import policy_for
-from gateway.operations.inspection.inspection import Inspection
 from gateway.policy.loading import load_policies
 from gateway.simulator import Simulator
+from gateway.tools.inspection.card import policy_for
+from gateway.tools.inspection.inspection import Inspection
 from tests.support import virtual
 from tests.support.clients import Client
 from tests.tools.commands import CREDENTIAL

@@ -5,7 +5,7 @@ import pytest
 
 from gateway.policy.loading import load_policies
 from gateway.simulator import Simulator
-from gateway.vendors.review import review_profile
+from gateway.vendors.lint.review import review_profile
 from tests.support.clients import API_KEY, Client
 from tests.support.waiting import until
 from tests.tools.commands import HEADER, finish, launch, run

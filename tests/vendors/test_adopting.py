@@ -5,10 +5,10 @@ import json
 
 import pytest
 
-from gateway.operations.inspection.bench import Bench, now
-from gateway.operations.inspection.samples import Sample
-from gateway.vendors.budget import Budget
-from gateway.vendors.client import Caller, Vendor
+from gateway.tools.inspection.bench import Bench, now
+from gateway.tools.inspection.samples import Sample
+from gateway.vendors.calls.budget import Budget
+from gateway.vendors.calls.client import Caller, Vendor
 from tests.support.waiting import until
 from tests.vendors.gateways import profile_of
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from gateway.vendors.profile import load_profile
-from gateway.vendors.routes import Action
-from gateway.vendors.routing import Router
+from gateway.vendors.profile.model import load_profile
+from gateway.vendors.profile.routes import Action
+from gateway.vendors.reading.routing import Router
 from tests.vendors.gateways import profile_of
 from tests.vendors.routes import Route, sdk_routes, served_routes
 from tests.vendors.sdks import SDKS

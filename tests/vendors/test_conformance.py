@@ -8,7 +8,7 @@ import httpx
 import pytest
 from aiohttp import web
 
-from gateway.vendors.profile import load_profile, shipped_profiles
+from gateway.vendors.profile.model import load_profile, shipped_profiles
 from tests.support.stub import Meddler
 from tests.vendors.dialects import DIALECTS
 from tests.vendors.gateways import profile_of, ruling

@@ -2,9 +2,9 @@
 
 import pytest
 
-from gateway.vendors.profile import load_profile
-from gateway.vendors.routes import GUARDED
-from gateway.vendors.routing import Router
+from gateway.vendors.profile.model import load_profile
+from gateway.vendors.profile.routes import GUARDED
+from gateway.vendors.reading.routing import Router
 from tests.profiles.test_draft import drafted
 
 pytestmark = pytest.mark.vendor

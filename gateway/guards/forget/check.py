@@ -13,9 +13,9 @@ from gateway.rules.checks import Check, Hit, IsTaken, Reading, Round, Surfaces
 from gateway.rules.records import Entry, unique
 from gateway.rules.targets import Target
 from gateway.rules.verdicts import Reason, pending
-from gateway.vendors.observations import Observation
-from gateway.vendors.records import Record
-from gateway.vendors.selectors import includes
+from gateway.vendors.calls.observations import Observation
+from gateway.vendors.profile.selectors import includes
+from gateway.vendors.reading.records import Record
 
 
 class SurfaceRead(Struct):

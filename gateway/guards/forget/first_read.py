@@ -26,9 +26,9 @@ from gateway.rules.scope import is_owned, keeps
 from gateway.rules.targets import Copy, Target
 from gateway.rules.verdicts import Reason
 from gateway.rules.writes import Resolved
-from gateway.vendors.bodies import encode
-from gateway.vendors.observations import Observation, Outcome
-from gateway.vendors.records import Record
+from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.reading.bodies import encode
+from gateway.vendors.reading.records import Record
 
 
 class ById(Struct):

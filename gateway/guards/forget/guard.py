@@ -28,8 +28,8 @@ from gateway.rules.plans import Plan
 from gateway.rules.records import Entry, Mode
 from gateway.rules.targets import Target
 from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Reason, Refusal, Verdict, pending
-from gateway.vendors.observations import Outcome
-from gateway.vendors.wire import Reply, VendorError, VendorRefused
+from gateway.vendors.calls.observations import Outcome
+from gateway.vendors.transports.wire import Reply, VendorError, VendorRefused
 
 Settled = tuple[Judgement, str | None]
 

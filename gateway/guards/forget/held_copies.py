@@ -11,7 +11,7 @@ from gateway.index import legal_holds as stored
 from gateway.rules.records import Entry, Version
 from gateway.rules.selections import Criteria, Facts, is_within, meets
 from gateway.rules.targets import Copy
-from gateway.vendors.records import Record
+from gateway.vendors.reading.records import Record
 
 
 class HeldCopy(NamedTuple):

@@ -20,8 +20,8 @@ from gateway.rules.selections import Conditions, Criteria
 from gateway.rules.stored import Stored
 from gateway.rules.targets import Target
 from gateway.rules.verdicts import Reason
-from gateway.vendors.client import Caller
-from gateway.vendors.wire import Request
+from gateway.vendors.calls.client import Caller
+from gateway.vendors.transports.wire import Request
 
 
 class Cause(StrEnum):

@@ -21,8 +21,8 @@ from gateway.rules.targets import Copy, Target
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import Reason
 from gateway.rules.writes import Resolved
-from gateway.vendors.bodies import encode
-from gateway.vendors.records import Record
+from gateway.vendors.reading.bodies import encode
+from gateway.vendors.reading.records import Record
 
 PLACE = "legal holds"
 # A release wakes the work at once. This is in case the index has lost the note of it.

@@ -18,9 +18,9 @@ from gateway.rules.targets import Copy, Target
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import Reason
 from gateway.rules.writes import Resolved
-from gateway.vendors.bodies import parse_reply
-from gateway.vendors.observations import Observation, Outcome
-from gateway.vendors.records import Record
+from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.reading.bodies import parse_reply
+from gateway.vendors.reading.records import Record
 
 _AT_ONCE = 8
 

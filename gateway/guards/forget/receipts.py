@@ -27,7 +27,7 @@ from gateway.rules.verdicts import (
     unverified,
     worst,
 )
-from gateway.vendors.kinds import only_sampled
+from gateway.vendors.profile.kinds import only_sampled
 
 NEVER_CHECKED = (
     "disks, backups and logs inside the vendor",

@@ -14,12 +14,12 @@ from gateway.rules.records import Mode
 from gateway.rules.scope import Labels
 from gateway.rules.targets import Target
 from gateway.rules.verdicts import PENDING, Judgement, Reason, Refusal, Verdict
-from gateway.vendors.bodies import malformed
-from gateway.vendors.client import Caller
-from gateway.vendors.polling import scope_of_container
-from gateway.vendors.requests import Call
-from gateway.vendors.routes import Action
-from gateway.vendors.wire import Reply
+from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.polling import scope_of_container
+from gateway.vendors.profile.routes import Action
+from gateway.vendors.reading.bodies import malformed
+from gateway.vendors.reading.requests import Call
+from gateway.vendors.transports.wire import Reply
 
 
 async def guard_forget(tenant: Tenant, call: Call, directives: Directives) -> Answer:

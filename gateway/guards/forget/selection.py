@@ -19,12 +19,12 @@ from gateway.rules.selections import ANY, covers
 from gateway.rules.targets import Target
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import Reason
-from gateway.vendors.client import Caller
-from gateway.vendors.kinds import Kind
-from gateway.vendors.observations import Observation, Outcome
-from gateway.vendors.records import Record
-from gateway.vendors.scope_lists import scopes_to_list
-from gateway.vendors.wire import VendorRefused
+from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.calls.scope_lists import scopes_to_list
+from gateway.vendors.profile.kinds import Kind
+from gateway.vendors.reading.records import Record
+from gateway.vendors.transports.wire import VendorRefused
 
 
 async def present_mark(tenant: Tenant, kind: Kind, caller: Caller, scope: Labels) -> Mark:

@@ -18,9 +18,9 @@ from gateway.rules.plans import Plan
 from gateway.rules.targets import Target
 from gateway.rules.text import marker_for
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors.observations import Outcome
-from gateway.vendors.templates import RequestTemplate, Unaddressable
-from gateway.vendors.wire import ConnectionDropped, Reply, VendorError, VendorRefused
+from gateway.vendors.calls.observations import Outcome
+from gateway.vendors.profile.templates import RequestTemplate, Unaddressable
+from gateway.vendors.transports.wire import ConnectionDropped, Reply, VendorError, VendorRefused
 
 _SERVER_ERRORS_BEFORE_GIVING_UP = 3
 REFUSED, UNANSWERED = "refused", "unanswered"

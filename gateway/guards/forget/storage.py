@@ -22,7 +22,7 @@ from gateway.rules.scope import Labels, is_owned
 from gateway.rules.selections import Facts, hold_on
 from gateway.rules.targets import Target
 from gateway.rules.verdicts import Judgement, Reason
-from gateway.vendors.kinds import Kind
+from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.storage.databases import StorageError
 from gateway.vendors.storage.surface import Row, Storage, Trace
 

@@ -17,11 +17,11 @@ from gateway.rules.plans import own_pieces
 from gateway.rules.records import Bar, Entry, unique
 from gateway.rules.targets import Target
 from gateway.rules.text import is_marker, normalise
-from gateway.vendors.client import Caller
-from gateway.vendors.kinds import Kind, Surface
-from gateway.vendors.observations import Observation, Outcome
-from gateway.vendors.records import Record
-from gateway.vendors.templates import Unaddressable
+from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.profile.kinds import Kind, Surface
+from gateway.vendors.profile.templates import Unaddressable
+from gateway.vendors.reading.records import Record
 
 _ALL_PAGES = 2**31
 _RECORDS_AT_ONCE = 32

@@ -24,8 +24,8 @@ from gateway.rules.verdicts import (
     Refusal,
     unverified,
 )
-from gateway.vendors.requests import Call
-from gateway.vendors.wire import Reply, VendorError, VendorRefused
+from gateway.vendors.reading.requests import Call
+from gateway.vendors.transports.wire import Reply, VendorError, VendorRefused
 
 SOME_ARE_LEFT = "Some records may be left."
 

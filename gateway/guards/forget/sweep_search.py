@@ -32,7 +32,7 @@ from gateway.rules.targets import Target
 from gateway.rules.verdicts import (
     Reason,
 )
-from gateway.vendors.kinds import Kind
+from gateway.vendors.profile.kinds import Kind
 
 
 class Search:

@@ -16,11 +16,11 @@ from gateway.rules.match import UNKNOWN, Fit, Match, Sighting, match
 from gateway.rules.records import Entry
 from gateway.rules.scope import Labels, Placement, is_owned
 from gateway.rules.visibility import Hidden, Indexed, Lesson
-from gateway.vendors.client import Caller
-from gateway.vendors.collections import Hit
-from gateway.vendors.observations import Outcome
-from gateway.vendors.requests import Call
-from gateway.vendors.selectors import select
+from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.observations import Outcome
+from gateway.vendors.profile.selectors import select
+from gateway.vendors.reading.collections import Hit
+from gateway.vendors.reading.requests import Call
 
 # A write this young is about to say which record is its own, which beats hiding another with the same text.
 _YOUNG_WRITE = 1.0

@@ -17,11 +17,11 @@ from gateway.rules.admission import refuse_dropped_fields
 from gateway.rules.records import Entry, State
 from gateway.rules.scope import Labels
 from gateway.rules.verdicts import Reason, unverified
-from gateway.vendors.client import position_of
-from gateway.vendors.collections import find_hits, remove
-from gateway.vendors.requests import Call
-from gateway.vendors.selectors import holds
-from gateway.vendors.wire import Reply, VendorError, VendorRefused, without_byte_headers
+from gateway.vendors.calls.client import position_of
+from gateway.vendors.profile.selectors import holds
+from gateway.vendors.reading.collections import find_hits, remove
+from gateway.vendors.reading.requests import Call
+from gateway.vendors.transports.wire import Reply, VendorError, VendorRefused, without_byte_headers
 
 # With these the vendor could answer "what you have is current", or with a part that cannot be parsed.
 _CONDITIONS = ("If-None-Match", "If-Modified-Since", "If-Range", "Range")

@@ -10,13 +10,13 @@ from gateway.index.shifted import is_shifted, note_shifted
 from gateway.rules.canonical_json import canonical_json
 from gateway.rules.costs import Window, next_window
 from gateway.rules.verdicts import Reason
-from gateway.vendors import bodies
-from gateway.vendors.client import Caller
-from gateway.vendors.requests import Call
-from gateway.vendors.selectors import select
-from gateway.vendors.tables import Table
-from gateway.vendors.templates import put, query_string
-from gateway.vendors.wire import Reply, Request, VendorError, VendorRefused, without_byte_headers
+from gateway.vendors.calls.client import Caller
+from gateway.vendors.profile.selectors import select
+from gateway.vendors.profile.templates import put, query_string
+from gateway.vendors.reading import bodies
+from gateway.vendors.reading.requests import Call
+from gateway.vendors.reading.tables import Table
+from gateway.vendors.transports.wire import Reply, Request, VendorError, VendorRefused, without_byte_headers
 
 _MOST_READS = 100
 _SHIFTED_FOR = 3600.0

@@ -23,9 +23,9 @@ from gateway.rules.lifecycle import REFUSES_REFERENCES
 from gateway.rules.records import Entry, Intent, Mode
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.writes import Origin
-from gateway.vendors.observations import Outcome
-from gateway.vendors.requests import Call
-from gateway.vendors.routes import Action
+from gateway.vendors.calls.observations import Outcome
+from gateway.vendors.profile.routes import Action
+from gateway.vendors.reading.requests import Call
 
 
 async def admit(run: Run[WriteJob], call: Call) -> None:

@@ -19,10 +19,10 @@ from gateway.rules.scope import Placement
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.visibility import Indexed, why_hidden
 from gateway.rules.writes import Origin, Resolved, is_wider_than_asked
-from gateway.vendors.observations import Outcome
-from gateway.vendors.records import Record
-from gateway.vendors.requests import Call
-from gateway.vendors.wire import VendorError, VendorRefused
+from gateway.vendors.calls.observations import Outcome
+from gateway.vendors.reading.records import Record
+from gateway.vendors.reading.requests import Call
+from gateway.vendors.transports.wire import VendorError, VendorRefused
 
 
 class _Shown(NamedTuple):

@@ -8,7 +8,7 @@ from gateway.rules import entering, versions
 from gateway.rules.items import Write, Written
 from gateway.rules.records import Entry, Version, unique
 from gateway.rules.writes import Origin
-from gateway.vendors.records import Record
+from gateway.vendors.reading.records import Record
 
 
 def withdraw(txn: Transaction, tenant: Tenant, job: WriteJob, key: str, version: str) -> None:

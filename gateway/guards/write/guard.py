@@ -26,8 +26,8 @@ from gateway.rules.items import Written
 from gateway.rules.outcomes import hold_deadline
 from gateway.rules.verdicts import PENDING, Judgement, Reason, Refusal, Verdict
 from gateway.rules.writes import OWN_WORK, Origin
-from gateway.vendors.requests import Call
-from gateway.vendors.wire import Reply, VendorError, VendorRefused
+from gateway.vendors.reading.requests import Call
+from gateway.vendors.transports.wire import Reply, VendorError, VendorRefused
 
 # A read-back that is this quick shares its step in the index with the vendor's acknowledgement.
 _QUICK = 0.25

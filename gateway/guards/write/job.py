@@ -9,7 +9,7 @@ from gateway.rules.barriers import Mark
 from gateway.rules.items import Item, Write, Written
 from gateway.rules.records import Intent, unique
 from gateway.rules.stored import Stored
-from gateway.vendors.client import Caller
+from gateway.vendors.calls.client import Caller
 
 
 class Restore(Stored, kw_only=True):

@@ -17,7 +17,7 @@ from gateway.rules.records import Entry, Version, unique
 from gateway.rules.text import normalise
 from gateway.rules.verdicts import SUPERSEDED, Judgement, Reason, Verdict, give_up, unverified, worst
 from gateway.rules.writes import OWN_WORK, Origin, refine_origin
-from gateway.vendors.records import Record
+from gateway.vendors.reading.records import Record
 
 
 def record_round(txn: Transaction, tenant: Tenant, job: WriteJob, findings: Findings | None, *, last: bool) -> bool:

@@ -12,10 +12,10 @@ from gateway.rules.items import Item, Written
 from gateway.rules.scope import Placement
 from gateway.rules.versions import was_held_more_widely
 from gateway.rules.writes import Origin, Probe
-from gateway.vendors.client import Caller
-from gateway.vendors.kinds import Kind
-from gateway.vendors.observations import Observation, Outcome
-from gateway.vendors.records import Record
+from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.profile.kinds import Kind
+from gateway.vendors.reading.records import Record
 
 
 def wants_probe(tenant: Tenant, kind: Kind, item: Item) -> bool:

@@ -13,9 +13,9 @@ from gateway.rules.items import Item, Written
 from gateway.rules.readback import ReadBack
 from gateway.rules.scope import Placement, is_owned, keeps
 from gateway.rules.writes import Origin, is_documented_widening
-from gateway.vendors.observations import Observation
-from gateway.vendors.polling import OperationFailed
-from gateway.vendors.records import Record
+from gateway.vendors.calls.observations import Observation
+from gateway.vendors.calls.polling import OperationFailed
+from gateway.vendors.reading.records import Record
 
 
 class Shown(ReadBack, kw_only=True):

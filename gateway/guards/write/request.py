@@ -11,11 +11,11 @@ from gateway.rules.records import Version
 from gateway.rules.scope import Placement
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.writes import Asked
-from gateway.vendors.bodies import malformed, text_of
-from gateway.vendors.requests import Call, check_name, naming_the_cause
-from gateway.vendors.routes import Action
-from gateway.vendors.selectors import as_list, is_stated, select
-from gateway.vendors.wire import View
+from gateway.vendors.profile.routes import Action
+from gateway.vendors.profile.selectors import as_list, is_stated, select
+from gateway.vendors.reading.bodies import malformed, text_of
+from gateway.vendors.reading.requests import Call, check_name, naming_the_cause
+from gateway.vendors.transports.wire import View
 
 
 def read_write(tenant: Tenant, call: Call, directives: Directives) -> WriteJob:

@@ -10,13 +10,13 @@ from gateway.rules.match import Sighting
 from gateway.rules.records import unique
 from gateway.rules.visibility import Indexed
 from gateway.rules.writes import Origin, refine_origin
-from gateway.vendors.bodies import text_of
-from gateway.vendors.kinds import Results
-from gateway.vendors.observations import Observation
-from gateway.vendors.records import Record
-from gateway.vendors.requests import Call
-from gateway.vendors.selectors import as_list, holds, select, select_each
-from gateway.vendors.wire import Reply, View
+from gateway.vendors.calls.observations import Observation
+from gateway.vendors.profile.kinds import Results
+from gateway.vendors.profile.selectors import as_list, holds, select, select_each
+from gateway.vendors.reading.bodies import text_of
+from gateway.vendors.reading.records import Record
+from gateway.vendors.reading.requests import Call
+from gateway.vendors.transports.wire import Reply, View
 
 # Another write of the same text that is this young is about to name its record.
 _YOUNG_WRITE = 2.0

@@ -22,9 +22,9 @@ from gateway.rules.plans import TROUBLES
 from gateway.rules.scope import Labels
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors.kinds import Kind
-from gateway.vendors.observations import Observation, Outcome
-from gateway.vendors.requests import naming_the_cause
+from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.profile.kinds import Kind
+from gateway.vendors.reading.requests import naming_the_cause
 
 _MOST_PASSES = 4
 _COUNTED_IN_EVERY_PASS = (Learnt.INDEXED, Learnt.BUSY, Learnt.UNREADABLE, REFERENCES)

@@ -28,8 +28,8 @@ from gateway.operations.operator import Operator
 from gateway.operations.privacy.holds import is_surely_held
 from gateway.rules.records import Entry, State, Tombstone
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors.client import Caller
-from gateway.vendors.kinds import Kind
+from gateway.vendors.calls.client import Caller
+from gateway.vendors.profile.kinds import Kind
 
 Finding = dict[str, Any]
 """Its `list` says under which heading of the report it belongs."""

@@ -20,9 +20,9 @@ from gateway.rules.scope import Placement, is_owned
 from gateway.rules.text import is_marker
 from gateway.rules.versions import foreign
 from gateway.rules.visibility import Indexed
-from gateway.vendors.client import Caller
-from gateway.vendors.observations import Observation, Outcome
-from gateway.vendors.records import Record
+from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.reading.records import Record
 
 _PER_STEP = 50
 

@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 from gateway.guards.tenant import Tenant
 from gateway.rules.scope import Placement
-from gateway.vendors.client import Caller
-from gateway.vendors.kinds import Kind
-from gateway.vendors.observations import Observation, Outcome
-from gateway.vendors.records import Record
+from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.profile.kinds import Kind
+from gateway.vendors.reading.records import Record
 
 T = TypeVar("T")
 # Leaves most of the pool for own calls to the checks of live traffic.

@@ -19,10 +19,10 @@ from gateway.rules.records import Entry, State
 from gateway.rules.scope import Placement, is_owned
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import Reason
-from gateway.vendors.client import Caller
-from gateway.vendors.kinds import Kind
-from gateway.vendors.observations import Observation, Outcome
-from gateway.vendors.records import Record
+from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.profile.kinds import Kind
+from gateway.vendors.reading.records import Record
 
 
 class Remnant(StrEnum):

@@ -14,7 +14,7 @@ from gateway.operations.privacy.criteria import Asked, criteria_of
 from gateway.operations.privacy.survey import Walk, near_names
 from gateway.rules.records import State
 from gateway.rules.selections import Facts, LegalHold, hold_on
-from gateway.vendors.records import Record
+from gateway.vendors.reading.records import Record
 from gateway.vendors.storage.surface import Row
 
 

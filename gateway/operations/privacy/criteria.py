@@ -11,9 +11,9 @@ from gateway.rules.admission import refuse_unsafe_selector
 from gateway.rules.scope import Labels
 from gateway.rules.selections import ANY, SUBJECT, Conditions, Criteria, for_subject, owned_part
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors.kinds import Kind
-from gateway.vendors.profile import Profile
-from gateway.vendors.requests import check_name, naming_the_cause
+from gateway.vendors.profile.kinds import Kind
+from gateway.vendors.profile.model import Profile
+from gateway.vendors.reading.requests import check_name, naming_the_cause
 
 
 class Asked(NamedTuple):

@@ -37,7 +37,7 @@ from gateway.rules.records import Entry, State
 from gateway.rules.selections import LegalHold, hold_on
 from gateway.rules.targets import Copy
 from gateway.rules.verdicts import Reason, Refusal, unverified
-from gateway.vendors.bodies import malformed
+from gateway.vendors.reading.bodies import malformed
 
 HOLDS_NOTE = "legal_holds"
 """A ledger entry with all the holds that stand, sealed, from which they can be rebuilt."""

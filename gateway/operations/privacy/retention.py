@@ -30,7 +30,7 @@ from gateway.rules.plans import is_behind
 from gateway.rules.records import Entry
 from gateway.rules.selections import Conditions, Criteria, hold_on, meets, owned_part
 from gateway.rules.verdicts import is_clean, unverified
-from gateway.vendors.client import Caller
+from gateway.vendors.calls.client import Caller
 
 _JOB = "retention"
 _BATCH = 100

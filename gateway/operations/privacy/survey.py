@@ -20,9 +20,9 @@ from gateway.rules.records import Mode
 from gateway.rules.scope import Labels, is_owned
 from gateway.rules.selections import ANY, SUBJECT, Criteria, Facts, LegalHold, hold_on, owned_part
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors.client import Caller
-from gateway.vendors.observations import Observation, Outcome
-from gateway.vendors.scope_lists import known_paths
+from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.calls.scope_lists import known_paths
 from gateway.vendors.storage.surface import Row
 
 _RECORDS_READ_FOR_NAMES = 5000

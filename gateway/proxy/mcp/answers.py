@@ -6,11 +6,11 @@ from gateway.guards.answers import Answer
 from gateway.proxy.mcp import wording
 from gateway.proxy.mcp.messages import OURS
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors.mcp import results, rpc
-from gateway.vendors.mcp.link import Errand, Outcome
-from gateway.vendors.mcp.rpc import Message
-from gateway.vendors.selectors import as_list
-from gateway.vendors.wire import Reply
+from gateway.vendors.profile.selectors import as_list
+from gateway.vendors.transports.mcp import results, rpc
+from gateway.vendors.transports.mcp.link import Errand, Outcome
+from gateway.vendors.transports.mcp.rpc import Message
+from gateway.vendors.transports.wire import Reply
 
 # A client must see these as HTTP, to sign in again or to back off.
 _SAID_IN_HTTP = (401, 403, 407, 429)

@@ -14,12 +14,12 @@ from gateway.operations.coverage import count_route, report_unknown_route
 from gateway.proxy.mcp.answers import to_outcome
 from gateway.proxy.mcp.messages import as_request
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors.bodies import malformed
-from gateway.vendors.mcp import rpc
-from gateway.vendors.mcp.link import ERRAND, Errand, Outcome
-from gateway.vendors.requests import Call, read_call
-from gateway.vendors.routes import FORGETS, GUARDED, Action
-from gateway.vendors.wire import Request, VendorError
+from gateway.vendors.profile.routes import FORGETS, GUARDED, Action
+from gateway.vendors.reading.bodies import malformed
+from gateway.vendors.reading.requests import Call, read_call
+from gateway.vendors.transports.mcp import rpc
+from gateway.vendors.transports.mcp.link import ERRAND, Errand, Outcome
+from gateway.vendors.transports.wire import Request, VendorError
 
 
 async def guard_message(tenant: Tenant, errand: Errand, directives: CIMultiDict[str]) -> Outcome | None:

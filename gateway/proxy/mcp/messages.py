@@ -6,11 +6,11 @@ from urllib.parse import quote
 from multidict import CIMultiDict
 
 from gateway.policy.settings import Limits
-from gateway.vendors import bodies
-from gateway.vendors.bodies import malformed
-from gateway.vendors.mcp import rpc
-from gateway.vendors.mcp.rpc import Message
-from gateway.vendors.wire import Request
+from gateway.vendors.reading import bodies
+from gateway.vendors.reading.bodies import malformed
+from gateway.vendors.transports.mcp import rpc
+from gateway.vendors.transports.mcp.rpc import Message
+from gateway.vendors.transports.wire import Request
 
 OURS = "memwarden/"
 """Begins the gateway's own keys in `_meta`."""

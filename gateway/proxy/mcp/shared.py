@@ -1,10 +1,10 @@
 """Speaking for a stdio server that many clients share, and with which only the gateway has shaken hands."""
 
 from gateway.rules.verdicts import Refusal
-from gateway.vendors.mcp import rpc
-from gateway.vendors.mcp.link import Errand
-from gateway.vendors.mcp.local import LocalLink
-from gateway.vendors.mcp.rpc import Message
+from gateway.vendors.transports.mcp import rpc
+from gateway.vendors.transports.mcp.link import Errand
+from gateway.vendors.transports.mcp.local import LocalLink
+from gateway.vendors.transports.mcp.rpc import Message
 
 _NEED_A_STREAM = ("subscribe", "listChanged")
 

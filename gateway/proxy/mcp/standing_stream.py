@@ -6,8 +6,8 @@ from aiohttp import web
 
 from gateway.guards.tenant import Tenant
 from gateway.proxy.replies import mark_relayed
-from gateway.vendors.mcp import events, rpc
-from gateway.vendors.wire import Request, VendorError, without_byte_headers
+from gateway.vendors.transports.mcp import events, rpc
+from gateway.vendors.transports.wire import Request, VendorError, without_byte_headers
 
 _KEEP_ALIVE = b":\n\n"
 

@@ -17,11 +17,11 @@ from gateway.proxy.mcp.exchange import guard_message
 from gateway.proxy.mcp.messages import read_message, take_directives
 from gateway.proxy.mcp.shared import pass_on
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors.mcp import rpc
-from gateway.vendors.mcp.link import Errand
-from gateway.vendors.mcp.local import LocalLink
-from gateway.vendors.mcp.rpc import Message
-from gateway.vendors.wire import Request
+from gateway.vendors.transports.mcp import rpc
+from gateway.vendors.transports.mcp.link import Errand
+from gateway.vendors.transports.mcp.local import LocalLink
+from gateway.vendors.transports.mcp.rpc import Message
+from gateway.vendors.transports.wire import Request
 
 
 def claim_standard_output() -> BinaryIO:

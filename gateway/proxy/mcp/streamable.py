@@ -21,14 +21,14 @@ from gateway.proxy.mcp.standing_stream import relay_stream
 from gateway.proxy.relay import relay
 from gateway.proxy.replies import mark_relayed
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors import bodies
-from gateway.vendors.mcp import events, rpc
-from gateway.vendors.mcp.link import Errand, Outcome
-from gateway.vendors.mcp.local import LocalLink
-from gateway.vendors.mcp.rpc import Message
-from gateway.vendors.mcp.transport import McpTransport
-from gateway.vendors.routes import Route
-from gateway.vendors.wire import Reply, Request, VendorError, without_byte_headers
+from gateway.vendors.profile.routes import Route
+from gateway.vendors.reading import bodies
+from gateway.vendors.transports.mcp import events, rpc
+from gateway.vendors.transports.mcp.link import Errand, Outcome
+from gateway.vendors.transports.mcp.local import LocalLink
+from gateway.vendors.transports.mcp.rpc import Message
+from gateway.vendors.transports.mcp.transport import McpTransport
+from gateway.vendors.transports.wire import Reply, Request, VendorError, without_byte_headers
 
 _LOOPBACK_ORIGIN = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 

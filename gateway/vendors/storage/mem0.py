@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from gateway.rules.scope import Labels
 from gateway.rules.selections import covers
-from gateway.vendors.lifetimes import moment
+from gateway.vendors.profile.lifetimes import moment
 from gateway.vendors.storage.databases import Session, StorageError, slots_for
 from gateway.vendors.storage.surface import Row, Storage, Trace
 

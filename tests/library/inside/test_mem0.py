@@ -9,9 +9,9 @@ from mem0 import AsyncMemory, Memory
 from mem0.exceptions import ValidationError
 
 import memwarden
-from gateway.vendors.libraries.documents import request_of
-from gateway.vendors.libraries.mem0 import Mem0Library
-from gateway.vendors.libraries.transport import LibraryTransport
+from gateway.vendors.transports.libraries.documents import request_of
+from gateway.vendors.transports.libraries.mem0 import Mem0Library
+from gateway.vendors.transports.libraries.transport import LibraryTransport
 from memwarden.mem0 import guard
 from tests.support.waiting import until
 from tests.vendors.guests.mem0_models import build_memory

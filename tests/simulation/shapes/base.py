@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, unquote, urlencode
 from msgspec import json
 from multidict import CIMultiDict
 
-from gateway.vendors.wire import Request
+from gateway.vendors.transports.wire import Request
 
 EPOCH = 1_800_000_000
 CREDENTIAL = "sk-live-credential"

@@ -1,0 +1,1 @@
+"""Start-up, the listeners, and the tenants with their reload."""

@@ -1,0 +1,1 @@
+"""What needs no running gateway."""

@@ -1,0 +1,101 @@
+"""Deleting the samples, one by one and by id, and keeping account of those that are not known to be gone."""
+
+import asyncio
+from dataclasses import dataclass
+
+from gateway.rules.forgets import BY_ID
+from gateway.rules.scope import Labels
+from gateway.tools.inspection.bench import Bench, answer
+from gateway.tools.inspection.card import Untestable
+from gateway.tools.inspection.samples import Sample
+from gateway.vendors.profile.kinds import Kind
+from gateway.vendors.transports.wire import VendorError
+
+_MOST_PAGES = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Leftover:
+    kind: str
+    id: str | None
+    scope: Labels
+    why: str
+
+
+class Cleanup:
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+        self._outcomes: dict[Sample, str | None] = {}
+
+    @property
+    def leftovers(self) -> list[Leftover]:
+        """True at every moment, so that a clean-up that is cut short can still say what it leaves."""
+        found = {
+            sample.id or sample.token: Leftover(sample.kind.name, sample.id or None, sample.labels, why)
+            for sample in self._bench.samples
+            if (why := self._outcomes.get(sample, "The clean-up was interrupted."))
+        }
+        return list(found.values())
+
+    @property
+    def traces(self) -> list[str]:
+        """What the profile says that no delete removes."""
+        kinds = {sample.kind.name: sample.kind for sample in self._bench.samples}.values()
+        archives = [name for kind in kinds for name, surface in kind.surfaces.items() if surface.archive]
+        return [*(f"the surface {name}" for name in archives), *(kept for kind in kinds for kept in kind.residue)]
+
+    async def run(self) -> None:
+        bench = self._bench
+        await asyncio.gather(*bench.writes, return_exceptions=True)
+        await asyncio.gather(*map(self._remove, bench.samples))
+        await self._remove_copies()
+        if bench.returns_after is not None:
+            self._outcomes.clear()
+            await asyncio.sleep(bench.returns_after * 1.5)
+            await asyncio.gather(*map(self._remove, bench.samples))
+
+    async def _remove(self, sample: Sample) -> None:
+        try:
+            if not sample.ours:
+                await self._bench.identify(sample)
+            self._outcomes[sample] = await self._delete(sample)
+        except (Untestable, VendorError) as why:
+            self._outcomes[sample] = str(why) if sample.ours or sample.merged else f"It may have been stored. {why}"
+
+    async def _delete(self, sample: Sample) -> str | None:
+        bench, names = self._bench, [sample.id, *sample.other_names]
+        for name in names:
+            mark = await bench.mutate(sample, sample.kind.delete, name)
+        surfaces = [name for name, surface in sample.kind.surfaces.items() if not surface.archive]
+        places = [*((BY_ID, name) for name in names), *((where, sample.id) for where in surfaces)]
+        watched = await asyncio.gather(
+            *(bench.watch(sample, at, mark, present=False, name=name) for at, name in places)
+        )
+        if showing := {where: None for (where, _), each in zip(places, watched, strict=True) if each.look.records}:
+            return f"Deleted, and still shown on {', '.join(showing)}."
+        return None if watched[0].after is not None else f"Deleted, but not seen to be gone: {answer(watched[0].look)}."
+
+    async def _remove_copies(self) -> None:
+        """A vendor may have made records of its own from a sample. Those that quote it are this inspection's too."""
+        bench = self._bench
+        owners = {tuple(sample.labels.items()): sample.labels for sample in bench.samples}.values()
+        kinds = [kind for kind in bench.vendor.profile.kinds.values() if kind.listing and kind.delete and kind.copies]
+        found = await asyncio.gather(*(self._listed(kind, labels) for kind in kinds for labels in owners))
+        known = {sample.id for sample in bench.samples}
+        copies = {copy.id: copy for some in found for copy in some if copy.id not in known}.values()
+        bench.samples += copies
+        await asyncio.gather(*map(self._remove, copies))
+
+    async def _listed(self, kind: Kind, labels: Labels) -> list[Sample]:
+        bench = self._bench
+        address = {name: value for name, value in labels.items() if name in kind.record.address}
+        variables, caller = bench.vendor.variables(kind, None, labels) | address, bench.caller.acting_as(labels)
+        look = await bench.vendor.scan(
+            kind, kind.surfaces[kind.listing or ""], variables, caller, None, max_pages=_MOST_PAGES
+        )
+        return [
+            Sample(kind, labels, None, sample.token, hit.content or "", id=hit.id, ours=True)
+            for hit in look.records
+            for sample in bench.samples
+            if sample.ours and sample.token in (hit.content or "").lower()
+        ]

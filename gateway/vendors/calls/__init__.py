@@ -1,0 +1,1 @@
+"""The gateway's own calls to a vendor."""

@@ -1,0 +1,364 @@
+"""The gateway's own calls to a vendor, made from the profile's templates."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Container, Mapping
+from functools import lru_cache
+from typing import Any, Self
+
+from msgspec.structs import replace
+
+from gateway import ambient
+from gateway.rules.barriers import Mark
+from gateway.rules.scope import Labels, is_at
+from gateway.rules.stored import Stored
+from gateway.vendors.calls.budget import Budget
+from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.calls.pacing import Pacing
+from gateway.vendors.calls.purposes import LATE, Purpose, purpose
+from gateway.vendors.profile.kinds import Barrier, Kind, Pager, Surface
+from gateway.vendors.profile.model import Profile
+from gateway.vendors.profile.selectors import as_list, holds, select
+from gateway.vendors.profile.templates import RequestTemplate, Unaddressable, filler
+from gateway.vendors.reading.records import Record, RecordReader
+from gateway.vendors.reading.resolving import read_resolved
+from gateway.vendors.transports.wire import Reply, ReplyTooLarge, Request, Transport, VendorError
+
+# These describe one message, and would be wrong on another.
+_NOT_COPIED = (
+    "content-",
+    "accept",
+    "if-",
+    "range",
+    "expect",
+    "idempotency-",
+    "x-idempotency-",
+    "digest",
+    "repr-digest",
+)
+
+
+class Caller(Stored, kw_only=True):
+    """Whom an own call speaks for. Holds a credential, so it is only ever stored sealed."""
+
+    headers: dict[str, str] = {}
+    labels: Labels = {}
+    urgent: bool = False
+
+    def acting_as(self, labels: Labels) -> Self:
+        return self if labels == self.labels else replace(self, labels=labels)
+
+    def for_a_client(self) -> Self:
+        return replace(self, urgent=True)
+
+
+def position_of(barrier: Barrier, reply: Reply) -> int | None:
+    if barrier.position is None:
+        return None
+    view = {"headers": reply.headers} if barrier.position.startswith("headers.") else reply.view
+    try:
+        return int(select(barrier.position, view))
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def _trouble(reply: Reply, kind: Kind) -> Outcome | None:
+    if reply.ok:
+        return None
+    if reply.is_outage:
+        return Outcome.OUTAGE
+    if holds(kind.get.denied, reply.view):
+        return Outcome.DENIED
+    return Outcome.REJECTED if reply.status in (401, 402, 403, 407) else None
+
+
+class Vendor:
+    def __init__(
+        self, profile: Profile, transport: Transport, records: RecordReader, budget: Budget, clock: Callable[[], float]
+    ) -> None:
+        self.profile = profile
+        self.transport = transport
+        self.records = records
+        self._budget, self._pacing = budget, Pacing()
+        self._clock = clock
+        self._shared: dict[object, asyncio.Future[Reply]] = {}
+        self.next_polls: dict[str, float] = {}
+        """For each operation that was still running, when it is worth asking again."""
+        self.stated_names: dict[tuple[str, str, int], str] = {}
+        """What the vendor has said of synonyms, the least recently used first."""
+        self._fill_caller_headers = filler(profile.scope.caller_headers)
+        # One request's calls all speak for the same caller.
+        self._headers_stating = lru_cache(maxsize=256)(self._render_headers)
+        self._label_headers = {name.lower() for name in profile.scope.caller_headers}
+        self.credential_headers = {name.lower() for name in profile.credential_headers}
+
+    def caller_of(self, request: Request, labels: Labels) -> Caller:
+        """Every other header is kept, since a vendor may route or authorise by any of them."""
+        headers = {
+            name: value
+            for raw_name, value in request.headers.items()
+            if not (name := raw_name.lower()).startswith(_NOT_COPIED) and name not in self._label_headers
+        }
+        return Caller(headers=headers, labels=labels)
+
+    def credential_of(self, caller: Caller) -> dict[str, str]:
+        return {name: value for name, value in caller.headers.items() if name in self.credential_headers}
+
+    def with_credential(self, caller: Caller, credential: Mapping[str, str]) -> Caller:
+        # A session belongs to the credential that opened it.
+        replaced = {*self.credential_headers, "mcp-session-id"}
+        headers = {name: value for name, value in caller.headers.items() if name not in replaced}
+        return Caller(
+            headers=headers | {name.lower(): value for name, value in credential.items()}, labels=caller.labels
+        )
+
+    def variables(self, kind: Kind, record_id: str | None, labels: Labels, **more: Any) -> dict[str, Any]:
+        address = {} if record_id is None else kind.address_of(record_id)
+        return {**address, "scope": self.profile.scope.variables(labels), **more}
+
+    def build(
+        self,
+        template: RequestTemplate,
+        variables: Mapping[str, Any],
+        caller: Caller,
+        page: Mapping[str, Any] | None = None,
+    ) -> Request:
+        return template.build(variables, caller.headers | self._headers_stating(*caller.labels.items()), page)
+
+    def _render_headers(self, *labels: tuple[str, str]) -> dict[str, str]:
+        stated = self._fill_caller_headers({"scope": self.profile.scope.variables(dict(labels))})
+        return {**stated, "accept": "application/json"}
+
+    async def forward(self, request: Request) -> Reply:
+        reply = await self.transport.send(request, own=False)
+        self._pacing.note_client(mutation=purpose.get() in (Purpose.WRITE, Purpose.FORGET))
+        self._budget.note(request, reply)
+        return reply
+
+    async def send(self, request: Request, caller: Caller) -> Reply:
+        budget, late = self._budget, purpose.get() in LATE
+        if late:
+            await self._pacing.give_way()
+        if (wait := budget.spend(request, urgent=caller.urgent)) > 0:
+            await budget.wait(request, wait)
+        began = ambient.monotonic()
+        reply = await self.transport.send(request, own=True)
+        if late:
+            self._pacing.note_late_call(ambient.monotonic() - began)
+        budget.note(request, reply)
+        return reply
+
+    async def send_shared(self, request: Request, caller: Caller) -> Reply:
+        """Joins an equal call that is in flight. Only for a read whose answer, once given, stays true."""
+        key = (request.method, request.target, request.body, *request.headers.items())
+        if key not in self._shared:
+            self._shared[key] = asyncio.ensure_future(self.send(request, caller))
+            # Taking the exception keeps asyncio quiet if every waiter has left.
+            self._shared[key].add_done_callback(
+                lambda done: (self._shared.pop(key), done.cancelled() or done.exception())
+            )
+        return await asyncio.shield(self._shared[key])
+
+    def mark(self, barrier: Barrier, reply: Reply | None) -> Mark:
+        """With no reply, nothing is known about when the mutation takes effect."""
+        if reply is None:
+            return Mark(type="synchronous" if barrier.type == "synchronous" else "none", at=self._clock())
+        if holds(barrier.synchronous_if, reply.view):
+            return Mark(type="synchronous", at=self._clock())
+        if barrier.type != "poll":
+            return Mark(type=barrier.type, at=self._clock(), position=position_of(barrier, reply))
+        handles = [str(handle) for handle in as_list(select(barrier.handle, reply.view)) if handle]
+        if not handles:
+            return Mark(type=barrier.without_handle, at=self._clock())
+        return Mark(type="poll", at=self._clock(), handle="\n".join(handles))
+
+    async def _read(
+        self, kind: Kind, template: RequestTemplate, variables: Mapping[str, Any], caller: Caller, page: Any = None
+    ) -> Observation:
+        """An observation that is UNCLEAR until its caller has made sense of the reply."""
+        started = self._clock()
+        try:
+            reply = await self.send(self.build(template, variables, caller, page), caller)
+        except VendorError as error:
+            return Observation(Outcome.OUTAGE, started, error=error)
+        except Unaddressable:
+            return Observation(Outcome.UNCLEAR, started)
+        position = position_of(kind.read_barrier, reply)
+        return Observation(_trouble(reply, kind) or Outcome.UNCLEAR, started, position, reply=reply)
+
+    async def get(self, kind: Kind, record_id: str, caller: Caller) -> Observation:
+        observation = await self._read(kind, kind.get, self.variables(kind, record_id, caller.labels), caller)
+        if observation.reply is not None and holds(kind.get.unaddressable, observation.reply.view):
+            return await self._get_from_listing(kind, record_id, caller)
+        if (reply := self._answer(kind, observation)) is not None:
+            known = observation.labels = caller.labels | self.profile.labels_in(kind, record_id)
+            found = self.records.read(kind, as_list(select(kind.get.record, reply.view)), known)
+            observation.records = [record for record in found if record is not None and record.content is not None]
+            if kind.get.exact:
+                observation.records = [record for record in observation.records if record.key == kind.key_of(record_id)]
+            observation.outcome = Outcome.FOUND if observation.records else Outcome.UNCLEAR
+        return observation
+
+    async def _get_from_listing(self, kind: Kind, record_id: str, caller: Caller) -> Observation:
+        labels, separator = caller.labels | self.profile.labels_in(kind, record_id), self.profile.scope.separator
+        variables = self.variables(kind, record_id, labels)
+        read = await self.scan(kind, kind.surfaces[kind.listing or ""], variables, caller, None)
+        read.records = [hit for hit in read.records if is_at(hit.id, record_id, separator)][:1]
+        read.outcome, read.labels = Outcome.FOUND if read.records else read.outcome, labels
+        return read
+
+    def _answer(self, kind: Kind, observation: Observation) -> Reply | None:
+        """The reply, unless it is a failure or the sentinel."""
+        if observation.outcome is not Outcome.UNCLEAR or observation.reply is None:
+            return None
+        get, view = kind.get, observation.reply.view
+        if holds(get.absent, view) or holds(get.soft_deleted, view):
+            observation.outcome = Outcome.ABSENT
+            return None
+        return observation.reply if observation.reply.ok else None
+
+    async def resolve(self, kind: Kind, record_id: str, caller: Caller) -> Observation:
+        if kind.resolve.request is None:
+            return self.resolved_from(kind, await self.get(kind, record_id, caller))
+        observation = await self._read(
+            kind, kind.resolve.request, self.variables(kind, record_id, caller.labels), caller
+        )
+        if (reply := self._answer(kind, observation)) is not None and isinstance(reply.view.get("body"), dict):
+            observation.outcome = Outcome.FOUND
+            observation.labels = caller.labels | self.profile.labels_in(kind, record_id)
+        return self.resolved_from(kind, observation)
+
+    def resolved_from(self, kind: Kind, observation: Observation) -> Observation:
+        if observation.outcome is not Outcome.FOUND or observation.reply is None:
+            return observation
+        view = {**observation.reply.view, "item": observation.record and observation.record.document}
+        try:
+            resolved = read_resolved(
+                kind.resolve, self.profile.scope, view, self.profile.found_under(kind, observation.labels)
+            )
+        except (ValueError, OverflowError):
+            return Observation(
+                Outcome.UNCLEAR, observation.started, observation.position, observation.records, reply=observation.reply
+            )
+        return Observation(
+            Outcome.FOUND, observation.started, observation.position, observation.records, resolved, observation.reply
+        )
+
+    async def pages(
+        self, kind: Kind, surface: Surface, variables: Mapping[str, Any], caller: Caller, start: Any = None
+    ) -> AsyncIterator[Observation]:
+        """Each page is CROWDED but the last, which is ABSENT if it is truly the end."""
+        observation = await self._page(kind, surface, variables, caller, start, [])
+        yield observation
+        while observation.following and observation.following != start:
+            start = observation.following
+            yield (observation := await self._page(kind, surface, variables, caller, start, observation.records))
+
+    async def _page(
+        self,
+        kind: Kind,
+        surface: Surface,
+        variables: Mapping[str, Any],
+        caller: Caller,
+        page: Any,
+        before: list[Record],
+    ) -> Observation:
+        """The pages for a label as a number follow those for it as a text."""
+        numeric = surface.with_numbers(variables)
+        if numeric and isinstance(page, dict) and "numeric" in page:
+            at = page["numeric"]
+            read = await self._read_page(kind, surface, numeric, caller, at, before if at else [])
+            read.following = read.following and {"numeric": read.following}
+            return read
+        read = await self._read_page(kind, surface, variables, caller, page, before)
+        if numeric and read.outcome is Outcome.ABSENT:
+            read.outcome, read.following = Outcome.CROWDED, {"numeric": None}
+        return read
+
+    async def _read_page(
+        self,
+        kind: Kind,
+        surface: Surface,
+        variables: Mapping[str, Any],
+        caller: Caller,
+        page: Any,
+        before: list[Record],
+    ) -> Observation:
+        pager = surface.pager
+        observation = await self._read(kind, surface, variables, caller, {pager.at: page} if pager and page else None)
+        known = caller.labels | {name: variables[name] for name in kind.record.address if name in variables}
+        hits = self._hits(kind, surface, observation, known)
+        if isinstance(observation.error, ReplyTooLarge):
+            # Asked again, it would be as large.
+            observation.outcome = Outcome.CROWDED
+        if hits is None or observation.reply is None:
+            return observation
+        length = len(as_list(select(surface.records, observation.reply.view))) if surface.when else len(hits)
+        observation.records = hits
+        observation.following = pager and _next_page(surface, pager, observation.reply, page, length)
+        full = surface.limit is not None and length >= surface.limit
+        observation.outcome = Outcome.CROWDED if observation.following or (full and pager is None) else Outcome.ABSENT
+        if before and pager and pager.type == "offset":
+            earlier = {hit.key for hit in before}
+            if earlier.isdisjoint(hit.key for hit in hits):
+                # Deletes have moved the list by more than the overlap, so a record may have slipped by.
+                observation.outcome, observation.following = Outcome.OUTAGE, None
+            elif observation.following and earlier == {hit.key for hit in hits}:
+                # The vendor ignores the offset.
+                observation.following = None
+        return observation
+
+    def _hits(self, kind: Kind, surface: Surface, observation: Observation, known: Labels) -> list[Record] | None:
+        if observation.outcome is not Outcome.UNCLEAR or observation.reply is None:
+            return None
+        if holds(surface.absent, observation.reply.view):
+            return []
+        items = select(surface.records, observation.reply.view)
+        if not observation.reply.ok or not isinstance(items, list):
+            return None
+        if surface.when is not None:
+            items = [item for item in items if select(surface.when, item)]
+        hits = [*filter(None, self.records.read(kind, items, known, surface.address, surface.content))]
+        return hits if len(hits) == len(items) else None
+
+    async def scan(
+        self,
+        kind: Kind,
+        surface: Surface,
+        variables: Mapping[str, Any],
+        caller: Caller,
+        wanted: Container[str] | None,
+        *,
+        enough: Callable[[list[Record]], bool] = lambda _: False,
+        max_pages: int | None = None,
+        max_bytes: float | None = None,
+    ) -> Observation:
+        """A whole surface as one observation. Only hits whose lower-case id is `wanted` are kept."""
+        observation = await self._page(kind, surface, variables, caller, None, [])
+        whole, page = Observation(observation.outcome, observation.started, observation.position), None
+        bytes_left = max_bytes or surface.max_bytes
+        for pages_left in reversed(range(max(max_pages or surface.max_pages, 1))):
+            whole.records += [hit for hit in observation.records if wanted is None or hit.id.lower() in wanted]
+            whole.outcome, whole.reply, whole.error = observation.outcome, observation.reply, observation.error
+            bytes_left -= len(observation.reply.body) if observation.reply else 0
+            spent = not pages_left or bytes_left <= 0
+            if not observation.following or observation.following == page or spent or enough(whole.records):
+                break
+            page = observation.following
+            observation = await self._page(kind, surface, variables, caller, page, observation.records)
+            whole.position = (
+                None
+                if observation.position is None or whole.position is None
+                else min(observation.position, whole.position)
+            )
+        return whole
+
+
+def _next_page(surface: Surface, pager: Pager, reply: Reply, page: Any, hits: int) -> Any:
+    if pager.type == "cursor":
+        return select(pager.next, reply.view)
+    more = hits >= (surface.limit or 1) if pager.next is None else select(pager.next, reply.view)
+    if not more:
+        return None
+    if pager.type == "page":
+        return (page or 1) + 1
+    return (page or 0) + max(1, hits - max(1, hits // 4))

@@ -1,0 +1,1 @@
+"""Finding the slips in a profile, and running its examples."""

@@ -1,0 +1,205 @@
+"""A model for each action, with the keys that mean something on its routes."""
+
+from enum import StrEnum
+from typing import Annotated, ClassVar, get_args
+
+from pydantic import AfterValidator
+
+from gateway.policy.problems import nearest
+from gateway.policy.values import Model, shaped_like
+from gateway.rules.writes import IfExists
+from gateway.vendors.profile.contexts import IsTemplate, Keys, Sees
+from gateway.vendors.profile.kinds import Pager, Results
+from gateway.vendors.profile.lifetimes import Lifetime
+from gateway.vendors.profile.selectors import Place, Predicate, Selector, check_selector
+from gateway.vendors.profile.templates import ReplyTemplate, RequestTemplate, slots
+
+
+class Action(StrEnum):
+    WRITE = "write"
+    UPDATE = "update"
+    FORGET = "forget"
+    BULK_FORGET = "bulk_forget"
+    CONTAINER_FORGET = "container_forget"
+    READ = "read"
+    PROSE = "prose"
+    """Returns text made from memories, which cannot be filtered."""
+    PASS = "pass"
+    REFUSE = "refuse"
+
+
+class Collection(Model):
+    """Records in a read's reply."""
+
+    at: Annotated[
+        str, shaped_like(r"body(\[\])?(\.(\w+|\*)(\[\])?)*", "write a plain path, like body.results or body.a[].b")
+    ]
+    """A plain path to a list of hits, or to a single one; with `[]` at the end, only a list. `*` is every field."""
+    columns: dict[str, str] = {}
+    """For an object of parallel lists: each field of a hit, and the list that holds it. Name every list, the ids first.
+    Lists of lists are several tables."""
+    when: Selector | None = None
+    """True for the hits that this is about. One that no collection is about belongs to no record, and is served."""
+    kind: Annotated[str | None, Keys.KINDS] = None
+    """By default the route's."""
+    record: Selector | None = None
+    """The record within a hit."""
+    address: Annotated[dict[str, Selector] | None, Keys.ADDRESS] = None
+    """Where hits are not shaped like the record."""
+    content: Selector | None = None
+    """Where hits are not shaped like the record."""
+    versions: bool = False
+    """Hits are earlier versions of a record, so they are hidden by id alone."""
+    counts: list[Place] = []
+    """Totals to lower by the number of hits removed."""
+
+
+class ContainerLookup(RequestTemplate):
+    """A read that tells in which scope a container keeps its records."""
+
+    scope: Annotated[dict[str, Selector], Keys.DIMENSIONS, Sees.REPLY]
+    """Where the records are."""
+
+
+def _check_if_exists(template: str | None) -> str | None:
+    choices = get_args(IfExists)
+    if template is not None and template not in choices and not [*map(check_selector, slots(template))]:
+        raise ValueError(
+            f"must be a slot or one of {', '.join(choices)}; did you mean {nearest(template, choices, 0)}?"
+        )
+    return template
+
+
+class AnyRoute(Model):
+    needs: ClassVar[tuple[str, ...]] = ()
+    """The keys that a route with this action cannot do without."""
+
+    match: Annotated[str, shaped_like(r"([A-Z]+|\*) /\S*", "write a method and a path, like GET /v1/notes/{id}")]
+    """A method or `*`, and a path. `{name}` is one segment of it, and `{name*}` one or more."""
+    when: Annotated[Selector | None, Sees.REQUEST] = None
+    """Must be true. Follow such a route with one that has no condition."""
+    action: Action
+    """What the gateway does. `write` (a create or replacement) and `update` (a partial one) are read back. `forget`
+    names records, `bulk_forget` selects all of a scope, and `container_forget` deletes a user or a thread; each record
+    is checked. `read` is filtered. `prose` quotes or changes memories in ways that cannot be followed, and passes
+    unchecked unless policy refuses it. `pass` touches no memory text, and `refuse` gets 422.
+    """
+
+
+class Refuse(AnyRoute):
+    because: str | None = None
+    """What the caller is told."""
+
+
+class Scoped(AnyRoute):
+    address: Annotated[dict[str, Selector], Keys.ADDRESS] = {}
+    """The parts of the record's id."""
+    scope: Annotated[dict[str, Selector], Keys.DIMENSIONS] = {}
+    """The dimensions that the request states."""
+
+
+class Guarded(Scoped):
+    kind: Annotated[str | None, Keys.KINDS] = None
+    """By default the first. A container forget without one takes every kind."""
+    fields: list[str] | None = None
+    """The fields and query parameters that the vendor reads. Another that looks like a scope or a TTL is refused; in a
+    bulk or container forget, any other."""
+    with_prose: Annotated[Selector | None, Sees.REQUEST] = None
+    """True if the reply also holds text that cannot be filtered, so that it is refused where prose is."""
+
+
+class Mutation(Guarded):
+    accepted: Annotated[Predicate | None, Sees.REPLY] = None
+    """Beyond a 2xx status, for vendors that report failure inside one."""
+
+
+class OfItems(Mutation):
+    items: Annotated[Selector, Sees.REQUEST] = "body"
+    """The records of a batch, each seen as `item`."""
+
+
+class Stores(OfItems):
+    record: Selector = "item"
+    """The item, shaped like a record."""
+    level: Selector | None = None
+    """The requested level."""
+    ttl: Lifetime | None = None
+    """The requested lifetime."""
+    promote: Selector | None = None
+    """True if the caller wishes for a wider scope."""
+    may_drop: Selector | None = None
+    """Gives the dimensions that the vendor is documented to leave off this write's records."""
+    extracts: Selector | None = None
+    """True if the vendor stores something else than the text that it is sent."""
+    results: Annotated[Results | None, Sees.RESULT] = None
+    """The records that the reply names."""
+
+
+class Write(Stores):
+    if_exists: Annotated[str | None, AfterValidator(_check_if_exists), IsTemplate] = None
+    """What the vendor does with an id that is taken: `replace` the record, `update` the fields given, `append` to it,
+    or `ignore` the write. A slot may choose for each item. For all but `replace` the gateway reads the record first."""
+    replaces: bool = False
+    """The same as `if_exists: replace`."""
+    created_status: int | None = None
+    """The status of a create, shown instead of the vendor's when a write replaces only a tombstone marker."""
+
+
+class MayMiss(Guarded):
+    missing: Annotated[ReplyTemplate | None, Sees.REQUEST] = None
+    """The vendor's reply for a missing record, if it is not the kind's `absent_reply`."""
+
+
+class Update(Stores, MayMiss):
+    needs: ClassVar[tuple[str, ...]] = ("address",)
+
+    adds_references: bool = False
+    """The references given are added to the record's, and replace none."""
+
+
+class Forgets(Mutation):
+    success: Annotated[ReplyTemplate | None, Sees.SUCCESS] = None
+    """The reply to a forget that is rewritten or repeated."""
+
+
+class Forget(OfItems, Forgets):
+    needs: ClassVar[tuple[str, ...]] = ("address", "success")
+
+
+class BulkForget(Forgets):
+    needs: ClassVar[tuple[str, ...]] = ("scope", "fields", "success")
+
+
+class ContainerForget(Forgets):
+    needs: ClassVar[tuple[str, ...]] = ("scope",)
+
+    lookup: Annotated[ContainerLookup | None, Sees.SCOPE] = None
+    """Where the records are, if the request does not say."""
+
+
+class Read(MayMiss):
+    needs: ClassVar[tuple[str, ...]] = ("collections",)
+
+    collections: Annotated[list[Collection], Sees.RECORD] = []
+    """The hits. A successful reply that holds text and has none of these is refused."""
+    pager: Pager | None = None
+    """Lets the gateway refill a page that it has thinned."""
+    renews: Annotated[Selector | None, Sees.REQUEST] = None
+    """True if this read renews a sliding TTL."""
+
+
+MODELS: dict[Action, type[AnyRoute]] = {
+    Action.WRITE: Write,
+    Action.UPDATE: Update,
+    Action.FORGET: Forget,
+    Action.BULK_FORGET: BulkForget,
+    Action.CONTAINER_FORGET: ContainerForget,
+    Action.READ: Read,
+    Action.PROSE: Scoped,
+    Action.PASS: Scoped,
+    Action.REFUSE: Refuse,
+}
+
+
+def actions_with(key: str) -> list[Action]:
+    return [action for action, model in MODELS.items() if key in model.model_fields]

@@ -1,0 +1,56 @@
+"""Which headers cross the gateway, and the bytes of a request's head."""
+
+from collections.abc import Mapping
+
+from multidict import CIMultiDict, istr
+
+from gateway.rules.verdicts import Reason
+from gateway.vendors.transports.wire import Request, VendorError
+
+CONTENT_LENGTH = istr("Content-Length")
+_HOST, _TRANSFER_ENCODING = istr("Host"), istr("Transfer-Encoding")
+HOP_BY_HOP = frozenset({
+    "connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection", "te", "trailer",
+    "transfer-encoding", "upgrade",
+})  # fmt: skip
+SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
+IDEMPOTENT_METHODS = SAFE_METHODS | {"PUT", "DELETE"}
+
+
+def end_to_end(headers: Mapping[str, str]) -> CIMultiDict[str]:
+    kept = CIMultiDict(headers)
+    if present := HOP_BY_HOP.intersection(map(str.lower, kept)):
+        named = [name.strip() for value in kept.getall("Connection", ()) for name in value.split(",")]
+        for name in (*present, *named):
+            kept.popall(name, None)
+    return kept
+
+
+def head_of(request: Request, host: str, prefix: str, length: int | None) -> bytes:
+    """A body of unknown `length` goes in chunks. The framing is never taken from the request's own headers."""
+    headers = request.headers
+    if CONTENT_LENGTH in headers or _TRANSFER_ENCODING in headers:
+        headers = headers.copy()
+        headers.popall(CONTENT_LENGTH, None)
+        headers.popall(_TRANSFER_ENCODING, None)
+    target = prefix + request.target.partition("#")[0]
+    lines = [f"{request.method} {'/' if target[:1] in ('', '?') else ''}{target} HTTP/1.1"]
+    if _HOST not in headers:
+        lines.append(f"Host: {host}")
+    lines += map(": ".join, headers.items())
+    if length is None:
+        lines.append("Transfer-Encoding: chunked")
+    elif length or request.method not in SAFE_METHODS:
+        lines.append(f"Content-Length: {length}")
+    text = "".join(lines)
+    # A scope value from a vendor's record can end up in a header, and must not end the line.
+    if "\r" in text or "\n" in text or "\0" in text or lines[0].count(" ") != 2:
+        raise _unsendable()
+    try:
+        return "\r\n".join(lines).encode("utf-8", "surrogateescape") + b"\r\n\r\n"
+    except UnicodeEncodeError:
+        raise _unsendable() from None
+
+
+def _unsendable() -> VendorError:
+    return VendorError(Reason.VENDOR_UNREACHABLE, "A path or header holds what HTTP cannot carry.", sent=False)

@@ -1,0 +1,39 @@
+"""What the transport needs of a library."""
+
+from collections.abc import Callable, Coroutine, Sequence
+from typing import Any, Protocol
+
+from msgspec import Struct
+
+from gateway.vendors.storage.surface import Storage
+from gateway.vendors.transports.wire import Reply, Request
+
+
+class Invocation(Struct):
+    """One call on the wrapped object, in the forms that the object has."""
+
+    call: Callable[[], Any] | None
+    acall: Callable[[], Coroutine[Any, Any, Any]] | None
+    reply_for: Callable[[Any], Reply]
+    """What the vendor's server would make of the result."""
+    may_block: bool = False
+    """Even where the library's own calls never do."""
+
+
+class Library(Protocol):
+    """All that is particular to one library. It holds the wrapped object, so whatever is found from that goes here."""
+
+    profile: str
+    is_in_memory: bool
+    """No other object can have the same records."""
+    never_blocks: bool
+    """Its calls are so quick that they can run on the gateway's loop."""
+
+    def storage(self, named: Sequence[Storage]) -> list[Storage]:
+        """The storage surfaces that are found from the wrapped object. `named` are the policy's."""
+
+    def invocation_for(self, request: Request) -> Invocation | None:
+        """None if the vendor's server has no such route."""
+
+    def status_for(self, error: Exception) -> int:
+        """Below 500 only if the call cannot have changed anything."""

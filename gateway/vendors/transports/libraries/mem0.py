@@ -1,0 +1,120 @@
+"""The methods of Mem0's `Memory` as the routes of its self-hosted server, and back."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from functools import partial
+from typing import Any
+from urllib.parse import quote, unquote
+
+from mem0 import AsyncMemory
+from mem0.exceptions import ValidationError
+
+from gateway.vendors.storage.databases import Session, StorageError, sqlite_session
+from gateway.vendors.storage.mem0 import Mem0History
+from gateway.vendors.storage.surface import Storage
+from gateway.vendors.transports.libraries.documents import parts_of, reply_of, request_of
+from gateway.vendors.transports.libraries.library import Invocation
+from gateway.vendors.transports.wire import Request
+
+_SCOPE = ("user_id", "agent_id", "run_id")
+# Each method's route, and the arguments that it takes by position.
+METHODS = {
+    "add": ("POST", "/memories", ("messages",)),
+    "update": ("PUT", "/memories/{memory_id}", ("memory_id", "text", "metadata", "expiration_date", "data")),
+    "get": ("GET", "/memories/{memory_id}", ("memory_id",)),
+    "get_all": ("GET", "/memories", ()),
+    "search": ("POST", "/search", ("query",)),
+    "history": ("GET", "/memories/{memory_id}/history", ("memory_id",)),
+    "delete": ("DELETE", "/memories/{memory_id}", ("memory_id",)),
+    "delete_all": ("DELETE", "/memories", _SCOPE),
+    "reset": ("POST", "/reset", ()),
+}
+_ROUTES = {
+    name: re.compile(f"{method} {path.format(memory_id='(?P<memory_id>[^/]+)')}")
+    for name, (method, path, _) in METHODS.items()
+}
+
+
+def request_for(name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Request:
+    method, path, positional = METHODS[name]
+    fields = _with_text_scope({**dict(zip(positional, args, strict=False)), **kwargs})
+    path = path.format(memory_id=quote(str(fields.pop("memory_id", None)), safe=""))
+    if isinstance(fields.get("filters"), Mapping):
+        fields["filters"] = filters = _with_text_scope(fields["filters"])
+        if method == "GET":
+            fields |= {name: filters[name] for name in _SCOPE if name in filters}
+    if method in ("GET", "DELETE"):
+        return request_of(method, path, {k: v for k, v in fields.items() if v is not None and k != "filters"})
+    return request_of(method, path, body=_as_the_library_reads(fields))
+
+
+def _with_text_scope(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: str(value) if name in _SCOPE and value is not None else value for name, value in fields.items()}
+
+
+def _as_the_library_reads(fields: dict[str, Any]) -> dict[str, Any]:
+    messages = fields.get("messages")
+    if isinstance(messages, str | dict):
+        fields["messages"] = [{"role": "user", "content": messages} if isinstance(messages, str) else messages]
+    if isinstance(fields.get("expiration_date"), datetime):
+        fields["expiration_date"] = fields["expiration_date"].date()
+    if (older_name := fields.pop("data", None)) is not None and fields.get("text") is None:
+        fields["text"] = older_name
+    # Only an expiry is cleared by None.
+    return {name: value for name, value in fields.items() if value is not None or name == "expiration_date"}
+
+
+class Mem0Library:
+    profile = "mem0-oss"
+    is_in_memory = never_blocks = False
+
+    def __init__(self, memory: Any) -> None:
+        self.memory = memory
+        self.is_async = isinstance(memory, AsyncMemory)
+
+    def storage(self, named: Sequence[Storage]) -> list[Storage]:
+        return [Mem0History(self._history)] if hasattr(self.memory.db, "connection") else []
+
+    @contextmanager
+    def _history(self) -> Iterator[Session]:
+        """On Mem0's own connection, since the database may be in memory."""
+        if (history := self.memory.db).connection is None:
+            raise StorageError("Mem0 has closed its history database.")
+        with history._lock, sqlite_session(history.connection) as session:
+            yield session
+
+    def invocation_for(self, request: Request) -> Invocation | None:
+        path, fields = parts_of(request)
+        for name, route in _ROUTES.items():
+            if found := route.fullmatch(f"{request.method} {path}"):
+                return self._invocation(name, fields | {k: unquote(v) for k, v in found.groupdict().items()})
+        # A proxy on the same index may have begun this one.
+        if found := re.fullmatch("DELETE /entities/(user|agent|run)/([^/]+)", f"{request.method} {path}"):
+            return self._invocation("delete_all", {f"{found[1]}_id": unquote(found[2])})
+        return None
+
+    def _invocation(self, name: str, fields: dict[str, Any]) -> Invocation:
+        if name == "get_all":
+            fields |= {"top_k": int(fields.get("top_k", 20)), "show_expired": fields.get("show_expired") == "true"}
+        if name in ("get_all", "search"):
+            scope = {name: fields.pop(name) for name in _SCOPE if name in fields}
+            fields["filters"] = fields.get("filters", {}) | scope
+        if name == "get_all" and not fields["filters"]:
+            return Invocation(partial(self._list_everyones, fields["top_k"]), None, reply_of)
+        return self.invocation_of(name, (), fields)
+
+    def invocation_of(self, name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Invocation:
+        call = partial(getattr(self.memory, name), *args, **kwargs)
+        return Invocation(None, call, reply_of) if self.is_async else Invocation(call, None, reply_of)
+
+    def _list_everyones(self, limit: int) -> dict[str, Any]:
+        """The server has this list, and the library no method for it."""
+        points = self.memory.vector_store.list(top_k=limit)[0]
+        return {"results": [{**p.payload, "id": str(p.id), "memory": p.payload.get("data")} for p in points]}
+
+    def status_for(self, error: Exception) -> int:
+        if isinstance(error, ValueError) and "not found" in str(error):
+            return 404
+        return 400 if isinstance(error, ValueError | TypeError | ValidationError) else 500

@@ -1,0 +1,141 @@
+"""Requests as calls on a wrapped object.
+
+The calls that serve the application run where it made its own: in its thread, or on its loop. Late work has a thread.
+Some libraries cannot take two calls at once, so none gets two until the application itself has made two.
+"""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from gateway.rules.verdicts import Reason, Refusal
+from gateway.vendors.calls.purposes import Purpose, purpose
+from gateway.vendors.transports.libraries.library import Invocation, Library
+from gateway.vendors.transports.libraries.mailbox import Mailbox
+from gateway.vendors.transports.wire import Reply, Request, VendorError
+
+
+@dataclass(eq=False)
+class ClientCall:
+    """One call by the application, and what the library made of it."""
+
+    request: Request
+    invocation: Invocation
+    """With the application's own arguments, which JSON may not hold."""
+    place: Mailbox | asyncio.AbstractEventLoop
+    reply: Reply | None = None
+    results: list[Any] = field(default_factory=list)
+    """The library's results for the call, and for the further pages that filled it."""
+    error: Exception | None = None
+    """The latest that the library raised, also in a check."""
+    waiting: bool = True
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def made(self, request: Request) -> bool:
+        own = self.request
+        return (request.method, request.target, request.body) == (own.method, own.target, own.body)
+
+    def is_filled_by(self, request: Request) -> bool:
+        """Whether it is the same read, for another page."""
+        same_route = (request.method, request.target) == (self.request.method, self.request.target)
+        return same_route and purpose.get() is Purpose.READ
+
+
+_CLIENT: ContextVar[ClientCall | None] = ContextVar("client", default=None)
+
+
+class LibraryTransport:
+    def __init__(self, library: Library, check_timeout: float) -> None:
+        self._library, self._check_timeout = library, check_timeout
+        self._late_calls = Mailbox()
+        self._late_calls.serve_in_background()
+        self._turn, self._late_turn = asyncio.Lock(), asyncio.Lock()
+        self._clients = 0
+        self._has_overlapped = False
+        self._application_loop: asyncio.AbstractEventLoop | None = None
+
+    @contextmanager
+    def serving(self, client: ClientCall) -> Iterator[None]:
+        """What is sent within the block, or by tasks that begin in it, is sent for this client."""
+        _CLIENT.set(client)
+        self._clients += 1
+        self._has_overlapped |= self._clients > 1
+        if not isinstance(client.place, Mailbox):
+            self._application_loop = client.place
+        try:
+            yield
+        finally:
+            self._clients -= 1
+            client.waiting = False
+
+    async def send(self, request: Request, *, own: bool) -> Reply:
+        client = _CLIENT.get()
+        is_clients = client is not None and not own and client.made(request)
+        invocation = client.invocation if client and is_clients else self._library.invocation_for(request)
+        if invocation is None:
+            return Reply.of(404, {"detail": "Not Found"})
+        try:
+            result = await self._invoke(invocation, client, self._check_timeout if own else None)
+        except Refusal:
+            raise
+        except Exception as error:
+            if client is not None:
+                client.error = error
+            # The message may quote memory text.
+            return Reply.of(self._library.status_for(error), {"detail": type(error).__name__})
+        try:
+            reply = invocation.reply_for(result)
+        except Exception:
+            raise VendorError(Reason.UNREADABLE_REPLY, sent=True) from None
+        if client is not None and (not own or client.is_filled_by(request)):
+            client.results.append(result)
+            client.reply = reply if is_clients else client.reply
+        return reply
+
+    async def _invoke(self, invocation: Invocation, client: ClientCall | None, timeout: float | None) -> Any:
+        if self._library.never_blocks and invocation.call is not None and not invocation.may_block:
+            return invocation.call()
+        # All late work waits as one, so that a client is never behind more than one of its calls.
+        queue = client.turn if client and client.waiting else self._late_turn
+        async with queue, nullcontext() if self._has_overlapped else self._turn:
+            try:
+                async with asyncio.timeout(timeout) as limit:
+                    return await self._run(invocation, client.place if client and client.waiting else None)
+            except TimeoutError:
+                if limit.expired():
+                    raise VendorError(Reason.VENDOR_TIMEOUT, sent=True) from None
+                raise
+
+    async def _run(self, invocation: Invocation, place: Mailbox | asyncio.AbstractEventLoop | None) -> Any:
+        call, acall = invocation.call, invocation.acall
+        if acall is None or (call is not None and isinstance(place, Mailbox)):
+            assert call is not None
+            return await asyncio.wrap_future((place if isinstance(place, Mailbox) else self._late_calls).post(call))
+        if isinstance(place, asyncio.AbstractEventLoop):
+            return await _run_on(place, acall)
+        if call is not None:
+            try:
+                return await asyncio.wrap_future(self._late_calls.post(call))
+            except NotImplementedError:
+                pass
+        # An object that is only async may be tied to the loop that has used it.
+        loop = self._application_loop
+        return await (_run_on(loop, acall) if loop is not None and loop.is_running() else acall())
+
+    async def close(self) -> None:
+        self._late_calls.close()
+
+
+async def _run_on(loop: asyncio.AbstractEventLoop, acall: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
+    ended = "The application's event loop has ended."
+    if loop.is_closed():
+        raise VendorError(Reason.VENDOR_UNREACHABLE, ended, sent=False)
+    try:
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(acall(), loop))
+    except asyncio.CancelledError:
+        if (task := asyncio.current_task()) is not None and task.cancelling():
+            raise
+        raise VendorError(Reason.VENDOR_UNREACHABLE, ended, sent=True) from None
