@@ -9,7 +9,7 @@ from aiohttp import web
 from pydantic import Field
 
 from gateway.admin.access import AdminError, tenant_of
-from gateway.admin.records import Action, read_body
+from gateway.admin.records import ActionBody, read_body
 from gateway.operations.adoption.backfill import backfill_status, start_backfill
 from gateway.operations.adoption.drain import Drain
 from gateway.rules.verdicts import Refusal
@@ -18,11 +18,11 @@ routes = web.RouteTableDef()
 _HEARTBEAT = 10.0
 
 
-class BackfillBody(Action):
+class BackfillBody(ActionBody):
     scopes: list[dict[str, str]] = Field(default_factory=list, max_length=1000)
 
 
-class DrainBody(Action):
+class DrainBody(ActionBody):
     preview: bool = False
 
 

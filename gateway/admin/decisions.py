@@ -11,7 +11,7 @@ from aiohttp import web
 from gateway.admin.access import AdminError, tenant_of
 from gateway.audit import history
 from gateway.audit.decisions import timestamp
-from gateway.audit.explaining import explain
+from gateway.audit.explanations import explain
 from gateway.audit.journal import Journal
 from gateway.policy.durations import parse_duration
 from gateway.rules.verdicts import Reason, Verdict
@@ -46,14 +46,14 @@ def _choices(request: web.Request, name: str, known: list[str] | None = None) ->
     return given
 
 
-def _filter(request: web.Request, journal: Journal) -> history.Filter:
+def _filter(request: web.Request, journal: Journal) -> history.EventFilter:
     now = journal.now()
     since = max(_moment(request, "since", now, 0), now - journal.retention)
     # A minute ahead, since other gateways' idea of the time is not quite this one's.
     until = min(_moment(request, "until", now, now + 60), now + 60)
     verdicts, reasons = _choices(request, "verdict", list(Verdict)), _choices(request, "reason", list(Reason))
     primary = "true" in _choices(request, "primary", ["true", "false"])
-    return history.Filter(since, until, _choices(request, "event"), verdicts, reasons, primary)
+    return history.EventFilter(since, until, _choices(request, "event"), verdicts, reasons, primary)
 
 
 async def _journal(request: web.Request) -> Journal:
@@ -75,10 +75,10 @@ def _cursor(text: str) -> str | None:
     return text
 
 
-def _place(text: str) -> history.Place | None:
+def _place(text: str) -> history.StreamPlace | None:
     batch, _, line = text.rpartition("-")
     _cursor(batch)
-    return history.Place(batch, int(line))
+    return history.StreamPlace(batch, int(line))
 
 
 def _step(text: str) -> int | None:

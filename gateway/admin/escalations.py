@@ -6,7 +6,7 @@ from aiohttp import web
 from pydantic import Field
 
 from gateway.admin.access import AdminError, tenant_of
-from gateway.admin.records import Action, read_body
+from gateway.admin.records import ActionBody, read_body
 from gateway.audit.escalations import open_escalations
 from gateway.guards.tenant import Tenant
 from gateway.operations.escalations import acknowledge, retry
@@ -16,7 +16,7 @@ routes = web.RouteTableDef()
 _ONE = "/v1/tenants/{tenant}/escalations/{escalation}"
 
 
-class Acknowledgement(Action):
+class ActionWithNote(ActionBody):
     note: str | None = Field(default=None, max_length=1000)
 
 
@@ -46,14 +46,14 @@ async def get_escalation(request: web.Request) -> web.Response:
 @routes.post(f"{_ONE}/acknowledge")
 async def post_acknowledgement(request: web.Request) -> web.Response:
     """Takes a `note`. Closes it, and gives the `decision` in the ledger."""
-    (tenant, escalation), body = await _named(request), await read_body(request, Acknowledgement)
+    (tenant, escalation), body = await _named(request), await read_body(request, ActionWithNote)
     return web.json_response({"decision": await acknowledge(tenant, body.operator(request), escalation, body.note)})
 
 
 @routes.post(f"{_ONE}/retry")
 async def post_retry(request: web.Request) -> web.Response:
     """Gives 202, with the `decision` and the counts `forgetting_again`, `hastened` and `nothing_to_retry`."""
-    (tenant, escalation), body = await _named(request), await read_body(request, Action)
+    (tenant, escalation), body = await _named(request), await read_body(request, ActionBody)
     if tenant.observing:
         message = (
             "This tenant is in observe mode, where the gateway changes nothing at the vendor. Enforce, then retry."

@@ -4,7 +4,7 @@ from aiohttp import web
 from pydantic import Field
 
 from gateway.admin.access import AdminError, tenant_of
-from gateway.admin.records import Action, SelectionBody, read_body
+from gateway.admin.records import ActionBody, SelectionBody, read_body
 from gateway.operations.operator import recent_erasures
 from gateway.operations.privacy.access import find
 from gateway.operations.privacy.certificate import certificate
@@ -43,7 +43,7 @@ async def post_hold(request: web.Request) -> web.Response:
 @routes.post("/v1/tenants/{tenant}/holds/{hold}/release")
 async def post_release(request: web.Request) -> web.Response:
     """Ends the hold, and gives it."""
-    tenant, body = tenant_of(request), await read_body(request, Action)
+    tenant, body = tenant_of(request), await read_body(request, ActionBody)
     if (released := await release_hold(tenant, body.operator(request), request.match_info["hold"])) is None:
         raise AdminError(404, "not_found", "No such legal hold stands.")
     return web.json_response(released)

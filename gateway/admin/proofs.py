@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from aiohttp import web
 
 from gateway.admin.access import TENANTS, AdminError, tenant_of
-from gateway.admin.records import Action, read_body
+from gateway.admin.records import ActionBody, read_body
 from gateway.audit.ledger import export
 from gateway.index.steps import IndexUnavailable
 from gateway.operations.archive import trim_ledger
@@ -15,7 +15,7 @@ from gateway.rules.verdicts import Reason
 routes = web.RouteTableDef()
 
 
-class TrimBody(Action):
+class TrimBody(ActionBody):
     checkpoint: str
 
 

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 from gateway.admin.access import TOKEN, AdminError, tenant_of
 from gateway.operations.lineage import lineage
 from gateway.operations.operator import Erasure, Operator, erasure_status, preview_erasure, restore, start_erasure
-from gateway.operations.privacy.criteria import Asked
+from gateway.operations.privacy.criteria import SelectionRequest
 from gateway.policy.values import Duration, HeaderName, Model, Secret
 from gateway.rules.verdicts import Reason
 from gateway.vendors.reading.requests import check_name
@@ -18,7 +18,7 @@ routes = web.RouteTableDef()
 M = TypeVar("M", bound=Model)
 
 
-class Action(Model):
+class ActionBody(Model):
     actor: str | None = Field(default=None, max_length=256)
     vendor_headers: dict[HeaderName, Secret] = Field(default_factory=dict)
 
@@ -27,7 +27,7 @@ class Action(Model):
         return Operator(request[TOKEN].name, headers, self.actor)
 
 
-class SelectionBody(Action):
+class SelectionBody(ActionBody):
     subject: str | None = None
     scope: dict[str, str] | None = None
     text: str | None = Field(default=None, max_length=4096)
@@ -35,8 +35,8 @@ class SelectionBody(Action):
     older_than: Duration | None = None
 
     @property
-    def asked(self) -> Asked:
-        return Asked(self.subject, self.scope, self.text, self.type, self.older_than)
+    def asked(self) -> SelectionRequest:
+        return SelectionRequest(self.subject, self.scope, self.text, self.type, self.older_than)
 
 
 class EraseBody(SelectionBody):
@@ -45,7 +45,7 @@ class EraseBody(SelectionBody):
     preview: bool = False
 
 
-class RestoreBody(Action):
+class RestoreBody(ActionBody):
     record: str
 
 

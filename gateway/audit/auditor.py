@@ -12,7 +12,7 @@ from gateway.audit.journal import Journal
 from gateway.audit.keys import Keyring
 from gateway.audit.logs import crash, log, write_line
 from gateway.index.escalations import WEBHOOK_JOB, Escalations
-from gateway.index.journal import Kind
+from gateway.index.journal import DecisionKind
 from gateway.index.store import Index
 from gateway.index.trail import Trail
 from gateway.index.transaction import Transaction
@@ -43,7 +43,7 @@ class Auditor:
         tenant, event, warning = self._policy.tenant, decision.event, decision.warning or decision.escalate
         level = "warning" if warning else "info"
         fields = {"level": level, "event": event, "tenant": tenant, **decision.fields(), **self._about_policy}
-        kind = Kind(event, fields["verdict"] or "", fields["reason"] or "")
+        kind = DecisionKind(event, fields["verdict"] or "", fields["reason"] or "")
         metrics.decisions(tenant, self._policy.mode, *kind).inc()
         # A route outside the profile must cost no trip to Redis.
         if event != "route_unmatched" or warning:

@@ -10,7 +10,7 @@ import msgspec
 
 from gateway.audit.decisions import time_of, timestamp
 from gateway.audit.journal import PROMPT, Journal, is_primary
-from gateway.index.journal import Batch, Kind
+from gateway.index.journal import Batch, DecisionKind
 
 Event = dict[str, Any]
 # How far a batch's place in the stream may lie from the minute under which it was tallied.
@@ -32,7 +32,7 @@ class _Heading(msgspec.Struct, gc=False):
 _HEADINGS = msgspec.json.Decoder(_Heading)
 
 
-class Place(NamedTuple):
+class StreamPlace(NamedTuple):
     """Of a decision in the stream. It stays the same however many are added."""
 
     batch: str
@@ -42,17 +42,17 @@ class Place(NamedTuple):
         return f"{self.batch}-{self.line}"
 
 
-class Page(NamedTuple):
+class EventPage(NamedTuple):
     events: list[Event]
     """Oldest first."""
     cursor: str
     """From where `following` goes on."""
-    older: Place | None
+    older: StreamPlace | None
     """From where `latest` goes further back, if there is more."""
 
 
 @dataclass(frozen=True)
-class Filter:
+class EventFilter:
     """An empty set lets everything through."""
 
     since: float
@@ -65,7 +65,7 @@ class Filter:
     key_of: Callable[[str], str] = str
     """Gives the same for all spellings of one record's id."""
 
-    def wants(self, kind: Kind, primary: bool) -> bool:
+    def wants(self, kind: DecisionKind, primary: bool) -> bool:
         return (
             (primary or not self.only_primary)
             and (not self.events or kind.event in self.events)
@@ -87,7 +87,9 @@ class Filter:
             number
             for number, each in headings
             if self.since <= each.timestamp <= self.until
-            and self.wants(Kind(each.event, each.verdict or "", each.reason or ""), is_primary(each.record, each.cause))
+            and self.wants(
+                DecisionKind(each.event, each.verdict or "", each.reason or ""), is_primary(each.record, each.cause)
+            )
         ]
         lines = batch.text.splitlines() if numbers else []
         return [(number, lines[number]) for number in numbers]
@@ -101,7 +103,9 @@ def _in_order(events: Iterable[Event]) -> list[Event]:
     return [event | {"timestamp": timestamp(event["timestamp"])} for event in ordered]
 
 
-async def _newest_first(journal: Journal, wanted: Filter, before: Place) -> AsyncGenerator[tuple[Place, bytes], None]:
+async def _newest_first(
+    journal: Journal, wanted: EventFilter, before: StreamPlace
+) -> AsyncGenerator[tuple[StreamPlace, bytes], None]:
     """Reads only the minutes whose tally has a match."""
     until = min(wanted.until, int(before.batch.partition("-")[0]) / 1000)
     unread = int(until) + 2 * _SLACK
@@ -110,13 +114,13 @@ async def _newest_first(journal: Journal, wanted: Filter, before: Place) -> Asyn
             async for batch in journal.store.between(minute - _SLACK, min(unread, minute + 60 + _SLACK), before.batch):
                 for number, line in reversed(wanted.matches(batch)):
                     if batch.position != before.batch or number < before.line:
-                        yield Place(batch.position, number), line
+                        yield StreamPlace(batch.position, number), line
             unread = minute - _SLACK - 1
 
 
-async def latest(journal: Journal, wanted: Filter, limit: int, before: Place | None = None) -> Page:
+async def latest(journal: Journal, wanted: EventFilter, limit: int, before: StreamPlace | None = None) -> EventPage:
     cursor = await journal.store.end()
-    reached, older = before or Place(cursor, 10**9), None
+    reached, older = before or StreamPlace(cursor, 10**9), None
     found: list[Event] = []
     async with aclosing(_newest_first(journal, wanted, reached)) as lines:
         async for place, line in lines:
@@ -125,18 +129,18 @@ async def latest(journal: Journal, wanted: Filter, limit: int, before: Place | N
                 break
             found.append(msgspec.json.decode(line))
             reached = place
-    return Page(_in_order(reversed(found)), cursor, older)
+    return EventPage(_in_order(reversed(found)), cursor, older)
 
 
-async def following(journal: Journal, wanted: Filter, cursor: str) -> Page:
+async def following(journal: Journal, wanted: EventFilter, cursor: str) -> EventPage:
     batches = await journal.store.after(cursor)
     events = [event for batch in batches for event in wanted.apply(batch)]
-    return Page(_in_order(events), batches[-1].position if batches else cursor, None)
+    return EventPage(_in_order(events), batches[-1].position if batches else cursor, None)
 
 
-async def tally(journal: Journal, wanted: Filter, step: int | None) -> list[dict[str, Any]]:
+async def tally(journal: Journal, wanted: EventFilter, step: int | None) -> list[dict[str, Any]]:
     """Counts by kind, for each `step` seconds or for the whole time. They are kept by the minute."""
-    counts: Counter[tuple[int, Kind]] = Counter()
+    counts: Counter[tuple[int, DecisionKind]] = Counter()
     async for minute, buckets in journal.store.tallies(wanted.since, wanted.until):
         start = minute - minute % step if step else 0
         for bucket, count in buckets.items():
@@ -156,7 +160,7 @@ async def of_decision(journal: Journal, decision: str) -> list[Event]:
     """Every event that bears this id, oldest first: a verdict may be withdrawn weeks later."""
     made, mark = time_of(decision), b'"decision":' + msgspec.json.encode(decision)
     moments = [*await journal.store.late_moments(decision), *([] if made is None else [int(made)])]
-    wanted, unread = Filter(journal.now() - journal.retention, float("inf")), 2**40
+    wanted, unread = EventFilter(journal.now() - journal.retention, float("inf")), 2**40
     found: list[Event] = []
     for moment in sorted(moments, reverse=True):
         async for batch in journal.store.between(moment - PROMPT - 1, min(unread, moment + PROMPT + _SLACK)):

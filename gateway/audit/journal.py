@@ -12,7 +12,7 @@ import msgspec
 from gateway import ambient
 from gateway.audit import metrics
 from gateway.audit.decisions import first_id_at
-from gateway.index.journal import Bucket, JournalStore, Kind
+from gateway.index.journal import Bucket, DecisionKind, JournalStore
 from gateway.index.store import Index
 from gateway.policy.tenant import Policy
 
@@ -53,7 +53,7 @@ class Journal:
         self.retention, self.now, self._tenant = policy.decision_retention, index.now, policy.tenant
         self._buffer = _BUFFERS.setdefault(index, _Buffer())
 
-    def add(self, kind: Kind, fields: Mapping[str, Any], *, warning: bool) -> None:
+    def add(self, kind: DecisionKind, fields: Mapping[str, Any], *, warning: bool) -> None:
         """While Redis is down, routine decisions leave half of the buffer to warnings."""
         buffer = self._buffer
         if buffer.size >= (_BUFFER_BYTES if warning else _BUFFER_BYTES // 2):

@@ -12,7 +12,7 @@ from gateway.guards.tenant import Tenant
 from gateway.index.transaction import Transaction
 from gateway.rules import versions
 from gateway.rules.lifecycle import FORGOTTEN, next_task
-from gateway.rules.match import Sighting
+from gateway.rules.match import Observation
 from gateway.rules.records import Entry, unique
 from gateway.rules.scope import Placement
 from gateway.rules.stored import Stored
@@ -62,7 +62,7 @@ def locate(txn: Transaction, tenant: Tenant, key: str, caller: Caller) -> str:
         return found
     # The vendor may put this caller's identity in front too, and so lead it somewhere else.
     entry = txn.entry(key)
-    return own if entry is not None and entry.via is not None else txn.canonical(key)
+    return own if entry is not None and entry.callers_address is not None else txn.canonical(key)
 
 
 def _private(credential: str | None, key: str) -> str:
@@ -72,8 +72,12 @@ def _private(credential: str | None, key: str) -> str:
 def alias_keys(tenant: Tenant, entry: Entry | None) -> set[str]:
     if entry is None:
         return set()
-    keys = set(map(tenant.profile.key_of, (*entry.spellings, *entry.leftovers)))
-    return keys if entry.via is None else {*keys, _private(entry.credential, tenant.profile.key_of(entry.via))}
+    keys = set(map(tenant.profile.key_of, (*entry.spellings, *entry.former_aliases)))
+    return (
+        keys
+        if entry.callers_address is None
+        else {*keys, _private(entry.credential, tenant.profile.key_of(entry.callers_address))}
+    )
 
 
 def is_taken(txn: Transaction, tenant: Tenant, address: str, key: str, since: float, text: str | None = None) -> bool:
@@ -83,7 +87,7 @@ def is_taken(txn: Transaction, tenant: Tenant, address: str, key: str, since: fl
     """
     name, own = tenant.profile.key_of(address), txn.entry(key)
     # A write whose read-back never came stays under the address that its writer used.
-    for other, after in ((name, since if own and own.via == address else 0.0), (txn.alias(name), since)):
+    for other, after in ((name, since if own and own.callers_address == address else 0.0), (txn.alias(name), since)):
         entry = txn.entry(other) if other is not None and other != key else None
         if entry is not None and versions.has_good_write(entry, after, text):
             return True
@@ -118,7 +122,7 @@ def _hidden(entry: Entry | None) -> object:
     if entry is None or stone is None or stone.state not in FORGOTTEN or stone.shrunk:
         return None
     texts = {text for version in entry.versions if version.condemned for text in version.fingerprints}
-    return stone.state, stone.decision, texts, {*entry.spellings, *entry.leftovers}
+    return stone.state, stone.decision, texts, {*entry.spellings, *entry.former_aliases}
 
 
 def note_in_ledger(txn: Transaction, tenant: Tenant, key: str, entry: Entry) -> None:
@@ -135,7 +139,7 @@ def lift_tombstone(txn: Transaction, key: str, entry: Entry) -> None:
         txn.drop_copy(key)
 
 
-def adopt(txn: Transaction, tenant: Tenant, key: str, entry: Entry, seen: Sighting, placement: Placement) -> None:
+def adopt(txn: Transaction, tenant: Tenant, key: str, entry: Entry, seen: Observation, placement: Placement) -> None:
     """Take content that was written around the gateway as the record. Under `reject`, forgotten text stays hidden."""
     reanimates, rejects = is_reanimation(seen, entry), tenant.policy.forgets.reanimation == "reject"
     if reanimates:
@@ -151,7 +155,7 @@ def adopt(txn: Transaction, tenant: Tenant, key: str, entry: Entry, seen: Sighti
             versions.expire(entry, txn.now)
         versions.add(entry, versions.foreign(seen, placement))
         lift_tombstone(txn, key, entry)
-        entry.leftovers, entry.spellings = unique(entry.leftovers, entry.spellings), ()
+        entry.former_aliases, entry.spellings = unique(entry.former_aliases, entry.spellings), ()
         entry.references, entry.type, entry.sensitive = (), None, False
         versions.tidy(entry, txn.now, tenant.keeps_condemned(entry.kind))
     store_entry(txn, tenant, key, entry)

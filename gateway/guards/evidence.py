@@ -3,9 +3,9 @@
 import contextlib
 
 from gateway.guards.tenant import Tenant
-from gateway.rules.barriers import Mark, Read
-from gateway.rules.match import Sighting
-from gateway.rules.records import Bar
+from gateway.rules.barriers import Acknowledgement, Read
+from gateway.rules.match import Observation
+from gateway.rules.records import ForgottenText
 from gateway.rules.scope import Labels, Placement
 from gateway.rules.text import is_marker
 from gateway.rules.visibility import is_copy
@@ -18,12 +18,12 @@ from gateway.vendors.reading.records import Record
 from gateway.vendors.transports.wire import Reply
 
 
-def sighting(tenant: Tenant, record: Record, read: Read, *, by_id: bool = False) -> Sighting:
+def observation_of(tenant: Tenant, record: Record, read: Read, *, by_id: bool = False) -> Observation:
     fingerprint, stamp = tenant.fingerprints.of_text(record.content), None
     if record.kind.record.stamp is not None:
         with contextlib.suppress(ValueError):
             stamp = moment(select(record.kind.record.stamp, record.document))
-    return Sighting(record.key, fingerprint, read.started, read.position, stamp, by_id, is_marker(record.content))
+    return Observation(record.key, fingerprint, read.started, read.position, stamp, by_id, is_marker(record.content))
 
 
 def placement_in(tenant: Tenant, record: Record, reader: Labels) -> Placement:
@@ -48,11 +48,11 @@ def owner_at(tenant: Tenant, record_id: str, placement: Placement) -> str:
     return tenant.owner_tag(placement.labels | tenant.profile.labels_in(tenant.profile.kind_of(record_id), record_id))
 
 
-async def carries_forgotten_text(tenant: Tenant, record: Record, bar: Bar, caller: Caller) -> bool:
+async def carries_forgotten_text(tenant: Tenant, record: Record, forgotten_text: ForgottenText, caller: Caller) -> bool:
     """For a record that the index does not know, and that has barred text: false if it is a bystander."""
     kind, own = record.kind, tenant.vendor.records.labels_of(record)
     placement = tenant.profile.scope.place(own) if own is not None and kind.resolve.level is None else None
-    if not is_copy(bar, record.key, _scope_of(tenant, placement), None):
+    if not is_copy(forgotten_text, record.key, _scope_of(tenant, placement), None):
         return False
     if kind.resolve.written_at is None and (placement is not None or not kind.resolve.scope):
         return True
@@ -61,9 +61,9 @@ async def carries_forgotten_text(tenant: Tenant, record: Record, bar: Bar, calle
         return True
     created = None if resolved.age is None else tenant.now() - resolved.age
     placement = resolved.placement or placement
-    if bar.scopes is None and placement is not None and _scope_of(tenant, placement):
+    if forgotten_text.scopes is None and placement is not None and _scope_of(tenant, placement):
         return tenant.owner_tag(placement.labels) == tenant.owner_tag(caller.labels)
-    return is_copy(bar, record.key, _scope_of(tenant, placement), created)
+    return is_copy(forgotten_text, record.key, _scope_of(tenant, placement), created)
 
 
 def _scope_of(tenant: Tenant, placement: Placement | None) -> str | None:
@@ -72,18 +72,20 @@ def _scope_of(tenant: Tenant, placement: Placement | None) -> str | None:
     return tenant.scope_tag(placement) if placement is not None and owned else None
 
 
-async def poll(tenant: Tenant, barrier: Barrier, mark: Mark, caller: Caller) -> Reply | None:
+async def poll(tenant: Tenant, barrier: Barrier, acknowledgement: Acknowledgement, caller: Caller) -> Reply | None:
     """Ask once, if it is time. A finished operation is noted in the mark, and gives a reply. Raises OperationFailed."""
-    reply = await poll_when_due(tenant.vendor, barrier, mark, caller, tenant.now(), tenant.policy.proof_deadline)
+    reply = await poll_when_due(
+        tenant.vendor, barrier, acknowledgement, caller, tenant.now(), tenant.policy.proof_deadline
+    )
     if reply is not None:
-        mark.done_at = tenant.now()
+        acknowledgement.done_at = tenant.now()
     return reply
 
 
-async def has_run(tenant: Tenant, barrier: Barrier, mark: Mark, caller: Caller) -> bool:
+async def has_run(tenant: Tenant, barrier: Barrier, acknowledgement: Acknowledgement, caller: Caller) -> bool:
     """An operation that has failed is over too, and the reads will show what it left."""
     try:
-        return not mark.is_queued or await poll(tenant, barrier, mark, caller) is not None
+        return not acknowledgement.is_queued or await poll(tenant, barrier, acknowledgement, caller) is not None
     except OperationFailed:
-        mark.done_at = tenant.now()
+        acknowledgement.done_at = tenant.now()
         return True

@@ -17,7 +17,7 @@ from gateway.index.keys import FORMAT
 from gateway.index.queue import Claim, new_token
 from gateway.index.steps import IndexUnavailable
 from gateway.index.transaction import Known, Transaction
-from gateway.rules.records import Hold, Mode, unique
+from gateway.rules.records import Lock, Mode, unique
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import Reason, Refusal, unverified
 from gateway.vendors.calls.client import Caller
@@ -35,7 +35,7 @@ class Job(Stored, kw_only=True):
     started: float
     caller: Caller = field(default_factory=Caller)
     route: str | None = None
-    held: tuple[str, ...] = ()
+    locked: tuple[str, ...] = ()
     crashes: int = 0
     format: int = field(default_factory=lambda: FORMAT)
 
@@ -45,14 +45,14 @@ class Job(Stored, kw_only=True):
             if getattr(copy, name) != getattr(self, name):
                 setattr(self, name, getattr(copy, name))
 
-    def hold(self, txn: Transaction, key: str, fence: Mode | None = None) -> None:
-        txn.acquire(key, Hold(job=self.id, fence=fence))
-        self.held = unique(self.held, [key])
+    def lock(self, txn: Transaction, key: str, fence: Mode | None = None) -> None:
+        txn.acquire(key, Lock(job=self.id, fence=fence))
+        self.locked = unique(self.locked, [key])
 
     def release_all(self, txn: Transaction) -> None:
-        for key in self.held:
+        for key in self.locked:
             txn.release(key, self.id)
-        self.held = ()
+        self.locked = ()
 
     def clean_up(self, txn: Transaction, tenant: Tenant) -> None:
         """Remove what the job put in the index only for its own duration."""
@@ -71,7 +71,7 @@ class LeaseLost(Exception):
 class _AlreadyApplied(Exception):
     def __init__(self, surely: bool) -> None:
         self.surely = surely
-        """A finished job leaves no stamp, and once the lease has ended another worker may have finished it."""
+        """A finished job leaves no step id, and once the lease has ended another worker may have finished it."""
 
 
 def enqueue(txn: Transaction, tenant: Tenant, job: Job, due: float) -> None:
@@ -94,7 +94,7 @@ class Run(Generic[J]):
         self.outage_answer: Answer | None = None
         """What the client may be told if Redis fails, or a check crashes, now."""
         self._lease = Lease(job.id, claim.token if claim else new_token(), tenant.now() + tenant.queue.lease)
-        self._stamp = claim.stamp if claim else None
+        self._step_id = claim.step_id if claim else None
         self._steps = 0
         self._known: Known = {}
         self._offer: Answer | None = None
@@ -178,12 +178,12 @@ class Run(Generic[J]):
     async def commit(self, change: Change[J, T] = _no_change, *, ends: Callable[[T], bool] = lambda _: False) -> T:
         """Apply a change and store the job in one atomic step, if the lease is held. Its result may end the job."""
 
-        def keep(txn: Transaction, job: J, result: T, stamp: str) -> None:
+        def keep(txn: Transaction, job: J, result: T, step_id: str) -> None:
             if ends(result):
                 job.clean_up(txn, self.tenant)
                 return txn.drop_job(job.id)
             until = txn.now + self.tenant.queue.lease
-            txn.put_job(job.id, self.tenant.seal(job.dump(), job.id), until, self._lease.token, stamp)
+            txn.put_job(job.id, self.tenant.seal(job.dump(), job.id), until, self._lease.token, step_id)
             return txn.after(lambda: setattr(self._lease, "until", until))
 
         return await self._step(change, keep)
@@ -196,12 +196,12 @@ class Run(Generic[J]):
             await self.finish(change)
 
     async def defer(self, due: float, change: Change[J, object] = _no_change) -> None:
-        await self._step(change, lambda txn, job, _result, _stamp: enqueue(txn, self.tenant, job, due))
+        await self._step(change, lambda txn, job, _result, _step_id: enqueue(txn, self.tenant, job, due))
 
     async def reschedule(self, change: Change[J, float | None]) -> None:
         """The change says when the job is due again, if ever."""
 
-        def store(txn: Transaction, job: J, due: float | None, _stamp: str) -> None:
+        def store(txn: Transaction, job: J, due: float | None, _step_id: str) -> None:
             return txn.drop_job(job.id) if due is None else enqueue(txn, self.tenant, job, due)
 
         await self._step(change, store)
@@ -213,20 +213,20 @@ class Run(Generic[J]):
 
     async def _step(self, change: Change[J, T], ending: Callable[[Transaction, J, T, str], None]) -> T:
         self._steps += 1
-        stamp, dumped = f"{self._lease.token}.{self._steps}", self.job.dump()
+        step_id, dumped = f"{self._lease.token}.{self._steps}", self.job.dump()
         tries: list[tuple[Transaction, J, T]] = []
         unanswered: tuple[Transaction, J, T] | None = None
 
         def guarded(txn: Transaction) -> None:
             if self.stored:
                 owner = txn.job_field(self.job.id, "owner", self._lease.token)
-                found = txn.job_field(self.job.id, "stamp", self._stamp)
-                if found == stamp or (unanswered and owner is None):
-                    raise _AlreadyApplied(found == stamp or txn.now < self._lease.until)
+                found = txn.job_field(self.job.id, "stamp", self._step_id)
+                if found == step_id or (unanswered and owner is None):
+                    raise _AlreadyApplied(found == step_id or txn.now < self._lease.until)
                 if owner != self._lease.token:
                     raise LeaseLost
             job = self.job.load(dumped)
-            ending(txn, job, result := change(txn, job), stamp)
+            ending(txn, job, result := change(txn, job), step_id)
             tries[:] = [(txn, job, result)]
 
         for pause in pauses(0.05, 1.0):
@@ -248,5 +248,5 @@ class Run(Generic[J]):
             break
         _, job, result = tries[0]
         self.job.become(job)
-        self.stored, self._stamp = True, stamp
+        self.stored, self._step_id = True, step_id
         return result

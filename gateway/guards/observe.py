@@ -21,11 +21,11 @@ from gateway.guards.forget.surfaces import Scans
 from gateway.guards.tasks import pauses, together
 from gateway.guards.tenant import Tenant
 from gateway.guards.write import readback
+from gateway.guards.write.decisions import about_refusal
 from gateway.guards.write.job import WriteJob
-from gateway.guards.write.judging import record_round
-from gateway.guards.write.reporting import about_refusal
 from gateway.guards.write.request import apply_policy, read_write
 from gateway.guards.write.results import note_acknowledgement
+from gateway.guards.write.rounds import record_round
 from gateway.index.steps import IndexUnavailable
 from gateway.index.transaction import Transaction
 from gateway.rules import versions
@@ -131,7 +131,7 @@ async def observe_forget(tenant: Tenant, call: Call, directives: Directives) -> 
     reply = await tenant.vendor.forward(call.request)
     if call.route.accepts(reply) and job.targets and _has_room(tenant):
         for target in job.targets:
-            target.mark, target.sent = tenant.vendor.mark(call.kind.forget_barrier, reply), 1
+            target.acknowledgement, target.sent = tenant.vendor.acknowledgement(call.kind.forget_barrier, reply), 1
             versions.condemn(target.entry)
         tenant.tasks.spawn(_judge_forget(tenant, job, scans))
     return Answer(reply)

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from gateway.audit.decisions import Decision, new_id, timestamp
 from gateway.guards.entries import RecordJob, adopt, is_taken, store_entry
-from gateway.guards.evidence import placement_in, sighting
+from gateway.guards.evidence import observation_of, placement_in
 from gateway.guards.forget.job import Cause, late_forget
 from gateway.guards.forget.legal_holds import put_off_until
 from gateway.guards.forget.receipts import NEVER_CHECKED
@@ -15,12 +15,12 @@ from gateway.guards.tenant import Tenant
 from gateway.index.transaction import Transaction
 from gateway.rules import lifecycle
 from gateway.rules.lifecycle import Step, Task, next_task
-from gateway.rules.match import Sighting
+from gateway.rules.match import Observation
 from gateway.rules.plans import Kinship, Subject, is_behind, kinship
 from gateway.rules.records import Entry, State, Tombstone
 from gateway.rules.verdicts import Reason, needs_operator, unverified
 from gateway.vendors.calls.client import Caller
-from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
 
 _LONGEST_PAUSE = 86400.0
 
@@ -30,13 +30,16 @@ async def reconcile(run: Run[RecordJob]) -> None:
     run.job.caller, entry = tenant.late(run.job.caller), await tenant.index.entry(key)
     due = entry and next_task(entry, tenant.schedule)
     task = due.task if due and due.at <= tenant.now() else None
-    reads: list[Observation] = []
+    reads: list[ReadResult] = []
     if entry is not None and task is Task.EXPIRE:
         await expire(tenant, key, entry, run.job.caller)
     elif entry is not None and task not in (None, Task.PURGE) and entry.state is not State.MISSED:
         reads = await _observe(tenant, key, entry, task, run.job.caller)
-        if any(read.outcome in (Outcome.REJECTED, Outcome.OUTAGE) or _is_behind(tenant, entry, read) for read in reads):
-            return await _try_later(run, entry, denied=any(read.outcome is Outcome.REJECTED for read in reads))
+        if any(
+            read.outcome in (ReadOutcome.REJECTED, ReadOutcome.OUTAGE) or _is_behind(tenant, entry, read)
+            for read in reads
+        ):
+            return await _try_later(run, entry, denied=any(read.outcome is ReadOutcome.REJECTED for read in reads))
 
     def step(txn: Transaction, job: RecordJob) -> float | None:
         """When to wake next."""
@@ -65,7 +68,7 @@ async def reconcile(run: Run[RecordJob]) -> None:
     return await run.reschedule(step)
 
 
-async def _observe(tenant: Tenant, key: str, entry: Entry, task: Task | None, caller: Caller) -> list[Observation]:
+async def _observe(tenant: Tenant, key: str, entry: Entry, task: Task | None, caller: Caller) -> list[ReadResult]:
     """A tombstone is retired only on a read by id, since a list may lag behind a record that has come back."""
     if task is Task.RECHECK and (listed := await missing_from_list(tenant, key, entry, caller)) is not None:
         return [listed]
@@ -73,12 +76,12 @@ async def _observe(tenant: Tenant, key: str, entry: Entry, task: Task | None, ca
         return await read_addresses(tenant, entry, caller)
 
 
-async def read_addresses(tenant: Tenant, entry: Entry, caller: Caller) -> list[Observation]:
+async def read_addresses(tenant: Tenant, entry: Entry, caller: Caller) -> list[ReadResult]:
     kind = tenant.profile.kind(entry.kind)
     return await together(tenant.vendor.get(kind, address, caller) for address in entry.addresses)
 
 
-def _is_behind(tenant: Tenant, entry: Entry, read: Observation) -> bool:
+def _is_behind(tenant: Tenant, entry: Entry, read: ReadResult) -> bool:
     return not read.unanswered and is_behind(read, None, entry, tenant.lag)
 
 
@@ -94,20 +97,22 @@ async def _try_later(run: Run[RecordJob], entry: Entry, *, denied: bool) -> None
     await run.defer(tenant.now() + pause, lambda txn, _job: tenant.audit.stage(txn, decision) if loud else None)
 
 
-def shown_of(txn: Transaction, tenant: Tenant, key: str, entry: Entry, reads: list[Observation]) -> list[Sighting]:
+def shown_of(txn: Transaction, tenant: Tenant, key: str, entry: Entry, reads: list[ReadResult]) -> list[Observation]:
     """What the record's addresses give of it, what its own id gives first."""
     subject, shown = Subject(key, entry, None, {*map(tenant.profile.key_of, entry.spellings)}), []
     ended = entry.standing.at if entry.standing else txn.now
     for address, read in zip(entry.addresses, reads, strict=False):
         if (record := read.record) is not None:
-            seen = sighting(tenant, record, read, by_id=record.key == key and address in (entry.id, entry.via))
+            seen = observation_of(
+                tenant, record, read, by_id=record.key == key and address in (entry.id, entry.callers_address)
+            )
             related = seen.by_id or kinship(subject, record.id, seen) is Kinship.SAME
             shown += [seen] if related and not is_taken(txn, tenant, address, key, ended) else []
     return shown
 
 
 def _take_step(
-    txn: Transaction, tenant: Tenant, job: RecordJob, entry: Entry, task: Task, reads: list[Observation]
+    txn: Transaction, tenant: Tenant, job: RecordJob, entry: Entry, task: Task, reads: list[ReadResult]
 ) -> Cause | None:
     """Returns why the record must be forgotten at the vendor, if it must."""
     if task is Task.PURGE:
@@ -119,7 +124,7 @@ def _take_step(
             tenant,
             job.key,
             entry,
-            lost=reads[0].outcome in (Outcome.ABSENT, Outcome.FOUND) and all(seen.marker for seen in shown),
+            lost=reads[0].outcome in (ReadOutcome.ABSENT, ReadOutcome.FOUND) and all(seen.marker for seen in shown),
         )
         return None
     step = lifecycle.after_recheck(entry, stone, shown, tenant.lag) if reads else Step.NOTHING
@@ -133,7 +138,7 @@ def _take_step(
         adopt(txn, tenant, job.key, entry, shown[0], placement_in(tenant, record, job.caller.labels))
         return None
     if task is Task.RETIRE:
-        answered = all(read.outcome in (Outcome.ABSENT, Outcome.FOUND) for read in reads)
+        answered = all(read.outcome in (ReadOutcome.ABSENT, ReadOutcome.FOUND) for read in reads)
         clean = not reads or (answered and lifecycle.is_clean_end(stone, shown))
         referenced = txn.is_referenced(sorted({job.key, *map(tenant.profile.key_of, entry.spellings)}))
         if clean and lifecycle.may_vanish(
@@ -160,7 +165,7 @@ def _confirm(txn: Transaction, tenant: Tenant, key: str, entry: Entry, *, lost: 
 def _withdraw_verdict(txn: Transaction, tenant: Tenant, entry: Entry, stone: Tombstone) -> None:
     judgement = unverified(Reason.RESURRECTED)
     details = {"withdrawn_verdict": stone.judgement and stone.judgement.verdict, "forgotten_at": timestamp(stone.at)}
-    stone.judgement, stone.sighted, stone.checked_at = judgement, False, txn.now
+    stone.judgement, stone.seen_again, stone.checked_at = judgement, False, txn.now
     claims = {"verdict": judgement.verdict, "reason": judgement.reason, "records": [{"id": entry.id}], **details}
     for vouched in stone.decisions:
         receipt = tenant.audit.issue_receipt(txn, vouched, {**claims, "not_checked": NEVER_CHECKED})

@@ -15,8 +15,8 @@ from gateway.rules.costs import may_recheck_by_list, pages_worth
 from gateway.rules.records import Entry
 from gateway.rules.verdicts import Refusal
 from gateway.vendors.calls.client import Caller
-from gateway.vendors.calls.observations import Observation, Outcome
 from gateway.vendors.calls.purposes import Purpose, purpose
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.transports.wire import VendorRefused
 
 # These differ from request to request. A vendor may route or authorise by any other header.
@@ -51,16 +51,16 @@ async def _expire_all(tenant: Tenant, caller: Caller, due: list[tuple[str, Entry
     await asyncio.wait(tasks, timeout=lease * len(tasks))
 
 
-async def missing_from_list(tenant: Tenant, key: str, entry: Entry, caller: Caller) -> Observation | None:
+async def missing_from_list(tenant: Tenant, key: str, entry: Entry, caller: Caller) -> ReadResult | None:
     """A reading of the record's list that stands in for a recheck by id, where many are due and it lacks the record."""
     kind = tenant.profile.kind(entry.kind)
     if not may_recheck_by_list(entry, kind.listing, tenant.credential_tag(caller)):
         return None
     read_list = partial(_read_list, tenant, entry, caller)
     scan = await tenant.tasks.groups.join((Purpose.RECHECK, _likeness(entry, caller)), key, read_list)
-    if scan is None or scan.read.outcome is not Outcome.ABSENT or scan.named(key, *entry.addresses):
+    if scan is None or scan.read.outcome is not ReadOutcome.ABSENT or scan.named(key, *entry.addresses):
         return None
-    return Observation(Outcome.ABSENT, scan.read.started, scan.read.position)
+    return ReadResult(ReadOutcome.ABSENT, scan.read.started, scan.read.position)
 
 
 async def _read_list(tenant: Tenant, entry: Entry, caller: Caller, keys: list[str]) -> Scan | None:

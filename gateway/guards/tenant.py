@@ -12,7 +12,7 @@ from gateway.index.queue import Queue
 from gateway.index.store import Index
 from gateway.policy.settings import Limits
 from gateway.policy.tenant import Policy
-from gateway.rules.barriers import Lag, Mark, Passage, Read, passage
+from gateway.rules.barriers import Acknowledgement, BarrierStatus, Lag, Read, barrier_status
 from gateway.rules.lifecycle import Schedule
 from gateway.rules.scope import Labels, Placement, is_owned, may_see
 from gateway.rules.verdicts import Reason, Refusal
@@ -81,8 +81,8 @@ class Tenant:
         """Whether a read may miss a write that the vendor has applied."""
         return self.profile.kind(kind).write_barrier.type in ("log_position", "none") or self.lag.bound is not None
 
-    def passage(self, mark: Mark, read: Read) -> Passage:
-        return passage(mark, read.started, read.position, self.lag.bound)
+    def barrier_status(self, acknowledgement: Acknowledgement, read: Read) -> BarrierStatus:
+        return barrier_status(acknowledgement, read.started, read.position, self.lag.bound)
 
     def late(self, caller: Caller) -> Caller:
         """For late work and operators' commands, the service credential stands in for the caller's."""

@@ -26,18 +26,18 @@ def load_entry(text: str | None) -> Entry | None:
 
 def upgraded_entry(old: Json) -> Json:
     stone, position = old.get("tombstone"), old.get("position")
-    mark = position and {"type": "log_position", "at": old["since"], "position": position}
+    acknowledgement = position and {"type": "log_position", "at": old["since"], "position": position}
     entry: Json = {
         name: old[name] for name in ("id", "kind", "spellings", "credential", "type", "sensitive") if name in old
     }
     entry |= {"references": old.get("references", []), "leftovers": old.get("buried_names", [])}
-    entry |= {"versions": _versions(old, mark), "delete_lands_until": old.get("doubt_until")}
+    entry |= {"versions": _versions(old, acknowledgement), "delete_lands_until": old.get("doubt_until")}
     if stone is not None:
         entry["tombstone"] = {name: value for name, value in stone.items() if name != "blind"} | {
             "state": old["state"],
             "placement": old.get("placement", {}),
             "job": old["generation"],
-            "mark": mark,
+            "mark": acknowledgement,
         }
         # The format does not name the controls. That there was one keeps a failed forget from passing for `absent`.
         if old.get("prints") and stone.get("judgement", [None])[0] in (None, "violated"):
@@ -45,7 +45,7 @@ def upgraded_entry(old: Json) -> Json:
     return entry
 
 
-def _versions(old: Json, mark: Json | None) -> list[Json]:
+def _versions(old: Json, acknowledgement: Json | None) -> list[Json]:
     stone, since, texts = old.get("tombstone"), old.get("born") or old["since"], old.get("prints", [])
     buried = {
         "since": since,
@@ -63,4 +63,4 @@ def _versions(old: Json, mark: Json | None) -> list[Json]:
         name: old[name] for name in ("placement", "deadline", "slides_by", "vendor_deadline") if name in old
     }
     current |= {"write": old["generation"], "since": since, "fingerprints": texts, "text_unknown": not texts}
-    return [*versions, current | {"mark": mark, "contained": old["state"] == "contained"}]
+    return [*versions, current | {"mark": acknowledgement, "contained": old["state"] == "contained"}]

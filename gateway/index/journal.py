@@ -19,7 +19,7 @@ _MARK_WIDTH = 9
 _SECONDARY = "secondary"
 
 
-class Kind(NamedTuple):
+class DecisionKind(NamedTuple):
     """A part that a decision lacks is empty."""
 
     event: str
@@ -30,7 +30,7 @@ class Kind(NamedTuple):
 class Bucket(NamedTuple):
     """What decisions are counted under."""
 
-    kind: Kind
+    kind: DecisionKind
     primary: bool
 
 
@@ -60,7 +60,7 @@ def _by_minute(tally: list[str]) -> dict[int, Counter[Bucket]]:
 @lru_cache(maxsize=1024)
 def _bucket(field: str) -> Bucket:
     event, verdict, reason, *flags = field.split(" ")
-    return Bucket(Kind(event, verdict, reason), _SECONDARY not in flags)
+    return Bucket(DecisionKind(event, verdict, reason), _SECONDARY not in flags)
 
 
 def _field(minute: int, bucket: Bucket) -> str:
@@ -85,15 +85,15 @@ class JournalStore:
         """Does nothing if `token` has been added just before. `late` decisions get a pointer to this moment."""
         now, keys, done = self._index.now(), self._index.keys, f"{self._stream}:added:{token}"
         minute, until = int(now // 60), millis(now + self._retention)
-        tally, marks = self._tally_key(minute // 60), self._marks_key(minute // 60)
+        tally, acknowledgements = self._tally_key(minute // 60), self._marks_key(minute // 60)
         run: list[Command] = [
             ("SET", done, "", "EX", "120"),
             ("XADD", self._stream, "*", "lines", base64.b64encode(zlib.compress(text, 1)).decode()),
             *(("HINCRBY", tally, _field(minute, bucket), str(count)) for bucket, count in Counter(buckets).items()),
-            ("APPEND", marks, "".join([f"{minute % 60:02}{_mark(record)}" for record in records])),
+            ("APPEND", acknowledgements, "".join([f"{minute % 60:02}{_mark(record)}" for record in records])),
             ("PEXPIREAT", self._stream, until),
             ("PEXPIREAT", tally, until),
-            ("PEXPIREAT", marks, until),
+            ("PEXPIREAT", acknowledgements, until),
         ]
         for decision in sorted(late):
             run += [("SADD", keys.decision(decision), str(int(now))), ("PEXPIREAT", keys.decision(decision), until)]
@@ -130,14 +130,15 @@ class JournalStore:
 
     async def _hours_of(self, record: str, hours: range) -> AsyncIterator[dict[int, Counter[Bucket]]]:
         for hour in hours:
-            tally, marks = await self._index.steps.read(
+            tally, acknowledgements = await self._index.steps.read(
                 ("HGETALL", self._tally_key(hour)), ("GET", self._marks_key(hour))
             )
             # An older release stored decisions without marks, so any minute of such an hour may have the record.
-            if len(marks or "") < sum(map(int, tally[1::2])) * _MARK_WIDTH:
+            if len(acknowledgements or "") < sum(map(int, tally[1::2])) * _MARK_WIDTH:
                 yield _by_minute(tally)
             elif found := {
-                int(marks[hit.start() - 2 : hit.start()]) for hit in re.finditer(_mark(record), marks or "")
+                int(acknowledgements[hit.start() - 2 : hit.start()])
+                for hit in re.finditer(_mark(record), acknowledgements or "")
             }:
                 yield {minute: counts for minute, counts in _by_minute(tally).items() if minute % 60 in found}
 

@@ -13,7 +13,7 @@ class Keys:
         self.meta = prefix + "meta"
         self.records = prefix + "records"
         self.aliases = prefix + "aliases"
-        self.holds = prefix + "holds"
+        self.locks = prefix + "holds"
         self.queued = prefix + "queued"
         self.due = prefix + "due"
         self.ledger = prefix + "ledger"
@@ -31,7 +31,7 @@ class Keys:
     def intents(self, fingerprint: str) -> str:
         return f"{self.prefix}intents:{fingerprint}"
 
-    def bars(self, fingerprint: str) -> str:
+    def forgotten_texts(self, fingerprint: str) -> str:
         return f"{self.prefix}bars:{fingerprint}"
 
     def copy(self, key: str) -> str:

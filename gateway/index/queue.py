@@ -13,7 +13,7 @@ class Claim(NamedTuple):
     job: str
     token: str
     sealed: str
-    stamp: str | None
+    step_id: str | None
 
 
 class Backlog(NamedTuple):
@@ -56,8 +56,8 @@ class Queue:
         )
         if not outcome.applied:
             return None
-        sealed, stamp = outcome.values[2]
-        return Claim(job, token, sealed or "", stamp)
+        sealed, step_id = outcome.values[2]
+        return Claim(job, token, sealed or "", step_id)
 
     async def extend(self, tokens: Mapping[str, str], until: float) -> set[str]:
         """Move the end of each lease that is still held, and return those jobs."""

@@ -35,7 +35,7 @@ class IndexUnavailable(Refusal):
         self.cause = detail
 
 
-class Outcome(msgspec.Struct):
+class StepResult(msgspec.Struct):
     applied: bool
     values: list[Any]
     """The commands' results; or, if an expectation failed, what each expectation read."""
@@ -46,10 +46,10 @@ class _Waiting(msgspec.Struct):
     keys: set[str]
     size: int
     since: float
-    future: asyncio.Future[Outcome]
+    future: asyncio.Future[StepResult]
 
 
-def _still_wanted(batch: list[_Waiting]) -> list[asyncio.Future[Outcome]]:
+def _still_wanted(batch: list[_Waiting]) -> list[asyncio.Future[StepResult]]:
     return [waiting.future for waiting in batch if not waiting.future.done()]
 
 
@@ -76,9 +76,9 @@ class Steps:
 
     def submit(
         self, run: Sequence[Command], expect: Sequence[tuple[Command, str | None]] = (), *, counts: bool = False
-    ) -> asyncio.Future[Outcome]:
+    ) -> asyncio.Future[StepResult]:
         """`counts` marks a step whose loss must be noticed."""
-        future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+        future: asyncio.Future[StepResult] = asyncio.get_running_loop().create_future()
         now = ambient.monotonic()
         if self._queue and (len(self._queue) >= _LONGEST_QUEUE or now - self._queue[0].since > self._timeout):
             future.set_exception(IndexUnavailable("More work is waiting for Redis than it can take."))
@@ -161,7 +161,7 @@ class Steps:
         else:
             for waiting, (applied, values) in zip(batch, replies, strict=True):
                 if not waiting.future.done():
-                    waiting.future.set_result(Outcome(bool(applied), values))
+                    waiting.future.set_result(StepResult(bool(applied), values))
 
     async def _trip(self, batch: list[_Waiting]) -> list[Any]:
         # While a Cluster moves the slot, it runs the script only on a node that has every declared key.

@@ -13,7 +13,7 @@ from gateway.index.steps import Command, Steps
 from gateway.index.transaction import Busy, Known, Transaction
 from gateway.index.watch import Watch
 from gateway.policy.settings import Settings
-from gateway.rules.records import Bar, Entry, Intent
+from gateway.rules.records import Entry, ForgottenText, Intent
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.visibility import Indexed
 
@@ -86,9 +86,15 @@ class Index:
             return [each for page in await asyncio.gather(*pages) for each in page]
         if not questions:
             return []
-        keys, intents, bars = [each.key for each in questions], self.keys.intents(""), self.keys.bars("")
+        keys, intents, forgotten_texts = (
+            [each.key for each in questions],
+            self.keys.intents(""),
+            self.keys.forgotten_texts(""),
+        )
         texts = [intents + (each.fingerprint or "") for each in questions]
-        texts += [bars + each.fingerprint for each in questions if each.fingerprint and each.owner is not None]
+        texts += [
+            forgotten_texts + each.fingerprint for each in questions if each.fingerprint and each.owner is not None
+        ]
         entries, aliases, notable = await self.steps.read(
             ("HMGET", self.keys.records, *keys), ("HMGET", self.keys.aliases, *keys), ("EXISTS", *texts)
         )
@@ -97,18 +103,24 @@ class Index:
         return [Indexed(load_entry(text)) for text in entries]
 
     async def _look_closely(self, question: Question, alias_of: str | None) -> Indexed:
-        fingerprint, bars = question.fingerprint or "", self.keys.bars(question.fingerprint or "")
-        (own, aliased), intents, barred = await self.steps.read(
+        fingerprint, forgotten_texts = question.fingerprint or "", self.keys.forgotten_texts(question.fingerprint or "")
+        (own, aliased), intents, forgotten = await self.steps.read(
             ("HMGET", self.keys.records, question.key, alias_of or question.key),
             ("HGETALL", self.keys.intents(fingerprint)),
-            ("HMGET", bars, question.owner) if question.owner else ("HVALS", bars),
+            ("HMGET", forgotten_texts, question.owner) if question.owner else ("HVALS", forgotten_texts),
         )
-        standing = (bar for bar in map(Bar.load, filter(None, barred)) if bar.until > self.now())
+        standing = (
+            forgotten_text
+            for forgotten_text in map(ForgottenText.load, filter(None, forgotten))
+            if forgotten_text.until > self.now()
+        )
         return Indexed(
             load_entry(own),
             load_entry(aliased) if alias_of else None,
             {name: Intent.load(text) for name, text in zip(intents[::2], intents[1::2], strict=True)},
-            None if question.owner is None else min(standing, key=lambda bar: bar.at, default=None),
+            None
+            if question.owner is None
+            else min(standing, key=lambda forgotten_text: forgotten_text.at, default=None),
         )
 
     async def entry(self, key: str) -> Entry | None:

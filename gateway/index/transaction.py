@@ -12,7 +12,7 @@ from typing import TypeVar
 from gateway.index.format1 import load_entry
 from gateway.index.keys import Keys
 from gateway.index.steps import Command
-from gateway.rules.records import Bar, Entry, Hold, Intent
+from gateway.rules.records import Entry, ForgottenText, Intent, Lock
 from gateway.rules.stored import Stored
 
 S = TypeVar("S", bound=Stored)
@@ -22,7 +22,7 @@ IN_FLIGHT = "\x00"
 
 
 class Busy(Exception):
-    """Another job holds a record; the transaction is tried again shortly."""
+    """Another job has locked a record; the transaction is tried again shortly."""
 
 
 def millis(seconds: float) -> str:
@@ -116,12 +116,12 @@ class Transaction:
 
     # Serialising mutations
 
-    def hold(self, key: str) -> Hold | None:
-        return self._load(Hold, self.keys.holds, key)
+    def lock(self, key: str) -> Lock | None:
+        return self._load(Lock, self.keys.locks, key)
 
     def wait_for_others(self, key: str, job: str) -> None:
-        """A hold whose job no longer exists binds nobody, so that no mishap can lock a record for good."""
-        current = self.hold(key)
+        """A lock whose job no longer exists binds nobody, so that no mishap can lock a record for good."""
+        current = self.lock(key)
         if (
             current is not None
             and current.job != job
@@ -129,14 +129,14 @@ class Transaction:
         ):
             raise Busy
 
-    def acquire(self, key: str, hold: Hold) -> None:
-        self.wait_for_others(key, hold.job)
-        self._store(self.keys.holds, key, hold)
+    def acquire(self, key: str, lock: Lock) -> None:
+        self.wait_for_others(key, lock.job)
+        self._store(self.keys.locks, key, lock)
 
     def release(self, key: str, job: str) -> None:
-        current = self.hold(key)
+        current = self.lock(key)
         if current is not None and current.job == job:
-            self._store(self.keys.holds, key, None)
+            self._store(self.keys.locks, key, None)
 
     def put_queued(self, job: str, intent: Intent | None) -> None:
         """A write that the vendor has acknowledged without naming its records."""
@@ -154,14 +154,14 @@ class Transaction:
     def is_being_written(self, fingerprint: str) -> bool:
         return self.get("EXISTS", self.keys.intents(fingerprint), assume="0") != "0"
 
-    def bar(self, fingerprint: str, owner: str) -> Bar | None:
-        bar = self._load(Bar, self.keys.bars(fingerprint), owner)
-        return bar if bar is not None and bar.until > self.now else None
+    def forgotten_text(self, fingerprint: str, owner: str) -> ForgottenText | None:
+        forgotten_text = self._load(ForgottenText, self.keys.forgotten_texts(fingerprint), owner)
+        return forgotten_text if forgotten_text is not None and forgotten_text.until > self.now else None
 
-    def put_bar(self, fingerprint: str, owner: str, bar: Bar | None) -> None:
-        self._store(self.keys.bars(fingerprint), owner, bar)
-        if bar is not None:
-            self.run("PEXPIREAT", self.keys.bars(fingerprint), millis(bar.until))
+    def put_forgotten_text(self, fingerprint: str, owner: str, forgotten_text: ForgottenText | None) -> None:
+        self._store(self.keys.forgotten_texts(fingerprint), owner, forgotten_text)
+        if forgotten_text is not None:
+            self.run("PEXPIREAT", self.keys.forgotten_texts(fingerprint), millis(forgotten_text.until))
 
     def put_copy(self, key: str, sealed: str, until: float) -> None:
         self.run("SET", self.keys.copy(key), sealed, "PXAT", millis(until))
@@ -174,11 +174,11 @@ class Transaction:
     def job_field(self, job: str, field: str, assume: str | None = None) -> str | None:
         return self.get("HGET", self.keys.job(job), field, assume=assume)
 
-    def put_job(self, job: str, sealed: str, due: float, owner: str = "", stamp: str = "") -> None:
-        """With an owner, `due` is the end of its lease. The stamp tells an owner whether an unanswered step ran."""
-        self.run("HSET", self.keys.job(job), "owner", owner, "stamp", stamp, "data", sealed)
+    def put_job(self, job: str, sealed: str, due: float, owner: str = "", step_id: str = "") -> None:
+        """With an owner, `due` is the end of its lease. The step id tells an owner whether an unanswered step ran."""
+        self.run("HSET", self.keys.job(job), "owner", owner, "stamp", step_id, "data", sealed)
         self.written["HGET", self.keys.job(job), "owner"] = owner
-        self.written["HGET", self.keys.job(job), "stamp"] = stamp
+        self.written["HGET", self.keys.job(job), "stamp"] = step_id
         self.run("ZADD", self.keys.due, millis(due), job)
 
     def hasten_job(self, job: str) -> None:

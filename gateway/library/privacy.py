@@ -12,7 +12,7 @@ from gateway.library.outcomes import Refused
 from gateway.operations.identity import Operator
 from gateway.operations.operator import Erasure, claims_in, erasure_status, preview_erasure, start_erasure
 from gateway.operations.privacy import access, certificate, holds
-from gateway.operations.privacy.criteria import Asked
+from gateway.operations.privacy.criteria import SelectionRequest
 from gateway.policy.durations import parse_duration
 from gateway.rules.verdicts import Refusal
 
@@ -29,14 +29,14 @@ class Selected(TypedDict, total=False):
     older_than: str | float
 
 
-def _asked(selected: Selected) -> Asked:
+def _asked(selected: Selected) -> SelectionRequest:
     age = selected.get("older_than")
     given: dict[str, Any] = {**selected, "older_than": None if age is None else parse_duration(age)}
     if not all(isinstance(given.get(name), str | None) for name in ("subject", "text", "type")):
         raise TypeError("subject, text and type must be strings.")
     if not all(isinstance(value, str) for value in (given.get("scope") or {}).values()):
         raise TypeError('The values of a scope must be strings, like {"namespace": "memories.ann"}.')
-    return Asked(**given)
+    return SelectionRequest(**given)
 
 
 async def _find(tenant: Tenant, /, *, actor: str | None = None, **selected: Unpack[Selected]) -> dict[str, Any]:

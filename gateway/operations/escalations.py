@@ -51,7 +51,7 @@ async def _retry_record(tenant: Tenant, operator: Operator, record: str, route: 
 
     def change(txn: Transaction) -> str:
         entry = txn.entry(key)
-        if entry is None or txn.hold(key) is not None:
+        if entry is None or txn.lock(key) is not None:
             return "nothing_to_retry"
         stone = entry.standing
         if stone is not None and stone.judgement is not None and needs_operator(stone.judgement):

@@ -13,7 +13,7 @@ import msgspec
 from gateway.audit.decisions import Decision, new_id, timestamp
 from gateway.guards.answers import Answer, Directives
 from gateway.guards.entries import stored_caller
-from gateway.guards.evidence import sighting
+from gateway.guards.evidence import observation_of
 from gateway.guards.facts import described, facts_of
 from gateway.guards.forget.held_copies import held_copies
 from gateway.guards.forget.job import Cause, SweepJob, Terms, copy_place
@@ -28,7 +28,7 @@ from gateway.guards.write.job import Restore
 from gateway.index.sweeps import SweepState, latest_erasures, note_erasure
 from gateway.index.transaction import Transaction
 from gateway.operations.identity import Operator as Operator
-from gateway.operations.privacy.criteria import Asked, criteria_of, exact_scope
+from gateway.operations.privacy.criteria import SelectionRequest, criteria_of, exact_scope
 from gateway.operations.privacy.holds import offer_held_copy
 from gateway.operations.privacy.survey import Survey, about_hold, require_access, survey, try_access
 from gateway.rules.match import match
@@ -55,8 +55,8 @@ class Erasure:
     older_than: float | None = None
 
     @property
-    def asked(self) -> Asked:
-        return Asked(self.subject, self.scope, self.text, self.type, self.older_than)
+    def asked(self) -> SelectionRequest:
+        return SelectionRequest(self.subject, self.scope, self.text, self.type, self.older_than)
 
 
 async def _root(tenant: Tenant, record_id: str, scope: Labels | None) -> Target:
@@ -65,7 +65,7 @@ async def _root(tenant: Tenant, record_id: str, scope: Labels | None) -> Target:
         raise malformed(f"An id has the form {'/'.join(kind.record.address).upper()}.")
     key = await tenant.index.transact(lambda txn: txn.canonical(kind.key_of(record_id)))
     entry = await tenant.index.entry(key)
-    if entry and not entry.gone and kind.key_of(record_id) in map(tenant.profile.key_of, entry.leftovers):
+    if entry and not entry.gone and kind.key_of(record_id) in map(tenant.profile.key_of, entry.former_aliases):
         # It was an alias of what the id held before.
         key, entry = kind.key_of(record_id), None
     labels = (
@@ -73,7 +73,9 @@ async def _root(tenant: Tenant, record_id: str, scope: Labels | None) -> Target:
     )
     # As it was spelt, since a store may keep apart ids that its profile folds.
     address = (
-        record_id if entry is None or (entry.via is None and key == kind.key_of(record_id)) else entry.addresses[0]
+        record_id
+        if entry is None or (entry.callers_address is None and key == kind.key_of(record_id))
+        else entry.addresses[0]
     )
     return Target(id=address, key=key, kind=kind.name, labels=labels | (scope or {}))
 
@@ -83,7 +85,7 @@ async def _plan(tenant: Tenant, operator: Operator, erasure: Erasure) -> SweepJo
     roots, criteria, decision = [], None, new_id()
     if erasure.record is None:
         criteria = criteria_of(tenant, erasure.asked)
-    elif erasure.asked != Asked(scope=erasure.scope):
+    elif erasure.asked != SelectionRequest(scope=erasure.scope):
         raise malformed("Name either one record, or a selection.")
     else:
         roots = [await _root(tenant, erasure.record, exact_scope(tenant, erasure.scope) if erasure.scope else None)]
@@ -226,14 +228,18 @@ async def restore(tenant: Tenant, operator: Operator, record_id: str) -> Answer:
     # The record comes back under its own id, however the operator spelt it.
     address = entry.addresses[0]
     read = await tenant.vendor.get(kind, address, caller)
-    seen = read.record and sighting(tenant, read.record, read, by_id=True)
+    seen = read.record and observation_of(tenant, read.record, read, by_id=True)
     if seen and not (seen.key == root.key and (seen.marker or match(seen, entry, tenant.lag).versions)):
         raise Refusal(Reason.NOT_RESTORABLE, "Its id has been given to other content, which would be overwritten.")
     ttl, vendor_ttl = (
         None if at is None else max(at - tenant.now(), 0.001) for at in (copy.deadline, copy.vendor_deadline)
     )
     document = parse_reply(copy.document.encode())
-    if entry.via is not None and isinstance(document, dict) and (path := tenant.profile.scope.path) in document:
+    if (
+        entry.callers_address is not None
+        and isinstance(document, dict)
+        and (path := tenant.profile.scope.path) in document
+    ):
         # The vendor puts the caller's identity in front again.
         document[path] = tenant.profile.scope.path_of(copy.placement.labels)
     more = {

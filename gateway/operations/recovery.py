@@ -21,7 +21,7 @@ from gateway.index.format1 import upgraded_entry
 from gateway.index.transaction import Transaction
 from gateway.operations.privacy.holds import HOLDS_NOTE, put_holds
 from gateway.rules.lifecycle import FORGOTTEN
-from gateway.rules.records import Bar, Entry, Tombstone
+from gateway.rules.records import Entry, ForgottenText, Tombstone
 from gateway.rules.selections import LegalHold
 from gateway.rules.verdicts import Reason, unverified
 
@@ -102,7 +102,7 @@ def _replay(tenant: Tenant, notes: Sequence[Note], txn: Transaction) -> list[str
 def _last_change(entry: Entry) -> float:
     """A version that only a read has shown does not count: it may be the very record that was forgotten."""
     stone, written = entry.standing, (each for each in entry.versions if each.write)
-    moments = [each.mark.at if each.mark else each.since for each in written]
+    moments = [each.acknowledgement.at if each.acknowledgement else each.since for each in written]
     return max([*moments, stone.checked_at or stone.at] if stone else moments, default=0.0)
 
 
@@ -111,17 +111,17 @@ def _rebuild(txn: Transaction, tenant: Tenant, key: str, entry: Entry, stone: To
     stone = replace(stone, judgement=unverified(Reason.CHECK_FAILED), copy_until=None, checked_at=txn.now)
     _replace(txn, tenant, key, replace(entry, tombstone=stone))
     until, scopes = stone.at + tenant.policy.forgets.retention, (tenant.scope_tag(stone.placement),)
-    bar = Bar(key=entry.id, decision=stone.decision, at=stone.at, until=until, scopes=scopes)
+    forgotten_text = ForgottenText(key=entry.id, decision=stone.decision, at=stone.at, until=until, scopes=scopes)
     for fingerprint in entry.current.fingerprints[-1:] if entry.current and until > txn.now else ():
         if fingerprint != tenant.fingerprints.of_nothing:
-            txn.put_bar(fingerprint, owner_at(tenant, entry.id, stone.placement), bar)
+            txn.put_forgotten_text(fingerprint, owner_at(tenant, entry.id, stone.placement), forgotten_text)
 
 
 def _lift(txn: Transaction, tenant: Tenant, key: str, before: Entry) -> None:
     """Left in place, the old tombstone's recheck would delete a record that was restored."""
     _replace(txn, tenant, key, None)
     for fingerprint in (text for version in before.versions for text in version.fingerprints):
-        txn.put_bar(fingerprint, owner_at(tenant, before.id, before.placement), None)
+        txn.put_forgotten_text(fingerprint, owner_at(tenant, before.id, before.placement), None)
     # The new ledger must be good for a replay too.
     note_in_ledger(txn, tenant, key, Entry(id=before.id, kind=before.kind))
 

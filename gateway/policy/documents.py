@@ -11,9 +11,9 @@ from pydantic_core import ErrorDetails
 from gateway.policy.problems import ConfigError as ConfigError
 from gateway.policy.problems import Problem as Problem
 from gateway.policy.problems import nearest
-from gateway.policy.reader import Location, Reader
+from gateway.policy.reader import Location, YamlReader
 from gateway.policy.scalars import interpret
-from gateway.policy.shapes import Shape
+from gateway.policy.shapes import AnnotationShape
 from gateway.policy.syntax import read_nodes
 
 M = TypeVar("M", bound=BaseModel)
@@ -46,10 +46,10 @@ class Document(Generic[M]):
 
     def __init__(self, path: Path | None, model: type[M], *, substitute: bool = True) -> None:
         self._model = model
-        self._reader = Reader(path, substitute=substitute)
+        self._reader = YamlReader(path, substitute=substitute)
         self._origins: dict[Location, str] = {}
         root = read_nodes(path) if path else None
-        self._data: Any = {} if root is None else self._reader.read(root, Shape(model))
+        self._data: Any = {} if root is None else self._reader.read(root, AnnotationShape(model))
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -63,7 +63,7 @@ class Document(Generic[M]):
 
     def override(self, at: Sequence[str], value: object, origin: str) -> None:
         """Sets a value from a flag or variable. Whatever was wrong with the file's own value no longer matters."""
-        section, shape, place = self._data, Shape(self._model), tuple(at)
+        section, shape, place = self._data, AnnotationShape(self._model), tuple(at)
         for depth, key in enumerate(place):
             if not isinstance(section, dict):
                 return  # The file has something else than a section here, which validate() reports.
@@ -127,7 +127,7 @@ class Document(Generic[M]):
         return _MESSAGES.get(error["type"], plain)
 
     def _suggest_key(self, at: Location) -> str:
-        shape, key = self._reader.shapes.get(at[:-1], Shape()), str(at[-1])
+        shape, key = self._reader.shapes.get(at[:-1], AnnotationShape()), str(at[-1])
         names = list(dict.fromkeys(name for name, _ in shape.fields))
         if similar := nearest(key, names):
             return f"did you mean {similar}?"

@@ -13,7 +13,7 @@ from gateway.policy.overlaps import conflicts
 from gateway.policy.presets import PRESETS
 from gateway.policy.problems import ConfigError, Problem, nearest
 from gateway.policy.settings import Settings
-from gateway.policy.shapes import Shape
+from gateway.policy.shapes import AnnotationShape
 from gateway.policy.syntax import is_yaml_file
 from gateway.policy.tenant import Policy
 
@@ -95,7 +95,7 @@ def _clashes(tenants: list[tuple[LoadedPolicy, Document[Policy]]], default_upstr
 def load_settings(config: Path | None, flags: Mapping[str, object]) -> Settings:
     """Flags (None means not given; `tls.cert_file` reaches into a section) beat variables, which beat the file."""
     document = Document(config, Settings)
-    for name, at in _variables(Shape(Settings), ()):
+    for name, at in _variables(AnnotationShape(Settings), ()):
         if value := os.environ.get(name, "").strip():
             document.override(at, value, name)
     for at, given in _given(flags, ()):
@@ -103,7 +103,7 @@ def load_settings(config: Path | None, flags: Mapping[str, object]) -> Settings:
     return document.validate()
 
 
-def _variables(shape: Shape, section: tuple[str, ...]) -> Iterator[tuple[str, tuple[str, ...]]]:
+def _variables(shape: AnnotationShape, section: tuple[str, ...]) -> Iterator[tuple[str, tuple[str, ...]]]:
     """The variables that are settings. Other programs and commands share the prefix, so the rest are left alone."""
     for key, _ in shape.fields:
         at, inner = (*section, key), shape.value(key)

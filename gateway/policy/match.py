@@ -70,7 +70,7 @@ class HeaderMatch(Model):
     """The addresses or networks from which the connection must come for the header to count."""
 
 
-class Match(Model):
+class TenantMatch(Model):
     """A request is the tenant's if any one of these holds."""
 
     api_keys: list[Secret] = Field(default_factory=list)

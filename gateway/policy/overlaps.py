@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from itertools import product
 
-from gateway.policy.match import HeaderMatch, JwtMatch, Match, canonical_host
+from gateway.policy.match import HeaderMatch, JwtMatch, TenantMatch, canonical_host
 from gateway.policy.reader import Location
 from gateway.policy.tenant import Policy
 from gateway.policy.values import split_http_url
@@ -20,7 +20,7 @@ def conflicts(policy: Policy, other: Policy, default_upstream: str | None) -> It
         yield ("owns",), "on one upstream, give each tenant its own values of the same dimension"
 
 
-def _shared_means(match: Match, other: Match) -> Iterator[str]:
+def _shared_means(match: TenantMatch, other: TenantMatch) -> Iterator[str]:
     if shared := match.key_digests() & other.key_digests():
         as_digest = any(digest.get_secret_value().lower() in shared for digest in match.api_key_sha256)
         yield "api_key_sha256" if as_digest else "api_keys"

@@ -6,7 +6,7 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from gateway.policy.problems import ConfigError, Problem
 from gateway.policy.scalars import NULLS, OPTIONAL_VARIABLE, expand_variables, interpret
-from gateway.policy.shapes import Shape
+from gateway.policy.shapes import AnnotationShape
 from gateway.policy.syntax import read_text
 from gateway.policy.values import NeverBlank
 
@@ -18,18 +18,18 @@ _MOST_NODES = 100_000
 _DEEPEST = 64
 
 
-class Reader:
+class YamlReader:
     def __init__(self, path: Path | None, *, substitute: bool) -> None:
         self.path = path
         self.lines: dict[Location, int] = {}
-        self.shapes: dict[Location, Shape] = {}
+        self.shapes: dict[Location, AnnotationShape] = {}
         self.faults: list[tuple[Location, int, str]] = []
         self.unreadable: set[Location] = set()
         self.files: list[Path] = []
         self._substitute = substitute
         self._nodes = 0
 
-    def read(self, node: Node, shape: Shape, at: Location = ()) -> object:
+    def read(self, node: Node, shape: AnnotationShape, at: Location = ()) -> object:
         """The node's value. One that cannot be read is noted, and stands as None."""
         self._count(node, len(at))
         self.lines.setdefault(at, _line(node))
@@ -41,7 +41,7 @@ class Reader:
             self.unreadable.add(at)
             return None
 
-    def _value(self, node: Node, shape: Shape, at: Location) -> object:
+    def _value(self, node: Node, shape: AnnotationShape, at: Location) -> object:
         if not node.tag.startswith(_STANDARD_TAG) or "python/" in node.tag:
             raise ValueError("YAML tags are not supported; use ${NAME} or {file: PATH}, or quote a leading '!'")
         if isinstance(node, SequenceNode):
@@ -51,7 +51,7 @@ class Reader:
             return self._secret_from_file(node) if shape.secret else self._mapping(node, shape, at)
         return self._null(node, shape) if self._is_null(node) else self._scalar(node, shape)
 
-    def _mapping(self, node: MappingNode, shape: Shape, at: Location) -> dict[object, object]:
+    def _mapping(self, node: MappingNode, shape: AnnotationShape, at: Location) -> dict[object, object]:
         if shape.is_list and not shape.is_mapping and shape.item().secret:
             raise ValueError("expected a list; start each entry with '- ', or put them in [ ]")
         data: dict[object, object] = {}
@@ -87,7 +87,7 @@ class Reader:
                 own[key.value] = (key, value)
         return merged | own
 
-    def _takes_default(self, shape: Shape, key: object, null: Node) -> bool:
+    def _takes_default(self, shape: AnnotationShape, key: object, null: Node) -> bool:
         """An empty section, or a `${NAME:-}` that came to nothing, is as good as left out."""
         inner = shape.value(key)
         optional = any(name == key and not field.is_required() for name, field in shape.fields)
@@ -100,7 +100,7 @@ class Reader:
             return not expand_variables(node.value)
         return node.tag == _STANDARD_TAG + "null"
 
-    def _null(self, node: Node, shape: Shape) -> object:
+    def _null(self, node: Node, shape: AnnotationShape) -> object:
         if shape.takes(NeverBlank) and node.value.lower() not in ("null", "~"):
             raise ValueError("is blank; give a value, or write null to mean no restriction")
         if shape.nullable:
@@ -109,7 +109,7 @@ class Reader:
             return {} if shape.is_mapping else []
         raise ValueError("has no value; give one or remove it (the word null needs quotes)")
 
-    def _scalar(self, node: Node, shape: Shape) -> object:
+    def _scalar(self, node: Node, shape: AnnotationShape) -> object:
         text = self._expand(node.value)
         if shape.secret:
             return text.strip()

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from gateway.policy.problems import nearest
-from gateway.policy.shapes import Shape
+from gateway.policy.shapes import AnnotationShape
 
 NULLS = ("", "~", "null", "Null", "NULL")
 _JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][+-]?[0-9]{1,2})?")
@@ -39,7 +39,7 @@ def _unset(name: str) -> str:
     return f"the variable {name} is not set; {advice}"
 
 
-def interpret(text: str, shape: Shape, *, plain: bool) -> object:
+def interpret(text: str, shape: AnnotationShape, *, plain: bool) -> object:
     """Unquoted JSON numbers and booleans keep their types, except where only text is wanted."""
     value = _as_json(text) if plain else text
     if shape.takes(Any) or (not isinstance(value, str) and _fits(value, shape)):
@@ -56,7 +56,7 @@ def interpret(text: str, shape: Shape, *, plain: bool) -> object:
     return text if shape.takes(int, float, bool) else value
 
 
-def _fits(value: object, shape: Shape) -> bool:
+def _fits(value: object, shape: AnnotationShape) -> bool:
     kinds = (int, float) if type(value) is int else (type(value),)
     return shape.takes(*kinds) or any(type(choice) is type(value) for choice in shape.choices)
 

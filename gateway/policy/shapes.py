@@ -15,7 +15,7 @@ from gateway.policy.values import HoldsSecret, NameOrPath
 T = TypeVar("T")
 
 
-class Shape:
+class AnnotationShape:
     """The alternatives of some annotations, with their `Annotated` markers. With none, it takes any JSON value."""
 
     def __init__(self, *annotations: Any) -> None:
@@ -64,17 +64,17 @@ class Shape:
         names = [option.names for option in self._options if isinstance(option, NameOrPath)]
         return self.takes(Path) or any(not re.fullmatch(pattern, text) for pattern in names)
 
-    def key(self) -> "Shape":
+    def key(self) -> "AnnotationShape":
         declared = [get_args(option)[0] for option in self._subclasses(Mapping) if get_args(option)]
-        return Shape(*declared or [str])
+        return AnnotationShape(*declared or [str])
 
-    def value(self, key: object) -> "Shape":
+    def value(self, key: object) -> "AnnotationShape":
         of_models = [part for name, field in self.fields if name == key for part in (field.annotation, *field.metadata)]
         of_dicts = [(get_args(option) or [Any])[-1] for option in self._subclasses(Mapping)]
-        return Shape(*of_models, *of_dicts)
+        return AnnotationShape(*of_models, *of_dicts)
 
-    def item(self) -> "Shape":
-        return Shape(*(item for option in self._lists() for item in get_args(option)))
+    def item(self) -> "AnnotationShape":
+        return AnnotationShape(*(item for option in self._lists() for item in get_args(option)))
 
     def _lists(self) -> list[Any]:
         others = self._subclasses(str, bytes, Mapping)

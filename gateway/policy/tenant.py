@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, FilePath, SecretStr, model_validator
 
-from gateway.policy.match import Match as Match
+from gateway.policy.match import TenantMatch as TenantMatch
 from gateway.policy.presets import PRESETS, Preset, over_preset
 from gateway.policy.privacy import FieldName, RetentionRule, StorageSurface, SubjectScope
 from gateway.policy.values import (
@@ -186,7 +186,7 @@ class Policy(Model):
     """Groups one customer's tenants, for `memwarden erase --customer`."""
     extends: Preset = "default"
     """The preset that fills in whatever is left out."""
-    match: Match | None = None
+    match: TenantMatch | None = None
     """Which requests are this tenant's. A sole tenant needs none. Any one of its means is enough, and a request that
     fits no tenant, or two, gets 401. No two tenants may list the same key, host or value.
     """

@@ -8,7 +8,7 @@ from gateway.rules.stored import Stored
 BarrierType = Literal["synchronous", "log_position", "poll", "none"]
 
 
-class Mark(Stored, kw_only=True):
+class Acknowledgement(Stored, kw_only=True):
     """What the vendor's acknowledgement says about when a mutation takes effect."""
 
     type: BarrierType
@@ -28,7 +28,7 @@ class Mark(Stored, kw_only=True):
         return self.type == "poll" and self.done_at is None
 
 
-class Passage(Enum):
+class BarrierStatus(Enum):
     PASSED = auto()
     NOT_YET = auto()
     UNKNOWABLE = auto()
@@ -51,34 +51,39 @@ class Lag(NamedTuple):
     """What is assumed without one. It decides what is served, and proves nothing."""
 
 
-def passage(mark: Mark, started: float, position: int | None, bound: float | None) -> Passage:
+def barrier_status(
+    acknowledgement: Acknowledgement, started: float, position: int | None, bound: float | None
+) -> BarrierStatus:
     """Judge one read by when it began and the log position that it reported. `bound` is the operator's word."""
-    if mark.type == "log_position" and mark.position is not None and position is not None:
-        return Passage.PASSED if position >= mark.position else Passage.NOT_YET
-    if mark.type in ("log_position", "none") and bound is None:
-        return Passage.UNKNOWABLE
-    applied = mark.done_at if mark.type == "poll" else mark.at
-    return Passage.NOT_YET if applied is None or started < applied + (bound or 0) else Passage.PASSED
+    if acknowledgement.type == "log_position" and acknowledgement.position is not None and position is not None:
+        return BarrierStatus.PASSED if position >= acknowledgement.position else BarrierStatus.NOT_YET
+    if acknowledgement.type in ("log_position", "none") and bound is None:
+        return BarrierStatus.UNKNOWABLE
+    applied = acknowledgement.done_at if acknowledgement.type == "poll" else acknowledgement.at
+    return BarrierStatus.NOT_YET if applied is None or started < applied + (bound or 0) else BarrierStatus.PASSED
 
 
-def precedes(read: Read, mark: Mark | None) -> bool:
+def precedes(read: Read, acknowledgement: Acknowledgement | None) -> bool:
     """Whether the replica that answered had provably not applied the mutation."""
-    applied = mark.position if mark else None
+    applied = acknowledgement.position if acknowledgement else None
     return applied is not None and read.position is not None and read.position < applied
 
 
-def reflects(read: Read, mark: Mark | None, lag: Lag) -> bool:
+def reflects(read: Read, acknowledgement: Acknowledgement | None, lag: Lag) -> bool:
     """Whether the read is past the barrier or, where nothing can show that, too late to be behind."""
-    if mark is None or passage(mark, read.started, read.position, lag.bound) is Passage.PASSED:
+    if (
+        acknowledgement is None
+        or barrier_status(acknowledgement, read.started, read.position, lag.bound) is BarrierStatus.PASSED
+    ):
         return True
-    return not precedes(read, mark) and read.started > mark.at + max(lag.longest, lag.bound or 0)
+    return not precedes(read, acknowledgement) and read.started > acknowledgement.at + max(lag.longest, lag.bound or 0)
 
 
-def describe(mark: Mark, bound: float | None) -> dict[str, object]:
+def describe(acknowledgement: Acknowledgement, bound: float | None) -> dict[str, object]:
     """The barrier as a receipt states it."""
-    if mark.type == "log_position" and mark.position is not None:
-        return {"type": "log_position", "position": mark.position}
-    kind = {"poll": "polled_operation", "synchronous": "synchronous"}.get(mark.type)
+    if acknowledgement.type == "log_position" and acknowledgement.position is not None:
+        return {"type": "log_position", "position": acknowledgement.position}
+    kind = {"poll": "polled_operation", "synchronous": "synchronous"}.get(acknowledgement.type)
     if bound is None:
         return {"type": kind or "none"}
     return {"type": kind or "declared_bound", "bound_seconds": bound}

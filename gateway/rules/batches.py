@@ -7,7 +7,7 @@ from typing import NamedTuple
 _MOST_CANDIDATES = 8
 
 
-class Sent(NamedTuple):
+class SentItem(NamedTuple):
     key: str | None
     fingerprint: str | None
     terms: object
@@ -19,7 +19,7 @@ class Result(NamedTuple):
     fingerprint: str | None
 
 
-def attribute(items: Sequence[Sent], results: Sequence[Result], *, ordered: bool) -> list[list[int]]:
+def attribute(items: Sequence[SentItem], results: Sequence[Result], *, ordered: bool) -> list[list[int]]:
     """For each result, the items that it may be: those that its id, or else its place or its text, leaves."""
     named = {result.key for result in results}
     unclaimed = [number for number, item in enumerate(items) if item.key not in named] or list(range(len(items)))
@@ -35,7 +35,7 @@ def attribute(items: Sequence[Sent], results: Sequence[Result], *, ordered: bool
     return found
 
 
-def distinct(items: Sequence[Sent], pool: Sequence[int]) -> list[int]:
+def distinct(items: Sequence[SentItem], pool: Sequence[int]) -> list[int]:
     """One item for each set of terms in the pool."""
     kept: list[int] = []
     for number in pool:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from gateway.rules import versions
-from gateway.rules.barriers import Lag, Mark, Passage, passage, precedes
+from gateway.rules.barriers import Acknowledgement, BarrierStatus, Lag, barrier_status, precedes
 from gateway.rules.forgets import BY_ID, ForgetEvidence, Hits, Shown, judge_forget, least_gone, read_as
-from gateway.rules.match import Fit, Outcome, Sighting, awaits_a_write, match
+from gateway.rules.match import MatchKind, Observation, ReadOutcome, awaits_a_write, match
 from gateway.rules.plans import Kinship, Subject, awaits_condemned, kinship
 from gateway.rules.records import Entry, unique
 from gateway.rules.targets import Target
@@ -21,14 +21,14 @@ IsTaken = Callable[[str, str | None], bool]
 
 class Hit(NamedTuple):
     id: str
-    seen: Sighting
+    seen: Observation
     text: str | None = None
     marked: bool = False
     """It is as the tombstone call leaves it."""
 
 
 class Reading(Struct):
-    outcome: Outcome
+    outcome: ReadOutcome
     started: float
     position: int | None = None
     hits: Sequence[Hit] = ()
@@ -86,7 +86,7 @@ class Check(Struct):
             controls=target.controls,
             spellings=target.shown_as,
             missed=target.missed,
-            awaiting_write=awaits_condemned(self.entry, target.mark.at if target.mark else 0.0),
+            awaiting_write=awaits_condemned(self.entry, target.acknowledgement.at if target.acknowledgement else 0.0),
             archives=self.surfaces.archives,
             sampled=self.surfaces.sampled,
             residue=self.surfaces.residue,
@@ -106,13 +106,18 @@ class Check(Struct):
             if evidence.survives and target.hidden and target.sent < MOST_ATTEMPTS:
                 target.doomed = self._survivors()
 
-    def _crossing(self, mark: Mark | None, read: Reading) -> Passage:
-        return passage(mark or Mark(type="none", at=0), read.started, read.position, self.lag.bound)
+    def _barrier_status(self, acknowledgement: Acknowledgement | None, read: Reading) -> BarrierStatus:
+        return barrier_status(
+            acknowledgement or Acknowledgement(type="none", at=0), read.started, read.position, self.lag.bound
+        )
 
     def _note_landings(self) -> None:
         read = self.reads.addresses[self.target.id]
         for version in self.entry.versions:
-            passed = version.mark is not None and self._crossing(version.mark, read) is Passage.PASSED
+            passed = (
+                version.acknowledgement is not None
+                and self._barrier_status(version.acknowledgement, read) is BarrierStatus.PASSED
+            )
             if version.lands_until is not None and (passed or version.write in self.reads.landed):
                 versions.note_landed(version, self.reads.now)
 
@@ -136,7 +141,7 @@ class Check(Struct):
 
     def _by_address(self, address: str, read: Reading) -> Shown:
         if self._gives_another(address):
-            read = Reading(Outcome.ABSENT, read.started, read.position)
+            read = Reading(ReadOutcome.ABSENT, read.started, read.position)
         return self._read_as(BY_ID if address == self.target.id else None, read)
 
     def _on_surface(self, name: str, read: Reading) -> Shown:
@@ -159,19 +164,31 @@ class Check(Struct):
         left = [hit for hit in hits if not hit.marked]
         own = sum([self._is_condemned(surface, hit) for hit in left])
         counts, last = Hits(own + strays, len(hits) - len(left), len(left) - own), self.reads.last
-        return read_as(read.outcome, self._crossing(self.target.mark, read), counts, last=last or not self.target.sent)
+        return read_as(
+            read.outcome,
+            self._barrier_status(self.target.acknowledgement, read),
+            counts,
+            last=last or not self.target.sent,
+        )
 
     def _is_condemned(self, surface: str | None, hit: Hit) -> bool:
         """Such a hit is also a control: this read has now shown the record, before the one that will find it gone."""
         target, entry, seen = self.target, self.entry, hit.seen
-        if precedes(seen, target.mark) and target.hidden and not seen.marker and seen.fingerprint is not None:
+        if (
+            precedes(seen, target.acknowledgement)
+            and target.hidden
+            and not seen.marker
+            and seen.fingerprint is not None
+        ):
             versions.note_earlier(entry, seen.fingerprint, seen.started)
         found = match(seen, entry, self.lag)
         if not all(version.condemned for version in found.versions):
             self.superseded |= seen.by_id
             return False
         # A list or search may hold any old text of the record. Only a read by id shows that text is newer.
-        if not (found.versions or seen.marker) and (seen.by_id or found.fit is Fit.FOREIGN or not entry.versions):
+        if not (found.versions or seen.marker) and (
+            seen.by_id or found.kind is MatchKind.FOREIGN or not entry.versions
+        ):
             return False
         if seen.by_id and (version := found.only) is not None and version.lands_until is not None:
             versions.note_seen(version, seen)

@@ -23,9 +23,9 @@ def pages_worth(records: int) -> int:
 def may_recheck_by_list(entry: Entry, listing: str | None, credential: str) -> bool:
     """Only a list that has shown this record, under its one name, can tell that it has not come back."""
     stone = entry.standing
-    if stone is None or listing not in stone.controls or stone.at_vendor != "deleted" or stone.sighted:
+    if stone is None or listing not in stone.controls or stone.at_vendor != "deleted" or stone.seen_again:
         return False
-    reaches_it = entry.via is None or entry.credential == credential
+    reaches_it = entry.callers_address is None or entry.credential == credential
     return stone.judgement is not None and not needs_operator(stone.judgement) and reaches_it and not entry.spellings
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from gateway.rules.barriers import Passage
-from gateway.rules.match import UNANSWERED, Outcome
+from gateway.rules.barriers import BarrierStatus
+from gateway.rules.match import UNANSWERED, ReadOutcome
 from gateway.rules.records import Mode
 from gateway.rules.verdicts import ABSENT, VERIFIED, Judgement, Reason, Refusal, Verdict, pending, unverified, worst
 
@@ -59,11 +59,11 @@ class Shown(StrEnum):
 
 
 _WITHOUT_THE_RECORD = {
-    Outcome.ABSENT: Shown.GONE,
-    Outcome.CROWDED: Shown.CROWDED,
-    Outcome.DENIED: Shown.DENIED,
-    Outcome.REJECTED: Shown.DENIED,
-    Outcome.OUTAGE: Shown.FAILED,
+    ReadOutcome.ABSENT: Shown.GONE,
+    ReadOutcome.CROWDED: Shown.CROWDED,
+    ReadOutcome.DENIED: Shown.DENIED,
+    ReadOutcome.REJECTED: Shown.DENIED,
+    ReadOutcome.OUTAGE: Shown.FAILED,
 }
 
 
@@ -77,17 +77,17 @@ class Hits(NamedTuple):
     """Under its address, and none of its condemned versions."""
 
 
-def read_as(outcome: Outcome, crossing: Passage, hits: Hits, *, last: bool) -> Shown:
+def read_as(outcome: ReadOutcome, status: BarrierStatus, hits: Hits, *, last: bool) -> Shown:
     """`last` says that no further read will be made."""
     if outcome in UNANSWERED and not (hits.own or hits.others):
         return _WITHOUT_THE_RECORD[outcome]
-    if crossing is Passage.NOT_YET or (hits.own and crossing is Passage.UNKNOWABLE and not last):
+    if status is BarrierStatus.NOT_YET or (hits.own and status is BarrierStatus.UNKNOWABLE and not last):
         return Shown.TOO_EARLY
     if hits.own or hits.others:
         return Shown.PRESENT if hits.own else Shown.OTHER_CONTENT
     # A full page with the marker on it has shown this record's one row.
     shown = Shown.GONE if hits.markers else _WITHOUT_THE_RECORD.get(outcome, Shown.UNCLEAR)
-    return Shown.NO_BARRIER if shown is Shown.GONE and crossing is Passage.UNKNOWABLE else shown
+    return Shown.NO_BARRIER if shown is Shown.GONE and status is BarrierStatus.UNKNOWABLE else shown
 
 
 def least_gone(readings: Iterable[Shown]) -> Shown:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from gateway.rules.barriers import BarrierType, Mark
+from gateway.rules.barriers import Acknowledgement, BarrierType
 from gateway.rules.records import Edge, Part, unique
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import PENDING, Judgement, Verdict
@@ -75,7 +75,7 @@ class Written(Stored, kw_only=True):
     text_unknown: bool = False
     version: str | None = None
     """Its name among the record's versions, once the index has it."""
-    mark: Mark | None = None
+    acknowledgement: Acknowledgement | None = None
     judgement: Judgement = PENDING
     resolved: Resolved | None = None
     probe: Probe = Probe.NOT_NEEDED
@@ -96,12 +96,12 @@ class Write(Struct, kw_only=True):
     since: float
     """When its content was first written: earlier than `started` for a restore."""
     barrier: BarrierType = "synchronous"
-    mark: Mark | None = None
+    acknowledgement: Acknowledgement | None = None
     acknowledged: bool = True
     failed: bool = False
     ambiguous: bool = False
     """The record may be another item's."""
-    held: bool = False
+    locked: bool = False
     """No other mutation of the record can have begun since the write was admitted."""
     observed: bool = False
     slides: bool = False
@@ -109,7 +109,7 @@ class Write(Struct, kw_only=True):
 
     @property
     def is_queued(self) -> bool:
-        return self.mark is not None and self.mark.is_queued
+        return self.acknowledgement is not None and self.acknowledgement.is_queued
 
 
 def as_asked(item: Item, number: int, origin: Origin) -> Written:

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from gateway.rules.barriers import Lag
-from gateway.rules.match import Fit, Sighting, match, may_destroy
+from gateway.rules.match import MatchKind, Observation, match, may_destroy
 from gateway.rules.records import Entry, State, Tombstone
 from gateway.rules.verdicts import Reason, Verdict, is_clean, needs_operator, unverified
 
@@ -68,7 +68,7 @@ def _after_the_end(stone: Tombstone, schedule: Schedule) -> Due | None:
     if stone.judgement is None:
         # Its own job is at work; this only matters if that job is lost.
         return Due(checked + 2 * schedule.proof_deadline, Task.RECHECK)
-    if stone.sighted:
+    if stone.seen_again:
         return Due(checked, Task.RECHECK)
     if stone.shrunk:
         lasting = schedule.keep_markers or not is_clean(stone.judgement)
@@ -82,7 +82,7 @@ def _after_the_end(stone: Tombstone, schedule: Schedule) -> Due | None:
         return Due(min(rechecks), Task.RECHECK)
     if stone.judgement.verdict is Verdict.VIOLATED:
         # The pause grows only while there is nothing that may be deleted.
-        idle = checked - (stone.mark.at if stone.mark else settled)
+        idle = checked - (stone.acknowledgement.at if stone.acknowledgement else settled)
         return Due(checked + max([*schedule.rechecks, schedule.proof_deadline, idle]), Task.RECHECK)
     brief = stone.state in (State.EXPIRED, State.BLOCKED) and not needs_operator(stone.judgement)
     kept = schedule.proof_deadline if brief else schedule.retention
@@ -95,32 +95,32 @@ class Step(Enum):
     FORGET_AGAIN = auto()
 
 
-def after_recheck(entry: Entry, stone: Tombstone, shown: Sequence[Sighting], lag: Lag) -> Step:
+def after_recheck(entry: Entry, stone: Tombstone, shown: Sequence[Observation], lag: Lag) -> Step:
     """`shown` is what the record's addresses gave of it, its own id first."""
     texts = [seen for seen in shown if not seen.marker]
-    if texts and texts[0].by_id and match(texts[0], entry, lag).fit is Fit.FOREIGN:
+    if texts and texts[0].by_id and match(texts[0], entry, lag).kind is MatchKind.FOREIGN:
         return Step.ADOPT
     back = any(may_destroy(seen, entry, lag) for seen in texts)
-    return Step.FORGET_AGAIN if back or stone.sighted or stone.judgement is None else Step.NOTHING
+    return Step.FORGET_AGAIN if back or stone.seen_again or stone.judgement is None else Step.NOTHING
 
 
 def note_recheck(stone: Tombstone, now: float, *, shows_text: bool) -> None:
     """For a recheck that has nothing to delete."""
-    stone.checked_at, stone.sighted, stone.judgement = now, False, stone.judgement or unverified(Reason.CHECK_FAILED)
+    stone.checked_at, stone.seen_again, stone.judgement = now, False, stone.judgement or unverified(Reason.CHECK_FAILED)
     if stone.judgement.verdict is Verdict.VIOLATED and not shows_text:
         stone.judgement = unverified(Reason.NO_POSITIVE_CONTROL)
 
 
-def is_clean_end(stone: Tombstone, shown: Sequence[Sighting]) -> bool:
+def is_clean_end(stone: Tombstone, shown: Sequence[Observation]) -> bool:
     return is_clean(stone.judgement) and all(seen.marker for seen in shown)
 
 
 def shrink(entry: Entry, stone: Tombstone, *, clean: bool) -> None:
     """To its marker. What may be left at the vendor stays hidden."""
-    stone.signature = stone.copy_until = stone.mark = None
+    stone.signature = stone.copy_until = stone.acknowledgement = None
     stone.shrunk, stone.controls = True, ()
     if clean:
-        entry.versions, entry.leftovers = [], ()
+        entry.versions, entry.former_aliases = [], ()
 
 
 def may_vanish(state: State, *, referenced: bool, keep_markers: bool) -> bool:

@@ -9,7 +9,7 @@ from gateway.rules.barriers import Lag, precedes, reflects
 from gateway.rules.records import Entry, Progress, Version
 
 
-class Outcome(StrEnum):
+class ReadOutcome(StrEnum):
     """How one of the gateway's own reads ended."""
 
     FOUND = "found"
@@ -23,10 +23,10 @@ class Outcome(StrEnum):
     UNCLEAR = "unclear"
 
 
-UNANSWERED = (Outcome.DENIED, Outcome.REJECTED, Outcome.OUTAGE)
+UNANSWERED = (ReadOutcome.DENIED, ReadOutcome.REJECTED, ReadOutcome.OUTAGE)
 
 
-class Sighting(Struct, gc=False):
+class Observation(Struct, gc=False):
     """One record, as one reply showed it."""
 
     key: str
@@ -40,7 +40,7 @@ class Sighting(Struct, gc=False):
     marker: bool = False
 
 
-class Fit(Enum):
+class MatchKind(Enum):
     EXACTLY = auto()
     ONE_OF = auto()
     FOREIGN = auto()
@@ -49,23 +49,23 @@ class Fit(Enum):
 
 
 class Match(NamedTuple):
-    fit: Fit
+    kind: MatchKind
     versions: tuple[Version, ...] = ()
 
     @property
     def only(self) -> Version | None:
-        return self.versions[0] if self.fit is Fit.EXACTLY else None
+        return self.versions[0] if self.kind is MatchKind.EXACTLY else None
 
     def includes(self, version: Version | None) -> bool:
         return any(each is version for each in self.versions)
 
 
-FOREIGN, UNKNOWN = Match(Fit.FOREIGN), Match(Fit.UNKNOWN)
+FOREIGN, UNKNOWN = Match(MatchKind.FOREIGN), Match(MatchKind.UNKNOWN)
 
 
-def match(seen: Sighting, entry: Entry, lag: Lag) -> Match:
+def match(seen: Observation, entry: Entry, lag: Lag) -> Match:
     has_text = seen.fingerprint is not None and not seen.marker
-    latest = has_text and seen.by_id and reflects(seen, entry.last_mark, lag)
+    latest = has_text and seen.by_id and reflects(seen, entry.last_acknowledgement, lag)
     possible = [version for version in entry.versions if _is_possible(version, seen, entry, latest=latest)]
     fits = [version for version in possible if seen.fingerprint in (None, *version.fingerprints)]
     unread = [] if fits else [version for version in possible if version.text_unknown]
@@ -75,13 +75,15 @@ def match(seen: Sighting, entry: Entry, lag: Lag) -> Match:
     if len(fits) > 1:
         fits = _without_the_replaced(fits, seen, lag)
     if fits:
-        return Match(Fit.EXACTLY if len(fits) == 1 else Fit.ONE_OF, tuple(fits))
+        return Match(MatchKind.EXACTLY if len(fits) == 1 else MatchKind.ONE_OF, tuple(fits))
     return FOREIGN if has_text and not unread and (latest or _has_a_later_stamp(seen, entry, lag)) else UNKNOWN
 
 
-def _is_possible(version: Version, seen: Sighting, entry: Entry, *, latest: bool) -> bool:
+def _is_possible(version: Version, seen: Observation, entry: Entry, *, latest: bool) -> bool:
     """`latest` says that the read shows what the record is now."""
-    if precedes(seen, version.mark) or (version.kept_until is not None and version.kept_until <= seen.started):
+    if precedes(seen, version.acknowledgement) or (
+        version.kept_until is not None and version.kept_until <= seen.started
+    ):
         return False
     # A condemned version may come back, but an ordinary one that was replaced can only have been written again.
     if latest and not version.condemned and is_replaced(version, entry):
@@ -96,26 +98,30 @@ def _is_possible(version: Version, seen: Sighting, entry: Entry, *, latest: bool
 def _known_to_follow(version: Version, entry: Entry) -> list[Version]:
     if version.applied:
         return applied_after(version, entry)
-    mark, stone = version.mark, entry.standing
-    if (landed_by := version.lands_until or (mark.done_at or mark.at if mark else None)) is None:
+    acknowledgement, stone = version.acknowledgement, entry.standing
+    if (
+        landed_by := version.lands_until or (acknowledgement.done_at or acknowledgement.at if acknowledgement else None)
+    ) is None:
         return []
     # What was written, or was shown by a forget's first read, once this write could no longer land.
     shown = entry.current if stone is not None and stone.controls and stone.at > landed_by else None
     return [each for each in entry.versions if each.applied and (each.since > landed_by or each is shown)]
 
 
-def _without_the_replaced(fits: list[Version], seen: Sighting, lag: Lag) -> list[Version]:
+def _without_the_replaced(fits: list[Version], seen: Observation, lag: Lag) -> list[Version]:
     """Of applied versions that look alike the last one counts, unless the read has no text and may be behind it."""
-    reflected = [each for each in fits if each.applied and (seen.fingerprint or reflects(seen, each.mark, lag))]
+    reflected = [
+        each for each in fits if each.applied and (seen.fingerprint or reflects(seen, each.acknowledgement, lag))
+    ]
     at = next(number for number, each in enumerate(fits) if each is reflected[-1]) if reflected else 0
     return [version for number, version in enumerate(fits) if number >= at or not version.applied]
 
 
-def _has_a_later_stamp(seen: Sighting, entry: Entry, lag: Lag) -> bool:
+def _has_a_later_stamp(seen: Observation, entry: Entry, lag: Lag) -> bool:
     current = entry.current
     if seen.stamp is None or current is None or current.stamp is None:
         return False
-    return seen.stamp > current.stamp and reflects(seen, entry.last_mark, lag)
+    return seen.stamp > current.stamp and reflects(seen, entry.last_acknowledgement, lag)
 
 
 def applied_after(version: Version, entry: Entry) -> list[Version]:
@@ -127,7 +133,7 @@ def is_replaced(version: Version, entry: Entry) -> bool:
     return version.applied and any(each.progress is Progress.SEEN for each in applied_after(version, entry))
 
 
-def may_destroy(seen: Sighting, entry: Entry, lag: Lag) -> bool:
+def may_destroy(seen: Observation, entry: Entry, lag: Lag) -> bool:
     """Whether a delete that nobody has just asked for can only take what is condemned."""
     if (entry.current is not None and not entry.current.condemned) or awaits_a_write(entry, seen.started):
         return False

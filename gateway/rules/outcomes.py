@@ -39,7 +39,7 @@ def block(entry: Entry, version: Version, job: str, reason: str, now: float) -> 
         stone = Tombstone(
             state=State.BLOCKED, decision=job, at=now, actor="memwarden", reason=reason, placement=version.placement
         )
-    entry.tombstone = replace(stone, job=job, mark=None, judgement=None, checked_at=now, shrunk=False)
+    entry.tombstone = replace(stone, job=job, acknowledgement=None, judgement=None, checked_at=now, shrunk=False)
 
 
 def hold_deadline(version: Version, deadline: float) -> None:

@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from gateway.rules.barriers import Lag, Passage, Read, passage, reflects
+from gateway.rules.barriers import BarrierStatus, Lag, Read, barrier_status, reflects
 from gateway.rules.lifecycle import FORGOTTEN
-from gateway.rules.match import UNANSWERED, Fit, Outcome, Sighting, match, may_destroy
+from gateway.rules.match import UNANSWERED, MatchKind, Observation, ReadOutcome, match, may_destroy
 from gateway.rules.records import Entry, Mode, State
 from gateway.rules.verdicts import PENDING, Reason, Verdict, needs_operator
 from gateway.rules.versions import expire, written_after
 
-TROUBLES = {
-    Outcome.CROWDED: Reason.SURFACE_CROWDED,
-    Outcome.DENIED: Reason.CHECK_DENIED,
-    Outcome.REJECTED: Reason.CHECK_DENIED,
-    Outcome.OUTAGE: Reason.CHECK_FAILED,
-    Outcome.UNCLEAR: Reason.UNCLEAR_EVIDENCE,
+DOUBTS = {
+    ReadOutcome.CROWDED: Reason.SURFACE_CROWDED,
+    ReadOutcome.DENIED: Reason.CHECK_DENIED,
+    ReadOutcome.REJECTED: Reason.CHECK_DENIED,
+    ReadOutcome.OUTAGE: Reason.CHECK_FAILED,
+    ReadOutcome.UNCLEAR: Reason.UNCLEAR_EVIDENCE,
 }
 
 
@@ -51,8 +51,8 @@ class Plan(StrEnum):
 
 
 class FirstRead(Struct):
-    outcome: Outcome
-    seen: Sighting | None
+    outcome: ReadOutcome
+    seen: Observation | None
     """None unless it showed this very record."""
     behind: bool
     """It may predate the last mutation that the index knows of."""
@@ -105,11 +105,11 @@ def is_finished(entry: Entry, mode: Mode | None) -> bool:
     return mode is not Mode.DELETE or stone.at_vendor == "deleted"
 
 
-def is_behind(read: Read, seen: Sighting | None, entry: Entry, lag: Lag) -> bool:
-    mark = entry.last_mark
-    if mark is None or reflects(read, mark, lag):
+def is_behind(read: Read, seen: Observation | None, entry: Entry, lag: Lag) -> bool:
+    acknowledgement = entry.last_acknowledgement
+    if acknowledgement is None or reflects(read, acknowledgement, lag):
         return False
-    if passage(mark, read.started, read.position, lag.bound) is Passage.NOT_YET:
+    if barrier_status(acknowledgement, read.started, read.position, lag.bound) is BarrierStatus.NOT_YET:
         return True
     # With no barrier, only an earlier text gives a lagging replica away.
     versions = match(seen, entry, lag).versions if seen else ()
@@ -128,12 +128,14 @@ def plan_asked(
     if derived_from and (spared or not _still_derives(entry, read, derived_from, lag)):
         return Plan.SKIP
     if read.outcome in UNANSWERED:
-        return Plan.SKIP if source is Source.UNLISTED and read.outcome is Outcome.DENIED else Plan.UNREACHABLE
-    if read.in_bounds is False or (source is not Source.NAMED and read.outcome is Outcome.FOUND and read.seen is None):
+        return Plan.SKIP if source is Source.UNLISTED and read.outcome is ReadOutcome.DENIED else Plan.UNREACHABLE
+    if read.in_bounds is False or (
+        source is not Source.NAMED and read.outcome is ReadOutcome.FOUND and read.seen is None
+    ):
         return Plan.SKIP
     if read.seen is None:
         return _plan_for_a_miss(mode, entry, read)
-    is_foreign = match(read.seen, entry, lag).fit is Fit.FOREIGN
+    is_foreign = match(read.seen, entry, lag).kind is MatchKind.FOREIGN
     if read.in_bounds is None:
         return Plan.UNREACHABLE
     is_later = bool(read.put_off) and read.seen.fingerprint not in read.put_off
@@ -149,7 +151,7 @@ def _still_derives(entry: Entry, read: FirstRead, sources: Collection[str], lag:
     """The index only nominates a record. It may have been written again since, through the gateway or around it."""
     indexed = {edge.target for edge in entry.references}
     shown = None if read.references is None or read.behind else {*read.references}
-    if read.seen is not None and match(read.seen, entry, lag).fit is Fit.FOREIGN:
+    if read.seen is not None and match(read.seen, entry, lag).kind is MatchKind.FOREIGN:
         return not (shown or set()).isdisjoint(sources)
     # The index has resolved the aliases that the record shows, so one that it lacks may stand for a source.
     return not indexed.isdisjoint(sources) and (shown is None or not shown <= indexed - {*sources})
@@ -161,7 +163,7 @@ def _plan_for_a_miss(mode: Mode | None, entry: Entry, read: FirstRead) -> Plan:
     if not read.speaks_for or not (known or erases or entry.state in FORGOTTEN):
         return Plan.PASS_ON
     upgrade = mode is Mode.ERASE and entry.state is not State.ERASED
-    repeats = read.outcome is Outcome.ABSENT and not upgrade and _is_settled(entry, read)
+    repeats = read.outcome is ReadOutcome.ABSENT and not upgrade and _is_settled(entry, read)
     return Plan.REPEAT if repeats else Plan.FORGET
 
 
@@ -171,19 +173,19 @@ def _is_settled(entry: Entry, read: FirstRead) -> bool:
     if stone is None or stone.state not in FORGOTTEN or (stone.judgement or PENDING).verdict is Verdict.VIOLATED:
         return False
     # Its verdict is given again only on a read that shows the present. Else it takes a new mutation and barrier.
-    if stone.sighted or (read.may_lag and stone.judgement is not None):
+    if stone.seen_again or (read.may_lag and stone.judgement is not None):
         return False
     return all(version.condemned and not version.may_land(read.now) for version in entry.versions)
 
 
 def plan_late(entry: Entry, read: FirstRead, lag: Lag) -> tuple[Plan, Reason | None]:
     """Nobody has just asked for this delete, so it takes only what `match` condemns. A due entry is made to expire."""
-    if read.seen is not None and match(read.seen, entry, lag).fit is Fit.FOREIGN:
+    if read.seen is not None and match(read.seen, entry, lag).kind is MatchKind.FOREIGN:
         return Plan.ADOPT, Reason.OTHER_CONTENT
     if entry.is_due(read.now):
         expire(entry, read.now)
-    if read.behind or read.outcome in TROUBLES:
-        return Plan.UNREACHABLE, TROUBLES.get(read.outcome, Reason.BARRIER_NOT_PASSED)
+    if read.behind or read.outcome in DOUBTS:
+        return Plan.UNREACHABLE, DOUBTS.get(read.outcome, Reason.BARRIER_NOT_PASSED)
     if read.seen is None or may_destroy(read.seen, entry, lag):
         return Plan.FORGET, None
     return Plan.UNREACHABLE, Reason.OUTCOME_UNKNOWN if match(read.seen, entry, lag).versions else Reason.OTHER_CONTENT
@@ -213,7 +215,7 @@ class Subject(NamedTuple):
     """The keys of its aliases."""
 
 
-def kinship(subject: Subject, hit_id: str, seen: Sighting) -> Kinship:
+def kinship(subject: Subject, hit_id: str, seen: Observation) -> Kinship:
     """Equal text is not identity, and neither is an equal name: an alias or another spelling must have both."""
     entry = subject.entry
     known = seen.marker or any(seen.fingerprint in version.fingerprints for version in entry.versions)

@@ -6,28 +6,28 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gateway.rules import versions
-from gateway.rules.barriers import Lag, Mark, Passage, Read, passage
+from gateway.rules.barriers import Acknowledgement, BarrierStatus, Lag, Read, barrier_status
 from gateway.rules.items import Write
-from gateway.rules.match import Match, Outcome, Sighting, applied_after, match
+from gateway.rules.match import Match, Observation, ReadOutcome, applied_after, match
 from gateway.rules.records import Entry, Version
 from gateway.rules.scope import Placement
 from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Reason, Verdict, pending, unverified
 from gateway.rules.versions import base_of, have_same_terms
 from gateway.rules.writes import Origin, Probe, Resolved, WriteEvidence, judge_write, refine_origin
 
-_NOT_SHOWN = {Outcome.ABSENT: Reason.WRITE_NOT_FOUND, Outcome.DENIED: Reason.CHECK_DENIED}
+_NOT_SHOWN = {ReadOutcome.ABSENT: Reason.WRITE_NOT_FOUND, ReadOutcome.DENIED: Reason.CHECK_DENIED}
 
 
 class Answered(Read, Protocol):
     @property
-    def outcome(self) -> Outcome: ...
+    def outcome(self) -> ReadOutcome: ...
 
 
 class ReadBack(Struct, kw_only=True):
     scope: Answered
     text: Answered | None = None
     """The read by id, where it is needed."""
-    seen: Sighting | None = None
+    seen: Observation | None = None
     in_order: bool = False
     """The text was read no earlier than the scope."""
     resolved: Resolved | None = None
@@ -42,8 +42,12 @@ class Timing(Struct, frozen=True):
     lag: Lag
     skew: float
 
-    def crossing(self, mark: Mark | None, read: Read) -> Passage:
-        return Passage.UNKNOWABLE if mark is None else passage(mark, read.started, read.position, self.lag.bound)
+    def barrier_status(self, acknowledgement: Acknowledgement | None, read: Read) -> BarrierStatus:
+        return (
+            BarrierStatus.UNKNOWABLE
+            if acknowledgement is None
+            else barrier_status(acknowledgement, read.started, read.position, self.lag.bound)
+        )
 
 
 def judge_readback(write: Write, entry: Entry, version: Version, found: ReadBack | None, timing: Timing) -> Judgement:
@@ -57,14 +61,14 @@ def judge_readback(write: Write, entry: Entry, version: Version, found: ReadBack
         return unverified(Reason.OPERATION_FAILED)
     if found is None:
         return pending(Reason.BARRIER_NOT_PASSED) if write.is_queued else PENDING
-    if written.mark is None:
+    if written.acknowledgement is None:
         return _look_for_landing(write, entry, version, found, timing)
     for read in filter(None, [found.scope, found.text]):
-        if (doubt := doubt_of_read(read.outcome, timing.crossing(written.mark, read))) is not None:
+        if (doubt := doubt_of_read(read.outcome, timing.barrier_status(written.acknowledgement, read))) is not None:
             return doubt
     if (doubt := _doubt_of_identity(write, entry, version, found, timing)) is not None:
         return doubt
-    judgement = _judge_terms(write, entry, version, found, written.mark, timing)
+    judgement = _judge_terms(write, entry, version, found, written.acknowledgement, timing)
     # Only text that a read has shown is deleted, and a scope is this write's only if no other has landed since.
     contested = any(not each.applied and each is not version for each in entry.versions)
     if (found.seen is None and judgement.verdict is Verdict.VIOLATED) or (contested and not found.in_order):
@@ -86,41 +90,41 @@ def judge_superseded(version: Version, entry: Entry) -> Judgement:
     )
 
 
-def doubt_of_read(outcome: Outcome, crossing: Passage) -> Judgement | None:
+def doubt_of_read(outcome: ReadOutcome, status: BarrierStatus) -> Judgement | None:
     """Why one read is no evidence of anything, if it is not."""
-    if outcome is Outcome.OUTAGE:
+    if outcome is ReadOutcome.OUTAGE:
         return pending(Reason.CHECK_FAILED)
-    if outcome is Outcome.REJECTED:
+    if outcome is ReadOutcome.REJECTED:
         return unverified(Reason.CHECK_DENIED)
-    if crossing is Passage.NOT_YET:
+    if status is BarrierStatus.NOT_YET:
         return pending(Reason.BARRIER_NOT_PASSED)
     # With no barrier, a read that does not show the write may simply be early.
-    so_far = unverified if crossing is Passage.PASSED else pending
-    return None if outcome is Outcome.FOUND else so_far(_NOT_SHOWN.get(outcome, Reason.UNCLEAR_EVIDENCE))
+    so_far = unverified if status is BarrierStatus.PASSED else pending
+    return None if outcome is ReadOutcome.FOUND else so_far(_NOT_SHOWN.get(outcome, Reason.UNCLEAR_EVIDENCE))
 
 
-def doubt_of_text(version: Version, entry: Entry, found: Match, crossing: Passage) -> Judgement | None:
+def doubt_of_text(version: Version, entry: Entry, found: Match, status: BarrierStatus) -> Judgement | None:
     """Why the text that was read is not this write's, if it is not."""
     if found.includes(version):
         differs = any(not have_same_terms(each, version) for each in found.versions if not each.inherits)
         return SUPERSEDED if differs else None
-    if crossing is not Passage.PASSED:
+    if status is not BarrierStatus.PASSED:
         return pending(Reason.WRITE_NOT_FOUND)
     landed_since = bool(found.versions) and not any(each.applied for each in found.versions)
     return SUPERSEDED if landed_since else unverified(Reason.OTHER_CONTENT)
 
 
-def is_new_text(version: Version, entry: Entry, seen: Sighting) -> bool:
+def is_new_text(version: Version, entry: Entry, seen: Observation) -> bool:
     """With no barrier, only text that the id never had shows that a read came after the write."""
     return not any(seen.fingerprint in each.fingerprints for each in entry.versions if each is not version)
 
 
-def has_landed(version: Version, entry: Entry, found: Match, seen: Sighting, lag: Lag) -> bool:
+def has_landed(version: Version, entry: Entry, found: Match, seen: Observation, lag: Lag) -> bool:
     """For a write in doubt: whether the read shows it applied, and after every other."""
     if found.only is not version or seen.fingerprint not in version.fingerprints:
         return False
-    last = entry.last_mark
-    if last is None or passage(last, seen.started, seen.position, lag.bound) is Passage.PASSED:
+    last = entry.last_acknowledgement
+    if last is None or barrier_status(last, seen.started, seen.position, lag.bound) is BarrierStatus.PASSED:
         return True
     return last.at <= version.since and not last.is_queued and is_new_text(version, entry, seen)
 
@@ -130,8 +134,8 @@ def _look_for_landing(write: Write, entry: Entry, version: Version, found: ReadB
     item, written, seen, current = write.item, write.written, found.seen, entry.current
     if seen is None or seen.key != written.key:
         return pending(Reason.OUTCOME_UNKNOWN)
-    fit = match(seen, entry, timing.lag)
-    if has_landed(version, entry, fit, seen, timing.lag):
+    matched = match(seen, entry, timing.lag)
+    if has_landed(version, entry, matched, seen, timing.lag):
         origin = written.origin if item.update else item.origin or Origin.REPLACED
         if current is None and entry.tombstone is None and not item.update:
             # The vendor may have had this text under this id before.
@@ -139,8 +143,10 @@ def _look_for_landing(write: Write, entry: Entry, version: Version, found: ReadB
         if origin not in (Origin.UNKNOWN, Origin.MERGED):
             lags = write.barrier in ("log_position", "none")
             written.origin = origin
-            written.mark = versions.mark_of(seen) or Mark(type="none" if lags else "synchronous", at=seen.started)
-    repeated = current is not None and fit.includes(current) and have_same_terms(version, current)
+            written.acknowledgement = versions.acknowledgement_of(seen) or Acknowledgement(
+                type="none" if lags else "synchronous", at=seen.started
+            )
+    repeated = current is not None and matched.includes(current) and have_same_terms(version, current)
     later = current is not None and current.since > write.started
     return pending(Reason.SUPERSEDED if repeated and later else Reason.OUTCOME_UNKNOWN)
 
@@ -152,7 +158,7 @@ def _origin_by_age(write: Write, found: ReadBack, now: float) -> Origin:
 def never_landed(write: Write, entry: Entry, version: Version, found: ReadBack, timing: Timing) -> bool:
     """For the last read of a write in doubt."""
     if found.seen is None:
-        return found.text is not None and found.text.outcome in (Outcome.ABSENT, Outcome.DENIED)
+        return found.text is not None and found.text.outcome in (ReadOutcome.ABSENT, ReadOutcome.DENIED)
     first = entry.current is None and not write.item.update
     older = first and _origin_by_age(write, found, timing.now) is Origin.MERGED
     return older or not match(found.seen, entry, timing.lag).includes(version)
@@ -168,14 +174,16 @@ def _doubt_of_identity(
     if write.ambiguous:
         return unverified(Reason.OUTCOME_UNKNOWN)
     if seen is not None:
-        fit = match(seen, entry, timing.lag)
-        if (doubt := doubt_of_text(version, entry, fit, timing.crossing(written.mark, seen))) is not None:
-            if doubt.verdict is Verdict.UNVERIFIED and fit.includes(base_of(version, entry)):
+        matched = match(seen, entry, timing.lag)
+        if (
+            doubt := doubt_of_text(version, entry, matched, timing.barrier_status(written.acknowledgement, seen))
+        ) is not None:
+            if doubt.verdict is Verdict.UNVERIFIED and matched.includes(base_of(version, entry)):
                 # The vendor acknowledged the write and kept what it had, which is therefore still the record.
                 versions.doubt_again(version, entry)
             return doubt
     fresh_id = write.item.id is None and written.origin is Origin.CREATED
-    if fresh_id or timing.crossing(written.mark, found.scope) is Passage.PASSED:
+    if fresh_id or timing.barrier_status(written.acknowledgement, found.scope) is BarrierStatus.PASSED:
         return None
     if seen is not None and is_new_text(version, entry, seen):
         if found.text is found.scope:
@@ -186,7 +194,7 @@ def _doubt_of_identity(
 
 
 def _judge_terms(
-    write: Write, entry: Entry, version: Version, found: ReadBack, mark: Mark, timing: Timing
+    write: Write, entry: Entry, version: Version, found: ReadBack, acknowledgement: Acknowledgement, timing: Timing
 ) -> Judgement:
     written, asked, base = write.written, write.item.asked, base_of(version, entry)
     written.resolved = resolved = found.resolved
@@ -197,7 +205,11 @@ def _judge_terms(
         ttl, vendor_ttl = (at and at - write.started for at in (version.deadline, version.vendor_deadline))
         asked = replace(asked, placement=version.placement)
         asked = replace(asked, ttl=ttl, vendor_ttl=vendor_ttl) if "ttl" in (version.inherits or ()) else asked
-    landed = mark.done_at or (mark.at if timing.crossing(mark, found.scope) is Passage.PASSED else found.scope.started)
+    landed = acknowledgement.done_at or (
+        acknowledgement.at
+        if timing.barrier_status(acknowledgement, found.scope) is BarrierStatus.PASSED
+        else found.scope.started
+    )
     age = resolved.age if written.origin is Origin.CREATED else None
     evidence = WriteEvidence(
         asked=asked,

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec import field
 
-from gateway.rules.barriers import Mark
+from gateway.rules.barriers import Acknowledgement
 from gateway.rules.scope import Placement
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import Judgement
@@ -63,7 +63,7 @@ class Version(Stored, kw_only=True):
     chunks: tuple[str, ...] = ()
     """Fingerprints of the pieces of it that the vendor showed under ids of their own."""
     stamp: float | None = None
-    mark: Mark | None = None
+    acknowledgement: Acknowledgement | None = None
     placement: Placement = field(default_factory=Placement)
     contained: bool = False
     deadline: float | None = None
@@ -103,7 +103,7 @@ class Tombstone(Stored, kw_only=True):
     copy_until: float | None = None
     job: str = ""
     """The latest forget of the record, which alone may act on it."""
-    mark: Mark | None = None
+    acknowledgement: Acknowledgement | None = None
     controls: tuple[str, ...] = ()
     """The surfaces that showed the record before it was forgotten."""
     sampled: dict[str, bool] = {}
@@ -114,7 +114,7 @@ class Tombstone(Stored, kw_only=True):
     """None while the checks run."""
     settled_at: float | None = None
     checked_at: float | None = None
-    sighted: bool = False
+    seen_again: bool = False
     """A read has shown the record again, and it is owed another delete."""
     shrunk: bool = False
 
@@ -127,11 +127,11 @@ class Entry(Stored, kw_only=True):
     id: str
     """The address that the vendor resolves."""
     kind: str
-    via: str | None = None
+    callers_address: str | None = None
     """The address that its writer uses, where the vendor puts the caller's identity in front."""
     spellings: tuple[str, ...] = ()
     """Aliases, and the other ways that its id has been written."""
-    leftovers: tuple[str, ...] = ()
+    former_aliases: tuple[str, ...] = ()
     """Chunks' ids, and aliases of forgotten versions. They lead reads here, and nothing is deleted by them."""
     credential: str | None = None
     """A keyed hash of the credential that wrote it."""
@@ -182,14 +182,14 @@ class Entry(Stored, kw_only=True):
         return None if current is None or current.condemned else current.deadline
 
     @property
-    def last_mark(self) -> Mark | None:
+    def last_acknowledgement(self) -> Acknowledgement | None:
         """The barrier of the latest mutation that is known to have been applied."""
         stone, current = self.standing, self.current
-        return (stone and stone.mark) or (current.mark if current else None)
+        return (stone and stone.acknowledgement) or (current.acknowledgement if current else None)
 
     @property
     def addresses(self) -> tuple[str, ...]:
-        return unique([self.via, self.id], self.spellings)
+        return unique([self.callers_address, self.id], self.spellings)
 
     def is_due(self, now: float) -> bool:
         return (deadline := self.deadline) is not None and deadline <= now
@@ -207,14 +207,14 @@ class Intent(Stored, kw_only=True):
     acknowledged: bool = True
 
 
-class Hold(Stored, kw_only=True):
+class Lock(Stored, kw_only=True):
     """A job's exclusive right to mutate a record. With a mode it is a fence."""
 
     job: str
     fence: Mode | None = None
 
 
-class Bar(Stored, kw_only=True):
+class ForgottenText(Stored, kw_only=True):
     """One owner's forgotten text."""
 
     key: str

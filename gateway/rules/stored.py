@@ -10,9 +10,18 @@ from msgspec import inspect
 # No field, header or dimension can have this name.
 _NEWER = "newer fields"
 _encode = msgspec.json.Encoder().encode
+# The fields whose key in the index is not their name.
+_KEYS = {
+    "acknowledgement": "mark",
+    "callers_address": "via",
+    "former_aliases": "leftovers",
+    "locked": "held",
+    "seen_again": "sighted",
+    "part_of_bulk_request": "rides_along",
+}
 
 
-class Stored(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
+class Stored(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, gc=False, rename=_KEYS):
     """Subclasses must repeat `kw_only`. Unlike a pydantic model, it neither checks nor copies its arguments."""
 
     newer: dict[str, Any] | None = msgspec.field(default=None, name=_NEWER)

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import field
 
-from gateway.rules.barriers import Mark
+from gateway.rules.barriers import Acknowledgement
 from gateway.rules.forgets import Shown
 from gateway.rules.plans import Plan, Source
 from gateway.rules.records import AtVendor, Entry, Mode
@@ -42,7 +42,7 @@ class Target(Stored, kw_only=True):
 
     # What the reads before the forget found.
     plan: Plan = Plan.FORGET
-    trouble: Reason | None = None
+    doubt: Reason | None = field(default=None, name="trouble")
     entry: Entry = field(default_factory=lambda: Entry(id="", kind=""))
     """The index's entry with what they add. It is stored once the vendor has accepted the forget."""
     placement: Placement | None = None
@@ -67,7 +67,7 @@ class Target(Stored, kw_only=True):
     earlier_mode: Mode | None = None
     doomed: tuple[str, ...] = ()
     """The addresses that are to be sent a mutation."""
-    mark: Mark | None = None
+    acknowledgement: Acknowledgement | None = None
     sent: int = 0
     unanswered: bool = False
     """One of its deletes may still land."""
@@ -93,7 +93,7 @@ class Target(Stored, kw_only=True):
 
     @property
     def is_open(self) -> bool:
-        return self.active and self.mark is not None and self.judgement.verdict is Verdict.PENDING
+        return self.active and self.acknowledgement is not None and self.judgement.verdict is Verdict.PENDING
 
     def widen(self, surfaces: Collection[str]) -> None:
         """What a narrow read has shown is no control for the wide one."""

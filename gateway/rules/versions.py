@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
-from gateway.rules.barriers import Mark, Read
-from gateway.rules.match import Fit, Match, Sighting, is_replaced
+from gateway.rules.barriers import Acknowledgement, Read
+from gateway.rules.match import Match, MatchKind, Observation, is_replaced
 from gateway.rules.records import Entry, Progress, Version, unique
 from gateway.rules.scope import Placement, keeps
 
@@ -61,23 +61,29 @@ def base_of(version: Version, entry: Entry) -> Version | None:
     return next((each for each in reversed(entry.versions[:at]) if each.applied), None)
 
 
-def mark_of(read: Read) -> Mark | None:
+def acknowledgement_of(read: Read) -> Acknowledgement | None:
     """For a version that only a read has dated: it was applied by that read's position."""
-    return None if read.position is None else Mark(type="log_position", at=read.started, position=read.position)
+    return (
+        None if read.position is None else Acknowledgement(type="log_position", at=read.started, position=read.position)
+    )
 
 
-def foreign(seen: Sighting, placement: Placement) -> Version:
+def foreign(seen: Observation, placement: Placement) -> Version:
     """Content that was written around the gateway: it is served, and has no deadline."""
     fingerprints = unique([seen.fingerprint])
     return Version(
-        since=seen.started, fingerprints=fingerprints, stamp=seen.stamp, mark=mark_of(seen), placement=placement
+        since=seen.started,
+        fingerprints=fingerprints,
+        stamp=seen.stamp,
+        acknowledgement=acknowledgement_of(seen),
+        placement=placement,
     )
 
 
 def note_landed(version: Version, by: float) -> None:
     version.lands_until = None
-    if version.mark is not None and version.mark.is_queued:
-        version.mark = replace(version.mark, done_at=by)
+    if version.acknowledgement is not None and version.acknowledgement.is_queued:
+        version.acknowledgement = replace(version.acknowledgement, done_at=by)
 
 
 def doubt_again(version: Version, entry: Entry) -> None:
@@ -85,10 +91,12 @@ def doubt_again(version: Version, entry: Entry) -> None:
     inherit(entry)
 
 
-def note_seen(version: Version, seen: Sighting | None) -> None:
+def note_seen(version: Version, seen: Observation | None) -> None:
     version.progress = Progress.SEEN
     # The same text may have been there before, so only its operation tells that a queued write has landed.
-    version.lands_until = version.lands_until if version.mark is not None and version.mark.is_queued else None
+    version.lands_until = (
+        version.lands_until if version.acknowledgement is not None and version.acknowledgement.is_queued else None
+    )
     if seen is not None and seen.fingerprint is not None:
         version.fingerprints, version.text_unknown = unique(version.fingerprints, [seen.fingerprint]), False
         version.stamp = seen.stamp
@@ -96,10 +104,10 @@ def note_seen(version: Version, seen: Sighting | None) -> None:
             version.inherits = tuple(part for part in version.inherits if part != "text")
 
 
-def note_shown(entry: Entry, found: Match, seen: Sighting, placement: Placement, *, behind: bool) -> None:
+def note_shown(entry: Entry, found: Match, seen: Observation, placement: Placement, *, behind: bool) -> None:
     """What a read by id shows during a forget is part of what is forgotten."""
     # The vendor may have had this text before a write in doubt was sent, which may then still land.
-    if found.fit is Fit.FOREIGN or (entry.current is None and not entry.gone):
+    if found.kind is MatchKind.FOREIGN or (entry.current is None and not entry.gone):
         add(entry, foreign(seen, placement))
     elif not found.versions:
         note_earlier(entry, seen.fingerprint or "", seen.started)
@@ -117,7 +125,10 @@ def note_earlier(entry: Entry, fingerprint: str, now: float) -> None:
 def note_chunks(entry: Entry, chunks: Mapping[str, str | None]) -> None:
     """The fingerprints of pieces of its text, by the ids under which the vendor shows them."""
     if (current := entry.current) is not None:
-        current.chunks, entry.leftovers = unique(current.chunks, chunks.values()), unique(entry.leftovers, chunks)
+        current.chunks, entry.former_aliases = (
+            unique(current.chunks, chunks.values()),
+            unique(entry.former_aliases, chunks),
+        )
 
 
 def condemn(entry: Entry, is_meant: Callable[[Version], bool] = lambda _: True) -> None:
@@ -148,7 +159,10 @@ def has_good_write(entry: Entry, since: float, text: str | None = None) -> bool:
     """One through the gateway that is not condemned, and that the vendor may have applied since then."""
     good = (each for each in entry.versions if each.write and not each.condemned and not is_replaced(each, entry))
     good = (each for each in good if each.text_unknown or text in (None, *each.fingerprints))
-    return any(not each.applied or max(each.since, each.mark.at if each.mark else 0) >= since for each in good)
+    return any(
+        not each.applied or max(each.since, each.acknowledgement.at if each.acknowledgement else 0) >= since
+        for each in good
+    )
 
 
 def have_same_terms(one: Version, other: Version) -> bool:
@@ -202,8 +216,8 @@ def _reduce(version: Version, kept_until: float | None) -> None:
     version.text_unknown = False
     if not version.contained:
         version.placement = Placement()
-    if version.mark is not None and version.mark.position is None:
-        version.mark = None
+    if version.acknowledgement is not None and version.acknowledgement.position is None:
+        version.acknowledgement = None
     version.kept_until = (version.kept_until or kept_until) if version.condemned and kept_until else None
 
 

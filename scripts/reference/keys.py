@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from gateway.policy.presets import PRESETS, over_preset
-from gateway.policy.shapes import Shape
+from gateway.policy.shapes import AnnotationShape
 from scripts.reference.markdown import code, summary, table
 
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
@@ -21,7 +21,7 @@ class Key(NamedTuple):
     below: list["Key"]
 
 
-def _keys_of(shape: Shape, prefix: str = "") -> Iterator[Key]:
+def _keys_of(shape: AnnotationShape, prefix: str = "") -> Iterator[Key]:
     for name, field in shape.fields:
         inner = shape.value(name)
         sections = {".": inner, "[].": inner.item(), ".NAME.": inner.value("NAME")}
@@ -49,14 +49,14 @@ def _default(key: Key) -> str:
 
 def _rows(keys: list[Key]) -> Iterator[tuple[str, str, str]]:
     for key in keys:
-        choices = Shape(key.field.annotation).choices
+        choices = AnnotationShape(key.field.annotation).choices
         meaning = summary(key.field.description, key.name) + (f" One of {code(choices)}." if choices else "")
         yield code([key.name]), _default(key), meaning
         yield from _rows(key.below)
 
 
 def keys(model: type[BaseModel]) -> Iterator[str]:
-    found, heads = list(_keys_of(Shape(model))), ("Key", "Default", "Meaning")
+    found, heads = list(_keys_of(AnnotationShape(model))), ("Key", "Default", "Meaning")
     yield from table(heads, _rows([key for key in found if not key.below]))
     for section in (key for key in found if key.below):
         yield f"\n### {section.name}\n\n{summary(section.field.description, section.name)}"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from gateway.policy.shapes import Shape
+from gateway.policy.shapes import AnnotationShape
 from gateway.vendors.profile.actions import MODELS, actions_with
 from gateway.vendors.profile.contexts import IsSelector, IsTemplate, Sees
 from gateway.vendors.profile.model import Profile
@@ -16,9 +16,9 @@ from gateway.vendors.profile.templates import RequestTemplate
 from scripts.reference.markdown import code, summary, table
 
 
-def _parts(field: FieldInfo) -> list[Shape]:
+def _parts(field: FieldInfo) -> list[AnnotationShape]:
     """The key's own shape, and that of its entries."""
-    shape = Shape(field.annotation, *field.metadata)
+    shape = AnnotationShape(field.annotation, *field.metadata)
     return [shape, shape.item(), shape.value(None)]
 
 

@@ -9,7 +9,7 @@ from aiohttp import web
 
 from gateway.index.steps import IndexUnavailable
 from gateway.rules import readback
-from gateway.rules.records import Hold
+from gateway.rules.records import Lock
 from tests.support.clients import Client
 from tests.support.processes import serving
 from tests.support.stack import QUIESCENT, SECRETS
@@ -293,5 +293,5 @@ async def test_a_step_whose_answer_from_redis_is_lost_runs_once(start, lag, lost
 
 async def test_a_hold_whose_job_is_gone_locks_nothing(start):
     stack = await start()
-    await stack.tenant.index.transact(lambda txn: txn.acquire("n", Hold(job="lost")))
+    await stack.tenant.index.transact(lambda txn: txn.acquire("n", Lock(job="lost")))
     assert (await stack.alice.write("note", id="n")).ruling == (201, "verified", None)

@@ -41,7 +41,7 @@ async def test_a_resurrection_in_search_alone_withdraws_the_verdict_once(behind,
 
     await until(forgotten_again)
     await forgotten_again()
-    assert not (await stack.tenant.index.entry("n")).tombstone.sighted
+    assert not (await stack.tenant.index.entry("n")).tombstone.seen_again
     assert len(stack.events("resurrection_detected")) == 1
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from gateway.vendors.transports.mcp import rpc
 from gateway.vendors.transports.mcp.events import EventReader
-from gateway.vendors.transports.mcp.link import Outcome
+from gateway.vendors.transports.mcp.link import CallResult
 from gateway.vendors.transports.mcp.results import text_block, to_reply, with_document
 from gateway.vendors.transports.mcp.spec import Mcp
 from gateway.vendors.transports.mcp.transport import McpTransport
@@ -52,7 +52,7 @@ def test_events_are_read_however_they_are_cut(end, size):
     ],
 )
 def test_a_result_as_a_reply(message, status, body):
-    reply = to_reply(Outcome(message), SPEC)
+    reply = to_reply(CallResult(message), SPEC)
     assert (reply.status, reply.view["body"]) == (status, body)
 
 
@@ -69,7 +69,7 @@ class Pages:
         number = params["arguments"]["n"]
         ids, total = self.pages[number - 1]
         page = {"items": ids and [{"id": each} for each in ids], "total": total, "more": number < len(self.pages)}
-        return Outcome(rpc.response(0, texts(json.dumps(page))))
+        return CallResult(rpc.response(0, texts(json.dumps(page))))
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import secrets
 
 from gateway.audit.decisions import first_id_at
 from gateway.audit.journal import Journal
-from gateway.index.journal import Kind
+from gateway.index.journal import DecisionKind
 
 
 class Past:
@@ -33,5 +33,5 @@ class Past:
                 "decision": first_id_at(self.now()) + secrets.token_hex(6), "record": record, "route": None,
                 "policy_revision": self._tenant.revision,
             }  # fmt: skip
-            self._journal.add(Kind(event, verdict or "", reason or ""), fields | dict(*more), warning=False)
+            self._journal.add(DecisionKind(event, verdict or "", reason or ""), fields | dict(*more), warning=False)
         await self._journal.flush()

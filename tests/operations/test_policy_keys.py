@@ -5,7 +5,7 @@ import asyncio
 import pytest
 import yaml
 
-from gateway.policy.shapes import Shape
+from gateway.policy.shapes import AnnotationShape
 from gateway.policy.tenant import Policy
 from gateway.vendors.profile.model import profile_path
 from tests.operations.support import stored
@@ -187,7 +187,8 @@ async def test_the_key_takes_effect(start, with_a_prose_route, case):
 
 def test_no_key_is_left_out():
     sections = {
-        key: [f"{key}.{name}" for name, _ in Shape(Policy).value(key).fields] for key, _ in Shape(Policy).fields
+        key: [f"{key}.{name}" for name, _ in AnnotationShape(Policy).value(key).fields]
+        for key, _ in AnnotationShape(Policy).fields
     }
     keys = {name for key, names in sections.items() if key not in TESTED_ELSEWHERE for name in names or [key]}
     assert keys - TESTED_ELSEWHERE == {case[0] for case in CASES}

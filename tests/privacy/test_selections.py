@@ -1,7 +1,7 @@
 import pytest
 from aiohttp import web
 
-from gateway.rules.records import Hold
+from gateway.rules.records import Lock
 from tests.guards.support import SERVICE, failing
 from tests.privacy.requests import at_the_vendor, erase, find
 from tests.support.waiting import until
@@ -69,7 +69,7 @@ async def test_a_record_that_is_changed_after_it_was_listed_is_spared(serve):
     lock = stack.tenant.index.transact
 
     # Another job's lock keeps the erasure between its list and its read.
-    await lock(lambda txn: (txn.acquire("note", Hold(job="other")), txn.put_job("other", "", txn.now + 600, "x")))
+    await lock(lambda txn: (txn.acquire("note", Lock(job="other")), txn.put_job("other", "", txn.now + 600, "x")))
     decision = (await stack.operate("POST", "erasures", json={"scope": {"user_id": "ann"}, "text": "tea"})).json
     await until(lambda: any(path.endswith("/meta") for _, path, _ in stack.sim.requests))
     await ann.update("note", content="Likes coffee")

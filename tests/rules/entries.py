@@ -1,7 +1,7 @@
 """Short ways to write entries and sightings in tables. A text stands for its own fingerprint."""
 
-from gateway.rules.barriers import Lag, Mark
-from gateway.rules.match import Sighting
+from gateway.rules.barriers import Acknowledgement, Lag
+from gateway.rules.match import Observation
 from gateway.rules.records import Entry, Progress, State, Tombstone, Version
 from gateway.rules.scope import Placement
 from gateway.rules.verdicts import VERIFIED
@@ -12,7 +12,7 @@ ALICE = Placement(labels={"user": "alice"})
 
 
 def at(position):
-    return Mark(type="log_position", at=1000, position=position)
+    return Acknowledgement(type="log_position", at=1000, position=position)
 
 
 def live(text, write=None, **fields):
@@ -38,7 +38,7 @@ def ended(*versions, state="tombstoned", **fields):
 
 
 def hit(text, **fields):
-    return Sighting(**{"key": "n", "fingerprint": text, "started": NOW} | fields)
+    return Observation(**{"key": "n", "fingerprint": text, "started": NOW} | fields)
 
 
 def by_id(text, **fields):

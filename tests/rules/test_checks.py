@@ -2,23 +2,23 @@
 
 import pytest
 
-from gateway.rules.barriers import Mark
+from gateway.rules.barriers import Acknowledgement
 from gateway.rules.checks import Check, Hit, Reading, Round, Surfaces
-from gateway.rules.match import Outcome
+from gateway.rules.match import ReadOutcome
 from gateway.rules.targets import Target
 from tests.rules.entries import LAG, NOW, by_id, condemned, ended, hit, in_doubt
 
-SYNC = Mark(type="synchronous", at=NOW - 1)
+SYNC = Acknowledgement(type="synchronous", at=NOW - 1)
 
 
 def read(*seen, outcome=None, **fields):
     hits = [Hit(each.key, each, each.fingerprint) for each in seen]
-    return Reading(Outcome(outcome or ("found" if hits else "absent")), NOW, hits=hits, **fields)
+    return Reading(ReadOutcome(outcome or ("found" if hits else "absent")), NOW, hits=hits, **fields)
 
 
 def check(own=None, search=None, alias=None, later=(), taken=(), searched=("a",), **fields):
     entry = ended(condemned("a"), *later, judgement=None)
-    known = {"controls": ("by_id", "search"), "texts": ("a",), "mark": SYNC, "sent": 1, "hidden": True}
+    known = {"controls": ("by_id", "search"), "texts": ("a",), "acknowledgement": SYNC, "sent": 1, "hidden": True}
     target = Target(id="n", key="n", kind="k", **known | fields)
     addresses = {"n": own or read(), "alias": alias or read()}
     reads = Round(now=NOW, addresses=addresses, surfaces={"search": [search or read()]}, searched=searched)
@@ -32,7 +32,7 @@ def check(own=None, search=None, alias=None, later=(), taken=(), searched=("a",)
         ({}, "verified", ()),
         ({"controls": ("by_id",)}, "unverified no_positive_control", ()),
         ({"searched": ["an older text"]}, "unverified no_positive_control", ()),
-        ({"mark": Mark(type="none", at=NOW - 1)}, "unverified no_barrier", ()),
+        ({"acknowledgement": Acknowledgement(type="none", at=NOW - 1)}, "unverified no_barrier", ()),
         ({"own": read(outcome="denied")}, "unverified check_denied", ()),
         ({"search": read(outcome="outage")}, "pending check_failed", ()),
         ({"own": read(by_id("a"))}, "violated still_present", ("n",)),

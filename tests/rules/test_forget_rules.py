@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from gateway.rules.barriers import Mark, Passage, passage
+from gateway.rules.barriers import Acknowledgement, BarrierStatus, barrier_status
 from gateway.rules.forgets import ForgetEvidence, Graph, Shown, choose_mode, judge_forget
 from gateway.rules.records import Mode
 from gateway.rules.verdicts import Refusal
@@ -79,22 +79,22 @@ def test_verified_needs_every_piece_of_evidence():
 
 
 @pytest.mark.parametrize(
-    ("mark", "started", "position", "bound", "expected"),
+    ("acknowledgement", "started", "position", "bound", "expected"),
     [
-        ({"type": "synchronous"}, 10, None, None, Passage.PASSED),
-        ({"type": "synchronous"}, 11, None, 2, Passage.NOT_YET),
-        ({"type": "log_position", "position": 5}, 10, 5, None, Passage.PASSED),
-        ({"type": "log_position", "position": 5}, 99, 4, 2, Passage.NOT_YET),
-        ({"type": "log_position", "position": 5}, 99, None, None, Passage.UNKNOWABLE),
-        ({"type": "log_position"}, 99, 5, None, Passage.UNKNOWABLE),
-        ({"type": "log_position"}, 12, 5, 2, Passage.PASSED),
-        ({"type": "poll"}, 99, None, None, Passage.NOT_YET),
-        ({"type": "poll", "done_at": 20}, 20, None, None, Passage.PASSED),
-        ({"type": "poll", "done_at": 20}, 19, None, None, Passage.NOT_YET),
-        ({"type": "none"}, 9999, None, None, Passage.UNKNOWABLE),
-        ({"type": "none"}, 11.9, None, 2, Passage.NOT_YET),
-        ({"type": "none"}, 12, None, 2, Passage.PASSED),
+        ({"type": "synchronous"}, 10, None, None, BarrierStatus.PASSED),
+        ({"type": "synchronous"}, 11, None, 2, BarrierStatus.NOT_YET),
+        ({"type": "log_position", "position": 5}, 10, 5, None, BarrierStatus.PASSED),
+        ({"type": "log_position", "position": 5}, 99, 4, 2, BarrierStatus.NOT_YET),
+        ({"type": "log_position", "position": 5}, 99, None, None, BarrierStatus.UNKNOWABLE),
+        ({"type": "log_position"}, 99, 5, None, BarrierStatus.UNKNOWABLE),
+        ({"type": "log_position"}, 12, 5, 2, BarrierStatus.PASSED),
+        ({"type": "poll"}, 99, None, None, BarrierStatus.NOT_YET),
+        ({"type": "poll", "done_at": 20}, 20, None, None, BarrierStatus.PASSED),
+        ({"type": "poll", "done_at": 20}, 19, None, None, BarrierStatus.NOT_YET),
+        ({"type": "none"}, 9999, None, None, BarrierStatus.UNKNOWABLE),
+        ({"type": "none"}, 11.9, None, 2, BarrierStatus.NOT_YET),
+        ({"type": "none"}, 12, None, 2, BarrierStatus.PASSED),
     ],
 )
-def test_barriers(mark, started, position, bound, expected):
-    assert passage(Mark(at=10, **mark), started, position, bound) is expected
+def test_barriers(acknowledgement, started, position, bound, expected):
+    assert barrier_status(Acknowledgement(at=10, **acknowledgement), started, position, bound) is expected

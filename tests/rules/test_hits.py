@@ -3,11 +3,11 @@
 import pytest
 
 from gateway.rules.match import UNKNOWN, match
-from gateway.rules.records import Bar, Intent
+from gateway.rules.records import ForgottenText, Intent
 from gateway.rules.visibility import Indexed, Reader, judge_hit
 from tests.rules.entries import ALICE, LAG, NOW, by_id, condemned, ended, hit, live, record
 
-BAR, WRITING = Bar(key="other", decision="d", until=NOW + 1), {"w": Intent(since=NOW, placement=ALICE)}
+BAR, WRITING = ForgottenText(key="other", decision="d", until=NOW + 1), {"w": Intent(since=NOW, placement=ALICE)}
 FORGOTTEN_THEN_WRITTEN = record(condemned("old"), live("a"))
 
 
@@ -16,15 +16,15 @@ FORGOTTEN_THEN_WRITTEN = record(condemned("old"), live("a"))
     [
         (hit("a"), Indexed(), {}, None),
         (hit("a", marker=True), Indexed(), {}, "forgotten"),
-        (hit("a"), Indexed(bar=BAR), {}, "forgotten_text"),
-        (hit("a"), Indexed(record(live("a")), bar=BAR, intents=WRITING), {}, None),
+        (hit("a"), Indexed(forgotten_text=BAR), {}, "forgotten_text"),
+        (hit("a"), Indexed(record(live("a")), forgotten_text=BAR, intents=WRITING), {}, None),
         (hit("a"), Indexed(intents=WRITING), {}, "being_written"),
         (hit("a"), Indexed(aliased=ended(condemned("a"))), {}, "forgotten"),
         (hit("b"), Indexed(aliased=ended(condemned("a"))), {}, None),
         (hit("a"), Indexed(record(live("a", contained=True))), {}, "contained"),
         (by_id("a", stamp=2), Indexed(ended(condemned("a", stamp=1))), {}, None),
         (by_id("a", stamp=2), Indexed(ended(condemned("a", stamp=1))), {"rejects_reanimation": True}, "forgotten"),
-        (hit(None), Indexed(FORGOTTEN_THEN_WRITTEN), {"may_see": bool, "by_leftover": True}, "forgotten"),
+        (hit(None), Indexed(FORGOTTEN_THEN_WRITTEN), {"may_see": bool, "by_former_alias": True}, "forgotten"),
         (hit(None), Indexed(FORGOTTEN_THEN_WRITTEN), {"may_see": bool}, None),
     ],
 )

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gateway.rules.barriers import Mark
+from gateway.rules.barriers import Acknowledgement
 from gateway.rules.lifecycle import FORGOTTEN, Schedule, Task, after_recheck, next_task, state_after
 from gateway.rules.records import State
 from gateway.rules.verdicts import ABSENT, Judgement, Reason, Verdict
@@ -33,9 +33,15 @@ def test_nothing_undoes_an_erasure_or_suggests_a_copy_that_is_gone(ends):
         (ended(), (1030, Task.RECHECK)),
         (ended(checked_at=1031), (1600, Task.RECHECK)),
         (ended(checked_at=1601), (10000, Task.RETIRE)),
-        (ended(checked_at=1601, sighted=True), (1601, Task.RECHECK)),
-        (ended(checked_at=1601, judgement=SURVIVED, mark=Mark(type="none", at=1600)), (2201, Task.RECHECK)),
-        (ended(checked_at=3000, judgement=SURVIVED, mark=Mark(type="none", at=1000)), (5000, Task.RECHECK)),
+        (ended(checked_at=1601, seen_again=True), (1601, Task.RECHECK)),
+        (
+            ended(checked_at=1601, judgement=SURVIVED, acknowledgement=Acknowledgement(type="none", at=1600)),
+            (2201, Task.RECHECK),
+        ),
+        (
+            ended(checked_at=3000, judgement=SURVIVED, acknowledgement=Acknowledgement(type="none", at=1000)),
+            (5000, Task.RECHECK),
+        ),
         (ended(judgement=None), (1240, Task.RECHECK)),
         (ended(at_vendor="soft", copy_until=5000), (5000, Task.PURGE)),
         (ended(at_vendor="soft", copy_until=5000, checked_at=5001), (5121, Task.PURGE)),
@@ -55,7 +61,7 @@ def test_the_next_task(entry, expected):
         ([by_id("m", marker=True)], {}, "NOTHING"),
         ([by_id("a")], {}, "FORGET_AGAIN"),
         ([by_id("x")], {}, "ADOPT"),
-        ([], {"sighted": True}, "FORGET_AGAIN"),
+        ([], {"seen_again": True}, "FORGET_AGAIN"),
         ([], {"judgement": None}, "FORGET_AGAIN"),
     ],
 )

@@ -2,31 +2,35 @@
 
 import pytest
 
-from gateway.rules.barriers import Mark
-from gateway.rules.batches import Result, Sent, attribute, distinct
+from gateway.rules.barriers import Acknowledgement
+from gateway.rules.batches import Result, SentItem, attribute, distinct
 from gateway.rules.match import match, may_destroy
-from gateway.rules.records import Bar, Intent, Progress
+from gateway.rules.records import ForgottenText, Intent, Progress
 from gateway.rules.scope import may_see
 from gateway.rules.visibility import (
+    index_update_for,
     is_being_written,
     is_copy,
-    joined_bar,
-    lesson_of,
+    joined_forgotten_text,
     may_be_newer,
+    why_former_alias_is_hidden,
     why_hidden,
-    why_leftover_is_hidden,
 )
 from tests.rules.entries import ALICE, LAG, NOW, at, by_id, condemned, ended, hit, in_doubt, live, record
 
-NO_BARRIER = Mark(type="none", at=NOW - 5)
+NO_BARRIER = Acknowledgement(type="none", at=NOW - 5)
 MATCHES = {
     "its text": (hit("a"), record(live("a")), "EXACTLY a"),
     "other text in a search may be old": (hit("x"), record(live("a")), "UNKNOWN"),
     "other text by id is new": (by_id("x"), record(live("a")), "FOREIGN"),
-    "unless the replica is behind": (by_id("x", position=4), record(live("a", mark=at(5))), "UNKNOWN"),
-    "or may be": (by_id("x"), record(live("a", mark=NO_BARRIER)), "UNKNOWN"),
-    "which does not last": (by_id("x", started=NOW + 200), record(live("a", mark=NO_BARRIER)), "FOREIGN"),
-    "a read before a write is not that write": (hit("a", position=4), record(live("a", mark=at(5))), "UNKNOWN"),
+    "unless the replica is behind": (by_id("x", position=4), record(live("a", acknowledgement=at(5))), "UNKNOWN"),
+    "or may be": (by_id("x"), record(live("a", acknowledgement=NO_BARRIER)), "UNKNOWN"),
+    "which does not last": (by_id("x", started=NOW + 200), record(live("a", acknowledgement=NO_BARRIER)), "FOREIGN"),
+    "a read before a write is not that write": (
+        hit("a", position=4),
+        record(live("a", acknowledgement=at(5))),
+        "UNKNOWN",
+    ),
     "a replaced text in a search": (hit("a"), record(live("a"), live("b")), "EXACTLY a"),
     "by id it was written again": (by_id("a"), record(live("a"), live("b")), "FOREIGN"),
     "or the overwrite was dropped": (
@@ -37,10 +41,18 @@ MATCHES = {
     "forgotten text by id has come back": (by_id("a"), ended(condemned("a")), "EXACTLY a"),
     "until it is no longer kept": (by_id("a"), record(condemned("a", kept_until=NOW), live("b")), "FOREIGN"),
     "the same text saved again": (hit("a"), record(condemned("a", "w1"), live("a", "w2")), "EXACTLY w2"),
-    "from before that": (hit("a", position=4), record(condemned("a", "w1"), live("a", "w2", mark=at(5))), "EXACTLY w1"),
+    "from before that": (
+        hit("a", position=4),
+        record(condemned("a", "w1"), live("a", "w2", acknowledgement=at(5))),
+        "EXACTLY w1",
+    ),
     "a write in doubt with the same text": (by_id("a"), record(live("a", "w1"), in_doubt("a", "w2")), "ONE_OF w1 w2"),
-    "no text, past the barrier": (hit(None, position=5), record(condemned("a"), live("b", mark=at(5))), "EXACTLY b"),
-    "no text, and no barrier": (hit(None), record(condemned("a"), live("b", mark=NO_BARRIER)), "ONE_OF a b"),
+    "no text, past the barrier": (
+        hit(None, position=5),
+        record(condemned("a"), live("b", acknowledgement=at(5))),
+        "EXACTLY b",
+    ),
+    "no text, and no barrier": (hit(None), record(condemned("a"), live("b", acknowledgement=NO_BARRIER)), "ONE_OF a b"),
     "the same stamp": (hit("a", stamp=1), ended(condemned("a", stamp=1)), "EXACTLY a"),
     "a later stamp outranks text": (hit("a", stamp=2), ended(condemned("a", stamp=1)), "FOREIGN"),
     "also that of a replaced version": (hit("a", stamp=3), ended(condemned("a"), condemned("b", stamp=2)), "FOREIGN"),
@@ -64,7 +76,7 @@ MATCHES = {
 @pytest.mark.parametrize(("seen", "entry", "expected"), MATCHES.values(), ids=MATCHES)
 def test_match(seen, entry, expected):
     found = match(seen, entry, LAG)
-    assert " ".join([found.fit.name, *(version.write for version in found.versions)]) == expected
+    assert " ".join([found.kind.name, *(version.write for version in found.versions)]) == expected
 
 
 @pytest.mark.parametrize(
@@ -98,7 +110,7 @@ def reader(user):
         (hit("a"), record(live("a", contained=True)), "bob", "contained"),
         (hit("a"), record(live("a", contained=True)), "alice", None),
         (hit("a"), record(live("a"), live("b")), "bob", "contained"),
-        (hit(None, position=4), record(live("a", mark=at(5))), "bob", "contained"),
+        (hit(None, position=4), record(live("a", acknowledgement=at(5))), "bob", "contained"),
         (hit("a"), record(live("a", "w1"), in_doubt("a", "w2")), "bob", "contained"),
         (hit("a"), record(live("a", "w1"), in_doubt("a", "w2", deadline=1)), "alice", None),
         (hit("b"), record(live("a"), in_doubt("b", deadline=1)), "alice", "expired"),
@@ -111,7 +123,7 @@ def reader(user):
         (hit(None), ended(condemned("a")), "alice", "forgotten"),
         (hit("x"), ended(condemned("a")), "alice", "forgotten"),
         (by_id("x"), ended(condemned("a")), "alice", None),
-        (by_id("x", position=4), ended(condemned("a"), mark=at(5)), "alice", "forgotten"),
+        (by_id("x", position=4), ended(condemned("a"), acknowledgement=at(5)), "alice", "forgotten"),
         (by_id("x"), ended(shrunk=True), "alice", None),
         (hit("a"), record(condemned("a"), live("b")), "alice", "forgotten"),
         (hit("x"), record(condemned("a"), live("b")), "alice", "forgotten"),
@@ -129,12 +141,12 @@ def test_what_a_reader_gets(seen, entry, user, expected):
     ("seen", "asks"), [(hit("x"), True), (hit("a"), False), (by_id("x", position=1), False), (hit(None), False)]
 )
 def test_a_read_by_id_is_made_only_where_it_could_show_a_newer_record(seen, asks):
-    entry = ended(condemned("a"), mark=at(2))
+    entry = ended(condemned("a"), acknowledgement=at(2))
     assert may_be_newer(seen, entry, match(seen, entry, LAG)) is asks
 
 
 @pytest.mark.parametrize(
-    ("seen", "entry", "served", "lesson"),
+    ("seen", "entry", "served", "update"),
     [
         (by_id("x"), ended(condemned("a")), True, "FOREIGN"),
         (by_id("x"), ended(condemned("a"), judgement=None), True, None),
@@ -143,12 +155,12 @@ def test_a_read_by_id_is_made_only_where_it_could_show_a_newer_record(seen, asks
         (by_id("x"), record(live("a")), True, None),
         (hit("a"), record(live("a", deadline=NOW + 9, slides_by=60)), True, "RENEWAL"),
         (hit("a"), ended(condemned("a"), settled_at=1000), False, "RESURRECTION"),
-        (hit("a", position=4), ended(condemned("a"), settled_at=1000, mark=at(5)), False, None),
+        (hit("a", position=4), ended(condemned("a"), settled_at=1000, acknowledgement=at(5)), False, None),
     ],
 )
-def test_what_a_read_teaches(seen, entry, served, lesson):
-    found = lesson_of(seen, entry, match(seen, entry, LAG), NOW, served=served)
-    assert (found and found.name) == lesson
+def test_what_a_read_teaches(seen, entry, served, update):
+    found = index_update_for(seen, entry, match(seen, entry, LAG), NOW, served=served)
+    assert (found and found.name) == update
 
 
 @pytest.mark.parametrize(
@@ -162,7 +174,7 @@ def test_what_a_read_teaches(seen, entry, served, lesson):
     ],
 )
 def test_a_hit_under_an_alias_or_a_chunks_id(text, entry, expected):
-    assert why_leftover_is_hidden(hit(text), entry, NOW) == expected
+    assert why_former_alias_is_hidden(hit(text), entry, NOW) == expected
 
 
 @pytest.mark.parametrize(
@@ -172,7 +184,7 @@ def test_an_unnamed_write_contains_its_text(user, deadline, hidden):
     assert is_being_written([Intent(since=0, placement=ALICE, deadline=deadline)], reader(user), NOW) is hidden
 
 
-BAR = Bar(key="n", decision="d", until=9000, at=1000, scopes=("hers",), bystanders=("beside",))
+BAR = ForgottenText(key="n", decision="d", until=9000, at=1000, scopes=("hers",), bystanders=("beside",))
 
 
 @pytest.mark.parametrize(
@@ -190,12 +202,12 @@ def test_equal_text_is_not_identity(key, scope, created, copy):
 
 
 def test_a_second_forget_of_a_text_frees_no_copy_that_the_first_has_hidden():
-    second = Bar(key="m", decision="e", until=9500, at=1500, scopes=("hers",), bystanders=("copy",))
-    joined = joined_bar(BAR, second)
+    second = ForgottenText(key="m", decision="e", until=9500, at=1500, scopes=("hers",), bystanders=("copy",))
+    joined = joined_forgotten_text(BAR, second)
     assert is_copy(joined, "copy", "hers", 1200) and joined.until == 9500
 
 
-NOTE, DUPLICATE, LASTING = Sent(None, "a", "brief"), Sent(None, "b", "lasting"), Sent(None, "c", "lasting")
+NOTE, DUPLICATE, LASTING = SentItem(None, "a", "brief"), SentItem(None, "b", "lasting"), SentItem(None, "c", "lasting")
 
 
 @pytest.mark.parametrize(
@@ -205,7 +217,7 @@ NOTE, DUPLICATE, LASTING = Sent(None, "a", "brief"), Sent(None, "b", "lasting"),
         ([NOTE, DUPLICATE, LASTING], [Result("1", None), Result("2", None)], True, [[0, 1], [0, 1]]),
         ([NOTE, LASTING], [Result("1", None), Result("2", None)], True, [[0], [1]]),
         ([NOTE, LASTING], [Result("1", None), Result("2", None)], False, [[0, 1], [0, 1]]),
-        ([Sent("2", "a", 1), Sent("1", "a", 2)], [Result("1", "a"), Result("2", "a")], True, [[1], [0]]),
+        ([SentItem("2", "a", 1), SentItem("1", "a", 2)], [Result("1", "a"), Result("2", "a")], True, [[1], [0]]),
         ([DUPLICATE, LASTING], [Result("1", "extracted")], False, [[0]]),
     ],
 )

@@ -3,30 +3,38 @@
 import pytest
 
 from gateway.rules import outcomes
-from gateway.rules.barriers import Mark
+from gateway.rules.barriers import Acknowledgement
 from gateway.rules.checks import Reading
-from gateway.rules.entering import corrected_origin, enter
 from gateway.rules.items import Item, Update, Write, Written
-from gateway.rules.match import Outcome
+from gateway.rules.match import ReadOutcome
 from gateway.rules.readback import ReadBack, Timing, judge_readback
 from gateway.rules.records import State
 from gateway.rules.scope import Placement
 from gateway.rules.writes import Asked, Origin, Resolved
+from gateway.rules.written_versions import corrected_origin, enter
 from tests.rules.entries import ALICE, LAG, NOW, at, by_id, condemned, ended, in_doubt, live, record
 
-SYNC, NO_BARRIER = Mark(type="synchronous", at=NOW - 1), Mark(type="none", at=NOW - 1)
+SYNC, NO_BARRIER = Acknowledgement(type="synchronous", at=NOW - 1), Acknowledgement(type="none", at=NOW - 1)
 EVERYONE = Placement()
 
 
-def write(origin="replaced", mark=SYNC, ttl=None, update=None, key="n", **fields):
+def write(origin="replaced", acknowledgement=SYNC, ttl=None, update=None, key="n", **fields):
     item = Item(asked=Asked(placement=ALICE, ttl=ttl), id=key, key=key, content="new", update=update)
-    written = Written(item=0, id="n", key="n", origin=Origin(origin), fingerprints=("new",), mark=mark)
-    known = {"started": NOW - 2, "since": NOW - 2, "mark": mark, "acknowledged": mark is not None, "held": True}
+    written = Written(
+        item=0, id="n", key="n", origin=Origin(origin), fingerprints=("new",), acknowledgement=acknowledgement
+    )
+    known = {
+        "started": NOW - 2,
+        "since": NOW - 2,
+        "acknowledgement": acknowledgement,
+        "acknowledged": acknowledgement is not None,
+        "locked": True,
+    }
     return Write(item=item, written=written, name="this", **known | fields)
 
 
 def shown(text="new", placement=ALICE, outcome="found", position=None, key="n"):
-    read, found = Reading(Outcome(outcome), NOW, position), outcome == "found"
+    read, found = Reading(ReadOutcome(outcome), NOW, position), outcome == "found"
     seen = by_id(text, position=position, key=key) if found else None
     resolved = Resolved(placement=placement) if found else None
     return ReadBack(scope=read, text=read, seen=seen, in_order=True, resolved=resolved)
@@ -50,12 +58,12 @@ def judged(attempt, entry, found):
         (write(), [live("old")], shown("old"), "unverified other_content"),
         (write(), [in_doubt("late")], shown("late"), "unverified superseded"),
         (write(), [in_doubt("new", "lost", deadline=NOW + 500)], shown(), "unverified superseded"),
-        (write(mark=at(7)), [], shown(position=6), "pending barrier_not_passed"),
-        (write(mark=at(7)), [], shown(position=7), "verified"),
-        (write(mark=NO_BARRIER), [live("old")], shown(), "verified"),
-        (write(mark=NO_BARRIER), [live("old")], shown("old"), "pending write_not_found"),
-        (write(mark=NO_BARRIER), [live("new")], shown(), "unverified no_barrier"),
-        (write(mark=None), [], shown(), "pending outcome_unknown"),
+        (write(acknowledgement=at(7)), [], shown(position=6), "pending barrier_not_passed"),
+        (write(acknowledgement=at(7)), [], shown(position=7), "verified"),
+        (write(acknowledgement=NO_BARRIER), [live("old")], shown(), "verified"),
+        (write(acknowledgement=NO_BARRIER), [live("old")], shown("old"), "pending write_not_found"),
+        (write(acknowledgement=NO_BARRIER), [live("new")], shown(), "unverified no_barrier"),
+        (write(acknowledgement=None), [], shown(), "pending outcome_unknown"),
         (write(ambiguous=True), [], shown(), "unverified outcome_unknown"),
         (write(failed=True), [], shown(), "unverified operation_failed"),
         (write("updated", update=Update()), [], shown(), "unverified no_positive_control"),
@@ -104,4 +112,4 @@ def test_the_index_corrects_what_the_vendor_claims(claimed, entry, origin):
 @pytest.mark.parametrize(("forgotten_at", "condemned_too"), [(NOW - 1, True), (NOW - 3, False)])
 def test_a_forget_that_overtook_the_reply_takes_the_write(forgotten_at, condemned_too):
     entry = ended(condemned("new", ""), at=forgotten_at)
-    assert enter(write("created", key=None, held=False), entry, NOW, 60).condemned is condemned_too
+    assert enter(write("created", key=None, locked=False), entry, NOW, 60).condemned is condemned_too

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gateway.rules import entering, readback, versions
-from gateway.rules.barriers import Mark, Passage
+from gateway.rules import readback, versions, written_versions
+from gateway.rules.barriers import Acknowledgement, BarrierStatus
 from gateway.rules.forgets import Hits, judge_repeat, judge_sweep, read_as
-from gateway.rules.match import Outcome, match
+from gateway.rules.match import ReadOutcome, match
 from gateway.rules.plans import FirstRead, Source, Subject, has_moved_on, kinship, own_pieces, plan_asked, plan_late
 from gateway.rules.records import Edge, Mode, Progress, Version
 from gateway.rules.scope import Placement
@@ -50,7 +50,7 @@ def test_an_expiry_takes_all_but_a_write_in_doubt_that_has_its_own_lifetime():
 def test_a_merge_has_a_deadline_if_all_that_it_took_in_had_one(older, asked, merged):
     entry = record(live("a", deadline=older))
     versions.add(entry, merge := update("ab", progress=Progress.SEEN))
-    entering.merge(merge, entry, asked)
+    written_versions.merge(merge, entry, asked)
     versions.inherit(entry)
     assert entry.deadline == merged
 
@@ -59,14 +59,14 @@ def test_a_merge_has_a_deadline_if_all_that_it_took_in_had_one(older, asked, mer
     ("seen", "others", "landed"),
     [
         (by_id("late"), [], True),
-        (by_id("late", position=5), [live("b", mark=at(5))], True),
+        (by_id("late", position=5), [live("b", acknowledgement=at(5))], True),
         (
             by_id("late", position=4),
-            [live("b", since=1200, mark=Mark(type="log_position", at=1200, position=5))],
+            [live("b", since=1200, acknowledgement=Acknowledgement(type="log_position", at=1200, position=5))],
             False,
         ),
-        (by_id("late"), [live("b", since=1200, mark=Mark(type="none", at=1200))], False),
-        (by_id("late"), [live("b", since=900, mark=Mark(type="none", at=900))], True),
+        (by_id("late"), [live("b", since=1200, acknowledgement=Acknowledgement(type="none", at=1200))], False),
+        (by_id("late"), [live("b", since=900, acknowledgement=Acknowledgement(type="none", at=900))], True),
         (by_id("late"), [live("late", "retry")], False),
         (by_id("other"), [], False),
     ],
@@ -93,11 +93,11 @@ def test_the_set_stays_small_and_keeps_the_current_version(steps):
 
 
 def found(seen, **fields):
-    return FirstRead(Outcome.FOUND, seen, **{"behind": False, "now": NOW} | fields)
+    return FirstRead(ReadOutcome.FOUND, seen, **{"behind": False, "now": NOW} | fields)
 
 
 def missed(**fields):
-    return FirstRead(Outcome.ABSENT, None, **{"behind": False, "now": NOW} | fields)
+    return FirstRead(ReadOutcome.ABSENT, None, **{"behind": False, "now": NOW} | fields)
 
 
 MARKER = by_id("m", marker=True)
@@ -115,19 +115,19 @@ MARKER = by_id("m", marker=True)
         ("named", None, ended(condemned("a")), found(MARKER), "repeat"),
         ("named", None, ended(condemned("a")), found(MARKER, may_lag=True), "forget"),
         ("named", None, ended(condemned("a")), missed(may_lag=True), "forget"),
-        ("named", None, ended(condemned("a"), sighted=True), missed(), "forget"),
+        ("named", None, ended(condemned("a"), seen_again=True), missed(), "forget"),
         ("named", None, ended(condemned("a"), judgement=SURVIVED), missed(), "forget"),
         ("named", None, ended(condemned("a"), in_doubt("b")), found(MARKER), "forget"),
         ("named", None, ended(condemned("a")), found(by_id("a")), "forget"),
         ("named", None, ended(condemned("a"), state="expired"), missed(), "pass_on"),
         ("named", Mode.ERASE, ended(condemned("a")), missed(), "forget"),
         ("named", Mode.DELETE, ended(condemned("a")), found(MARKER), "forget"),
-        ("named", None, record(), FirstRead(Outcome.DENIED, None, False, NOW), "unreachable"),
+        ("named", None, record(), FirstRead(ReadOutcome.DENIED, None, False, NOW), "unreachable"),
         ("selected", None, record(), found(by_id("a"), in_bounds=False), "skip"),
         ("selected", None, record(), found(by_id("a"), in_bounds=None), "unreachable"),
-        ("selected", None, record(), FirstRead(Outcome.DENIED, None, False, NOW), "unreachable"),
-        ("unlisted", None, record(), FirstRead(Outcome.DENIED, None, False, NOW), "skip"),
-        ("unlisted", None, record(), FirstRead(Outcome.OUTAGE, None, False, NOW), "unreachable"),
+        ("selected", None, record(), FirstRead(ReadOutcome.DENIED, None, False, NOW), "unreachable"),
+        ("unlisted", None, record(), FirstRead(ReadOutcome.DENIED, None, False, NOW), "skip"),
+        ("unlisted", None, record(), FirstRead(ReadOutcome.OUTAGE, None, False, NOW), "unreachable"),
         ("selected", None, record(), found(None), "skip"),
         ("indexed", None, record(live("a")), found(by_id("x")), "skip"),
     ],
@@ -237,7 +237,7 @@ def test_chunks_that_another_record_accounts_for_are_not_this_ones(pieces, recor
 
 
 @pytest.mark.parametrize(
-    ("outcome", "crossing", "hits", "last", "shown"),
+    ("outcome", "status", "hits", "last", "shown"),
     [
         ("absent", "PASSED", Hits(), False, "gone"),
         ("absent", "NOT_YET", Hits(), True, "too_early"),
@@ -252,8 +252,8 @@ def test_chunks_that_another_record_accounts_for_are_not_this_ones(pieces, recor
         ("found", "PASSED", Hits(others=1), False, "other_content"),
     ],
 )
-def test_what_a_checking_read_shows(outcome, crossing, hits, last, shown):
-    assert read_as(Outcome(outcome), Passage[crossing], hits, last=last) == shown
+def test_what_a_checking_read_shows(outcome, status, hits, last, shown):
+    assert read_as(ReadOutcome(outcome), BarrierStatus[status], hits, last=last) == shown
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
 """An operator's holds, releases and exports. What each learns is kept in `op.outcome` for the checker."""
 
 from gateway.operations.privacy import access, holds
-from gateway.operations.privacy.criteria import Asked
+from gateway.operations.privacy.criteria import SelectionRequest
 
 
 async def hold(world, tenant, operator, op):
-    op.outcome = await holds.add_hold(tenant, operator, Asked(**world.shape.selection(op)), f"#{op.n}")
+    op.outcome = await holds.add_hold(tenant, operator, SelectionRequest(**world.shape.selection(op)), f"#{op.n}")
 
 
 async def release(world, tenant, operator, op):
@@ -18,7 +18,7 @@ async def release(world, tenant, operator, op):
 
 
 async def find(world, tenant, operator, op):
-    op.outcome = await access.find(tenant, operator, Asked(**world.shape.selection(op)))
+    op.outcome = await access.find(tenant, operator, SelectionRequest(**world.shape.selection(op)))
 
 
 COMMANDS = {"hold": hold, "release": release, "find": find}

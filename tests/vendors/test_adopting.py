@@ -61,7 +61,7 @@ async def test_a_drain_reports_and_leaves_forgotten_text_under_a_new_id(vendor, 
     erasure = (await stack.operate("POST", "erasures", json={"record": old.id})).json["decision"]
     await until(lambda: stack.events(decision=erasure, record=None, cause="operator"), 60)
     copy = await bench.write(Sample(kind, old.labels, old.level, old.token, old.text))
-    await bench.watch(copy, kind.listing, copy.mark, present=True)
+    await bench.watch(copy, kind.listing, copy.acknowledgement, present=True)
     findings = await drain(stack)
     assert [each for each in findings if each.get("id") != old.id] == [
         {"list": "left", "id": copy.id, "reason": "copy_remains"}

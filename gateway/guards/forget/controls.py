@@ -1,6 +1,6 @@
 """The reads before a forget, with the caller's credential, on every surface that will be checked after it."""
 
-from gateway.guards.evidence import sighting
+from gateway.guards.evidence import observation_of
 from gateway.guards.forget.first_read import ById
 from gateway.guards.forget.job import Cause, ForgetJob, copy_place
 from gateway.guards.forget.surfaces import Scan, Scans, chunks_in, hits_with_its_text, own_hits, surfaces_of, texts_for
@@ -8,7 +8,7 @@ from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.guards.timing import wait_for_barrier
 from gateway.rules import versions
-from gateway.rules.match import Sighting, match, may_destroy
+from gateway.rules.match import Observation, match, may_destroy
 from gateway.rules.plans import (
     Kinship,
     Plan,
@@ -22,7 +22,7 @@ from gateway.rules.scope import keeps
 from gateway.rules.targets import Copy, Target
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import Reason
-from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.reading.bodies import parse_reply
 from gateway.vendors.reading.records import Record
 
@@ -46,7 +46,7 @@ async def read_the_rest(
     """The other spellings and the other surfaces, side by side."""
     kind, caller = tenant.profile.kind(target.kind), job.caller_for(target)
     names = [name for name in target.entry.spellings if name != target.id]
-    if target.entry.via is None and target.id != target.entry.id:
+    if target.entry.callers_address is None and target.id != target.entry.id:
         names.insert(0, target.entry.id)
     surfaces, since = [] if job.is_late and target.missed else surfaces_of(kind, target), 0.0
     surfaces = [name for name in surfaces if name not in target.controls]
@@ -77,8 +77,8 @@ async def read_the_rest(
         await wait_for_barrier(pause)
 
 
-def _is_early(tenant: Tenant, target: Target, read: Observation) -> bool:
-    return read.outcome is Outcome.OUTAGE or is_behind(read, None, target.entry, tenant.lag)
+def _is_early(tenant: Tenant, target: Target, read: ReadResult) -> bool:
+    return read.outcome is ReadOutcome.OUTAGE or is_behind(read, None, target.entry, tenant.lag)
 
 
 def _subject(tenant: Tenant, target: Target, first: ById) -> Subject:
@@ -94,11 +94,11 @@ def _subject(tenant: Tenant, target: Target, first: ById) -> Subject:
     return Subject(target.key, entry, text, {*map(tenant.profile.key_of, names)})
 
 
-def _note_spelling(tenant: Tenant, job: ForgetJob, target: Target, first: ById, name: str, read: Observation) -> None:
+def _note_spelling(tenant: Tenant, job: ForgetJob, target: Target, first: ById, name: str, read: ReadResult) -> None:
     """Drops a name that gives another record: forgetting it would destroy that one."""
     if (record := read.record) is None:
         return
-    entry, seen = target.entry, sighting(tenant, record, read)
+    entry, seen = target.entry, observation_of(tenant, record, read)
     relation = kinship(_subject(tenant, target, first), record.id, seen)
     if relation is not Kinship.SAME:
         entry.spellings = tuple(each for each in entry.spellings if each != name)
@@ -108,13 +108,13 @@ def _note_spelling(tenant: Tenant, job: ForgetJob, target: Target, first: ById, 
         target.doomed = (*target.doomed, name)
 
 
-def _take_as_shown(tenant: Tenant, job: ForgetJob, target: Target, record: Record, seen: Sighting) -> bool:
+def _take_as_shown(tenant: Tenant, job: ForgetJob, target: Target, record: Record, seen: Observation) -> bool:
     """For a read other than the first. Late work learns nothing: it takes only what is condemned already."""
     entry, own = target.entry, tenant.vendor.records.labels_of(record)
     if job.is_late or target.source is Source.INDEXED:
         known = may_destroy(seen, entry, tenant.lag) if job.is_late else bool(match(seen, entry, tenant.lag).versions)
         if not (known or seen.marker):
-            target.trouble = Reason.OTHER_CONTENT if job.is_late and target.doomed else target.trouble
+            target.doubt = Reason.OTHER_CONTENT if job.is_late and target.doomed else target.doubt
             return False
     elif target.missed and own is not None and not keeps(job.terms.within, own):
         return False
@@ -130,7 +130,7 @@ async def _note_surface(
 ) -> None:
     entry, subject = target.entry, _subject(tenant, target, first)
     for hit in own_hits(scan, target, entry):
-        seen = sighting(tenant, hit, scan.read)
+        seen = observation_of(tenant, hit, scan.read)
         if kinship(subject, hit.id, seen) is Kinship.SAME and _take_as_shown(tenant, job, target, hit, seen):
             target.controls = unique(target.controls, [name])
             entry.spellings = unique(entry.spellings, [hit.id] if hit.id != entry.id else ())

@@ -52,7 +52,7 @@ async def _hold_and_read(run: Run[ForgetJob], scans: Scans) -> dict[str, ById]:
             target.key = locate(txn, tenant, target.key, job.caller) if target.source is Source.NAMED else target.key
         job.targets = list({target.key: target for target in job.targets}.values())
         for target in job.targets:
-            job.hold(txn, target.key)
+            job.lock(txn, target.key)
             target.entry = txn.entry(target.key) or Entry(id=target.id, kind=target.kind)
             expiry, written_by = job.terms.cause is Cause.EXPIRY, job.terms.written_by
             if awaits_a_later_write(target.entry, txn.now, written_by):
@@ -78,7 +78,10 @@ def _follow_the_vendor(tenant: Tenant, job: ForgetJob, reads: dict[str, ById]) -
         if read.record is not None and not reads[target.key].behind:
             key = read.record.key
         elif (
-            read.record is None and entry.via is None and not entry.gone and reflects(read, entry.last_mark, tenant.lag)
+            read.record is None
+            and entry.callers_address is None
+            and not entry.gone
+            and reflects(read, entry.last_acknowledgement, tenant.lag)
         ):
             # The record has lost that alias.
             key = tenant.profile.key_of(target.id) if entry.current and not read.unanswered else target.key
@@ -122,7 +125,7 @@ def _fence(txn: Transaction, tenant: Tenant, job: ForgetJob) -> None:
         if target.active:
             target.mode = Mode.TOMBSTONE if job.is_late else _mode(txn, tenant, job, target)
             _choose_the_mutation(txn, tenant, job, target)
-            job.hold(txn, target.key, target.mode)
+            job.lock(txn, target.key, target.mode)
     if job.original is not None and any(target.at_vendor == "deleted" for target in job.targets if target.active):
         # Only the caller's own request may delete, and it names them all.
         for target in job.targets:
@@ -147,9 +150,9 @@ def _choose_the_mutation(txn: Transaction, tenant: Tenant, job: ForgetJob, targe
         doomed, ended = target.doomed, stone.at if stone else txn.now
         target.doomed = tuple(name for name in doomed if not is_taken(txn, tenant, name, target.key, ended))
         if doomed and not target.doomed and not target.missed:
-            target.plan, target.trouble = Plan.UNREACHABLE, Reason.OUTCOME_UNKNOWN
+            target.plan, target.doubt = Plan.UNREACHABLE, Reason.OUTCOME_UNKNOWN
     else:
-        rewrite = tenant.policy.forgets.at_vendor == "rewrite" and not job.rides_along
+        rewrite = tenant.policy.forgets.at_vendor == "rewrite" and not job.part_of_bulk_request
         target.doomed = (target.id,)
     # A replica may lack a record that the primary has, and that others refer to.
     may_exist = not target.missed or tenant.may_lag(target.kind)

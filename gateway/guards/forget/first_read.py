@@ -3,16 +3,16 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gateway.guards.evidence import has_run, placement_in, sighting, without_prefix
+from gateway.guards.evidence import has_run, observation_of, placement_in, without_prefix
 from gateway.guards.forget.job import Cause, ForgetJob
 from gateway.guards.tasks import pauses, together
 from gateway.guards.tenant import Tenant
 from gateway.guards.timing import wait_for_barrier
 from gateway.rules import versions
 from gateway.rules.forgets import BY_ID
-from gateway.rules.match import Fit, Sighting, match
+from gateway.rules.match import MatchKind, Observation, match
 from gateway.rules.plans import (
-    TROUBLES,
+    DOUBTS,
     FirstRead,
     Plan,
     Source,
@@ -26,14 +26,14 @@ from gateway.rules.scope import is_owned, keeps
 from gateway.rules.targets import Copy, Target
 from gateway.rules.verdicts import Reason
 from gateway.rules.writes import Resolved
-from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.reading.bodies import encode
 from gateway.vendors.reading.records import Record
 
 
 class ById(Struct):
-    read: Observation
-    seen: Sighting | None
+    read: ReadResult
+    seen: Observation | None
     """None unless it shows this very record."""
     behind: bool
     resolved: Resolved | None
@@ -47,18 +47,20 @@ async def read_by_id(tenant: Tenant, job: ForgetJob, target: Target, until: floa
     while True:
         for version in await finished_writes(tenant, job, target):
             versions.note_landed(version, tenant.now())
-        if (stone := target.entry.standing) is not None and stone.mark is not None:
-            await has_run(tenant, tenant.profile.kind(target.kind).forget_barrier, stone.mark, job.caller_for(target))
+        if (stone := target.entry.standing) is not None and stone.acknowledgement is not None:
+            await has_run(
+                tenant, tenant.profile.kind(target.kind).forget_barrier, stone.acknowledgement, job.caller_for(target)
+            )
         found, pause = await _read_once(tenant, job, target), next(waits)
-        if found.seen is None and target.source is not Source.NAMED and target.id == target.entry.via:
+        if found.seen is None and target.source is not Source.NAMED and target.id == target.entry.callers_address:
             # A service credential may reach it only by the address that the vendor resolves.
-            via, target.id = target.id, target.entry.id
+            callers_address, target.id = target.id, target.entry.id
             other = await _read_once(tenant, job, target)
-            found, target.id = (other, target.id) if other.seen else (found, via)
+            found, target.id = (other, target.id) if other.seen else (found, callers_address)
         # Two reads may come from two replicas.
         unplaced = found.seen is not None and found.resolved is None and not job.is_late
         half_seen = unplaced and pause < (1 if job.terms.within else 0.05)
-        down = found.read.outcome is Outcome.OUTAGE and job.original is None
+        down = found.read.outcome is ReadOutcome.OUTAGE and job.original is None
         deadline = back_by if down else until
         if not (down or half_seen or found.behind) or tenant.now() >= deadline:
             return found
@@ -69,9 +71,13 @@ async def finished_writes(tenant: Tenant, job: ForgetJob, target: Target) -> lis
     """The queued writes of the record whose operations have ended. Their own jobs wait for this one."""
     barrier, finished = tenant.profile.kind(target.kind).write_barrier, []
     for version in target.entry.versions:
-        if version.lands_until is not None and version.mark is not None and version.mark.is_queued:
-            mark = replace(version.mark)
-            finished += [version] if await has_run(tenant, barrier, mark, job.caller_for(target)) else []
+        if (
+            version.lands_until is not None
+            and version.acknowledgement is not None
+            and version.acknowledgement.is_queued
+        ):
+            acknowledgement = replace(version.acknowledgement)
+            finished += [version] if await has_run(tenant, barrier, acknowledgement, job.caller_for(target)) else []
     return finished
 
 
@@ -84,19 +90,19 @@ async def _read_once(tenant: Tenant, job: ForgetJob, target: Target) -> ById:
         read, resolving = await together([vendor.get(kind, target.id, caller), vendor.resolve(kind, target.id, caller)])
         resolved = resolving.resolved
     record = read.record if read.record and read.record.key == target.key else None
-    seen = sighting(tenant, record, read, by_id=True) if record else None
+    seen = observation_of(tenant, record, read, by_id=True) if record else None
     return ById(read, seen, not read.unanswered and is_behind(read, seen, target.entry, tenant.lag), resolved)
 
 
 def make_plan(tenant: Tenant, job: ForgetJob, target: Target, found: ById) -> None:
     """Leaves the plan in the target, and in its entry what the read has added."""
     entry, read, record = target.entry, found.read, found.read.record if found.seen else None
-    target.trouble, target.missed = TROUBLES.get(read.outcome), found.seen is None and read.outcome not in TROUBLES
+    target.doubt, target.missed = DOUBTS.get(read.outcome), found.seen is None and read.outcome not in DOUBTS
     _place(tenant, target, found)
     first = FirstRead(read.outcome, found.seen, found.behind, tenant.now())
     if job.is_late:
-        target.plan, target.trouble = plan_late(entry, first, tenant.lag)
-        target.doomed = (target.id,) if read.outcome is Outcome.ABSENT and lingers(entry) else ()
+        target.plan, target.doubt = plan_late(entry, first, tenant.lag)
+        target.doomed = (target.id,) if read.outcome is ReadOutcome.ABSENT and lingers(entry) else ()
     else:
         first.in_bounds, first.speaks_for = _in_bounds(tenant, job, target, found), _speaks_for(tenant, job, target)
         first.may_lag = target.source is Source.NAMED and tenant.may_lag(target.kind)
@@ -106,7 +112,7 @@ def make_plan(tenant: Tenant, job: ForgetJob, target: Target, found: ById) -> No
             types.add(tenant.vendor.records.type_of(record.kind, record.document))
         first.non_erasable, first.put_off = not types.isdisjoint(tenant.policy.references.non_erasable), target.put_off
         target.plan = plan_asked(target.source, job.terms.mode, entry, first, tenant.lag, target.derived_from)
-        target.trouble = Reason.UNCLEAR_EVIDENCE if first.in_bounds is None else target.trouble
+        target.doubt = Reason.UNCLEAR_EVIDENCE if first.in_bounds is None else target.doubt
         target.missed &= not (found.behind and target.plan is Plan.FORGET and not entry.gone)
     if record is not None and found.seen is not None and target.plan is Plan.FORGET:
         _note_record(tenant, job, target, record, found.seen, found)
@@ -140,13 +146,13 @@ def _in_bounds(tenant: Tenant, job: ForgetJob, target: Target, found: ById) -> b
     labels = tenant.profile.labels_in(kind, target.id) | (placement.labels if placement else {})
     if placement is None and not kind.resolve.scope:
         labels = target.labels | labels
-    owned = found.read.outcome is Outcome.ABSENT or is_owned(labels, tenant.owns)
+    owned = found.read.outcome is ReadOutcome.ABSENT or is_owned(labels, tenant.owns)
     if not owned and job.original is not None and not found.read.unanswered:
         tenant.require_owned(labels)
     age = found.resolved.age if found.resolved and terms.cause is Cause.REQUEST and not target.entry.versions else None
     if age is not None and terms.written_by and tenant.now() - age > terms.written_by + tenant.policy.writes.clock_skew:
         return False
-    resolved = tenant.profile.labels_in(kind, target.entry.id) if target.entry.via else {}
+    resolved = tenant.profile.labels_in(kind, target.entry.id) if target.entry.callers_address else {}
     if owned and (keeps(terms.within, labels) or keeps(terms.within, labels | resolved)):
         return True
     return False if placement is not None or not kind.resolve.scope or found.seen is None else None
@@ -163,28 +169,33 @@ def _speaks_for(tenant: Tenant, job: ForgetJob, target: Target) -> bool:
     return not ambiguous or entry.credential == tenant.credential_tag(job.caller)
 
 
-def _note_record(tenant: Tenant, job: ForgetJob, target: Target, record: Record, seen: Sighting, found: ById) -> None:
+def _note_record(
+    tenant: Tenant, job: ForgetJob, target: Target, record: Record, seen: Observation, found: ById
+) -> None:
     entry, reader, kind = target.entry, tenant.vendor.records, record.kind
     target.controls, target.texts, target.doomed = (BY_ID,), unique([record.content]), (target.id,)
     if not seen.marker and not job.is_late:
-        fit = match(seen, entry, tenant.lag)
+        matched = match(seen, entry, tenant.lag)
         placement = target.placement or placement_in(tenant, record, target.labels)
-        was_condemned = any(version.condemned for version in fit.versions if version.applied) or entry.is_due(
+        was_condemned = any(version.condemned for version in matched.versions if version.applied) or entry.is_due(
             seen.started
         )
-        versions.note_shown(entry, fit, seen, placement, behind=found.behind)
-        if fit.fit is Fit.FOREIGN or not was_condemned:
+        versions.note_shown(entry, matched, seen, placement, behind=found.behind)
+        if matched.kind is MatchKind.FOREIGN or not was_condemned:
             target.copy = _copy_of(target, record, found)
         references = reader.references_of(kind, record.document, record.id)
         entry.references = (
-            references if fit.fit is Fit.FOREIGN else tuple(dict.fromkeys((*entry.references, *references)))
+            references if matched.kind is MatchKind.FOREIGN else tuple(dict.fromkeys((*entry.references, *references)))
         )
         entry.type = reader.type_of(kind, record.document) or entry.type
     scope = tenant.profile.scope
     if scope.path is not None and record.id.endswith(f"{scope.separator}{target.id}"):
-        entry.via, entry.credential = target.id, tenant.credential_tag(job.caller)
+        entry.callers_address, entry.credential = target.id, tenant.credential_tag(job.caller)
     names = unique([target.id, entry.id], entry.spellings, reader.aliases_of(kind, record.document, record.id))
-    entry.id, entry.spellings = record.id, tuple(name for name in names if name not in (record.id, entry.via))
+    entry.id, entry.spellings = (
+        record.id,
+        tuple(name for name in names if name not in (record.id, entry.callers_address)),
+    )
 
 
 def _copy_of(target: Target, record: Record, found: ById) -> Copy | None:

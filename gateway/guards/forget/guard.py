@@ -21,14 +21,14 @@ from gateway.guards.tenant import Tenant
 from gateway.guards.timing import wait_for_barrier
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
-from gateway.rules.barriers import Passage
+from gateway.rules.barriers import BarrierStatus
 from gateway.rules.checks import MOST_ATTEMPTS
 from gateway.rules.forgets import BY_ID, Shown
 from gateway.rules.plans import Plan
 from gateway.rules.records import Entry, Mode
 from gateway.rules.targets import Target
 from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Reason, Refusal, Verdict, pending
-from gateway.vendors.calls.observations import Outcome
+from gateway.vendors.calls.results import ReadOutcome
 from gateway.vendors.transports.wire import Reply, VendorError, VendorRefused
 
 Settled = tuple[Judgement, str | None]
@@ -46,7 +46,7 @@ async def run_forget(run: Run[ForgetJob], imitation: Reply | None = None, wave: 
     """From whatever phase the job is in. `imitation` is the reply if the caller's own request is not forwarded."""
     tenant, job, reply = run.tenant, run.job, imitation
     scans = wave.scans if wave else Scans(tenant, whole=job.sweep is not None and bool(job.terms.within))
-    if run.stored and job.phase == "reading" and (job.original is not None or job.rides_along):
+    if run.stored and job.phase == "reading" and (job.original is not None or job.part_of_bulk_request):
         # Nothing was sent, and the client has had no answer.
         return await run.abandon()
     if job.phase != "checking":
@@ -71,10 +71,10 @@ async def _have_it_accepted(run: Run[ForgetJob], scans: Scans, imitation: Reply 
     for target in job.targets if resumed else ():
         # The job's last owner may have had a delete on its way.
         target.unanswered = target.active
-    if job.rides_along:
+    if job.part_of_bulk_request:
         run.offer(Answer(judgement=PENDING), 0)
     sent = await send(run, resumed=resumed)
-    accepted = any(target.mark for target in job.targets)
+    accepted = any(target.acknowledgement for target in job.targets)
     if job.original is not None and sent.refusal is not None and not accepted:
         raise VendorRefused(sent.refusal)
     await run.commit(lambda txn, job: hide(txn, tenant, job))
@@ -103,7 +103,7 @@ async def _verify(run: Run[ForgetJob], scans: Scans) -> Settled:
 
 
 def _is_absent(target: Target, checks: Checks | None) -> bool:
-    return checks is not None and checks.addresses[target.id].outcome is Outcome.ABSENT
+    return checks is not None and checks.addresses[target.id].outcome is ReadOutcome.ABSENT
 
 
 def _step(
@@ -134,7 +134,7 @@ def _step(
         if target.doomed and (found := checks[target.key]) is not None:
             keep_a_late_copy(txn, tenant, job, target, found.addresses[target.id].record)
         for key in (target.key, *map(tenant.profile.key_of, target.doomed)) if target.doomed else ():
-            job.hold(txn, key, target.mode)
+            job.lock(txn, key, target.mode)
             target.judgement = pending(Reason.STILL_CHECKING)
         if sweeping and target.judgement.reason is Reason.SURFACE_CROWDED:
             target.judgement = pending(Reason.SURFACE_CROWDED)
@@ -160,7 +160,9 @@ def _superseded(txn: Transaction, tenant: Tenant, target: Target, checks: Checks
     absent = {
         name
         for name, read in (checks.addresses.items() if checks else ())
-        if read.outcome is Outcome.ABSENT and target.mark and tenant.passage(target.mark, read) is Passage.PASSED
+        if read.outcome is ReadOutcome.ABSENT
+        and target.acknowledgement
+        and tenant.barrier_status(target.acknowledgement, read) is BarrierStatus.PASSED
     }
     unchecked = any(target.shown_as.get(name) is not Shown.GONE and name not in absent for name in orphans)
     return Judgement(Verdict.PARTIAL, Reason.ALIAS_REMAINS) if unchecked else SUPERSEDED
@@ -178,7 +180,9 @@ async def _forget_again(tenant: Tenant, job: ForgetJob, target: Target) -> None:
             target.unanswered |= error.sent
             continue
         if reply is not None and reply.ok:
-            target.mark = tenant.vendor.mark(tenant.profile.kind(target.kind).forget_barrier, reply)
+            target.acknowledgement = tenant.vendor.acknowledgement(
+                tenant.profile.kind(target.kind).forget_barrier, reply
+            )
         target.unanswered |= reply is not None and reply.status >= 500
 
 

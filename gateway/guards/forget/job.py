@@ -12,7 +12,7 @@ from gateway.guards.jobs import Job
 from gateway.guards.tenant import Tenant
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
-from gateway.rules.barriers import Mark
+from gateway.rules.barriers import Acknowledgement
 from gateway.rules.plans import Source
 from gateway.rules.records import Entry, Mode
 from gateway.rules.scope import Labels
@@ -79,7 +79,7 @@ class ForgetJob(Job, kw_only=True):
     targets: list[Target]
     original: StoredRequest | None = None
     sweep: str | None = None
-    rides_along: bool = False
+    part_of_bulk_request: bool = False
     """It sends nothing at first: its sweep forwards the caller's own request, once every batch is fenced."""
     follow: bool = False
     phase: Literal["reading", "resuming", "sending", "checking"] = "reading"
@@ -91,7 +91,7 @@ class ForgetJob(Job, kw_only=True):
 
     def caller_for(self, target: Target) -> Caller:
         """While a client waits for the vendor to take its request, the calls stand in for the client's own."""
-        waiting = self.phase != "checking" and (self.original is not None or self.rides_along)
+        waiting = self.phase != "checking" and (self.original is not None or self.part_of_bulk_request)
         caller = self.caller.acting_as(target.labels)
         return caller.for_a_client() if waiting else caller
 
@@ -116,7 +116,7 @@ class SweepJob(Job, kw_only=True):
     follow: bool = False
     escalated: bool = False
     phase: Literal["fencing", "forwarding", "forgetting", "checking"] = "forgetting"
-    mark: Mark | None = None
+    acknowledgement: Acknowledgement | None = None
     """Of the caller's own request, once the vendor has accepted it."""
 
     @property

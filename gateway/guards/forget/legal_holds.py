@@ -101,7 +101,7 @@ def obey_holds(txn: Transaction, tenant: Tenant, job: ForgetJob, reads: Mapping[
             if record is not None:
                 _keep_a_copy(txn, tenant, job.terms.decision, target, _copy_of(target, record))
             continue
-        target.plan, target.trouble, target.doomed = (
+        target.plan, target.doubt, target.doomed = (
             Plan.SKIP if job.is_late else Plan.UNREACHABLE,
             Reason.LEGAL_HOLD,
             (),

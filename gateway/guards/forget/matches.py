@@ -3,14 +3,14 @@
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
-from gateway.guards.evidence import sighting
+from gateway.guards.evidence import observation_of
 from gateway.guards.facts import facts_of
 from gateway.guards.forget.job import copy_place
 from gateway.guards.forget.selection import Candidate, Selection
 from gateway.guards.tasks import together
 from gateway.guards.tenant import Tenant
 from gateway.rules.match import match
-from gateway.rules.plans import TROUBLES
+from gateway.rules.plans import DOUBTS
 from gateway.rules.records import Entry
 from gateway.rules.scope import Labels, is_owned
 from gateway.rules.selections import Conditions, Facts, covers, is_placed_in, meets
@@ -18,7 +18,7 @@ from gateway.rules.targets import Copy, Target
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import Reason
 from gateway.rules.writes import Resolved
-from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.reading.bodies import parse_reply
 from gateway.vendors.reading.records import Record
 
@@ -32,7 +32,7 @@ class Found:
     facts: Facts
     record: Record | None
     """None if nothing is left of it but a tombstone."""
-    read: Observation | None
+    read: ReadResult | None
     """The read that showed it. None if the record is from its sealed copy."""
     resolved: Resolved | None = None
 
@@ -64,17 +64,17 @@ async def _look_at(selection: Selection, conditions: Conditions, candidate: Cand
     if read is None and not (entry is not None and entry.gone):
         read = await tenant.vendor.get(kind, target.id, caller)
         record = read.record if read.record and read.record.key == target.key else None
-        selection.note_doubt(TROUBLES.get(read.outcome))
+        selection.note_doubt(DOUBTS.get(read.outcome))
     if record is None or is_marker(record.content):
         record, read = await _sealed(selection, target, entry), None
     elif kind.resolve.request is not None:
         resolving = await tenant.vendor.resolve(kind, target.id, caller)
         resolved = resolving.resolved
-        selection.note_doubt(TROUBLES.get(resolving.outcome))
+        selection.note_doubt(DOUBTS.get(resolving.outcome))
         if resolved is None and entry is None and kind.resolve.scope:
             # One read shows it and the next does not, so either may be behind.
             may_be_meant = meets(conditions, facts_of(tenant, Entry(id=target.key, kind=target.kind), {}, record))
-            if resolving.outcome is Outcome.ABSENT and may_be_meant is not False:
+            if resolving.outcome is ReadOutcome.ABSENT and may_be_meant is not False:
                 selection.note_doubt(Reason.CHECK_FAILED)
             return None
     facts = facts_of(tenant, entry or Entry(id=target.key, kind=target.kind), target.labels, record, resolved)
@@ -102,7 +102,7 @@ def _lies_elsewhere(tenant: Tenant, scope: Labels, found: Found) -> bool:
         stated, dimensions = own, record.kind.record.scope
     else:
         return False
-    versions = match(sighting(tenant, record, found.read), entry, tenant.lag).versions if entry else ()
+    versions = match(observation_of(tenant, record, found.read), entry, tenant.lag).versions if entry else ()
     written_there = any(each.write and covers(scope, each.placement.labels) for each in versions)
     asked = {name: value for name, value in scope.items() if model.dimension_of(name) in dimensions}
     return not is_placed_in(asked, stated, written_there=written_there)

@@ -8,7 +8,7 @@ from gateway.guards.entries import save_entry, store_entry
 from gateway.guards.forget.job import Cause, ForgetJob, Terms
 from gateway.guards.forget.storage import judge_storage, left_after_storage
 from gateway.guards.forget.surfaces import unknown_listing
-from gateway.guards.forget.tombstones import STATES, bar_text
+from gateway.guards.forget.tombstones import STATES, note_forgotten_text
 from gateway.guards.tenant import Tenant
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
@@ -85,13 +85,13 @@ def _settle_one(txn: Transaction, tenant: Tenant, job: ForgetJob, target: Target
     if target.plan in (Plan.SKIP, Plan.ADOPT):
         if target.legal_hold is not None and job.terms.cause is Cause.BLOCKED:
             return unverified(Reason.LEGAL_HOLD)
-        overtaken = target.trouble in (Reason.OTHER_CONTENT, Reason.SUPERSEDED) and not job.is_late
-        return unverified(target.trouble) if target.trouble and overtaken else None
+        overtaken = target.doubt in (Reason.OTHER_CONTENT, Reason.SUPERSEDED) and not job.is_late
+        return unverified(target.doubt) if target.doubt and overtaken else None
     if target.plan is Plan.REPEAT:
         if job.terms.cause is Cause.OPERATOR:
             _vouch_again(txn, tenant, job, target)
         return target.judgement
-    judgement = give_up(target.judgement) if target.mark is not None else _judge_the_unsent(job, target)
+    judgement = give_up(target.judgement) if target.acknowledgement is not None else _judge_the_unsent(job, target)
     if target.hidden and (entry := own_entry(txn, job, target)) is not None and entry.tombstone is not None:
         if target.earlier is not None:
             judgement = judge_repeat(judgement, target.earlier, ever_shown=bool(entry.tombstone.controls))
@@ -109,7 +109,7 @@ def _settle_one(txn: Transaction, tenant: Tenant, job: ForgetJob, target: Target
         _note_the_verdict(txn, job, target, entry, entry.tombstone, judgement)
         save_entry(txn, tenant, target.key, entry, job.caller_for(target))
         if not job.is_late and len(target.texts) > 1:
-            bar_text(txn, tenant, job, target)
+            note_forgotten_text(txn, tenant, job, target)
     return judgement
 
 
@@ -128,8 +128,8 @@ def _vouch_again(txn: Transaction, tenant: Tenant, job: ForgetJob, target: Targe
 def _judge_the_unsent(job: ForgetJob, target: Target) -> Judgement:
     if target.plan is Plan.UNREACHABLE and target.source is Source.INDEXED and not job.is_late:
         return Judgement(Verdict.PARTIAL, Reason.DERIVED_REMAINS)
-    if target.trouble is not None or not job.is_late:
-        return unverified(target.trouble or Reason.CHECK_DENIED)
+    if target.doubt is not None or not job.is_late:
+        return unverified(target.doubt or Reason.CHECK_DENIED)
     # Late work that was not let to delete what it saw, or saw nothing to delete.
     return Judgement(Verdict.VIOLATED, Reason.STILL_PRESENT) if target.plan is Plan.UNREACHABLE else ABSENT
 
@@ -146,8 +146,8 @@ def _note_the_verdict(
     fails_again = job.terms.cause is Cause.RECHECK and needs_operator(judgement)
     stone.settled_at = stone.settled_at if fails_again and stone.settled_at else txn.now
     stone.judgement, stone.checked_at, stone.controls = judgement, txn.now, unique(stone.controls, target.controls)
-    if target.mark is not None:
-        stone.mark, stone.at_vendor = target.mark, target.at_vendor
+    if target.acknowledgement is not None:
+        stone.acknowledgement, stone.at_vendor = target.acknowledgement, target.at_vendor
     target.entry = entry
 
 
@@ -173,7 +173,7 @@ def _proofs(tenant: Tenant, target: Target) -> list[str]:
     until = _copy_until(target)
     return [
         *(f"surfaces:{name}" for name in target.shown | target.stored | target.archived),
-        *([f"barriers:{describe(target.mark, tenant.lag.bound)['type']}"] if target.mark else []),
+        *([f"barriers:{describe(target.acknowledgement, tenant.lag.bound)['type']}"] if target.acknowledgement else []),
         *([f"sealed_copies_until:{timestamp(until // 3600 * 3600 + 3600)}"] if until else []),
         *(f"{RESIDUE}{what}" for what in _residue(tenant, target)),
         *(f"unchecked:{what}" for what in _not_checked(tenant, target)),
@@ -208,7 +208,7 @@ def receipt_claims(terms: Terms, judgement: Judgement, route: str | None) -> dic
 
 def _evidence(tenant: Tenant, target: Target) -> dict[str, Any]:
     return {
-        "barrier": target.mark and describe(target.mark, tenant.lag.bound),
+        "barrier": target.acknowledgement and describe(target.acknowledgement, tenant.lag.bound),
         "surfaces": [
             {"name": name, "showed_it_before": name in target.controls, "after": shown}
             for name, shown in (target.shown | target.stored | target.archived).items()
@@ -243,7 +243,7 @@ def about_forget(tenant: Tenant, job: ForgetJob, target: Target, outcome: Judgem
         **_evidence(tenant, target),
         "attempts": target.sent,
     }
-    trouble, routine = needs_operator(outcome) and not repeated, repeated or terms.cause is Cause.EXPIRY
-    decision = Decision(event, terms.decision, outcome, target.id, job.route, details, escalate=trouble)
-    decision.in_ledger = trouble or not routine
+    doubt, routine = needs_operator(outcome) and not repeated, repeated or terms.cause is Cause.EXPIRY
+    decision = Decision(event, terms.decision, outcome, target.id, job.route, details, escalate=doubt)
+    decision.in_ledger = doubt or not routine
     return decision

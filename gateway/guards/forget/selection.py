@@ -11,8 +11,8 @@ from gateway.guards.forget.storage import awaits_a_purge
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.index.transaction import IN_FLIGHT
-from gateway.rules.barriers import Mark, Passage, precedes
-from gateway.rules.plans import TROUBLES, Source, is_finished, is_new
+from gateway.rules.barriers import Acknowledgement, BarrierStatus, precedes
+from gateway.rules.plans import DOUBTS, Source, is_finished, is_new
 from gateway.rules.records import Entry, Intent, Mode, unique
 from gateway.rules.scope import Labels
 from gateway.rules.selections import ANY, covers
@@ -20,19 +20,19 @@ from gateway.rules.targets import Target
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import Reason
 from gateway.vendors.calls.client import Caller
-from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.calls.scope_lists import scopes_to_list
 from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.reading.records import Record
 from gateway.vendors.transports.wire import VendorRefused
 
 
-async def present_mark(tenant: Tenant, kind: Kind, caller: Caller, scope: Labels) -> Mark:
+async def present_acknowledgement(tenant: Tenant, kind: Kind, caller: Caller, scope: Labels) -> Acknowledgement:
     """Where the vendor's log stands now. Only a mutation can tell, so an id that nothing has is deleted."""
     barrier = kind.write_barrier
-    mark = Mark(type="synchronous" if barrier.type == "poll" else barrier.type, at=tenant.now())
+    acknowledgement = Acknowledgement(type="synchronous" if barrier.type == "poll" else barrier.type, at=tenant.now())
     if barrier.type != "log_position" or kind.delete is None:
-        return mark
+        return acknowledgement
     nobody = f"memwarden-barrier-{ambient.unique_hex(16)}"
     *leading, _ = kind.record.address
     record_id = kind.id_of([*(scope.get(part, nobody) for part in leading), nobody])
@@ -40,7 +40,7 @@ async def present_mark(tenant: Tenant, kind: Kind, caller: Caller, scope: Labels
     reply = await tenant.vendor.send(request, caller)
     if reply.is_outage or reply.status == 401:
         raise VendorRefused(reply)
-    return tenant.vendor.mark(barrier, reply)
+    return tenant.vendor.acknowledgement(barrier, reply)
 
 
 async def queued_writes_land(tenant: Tenant, scope: Labels, timeout: float) -> bool:
@@ -75,7 +75,7 @@ class Candidate(NamedTuple):
     entry: Entry | None
     record: Record | None = None
     """As a list showed it."""
-    read: Observation | None = None
+    read: ReadResult | None = None
 
 
 @dataclass
@@ -91,11 +91,11 @@ class Selection:
     kinds: Sequence[Kind]
     as_each_owner: bool
     """An operator's credential speaks for everyone, so each record is approached as its own owner."""
-    marks: Mapping[str, Mark] = field(default_factory=dict)
+    acknowledgements: Mapping[str, Acknowledgement] = field(default_factory=dict)
     """By kind, the barrier that a list must be past to show all that was written before."""
     doubt: Reason | None = None
     """Why the pass may have missed some."""
-    failure: Observation | None = None
+    failure: ReadResult | None = None
     unallowed: bool = False
     """The vendor has withheld a list of the scope, so nothing that is kept of it elsewhere may be read or purged."""
     contexts: dict[object, Labels] = field(default_factory=dict)
@@ -129,7 +129,7 @@ class Selection:
     def _labels_of(self, entry: Entry) -> Labels | None:
         """As whom to approach it. None if it is not in the scope, or not for this caller to see."""
         tenant, stone = self.tenant, entry.tombstone
-        resolved = tenant.profile.labels_in(tenant.profile.kind(entry.kind), entry.id) if entry.via else {}
+        resolved = tenant.profile.labels_in(tenant.profile.kind(entry.kind), entry.id) if entry.callers_address else {}
         in_doubt = [version.placement for version in entry.versions if not version.applied]
         for placement in (entry.placement, *in_doubt, *([stone.placement] if stone else ())):
             if covers(self.scope, placement.labels | resolved):
@@ -151,18 +151,18 @@ class Selection:
                         yield page
 
     async def _pages(self, kind: Kind, scope: Labels, labels: Labels) -> AsyncIterator[list[Candidate]]:
-        tenant, mark, read = self.tenant, self.marks.get(kind.name), None
+        tenant, acknowledgement, read = self.tenant, self.acknowledgements.get(kind.name), None
         address = {name: value for name, value in scope.items() if name in kind.record.address}
         variables = tenant.vendor.variables(kind, None, scope) | address
         pages = tenant.vendor.pages(kind, kind.surfaces[kind.listing or ""], variables, self.caller.acting_as(labels))
         async for read in pages:
             if (
-                mark is not None
+                acknowledgement is not None
                 and not read.unanswered
-                and (crossing := tenant.passage(mark, read)) is not Passage.PASSED
+                and (status := tenant.barrier_status(acknowledgement, read)) is not BarrierStatus.PASSED
             ):
                 self.doubt = (
-                    Reason.BARRIER_NOT_PASSED if crossing is Passage.NOT_YET else self.doubt or Reason.NO_BARRIER
+                    Reason.BARRIER_NOT_PASSED if status is BarrierStatus.NOT_YET else self.doubt or Reason.NO_BARRIER
                 )
             hits = zip(read.records, await tenant.index.entries([hit.key for hit in read.records]), strict=True)
             yield [
@@ -171,26 +171,26 @@ class Selection:
                 if self._is_left(hit, entry, read) and (target := self._target(hit, entry, labels)) is not None
                 if await self._leads_to(target, hit, entry)
             ]
-        if read is not None and read.outcome is not Outcome.ABSENT:
-            self.doubt, self.failure = TROUBLES[read.outcome], read
-            self.unallowed |= read.outcome is not Outcome.CROWDED
+        if read is not None and read.outcome is not ReadOutcome.ABSENT:
+            self.doubt, self.failure = DOUBTS[read.outcome], read
+            self.unallowed |= read.outcome is not ReadOutcome.CROWDED
 
     async def _leads_to(self, target: Target, hit: Record, entry: Entry | None) -> bool:
         """A list of `ann` may show `anna.ann`. Only a read tells whether the vendor itself puts `anna` in front."""
         front = hit.id.removesuffix(target.id)
-        if not front or front in self.fronts or (entry is not None and entry.via == target.id):
+        if not front or front in self.fronts or (entry is not None and entry.callers_address == target.id):
             return True
         read = await self.tenant.vendor.get(hit.kind, target.id, self.caller.acting_as(target.labels))
-        self.note_doubt(TROUBLES.get(read.outcome))
+        self.note_doubt(DOUBTS.get(read.outcome))
         if read.record is not None and read.record.key == hit.key:
             self.fronts.add(front)
         return front in self.fronts
 
-    def _is_left(self, hit: Record, entry: Entry | None, read: Observation) -> bool:
+    def _is_left(self, hit: Record, entry: Entry | None, read: ReadResult) -> bool:
         """Anything but what a finished forget leaves is text that has come back, or new content."""
         if entry is None or (stone := entry.standing) is None:
             return True
-        expected = stone.at_vendor == "soft" or is_marker(hit.content) or precedes(read, stone.mark)
+        expected = stone.at_vendor == "soft" or is_marker(hit.content) or precedes(read, stone.acknowledgement)
         return not (expected and is_finished(entry, self.mode))
 
     def _target(self, hit: Record, entry: Entry | None, labels: Labels) -> Target | None:
@@ -202,8 +202,8 @@ class Selection:
             if at < 0 or self.is_a_pattern:
                 return None
             address = address[at + len(separator) :]
-        elif entry is not None and entry.via is not None:
-            address = entry.via
+        elif entry is not None and entry.callers_address is not None:
+            address = entry.callers_address
         labels = labels | (own or {} if ANY in self.scope.values() else {}) | profile.labels_in(hit.kind, address)
         listed = self.tenant.fingerprints.of_text(hit.content)
         return Target(id=address, key=hit.key, kind=hit.kind.name, labels=labels, source=Source.SELECTED, listed=listed)

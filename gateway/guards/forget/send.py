@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 
-from gateway.guards.evidence import sighting
+from gateway.guards.evidence import observation_of
 from gateway.guards.forget.job import ForgetJob
 from gateway.guards.forget.legal_holds import keep_a_late_copy
 from gateway.guards.jobs import Run
@@ -12,13 +12,13 @@ from gateway.guards.tenant import Tenant
 from gateway.guards.timing import wait_for_barrier
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
-from gateway.rules.barriers import Mark
+from gateway.rules.barriers import Acknowledgement
 from gateway.rules.match import match
 from gateway.rules.plans import Plan
 from gateway.rules.targets import Target
 from gateway.rules.text import marker_for
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors.calls.observations import Outcome
+from gateway.vendors.calls.results import ReadOutcome
 from gateway.vendors.profile.templates import RequestTemplate, Unaddressable
 from gateway.vendors.transports.wire import ConnectionDropped, Reply, VendorError, VendorRefused
 
@@ -45,7 +45,7 @@ def marker_variables(target: Target) -> dict[str, str | None]:
 async def send(run: Run[ForgetJob], *, resumed: bool) -> Sent:
     """Returns once the vendor has accepted or refused each target; those it accepted have a mark."""
     tenant, job = run.tenant, run.job
-    if job.rides_along:
+    if job.part_of_bulk_request:
         return await _await_the_sweep(tenant, job)
     give_up_at, server_errors = tenant.now() + tenant.policy.proof_deadline, 0
     for attempt, pause in enumerate(pauses(0.2)):
@@ -58,7 +58,7 @@ async def send(run: Run[ForgetJob], *, resumed: bool) -> Sent:
             return sent
         unsent = isinstance(sent.failure, VendorError) and not sent.failure.sent
         if job.original is not None:
-            if unsent and not again and not any(target.mark for target in job.targets):
+            if unsent and not again and not any(target.acknowledgement for target in job.targets):
                 raise sent.failure
             # A client's own HTTP library would send a dropped DELETE again unnoticed, so it waits for the second try.
             if again or not (isinstance(sent.failure, ConnectionDropped) and sent.failure.method == "DELETE"):
@@ -70,7 +70,7 @@ async def send(run: Run[ForgetJob], *, resumed: bool) -> Sent:
             break
         await wait_for_barrier(pause)
     for target in _unaccepted(job):
-        target.trouble = Reason.OUTCOME_UNKNOWN
+        target.doubt = Reason.OUTCOME_UNKNOWN
     return sent
 
 
@@ -81,7 +81,7 @@ async def _await_the_sweep(tenant: Tenant, job: ForgetJob) -> Sent:
     for target in _unaccepted(job):
         target.unanswered = answer == UNANSWERED
         if answer not in (REFUSED, UNANSWERED):
-            target.mark, target.sent, target.doomed = Mark.load(answer), 1, ()
+            target.acknowledgement, target.sent, target.doomed = Acknowledgement.load(answer), 1, ()
     if answer in (REFUSED, UNANSWERED):
         raise Refusal(Reason.OUTCOME_UNKNOWN)
     return Sent()
@@ -94,13 +94,13 @@ def _unaccepted(job: ForgetJob) -> list[Target]:
 async def _spare_new_content(run: Run[ForgetJob], *, again: bool) -> VendorError | None:
     """If time has passed since the first read, or a later one showed other text, the address may have been written."""
     tenant, job, shown = run.tenant, run.job, {}
-    for target in (each for each in _unaccepted(job) if again or each.trouble is Reason.OTHER_CONTENT):
+    for target in (each for each in _unaccepted(job) if again or each.doubt is Reason.OTHER_CONTENT):
         read = await tenant.vendor.get(tenant.profile.kind(target.kind), target.id, job.caller_for(target))
-        if read.outcome is Outcome.OUTAGE:
+        if read.outcome is ReadOutcome.OUTAGE:
             return VendorError(Reason.VENDOR_UNREACHABLE, sent=False)
-        seen = read.record and sighting(tenant, read.record, read, by_id=True)
+        seen = read.record and observation_of(tenant, read.record, read, by_id=True)
         if seen and (seen.key != target.key or not (seen.marker or match(seen, target.entry, tenant.lag).versions)):
-            target.plan, target.trouble = Plan.SKIP, Reason.OTHER_CONTENT
+            target.plan, target.doubt = Plan.SKIP, Reason.OTHER_CONTENT
         elif seen and seen.fingerprint not in map(tenant.fingerprints.of_text, target.texts):
             shown[target.key] = read.record
 
@@ -123,7 +123,7 @@ async def _send_once(tenant: Tenant, job: ForgetJob, *, again: bool) -> Sent:
     if any(target.plan is Plan.SKIP for target in job.targets):
         # The caller's request would take the new content too, and no other request is the caller's.
         for target in rest:
-            target.plan, target.trouble = Plan.UNREACHABLE, Reason.OUTCOME_UNKNOWN
+            target.plan, target.doubt = Plan.UNREACHABLE, Reason.OUTCOME_UNKNOWN
         return sent
     try:
         reply = await tenant.vendor.forward(job.original.request())
@@ -144,7 +144,7 @@ def _note(tenant: Tenant, target: Target, reply: Reply, sent: Sent, *, accepted:
     if reply.status >= 500:
         sent.failure = VendorRefused(reply)
     elif accepted:
-        target.mark = tenant.vendor.mark(tenant.profile.kind(target.kind).forget_barrier, reply)
+        target.acknowledgement = tenant.vendor.acknowledgement(tenant.profile.kind(target.kind).forget_barrier, reply)
         target.sent, target.doomed = target.sent + 1, ()
     else:
         sent.refusal, target.plan = reply, Plan.UNREACHABLE

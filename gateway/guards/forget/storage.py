@@ -14,7 +14,7 @@ from gateway.guards.jobs import Run
 from gateway.guards.tasks import together
 from gateway.guards.tenant import Tenant
 from gateway.index.transaction import Transaction
-from gateway.rules.barriers import Passage
+from gateway.rules.barriers import BarrierStatus
 from gateway.rules.forgets import Hits, Shown, least_gone, read_as, with_storage
 from gateway.rules.plans import Plan
 from gateway.rules.records import Entry, unique
@@ -127,7 +127,9 @@ async def _read_archives(tenant: Tenant, job: ForgetJob, target: Target, scans: 
     kind = tenant.profile.kind(target.kind)
 
     def shown(scan: Scan) -> Shown:
-        return read_as(scan.read.outcome, Passage.PASSED, Hits(len(own_hits(scan, target, target.entry))), last=True)
+        return read_as(
+            scan.read.outcome, BarrierStatus.PASSED, Hits(len(own_hits(scan, target, target.entry))), last=True
+        )
 
     checked = surfaces_of(kind, target)
     for name in (name for name, each in kind.surfaces.items() if each.archive and name not in checked):

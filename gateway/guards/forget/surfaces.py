@@ -14,11 +14,11 @@ from gateway.guards.tenant import Tenant
 from gateway.index.store import Question
 from gateway.rules.costs import SAMPLE, pages_worth
 from gateway.rules.plans import own_pieces
-from gateway.rules.records import Bar, Entry, unique
+from gateway.rules.records import Entry, ForgottenText, unique
 from gateway.rules.targets import Target
 from gateway.rules.text import is_marker, normalise
 from gateway.vendors.calls.client import Caller
-from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.profile.kinds import Kind, Surface
 from gateway.vendors.profile.templates import Unaddressable
 from gateway.vendors.reading.records import Record
@@ -30,7 +30,7 @@ _RECORDS_AT_ONCE = 32
 class Scan:
     """One reading of a surface, to its end if it can be."""
 
-    def __init__(self, tenant: Tenant, read: Observation) -> None:
+    def __init__(self, tenant: Tenant, read: ReadResult) -> None:
         self._tenant, self.read = tenant, read
 
     @cached_property
@@ -81,9 +81,9 @@ class Scans:
             return False
         if query not in self._tried:
             self._tried[query] = asyncio.ensure_future(self._scan(surface, target, None, caller, pages))
-        if (read := (await asyncio.shield(self._tried[query])).read).outcome is Outcome.ABSENT:
+        if (read := (await asyncio.shield(self._tried[query])).read).outcome is ReadOutcome.ABSENT:
             self._latest.setdefault(query, (read.started, self._tried[query]))
-        return read.outcome is Outcome.ABSENT
+        return read.outcome is ReadOutcome.ABSENT
 
     def sampled_for(self, kind: Kind, target: Target) -> list[str]:
         """The sampled surfaces, if this record is one of the first few to ask."""
@@ -99,7 +99,7 @@ class Scans:
         addresses: Sequence[str],
         surfaces: Sequence[tuple[str, str | None]],
         since: float,
-    ) -> tuple[list[Observation], list[Scan]]:
+    ) -> tuple[list[ReadResult], list[Scan]]:
         """Side by side: each address by id, and each surface with the text that is paired with it."""
         kind, vendor = self._tenant.profile.kind(target.kind), self._tenant.vendor
         reads: list[Coroutine[Any, Any, Any]] = [vendor.get(kind, address, caller) for address in addresses]
@@ -166,13 +166,13 @@ def texts_for(kind: Kind, name: str, target: Target) -> list[str | None]:
 
 def own_hits(scan: Scan, target: Target, entry: Entry) -> list[Record]:
     """Those under any of the record's addresses."""
-    return scan.named(target.key, target.id, *entry.addresses, *entry.leftovers)
+    return scan.named(target.key, target.id, *entry.addresses, *entry.former_aliases)
 
 
 def hits_with_its_text(tenant: Tenant, scan: Scan, target: Target, entry: Entry) -> list[Record]:
     if not tenant.profile.kind(target.kind).copies:
         return []
-    own = {target.key, *map(tenant.profile.key_of, (*entry.addresses, *entry.leftovers))}
+    own = {target.key, *map(tenant.profile.key_of, (*entry.addresses, *entry.former_aliases))}
     texts = (tenant.fingerprints.of_text(text) for text in target.texts if text.strip() and not is_marker(text))
     return [hit for text in texts for hit in scan.with_text(text) if hit.key not in own]
 
@@ -192,16 +192,24 @@ async def chunks_in(
         for hit in await _unknown(
             tenant, [hit for hit, piece in unlisted if piece and any(piece in it for it in texts)]
         )
-        if kind.chunks or (await tenant.vendor.get(kind, hit.id, caller)).outcome is Outcome.ABSENT
+        if kind.chunks or (await tenant.vendor.get(kind, hit.id, caller)).outcome is ReadOutcome.ABSENT
     }
     records = [text for key, (_, text) in others.items() if key not in pieces]
     return [others[key][0] for key in own_pieces(pieces, records, deleted=deleted)]
 
 
-async def copies_in(tenant: Tenant, scan: Scan, target: Target, bar: Bar, caller: Caller) -> list[Record]:
+async def copies_in(
+    tenant: Tenant, scan: Scan, target: Target, forgotten_text: ForgottenText, caller: Caller
+) -> list[Record]:
     """Hits under unknown ids that have its text and are no bystanders."""
-    hits = [hit for hit in hits_with_its_text(tenant, scan, target, target.entry) if hit.key not in bar.bystanders]
-    return [hit for hit in await _unknown(tenant, hits) if await carries_forgotten_text(tenant, hit, bar, caller)]
+    hits = [
+        hit
+        for hit in hits_with_its_text(tenant, scan, target, target.entry)
+        if hit.key not in forgotten_text.bystanders
+    ]
+    return [
+        hit for hit in await _unknown(tenant, hits) if await carries_forgotten_text(tenant, hit, forgotten_text, caller)
+    ]
 
 
 async def _unknown(tenant: Tenant, hits: list[Record]) -> list[Record]:

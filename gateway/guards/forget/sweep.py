@@ -109,11 +109,11 @@ class Sweep:
         reply = await self._tenant.vendor.forward(call.request)
         if not call.route.accepts(reply):
             raise VendorRefused(reply)
-        mark = self._tenant.vendor.mark(call.kind.forget_barrier, reply)
+        acknowledgement = self._tenant.vendor.acknowledgement(call.kind.forget_barrier, reply)
 
         def accept(txn: Transaction, job: SweepJob) -> None:
-            job.phase, job.mark = "forgetting", mark
-            self._state.put_answer(txn, mark.dump())
+            job.phase, job.acknowledgement = "forgetting", acknowledgement
+            self._state.put_answer(txn, acknowledgement.dump())
             txn.note_erasure()
 
         await self._run.commit(accept)

@@ -36,19 +36,22 @@ class Batches:
         await self.hand_over(fresh, derived=derived)
         return bool(fresh)
 
-    async def hand_over(self, targets: list[Target], *, derived: bool = False, rides_along: bool = False) -> None:
+    async def hand_over(
+        self, targets: list[Target], *, derived: bool = False, part_of_bulk_request: bool = False
+    ) -> None:
         tenant, job = self._tenant, self._job
         terms = replace(job.terms, doubt=None)
         if derived:
             terms.within, terms.written_by = {}, None
             terms.mode = Mode.ERASE if terms.mode is Mode.ERASE else Mode.TOMBSTONE
-        elif terms.mode is Mode.DELETE and not rides_along:
+        elif terms.mode is Mode.DELETE and not part_of_bulk_request:
             # A refusal would say that nothing was deleted. So from here on, what is referenced gets a tombstone.
             terms.mode = None
         for at in range(0, len(targets), BATCH):
             batch = ForgetJob(
                 type="forget", id=new_id(), started=tenant.now(), caller=job.caller, route=job.route, terms=terms,
-                targets=targets[at : at + BATCH], sweep=job.id, follow=job.follow, rides_along=rides_along,
+                targets=targets[at : at + BATCH], sweep=job.id, follow=job.follow,
+                part_of_bulk_request=part_of_bulk_request,
             )  # fmt: skip
             await self._run.before_mutation()
             await Run(tenant, batch).start(lambda run, wave=self._wave: run_forget(run, wave=wave)).accepted()  # type: ignore[misc]
@@ -56,7 +59,7 @@ class Batches:
                 modes = {self.mildest, *(target.mode for target in batch.targets if target.active)}
                 self.mildest = next(filter(modes.__contains__, Mode), None)
             self._count += 1
-            if self._count % _WAVE == 0 and not rides_along:
+            if self._count % _WAVE == 0 and not part_of_bulk_request:
                 self.next_wave()
 
     def end_wave(self) -> None:

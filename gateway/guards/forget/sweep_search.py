@@ -14,7 +14,7 @@ from gateway.guards.forget.receipts import HELD_COPY, HELD_ROWS, RESIDUE
 from gateway.guards.forget.selection import (
     Selection,
     derived_from,
-    present_mark,
+    present_acknowledgement,
     queued_writes_land,
     without_later_writes,
 )
@@ -25,7 +25,7 @@ from gateway.guards.jobs import Run
 from gateway.guards.tasks import pauses
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
-from gateway.rules.barriers import Mark
+from gateway.rules.barriers import Acknowledgement
 from gateway.rules.scope import Labels
 from gateway.rules.selections import Conditions, exact_part, hold_on
 from gateway.rules.targets import Target
@@ -46,13 +46,13 @@ class Search:
     async def fence_the_scope(self) -> None:
         tenant, job, policy = self._tenant, self._job, self._tenant.policy
         landed = await queued_writes_land(tenant, job.scope or {}, policy.reply_deadline)
-        marks, give_up_at, waits = (
-            await self._present_marks(job.scope or {}),
+        acknowledgements, give_up_at, waits = (
+            await self._present_acknowledgements(job.scope or {}),
             tenant.now() + policy.reply_deadline,
             pauses(),
         )
         while True:
-            selection = self._selection(job.scope or {}, marks, for_a_client=True)
+            selection = self._selection(job.scope or {}, acknowledgements, for_a_client=True)
             targets = {each.target.key: each.target async for page in selection.candidates() for each in page}
             if selection.failure is not None:
                 selection.failure.relay_if_unanswered()
@@ -61,21 +61,21 @@ class Search:
             await asyncio.sleep(next(waits))
         job.terms.doubt = selection.doubt if landed else Reason.WRITE_NEVER_SEEN
         # In one order, so that two sweeps cannot wait for each other's holds.
-        await self._batches.hand_over([targets[key] for key in sorted(targets)], rides_along=True)
+        await self._batches.hand_over([targets[key] for key in sorted(targets)], part_of_bulk_request=True)
 
     async def forget_all(self) -> None:
         job = self._job
         # Batches that are on their way must be hidden before the rest is looked for.
         await self._batches.wait_for("sending")
         await self._batches.forget(job.roots)
-        if job.mark is not None and job.mark.is_queued:
+        if job.acknowledgement is not None and job.acknowledgement.is_queued:
             await self._say_pending(self._tenant.policy.reply_deadline)
         doubts = []
         for scope in job.scopes:
             job.terms.within = exact_part(scope) if job.criteria else job.terms.within
             listed = await self._empty_the_scope(scope)
             # To accept the caller's own delete of a scope is to allow it, too.
-            allowed = job.mark is not None or not listed.unallowed
+            allowed = job.acknowledgement is not None or not listed.unallowed
             doubts += [job.terms.doubt, await self._purge_storage(scope) if allowed else None]
         job.terms.doubt = next(filter(None, doubts), None)
         await self._follow()
@@ -95,9 +95,9 @@ class Search:
         tenant, terms, doubt = self._tenant, self._job.terms, None
         for storage in tenant.storage if terms.only is None else ():
             until = min((terms.written_by or tenant.now()) + tenant.policy.writes.clock_skew, tenant.now())
-            rows, trouble = await purge_scope(tenant, storage, scope, until)
-            doubt = doubt or (None if trouble is Reason.LEGAL_HOLD and terms.cause is Cause.REQUEST else trouble)
-            if trouble is Reason.LEGAL_HOLD:
+            rows, why_left = await purge_scope(tenant, storage, scope, until)
+            doubt = doubt or (None if why_left is Reason.LEGAL_HOLD and terms.cause is Cause.REQUEST else why_left)
+            if why_left is Reason.LEGAL_HOLD:
                 await self._run.commit(partial(self._count, RESIDUE + HELD_ROWS, 1))
             if rows:
                 await self._run.commit(partial(self._count, f"{ROWS}{storage.name}", rows))
@@ -110,29 +110,41 @@ class Search:
         profile = self._tenant.profile
         return list(profile.kinds.values()) if self._job.kind is None else [profile.kind(self._job.kind)]
 
-    def _selection(self, scope: Labels, marks: Mapping[str, Mark], *, for_a_client: bool = False) -> Selection:
+    def _selection(
+        self, scope: Labels, acknowledgements: Mapping[str, Acknowledgement], *, for_a_client: bool = False
+    ) -> Selection:
         job = self._job
         caller, operator = job.caller.for_a_client() if for_a_client else job.caller, job.terms.cause is Cause.OPERATOR
         pattern = job.criteria is not None and job.criteria.subject is not None
         return Selection(
-            self._tenant, caller, scope, job.terms.mode, self._kinds(), operator, marks, is_a_pattern=pattern
+            self._tenant, caller, scope, job.terms.mode, self._kinds(), operator, acknowledgements, is_a_pattern=pattern
         )
 
-    async def _present_marks(self, scope: Labels) -> dict[str, Mark]:
+    async def _present_acknowledgements(self, scope: Labels) -> dict[str, Acknowledgement]:
         job, kinds = self._job, (kind for kind in self._kinds() if kind.listing)
-        return {kind.name: await present_mark(self._tenant, kind, job.caller, exact_part(scope)) for kind in kinds}
+        return {
+            kind.name: await present_acknowledgement(self._tenant, kind, job.caller, exact_part(scope))
+            for kind in kinds
+        }
 
     async def _empty_the_scope(self, scope: Labels) -> Selection:
         """List, forget, and list again until a whole list, past the barrier, shows nothing that is left."""
         tenant, job, policy = self._tenant, self._job, self._tenant.policy
-        if job.mark is None and not await queued_writes_land(tenant, scope, policy.proof_deadline):
+        if job.acknowledgement is None and not await queued_writes_land(tenant, scope, policy.proof_deadline):
             job.terms.doubt = Reason.WRITE_NEVER_SEEN
-        marks = {kind.name: job.mark for kind in self._kinds()} if job.mark else await self._present_marks(scope)
+        acknowledgements = (
+            {kind.name: job.acknowledgement for kind in self._kinds()}
+            if job.acknowledgement
+            else await self._present_acknowledgements(scope)
+        )
         give_up_at, waits, listing = tenant.now() + policy.proof_deadline, pauses(), False
         while True:
-            if job.mark is not None:
-                await has_run(tenant, self._kinds()[0].forget_barrier, job.mark, job.caller)
-            selection, checking = self._selection(scope, marks), (await self._state.tally()).get("open", 0) > 0
+            if job.acknowledgement is not None:
+                await has_run(tenant, self._kinds()[0].forget_barrier, job.acknowledgement, job.caller)
+            selection, checking = (
+                self._selection(scope, acknowledgements),
+                (await self._state.tally()).get("open", 0) > 0,
+            )
             pages = targets_of(selection, job.terms.only or Conditions(), listed_only=listing)
             new, listed = await self._forget_pages(scope, pages)
             self._batches.next_wave()
@@ -145,7 +157,11 @@ class Search:
                     job.terms.doubt if job.terms.doubt is Reason.WRITE_NEVER_SEEN else None
                 )
                 return selection
-            all_hidden = job.mark is not None and job.terms.doubt in (None, Reason.NO_BARRIER) and not selection.failure
+            all_hidden = (
+                job.acknowledgement is not None
+                and job.terms.doubt in (None, Reason.NO_BARRIER)
+                and not selection.failure
+            )
             if all_hidden and not new and tenant.now() > job.started + policy.reply_deadline:
                 await self._say_pending(0)
             await asyncio.sleep(0 if new else next(waits))

@@ -12,14 +12,14 @@ from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.rules import versions
 from gateway.rules.lifecycle import state_after
-from gateway.rules.match import Sighting
+from gateway.rules.match import Observation
 from gateway.rules.plans import Plan, Source
-from gateway.rules.records import Bar, Entry, Mode, State, Tombstone, Version, unique
+from gateway.rules.records import Entry, ForgottenText, Mode, State, Tombstone, Version, unique
 from gateway.rules.scope import keeps
 from gateway.rules.targets import Target
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import Reason
-from gateway.rules.visibility import joined_bar
+from gateway.rules.visibility import joined_forgotten_text
 
 STATES = {Mode.TOMBSTONE: State.TOMBSTONED, Mode.DELETE: State.DELETED, Mode.ERASE: State.ERASED}
 
@@ -43,10 +43,10 @@ def hide(txn: Transaction, tenant: Tenant, job: ForgetJob) -> None:
 def _leaves_a_tombstone(tenant: Tenant, job: ForgetJob, target: Target) -> bool:
     if job.is_late:
         return target.plan in (Plan.FORGET, Plan.UNREACHABLE)
-    if target.mark is None or target.plan is Plan.FORGET:
-        return target.mark is not None
+    if target.acknowledgement is None or target.plan is Plan.FORGET:
+        return target.acknowledgement is not None
     # A replica that is behind may yet show a record that the delete has removed.
-    may_lag = target.mark.type in ("log_position", "poll") or tenant.lag.bound is not None
+    may_lag = target.acknowledgement.type in ("log_position", "poll") or tenant.lag.bound is not None
     unknown = not target.entry.versions and (target.entry.tombstone is None or target.entry.state is State.MISSED)
     return (may_lag or target.unanswered) and unknown and not tenant.profile.kind(target.kind).get.absence_may_be_denial
 
@@ -70,15 +70,15 @@ def _condemn(txn: Transaction, tenant: Tenant, job: ForgetJob, target: Target) -
         txn.drop_copy(target.key)
         stone.copy_until = None
     stone.placement = stone.placement if continued and not target.placement else placement
-    stone.job, stone.judgement, stone.checked_at, stone.sighted, stone.shrunk = job.id, None, txn.now, False, False
-    if target.mark is not None:
-        stone.mark, stone.at_vendor = target.mark, target.at_vendor
+    stone.job, stone.judgement, stone.checked_at, stone.seen_again, stone.shrunk = job.id, None, txn.now, False, False
+    if target.acknowledgement is not None:
+        stone.acknowledgement, stone.at_vendor = target.acknowledgement, target.at_vendor
     stone.controls = unique(stone.controls, target.controls)
     entry.tombstone, target.copy = stone, None
     versions.tidy(entry, txn.now, tenant.keeps_condemned(target.kind))
     save_entry(txn, tenant, target.key, entry, job.caller_for(target))
     if not job.is_late:
-        bar_text(
+        note_forgotten_text(
             txn, tenant, job, target, unique(entry.current.fingerprints if entry.current and not continued else ())
         )
 
@@ -100,10 +100,10 @@ def _new_tombstone(txn: Transaction, tenant: Tenant, job: ForgetJob, target: Tar
     return stone
 
 
-def bar_of(tenant: Tenant, job: ForgetJob, target: Target) -> Bar:
+def forgotten_text_of(tenant: Tenant, job: ForgetJob, target: Target) -> ForgottenText:
     """Text that this many records share is everyday data, and no sign of a copy."""
     entry, common = target.entry, len(target.bystanders) > MOST_BYSTANDERS
-    return Bar(
+    return ForgottenText(
         key=entry.id,
         decision=target.tombstone or job.terms.decision,
         at=job.started,
@@ -113,20 +113,27 @@ def bar_of(tenant: Tenant, job: ForgetJob, target: Target) -> Bar:
     )
 
 
-def bar_text(txn: Transaction, tenant: Tenant, job: ForgetJob, target: Target, known: tuple[str, ...] = ()) -> None:
+def note_forgotten_text(
+    txn: Transaction, tenant: Tenant, job: ForgetJob, target: Target, known: tuple[str, ...] = ()
+) -> None:
     shown = (tenant.fingerprints.of_text(text) for text in target.texts if not is_marker(text))
-    owner, bar = owner_at(tenant, target.entry.id, target.entry.placement), bar_of(tenant, job, target)
+    owner, forgotten_text = (
+        owner_at(tenant, target.entry.id, target.entry.placement),
+        forgotten_text_of(tenant, job, target),
+    )
     for fingerprint in unique(known, shown):
         if fingerprint != tenant.fingerprints.of_nothing:
-            txn.put_bar(fingerprint, owner, joined_bar(txn.bar(fingerprint, owner), bar))
+            txn.put_forgotten_text(
+                fingerprint, owner, joined_forgotten_text(txn.forgotten_text(fingerprint, owner), forgotten_text)
+            )
 
 
 def _spare(txn: Transaction, tenant: Tenant, job: ForgetJob, target: Target, entry: Entry) -> None:
     """The record stays, but not all that the index has of it."""
     terms, stone = job.terms, entry.tombstone
     if target.plan is Plan.ADOPT and (found := target.entry.current) is not None:
-        position = found.mark.position if found.mark else None
-        seen = Sighting(target.key, found.fingerprints[0], found.since, position, found.stamp)
+        position = found.acknowledgement.position if found.acknowledgement else None
+        seen = Observation(target.key, found.fingerprints[0], found.since, position, found.stamp)
         adopt(txn, tenant, target.key, entry, seen, replace(entry.placement, shared=tuple(entry.placement.labels)))
         return save_entry(txn, tenant, target.key, entry, job.caller_for(target))
     if terms.written_by is not None and versions.written_after(entry, terms.written_by):
@@ -136,7 +143,7 @@ def _spare(txn: Transaction, tenant: Tenant, job: ForgetJob, target: Target, ent
         if target.listed is not None:
             versions.note_earlier(entry, target.listed, terms.written_by)
         if sum(each.condemned for each in entry.versions) > before:
-            target.trouble = Reason.SUPERSEDED
+            target.doubt = Reason.SUPERSEDED
         versions.tidy(entry, txn.now, tenant.keeps_condemned(target.kind))
     erasing = terms.cause is Cause.OPERATOR and terms.mode is Mode.ERASE
     if erasing and stone is not None and stone.copy_until is not None and keeps(terms.within, stone.placement.labels):
@@ -149,16 +156,16 @@ def _spare(txn: Transaction, tenant: Tenant, job: ForgetJob, target: Target, ent
 
 def _count(txn: Transaction, tenant: Tenant, job: ForgetJob, target: Target) -> None:
     state = SweepState(tenant.index, job.sweep or "")
-    untouched = target.plan is Plan.UNREACHABLE or (target.active and target.mark is None)
+    untouched = target.plan is Plan.UNREACHABLE or (target.active and target.acknowledgement is None)
     if untouched and target.source is not Source.INDEXED:
         state.count(txn, "unhidden")
-        if target.trouble in (Reason.CHECK_FAILED, Reason.OUTCOME_UNKNOWN):
+        if target.doubt in (Reason.CHECK_FAILED, Reason.OUTCOME_UNKNOWN):
             state.count(txn, "unanswered")
     # A miss on a record that the caller may not see gives no right to what derives from it.
     entry = target.entry
     visible = entry.gone and tenant.may_see(target.labels, entry.placement.scope)
     theirs = target.plan is not Plan.PASS_ON or visible or (entry.current is None and not entry.gone)
-    accepted = target.mark is not None or target.plan is Plan.REPEAT
+    accepted = target.acknowledgement is not None or target.plan is Plan.REPEAT
     done = target.nomination if target.plan is Plan.SKIP else target.key
     state.mark_done(txn, done, follow=job.follow and accepted and theirs)
 

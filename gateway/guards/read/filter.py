@@ -5,19 +5,19 @@ from functools import partial
 from msgspec import Struct
 
 from gateway.guards.entries import adopt, record_job_id
-from gateway.guards.evidence import carries_forgotten_text, placement_in, sighting
+from gateway.guards.evidence import carries_forgotten_text, observation_of, placement_in
 from gateway.guards.tasks import pauses, together
 from gateway.guards.tenant import Tenant
 from gateway.guards.timing import wait_for_barrier
 from gateway.index.store import PAGE, Question
 from gateway.index.transaction import Transaction
 from gateway.rules import versions, visibility
-from gateway.rules.match import UNKNOWN, Fit, Match, Sighting, match
+from gateway.rules.match import UNKNOWN, Match, MatchKind, Observation, match
 from gateway.rules.records import Entry
 from gateway.rules.scope import Labels, Placement, is_owned
-from gateway.rules.visibility import Hidden, Indexed, Lesson
+from gateway.rules.visibility import Hidden, Indexed, IndexUpdate
 from gateway.vendors.calls.client import Caller
-from gateway.vendors.calls.observations import Outcome
+from gateway.vendors.calls.results import ReadOutcome
 from gateway.vendors.profile.selectors import select
 from gateway.vendors.reading.collections import Hit
 from gateway.vendors.reading.requests import Call
@@ -29,7 +29,7 @@ _UNKNOWN_ID = Indexed()
 
 class Judged(Struct, eq=False, gc=False):
     hit: Hit
-    seen: Sighting
+    seen: Observation
     own: Labels | None
     """The scope that the record itself states."""
     indexed: Indexed = _UNKNOWN_ID
@@ -67,20 +67,20 @@ class Filter(Struct):
 
     async def learn(self, judged: list[Judged], now: float) -> None:
         """Most reads teach the index nothing, and make no second trip."""
-        lessons = [each for each in judged if self._lesson(each, each.indexed.entry, each.found, now) is not None]
-        for at in range(0, len(lessons), PAGE // 2):
-            await self.tenant.index.transact(partial(self._learn, lessons[at : at + PAGE // 2]))
+        updates = [each for each in judged if self._index_update(each, each.indexed.entry, each.found, now) is not None]
+        for at in range(0, len(updates), PAGE // 2):
+            await self.tenant.index.transact(partial(self._learn, updates[at : at + PAGE // 2]))
 
     def _count_foreign(self, judged: list[Judged]) -> None:
         for each in judged:
             indexed, fingerprint = each.indexed, each.seen.fingerprint
             unknown = indexed.entry is None and indexed.aliased is None and not indexed.intents
-            if fingerprint and each.hidden is None and (unknown or each.found.fit is Fit.FOREIGN):
+            if fingerprint and each.hidden is None and (unknown or each.found.kind is MatchKind.FOREIGN):
                 self.tenant.foreign_records.note(each.seen.key, fingerprint)
 
     def _sight(self, hit: Hit, asked: str | None) -> Judged:
         record = hit.record
-        seen = sighting(self.tenant, record, self, by_id=asked is not None and hit.is_whole_reply)
+        seen = observation_of(self.tenant, record, self, by_id=asked is not None and hit.is_whole_reply)
         if hit.collection.versions:
             seen.fingerprint = None
         return Judged(hit, seen, self.tenant.vendor.records.labels_of(record) if record.kind.record.scope else None)
@@ -104,13 +104,13 @@ class Filter(Struct):
             now,
             observing=tenant.observing,
             rejects_reanimation=tenant.policy.forgets.reanimation == "reject",
-            by_leftover=asked is not None and entry is not None and self._is_leftover(asked, entry),
+            by_former_alias=asked is not None and entry is not None and self._is_former_alias(asked, entry),
         )
         return visibility.judge_hit(seen, indexed, each.found, reader)
 
-    def _is_leftover(self, asked: str, entry: Entry) -> bool:
+    def _is_former_alias(self, asked: str, entry: Entry) -> bool:
         key_of = self.tenant.profile.key_of
-        return key_of(asked) in map(key_of, entry.leftovers)
+        return key_of(asked) in map(key_of, entry.former_aliases)
 
     def _is_out_of_scope(self, own: Labels) -> bool:
         return self.tenant.profile.scope.contradicts(own, self.query) or not is_owned(own, self.tenant.owns)
@@ -129,7 +129,7 @@ class Filter(Struct):
         await together(self._reconsider(each, caller) for each in doubtful)
         for key, each in histories.items() if histories and await self.tenant.index.has_erased() else ():
             record = each.hit.record
-            if (await self.tenant.vendor.get(record.kind, record.id, caller)).outcome is not Outcome.FOUND:
+            if (await self.tenant.vendor.get(record.kind, record.id, caller)).outcome is not ReadOutcome.FOUND:
                 for other in (other for other in judged if other.seen.key == key):
                     other.hidden = Hidden.FORGOTTEN
 
@@ -140,49 +140,54 @@ class Filter(Struct):
         return each.indexed.entry is None and bool(each.hit.record.kind.residue) and not each.hit.is_whole_reply
 
     async def _reconsider(self, each: Judged, caller: Caller) -> None:
-        tenant, record, entry, bar = self.tenant, each.hit.record, each.indexed.entry, each.indexed.bar
-        if each.hidden is Hidden.FORGOTTEN_TEXT and bar is not None:
-            each.hidden = each.hidden if await carries_forgotten_text(tenant, record, bar, caller) else None
+        tenant, record, entry, forgotten_text = (
+            self.tenant,
+            each.hit.record,
+            each.indexed.entry,
+            each.indexed.forgotten_text,
+        )
+        if each.hidden is Hidden.FORGOTTEN_TEXT and forgotten_text is not None:
+            each.hidden = each.hidden if await carries_forgotten_text(tenant, record, forgotten_text, caller) else None
         elif entry is not None and visibility.may_be_newer(each.seen, entry, each.found):
-            read = await tenant.vendor.get(record.kind, entry.via or record.id, caller)
-            seen = read.record and sighting(tenant, read.record, read, by_id=True)
+            read = await tenant.vendor.get(record.kind, entry.callers_address or record.id, caller)
+            seen = read.record and observation_of(tenant, read.record, read, by_id=True)
             same = seen and seen.key == each.seen.key and each.seen.fingerprint in (None, seen.fingerprint)
-            if seen and same and match(seen, entry, tenant.lag).fit is Fit.FOREIGN:
+            if seen and same and match(seen, entry, tenant.lag).kind is MatchKind.FOREIGN:
                 each.seen = seen
                 each.hidden = self._why_hidden(each, None, tenant.now())
 
-    def _lesson(self, each: Judged, entry: Entry | None, found: Match, now: float) -> Lesson | None:
+    def _index_update(self, each: Judged, entry: Entry | None, found: Match, now: float) -> IndexUpdate | None:
         if entry is None:
             record, indexed = each.hit.record, each.indexed
             new = each.hidden is None and each.seen.fingerprint and not indexed.intents and not indexed.aliased
             references = (
                 self.tenant.vendor.records.references_of(record.kind, record.document, record.id) if new else ()
             )
-            return Lesson.REFERENCES if 0 < len(references) <= self.tenant.limits.references else None
-        lesson = visibility.lesson_of(each.seen, entry, found, now, served=each.hidden is None)
-        if lesson is Lesson.RENEWAL and not (self.renews and select(self.call.route.renews, self.call.view)):
+            return IndexUpdate.REFERENCES if 0 < len(references) <= self.tenant.limits.references else None
+        update = visibility.index_update_for(each.seen, entry, found, now, served=each.hidden is None)
+        if update is IndexUpdate.RENEWAL and not (self.renews and select(self.call.route.renews, self.call.view)):
             return None
         # Under a spelling that the profile wrongly folds, it is another record.
-        return None if lesson is Lesson.FOREIGN and each.hit.record.id != entry.id else lesson
+        return None if update is IndexUpdate.FOREIGN and each.hit.record.id != entry.id else update
 
-    def _learn(self, lessons: list[Judged], txn: Transaction) -> None:
+    def _learn(self, updates: list[Judged], txn: Transaction) -> None:
         tenant = self.tenant
-        for each in lessons:
+        for each in updates:
             key, record, entry = each.seen.key, each.hit.record, txn.entry(each.seen.key)
-            lesson = self._lesson(each, entry, match(each.seen, entry, tenant.lag) if entry else UNKNOWN, txn.now)
-            if lesson is None or (lesson is not Lesson.RENEWAL and txn.hold(key) is not None):
+            update = self._index_update(each, entry, match(each.seen, entry, tenant.lag) if entry else UNKNOWN, txn.now)
+            if update is None or (update is not IndexUpdate.RENEWAL and txn.lock(key) is not None):
                 continue
             placement = placement_in(tenant, record, self.reader)
             if entry is None:
                 entry = Entry(id=record.id, kind=record.kind.name, versions=[versions.foreign(each.seen, placement)])
-            elif lesson is Lesson.FOREIGN:
+            elif update is IndexUpdate.FOREIGN:
                 adopt(txn, tenant, key, entry, each.seen, placement)
-            elif lesson is Lesson.RENEWAL:
+            elif update is IndexUpdate.RENEWAL:
                 versions.renew(entry, txn.now)
             elif entry.tombstone is not None:
-                entry.tombstone.sighted = True
+                entry.tombstone.seen_again = True
                 txn.hasten_job(record_job_id(key))
-            if lesson in (Lesson.REFERENCES, Lesson.FOREIGN):
+            if update in (IndexUpdate.REFERENCES, IndexUpdate.FOREIGN):
                 entry.type = tenant.vendor.records.type_of(record.kind, record.document)
                 entry.references = tenant.vendor.records.references_of(record.kind, record.document, record.id)
             txn.put_entry(key, entry)

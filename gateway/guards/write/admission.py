@@ -6,8 +6,8 @@ from gateway.guards.jobs import Run
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.baseline import (
     Baseline,
-    Hidden,
     NeedsBaseline,
+    RecordIsHidden,
     as_absent,
     continue_the_record,
     meet_the_existing,
@@ -17,13 +17,13 @@ from gateway.guards.write.baseline import (
 from gateway.guards.write.job import WriteJob
 from gateway.index.transaction import Transaction
 from gateway.rules import versions
-from gateway.rules.entering import new_version
 from gateway.rules.items import Item, as_asked
 from gateway.rules.lifecycle import REFUSES_REFERENCES
 from gateway.rules.records import Entry, Intent, Mode
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.writes import Origin
-from gateway.vendors.calls.observations import Outcome
+from gateway.rules.written_versions import new_version
+from gateway.vendors.calls.results import ReadOutcome
 from gateway.vendors.profile.routes import Action
 from gateway.vendors.reading.requests import Call
 
@@ -48,7 +48,7 @@ async def admit(run: Run[WriteJob], call: Call) -> None:
         except NeedsBaseline as need:
             shown = await read_baseline(tenant, call, run.job, run.job.items[need.number])
             baselines[need.number] = Baseline(need.key, need.entry, shown)
-        except Hidden:
+        except RecordIsHidden:
             if call.route.action is Action.WRITE:
                 raise Refusal(Reason.RECORD_BUSY, "Its id is that of a hidden record, which it would revive.") from None
             raise as_absent(call) from None
@@ -63,7 +63,7 @@ def _register(txn: Transaction, tenant: Tenant, job: WriteJob, number: int, base
     if item.id is not None:
         named = locate(txn, tenant, tenant.profile.key_of(item.id), job.caller)
         item.key = baseline.shown.seen.key if baseline and baseline.shown else named
-        job.hold(txn, item.key)
+        job.lock(txn, item.key)
         entry = txn.entry(item.key) or Entry(id=item.id, kind=job.kind)
         item.over_marker = entry.standing is not None and entry.standing.at_vendor != "deleted"
         if item.depends_on_existing:
@@ -72,7 +72,7 @@ def _register(txn: Transaction, tenant: Tenant, job: WriteJob, number: int, base
         if item.update is not None:
             continue_the_record(txn, tenant, job, number, item.update, entry, baseline)
     for alias in item.aliases:
-        job.hold(txn, tenant.profile.key_of(alias))
+        job.lock(txn, tenant.profile.key_of(alias))
     stone = entry.standing if entry else None
     if job.restores and not (stone and stone.copy_until and stone.decision == job.restores.tombstone):
         raise Refusal(Reason.NOT_RESTORABLE, "It has been written or erased since.")
@@ -96,13 +96,13 @@ def _pin_references(txn: Transaction, tenant: Tenant, job: WriteJob, item: Item,
     existing = {edge.target for edge in entry.references} if entry and lives_on else set()
     item.pins = tuple(locate(txn, tenant, edge.target, job.caller) for edge in item.references)
     for edge, target in zip(item.references, item.pins, strict=True):
-        hold, referred = txn.hold(target), txn.entry(target)
+        lock, referred = txn.lock(target), txn.entry(target)
         if referred is not None and referred.state in REFUSES_REFERENCES:
             # To a caller who could not have seen the record, its id is like any unknown one.
             visible = tenant.may_see(job.caller_for(item).labels, referred.placement.scope)
             if visible and target not in (*existing, item.key):
                 raise Refusal(Reason.DANGLING_REFERENCE, f"Its id is {edge.target!r}.", record=referred.id)
-        elif hold is not None and hold.fence in (Mode.DELETE, Mode.ERASE):
+        elif lock is not None and lock.fence in (Mode.DELETE, Mode.ERASE):
             # The vendor may yet refuse that delete.
             txn.wait_for_others(target, job.id)
         txn.pin(target, job.id, pinned=True)
@@ -113,12 +113,12 @@ def _refuse_reanimation(txn: Transaction, tenant: Tenant, job: WriteJob, item: I
         return
     placement = item.asked.placement
     owner = owner_at(tenant, entry.id, placement) if entry else tenant.owner_tag(placement.labels)
-    if (bar := txn.bar(item.fingerprint, owner)) is not None:
-        raise Refusal(Reason.REANIMATION, record=item.id if entry and entry.via else bar.key)
+    if (forgotten_text := txn.forgotten_text(item.fingerprint, owner)) is not None:
+        raise Refusal(Reason.REANIMATION, record=item.id if entry and entry.callers_address else forgotten_text.key)
 
 
 async def _require_accepted_credential(tenant: Tenant, job: WriteJob, record_id: str, reason: Reason) -> None:
     """A refusal that tells what the index knows goes only to a caller whom the vendor knows."""
     read = await tenant.vendor.get(tenant.profile.kind_of(record_id), record_id, job.caller.for_a_client())
-    if read.outcome is not Outcome.DENIED or reason not in (Reason.REANIMATION, Reason.DANGLING_REFERENCE):
+    if read.outcome is not ReadOutcome.DENIED or reason not in (Reason.REANIMATION, Reason.DANGLING_REFERENCE):
         read.relay_if_unanswered()

@@ -4,7 +4,7 @@ import asyncio
 from typing import NamedTuple
 
 from gateway.guards.entries import adopt
-from gateway.guards.evidence import carries_forgotten_text, owner_at, sighting, without_prefix
+from gateway.guards.evidence import carries_forgotten_text, observation_of, owner_at, without_prefix
 from gateway.guards.tasks import pauses, together
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import WriteJob
@@ -13,13 +13,13 @@ from gateway.index.store import Question
 from gateway.index.transaction import Busy, Transaction
 from gateway.rules import versions
 from gateway.rules.items import Item, Update
-from gateway.rules.match import Fit, Sighting, match
+from gateway.rules.match import MatchKind, Observation, match
 from gateway.rules.records import Entry
 from gateway.rules.scope import Placement
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.visibility import Indexed, why_hidden
 from gateway.rules.writes import Origin, Resolved, is_wider_than_asked
-from gateway.vendors.calls.observations import Outcome
+from gateway.vendors.calls.results import ReadOutcome
 from gateway.vendors.reading.records import Record
 from gateway.vendors.reading.requests import Call
 from gateway.vendors.transports.wire import VendorError, VendorRefused
@@ -27,7 +27,7 @@ from gateway.vendors.transports.wire import VendorError, VendorRefused
 
 class _Shown(NamedTuple):
     record: Record
-    seen: Sighting
+    seen: Observation
     placement: Placement
     resolved: Resolved
 
@@ -46,7 +46,7 @@ class NeedsBaseline(Exception):
         self.number, self.key, self.entry = number, key, entry
 
 
-class Hidden(Exception):
+class RecordIsHidden(Exception):
     """To this caller the record does not exist."""
 
 
@@ -125,18 +125,18 @@ def _take_baseline(
     txn: Transaction, tenant: Tenant, job: WriteJob, key: str, entry: Entry, shown: _Shown | None
 ) -> None:
     """An update must not revive, or answer with, a record that a read would not give this caller."""
-    seen = shown.seen if shown else Sighting(key, started=txn.now)
+    seen = shown.seen if shown else Observation(key, started=txn.now)
     found = match(seen, entry, tenant.lag)
     if why_hidden(seen, entry, found, lambda each: tenant.may_see(job.caller.labels, each.scope), txn.now):
-        raise Hidden
-    if shown is None or (entry.current is not None and entry.current.write and found.fit is not Fit.FOREIGN):
+        raise RecordIsHidden
+    if shown is None or (entry.current is not None and entry.current.write and found.kind is not MatchKind.FOREIGN):
         return
     if entry.gone or entry.deadline is not None:
         adopt(txn, tenant, key, entry, seen, shown.placement)
     else:
         versions.add(entry, versions.foreign(seen, shown.placement))
     if entry.gone or entry.current is None:
-        raise Hidden
+        raise RecordIsHidden
     reader, record, remaining = tenant.vendor.records, shown.record, shown.resolved.remaining
     entry.current.vendor_deadline = None if remaining is None else txn.now + remaining
     entry.id, entry.type = record.id, reader.type_of(record.kind, record.document)
@@ -153,22 +153,22 @@ async def read_baseline(tenant: Tenant, call: Call, job: WriteJob, item: Item) -
         resolving = await vendor.resolve(kind, item.id or "", caller) if kind.resolve.request else None
         resolved = (resolving or vendor.resolved_from(kind, read)).resolved
     if record is None or resolved is None:
-        if item.depends_on_existing and read.outcome is not Outcome.ABSENT:
+        if item.depends_on_existing and read.outcome is not ReadOutcome.ABSENT:
             raise VendorError(Reason.UNREADABLE_REPLY, "It does not tell whether the record exists.", sent=False)
-        if not tenant.profile.scope.caller and read.outcome is not Outcome.ABSENT:
+        if not tenant.profile.scope.caller and read.outcome is not ReadOutcome.ABSENT:
             tenant.require_owned(item.asked.placement.scope)
         return None
-    seen = sighting(tenant, record, read, by_id=True)
+    seen = observation_of(tenant, record, read, by_id=True)
     placement = without_prefix(tenant, resolved.placement or item.asked.placement, caller.labels)
     indexed = await _look_up_once_named(tenant, seen, owner_at(tenant, record.id, placement), placement, resolved.age)
-    barred = indexed.bar if indexed.entry is None and kind.copies else None
-    if seen.marker or (barred and await carries_forgotten_text(tenant, record, barred, caller)):
+    forgotten = indexed.forgotten_text if indexed.entry is None and kind.copies else None
+    if seen.marker or (forgotten and await carries_forgotten_text(tenant, record, forgotten, caller)):
         raise as_absent(call)
     return _Shown(record, seen, placement, resolved)
 
 
 async def _look_up_once_named(
-    tenant: Tenant, seen: Sighting, owner: str, placement: Placement, age: float | None
+    tenant: Tenant, seen: Observation, owner: str, placement: Placement, age: float | None
 ) -> Indexed:
     """A write that has yet to name its record may have made this one, and knows the scope and TTL to keep."""
     scope, began, waits = tenant.profile.scope, tenant.now(), pauses(longest=0.1)

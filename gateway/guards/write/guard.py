@@ -13,19 +13,19 @@ from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.guards.timing import wait_for_barrier
 from gateway.guards.write.admission import admit
-from gateway.guards.write.entering import withdraw
+from gateway.guards.write.decisions import about_refusal, about_write
+from gateway.guards.write.entries import withdraw
 from gateway.guards.write.job import Restore, WriteJob
-from gateway.guards.write.judging import record_round, verdict_of
 from gateway.guards.write.readback import Findings, observe
-from gateway.guards.write.reporting import about_refusal, about_write
 from gateway.guards.write.request import apply_policy, read_write
 from gateway.guards.write.results import note_acknowledgement
+from gateway.guards.write.rounds import record_round, verdict_of
 from gateway.index.transaction import Transaction
-from gateway.rules.entering import new_version
 from gateway.rules.items import Written
 from gateway.rules.outcomes import hold_deadline
 from gateway.rules.verdicts import PENDING, Judgement, Reason, Refusal, Verdict
 from gateway.rules.writes import OWN_WORK, Origin
+from gateway.rules.written_versions import new_version
 from gateway.vendors.reading.requests import Call
 from gateway.vendors.transports.wire import Reply, VendorError, VendorRefused
 
@@ -114,16 +114,16 @@ async def _first_round(run: Run[WriteJob], reply: Reply) -> bool:
     # A TTL is not promised while only this process knows which record has it.
     run.outage_answer = None if any(item.asked.ttl is not None for item in job.items) else waiting
     # A vendor that answers "queued" is not made slower, unless `pending` would be a refusal.
-    queued = job.mark is not None and job.mark.is_queued
+    queued = job.acknowledgement is not None and job.acknowledgement.is_queued
     at_once = (queued and policy.writes.on_unverified != "block") or policy.writes.read_back == "after_reply"
     reply_by = tenant.now() + (0 if at_once else policy.reply_deadline)
     observing = asyncio.create_task(observe(tenant, job, first=True))
     try:
         await asyncio.wait([observing], timeout=min(_QUICK, reply_by - tenant.now()))
         if at_once or queued or not observing.done() or observing.exception():
-            await _commit(run, None, keep_holds=not at_once)
+            await _commit(run, None, keep_locks=not at_once)
             run.offer(waiting, reply_by - tenant.now())
-        done = await _commit(run, await observing, keep_holds=tenant.now() < reply_by)
+        done = await _commit(run, await observing, keep_locks=tenant.now() < reply_by)
     finally:
         observing.cancel()
     if not done:
@@ -132,17 +132,17 @@ async def _first_round(run: Run[WriteJob], reply: Reply) -> bool:
 
 
 async def _commit(
-    run: Run[WriteJob], findings: Findings | None, *, last: bool = False, keep_holds: bool = False
+    run: Run[WriteJob], findings: Findings | None, *, last: bool = False, keep_locks: bool = False
 ) -> bool:
     """True once every record has its verdict. Other mutations wait only while the client does."""
-    keep_holds = keep_holds or (run.job.acknowledged and findings is not None and not run.overdue)
+    keep_locks = keep_locks or (run.job.acknowledged and findings is not None and not run.overdue)
 
     def change(txn: Transaction, job: WriteJob) -> tuple[bool, bool]:
         done = record_round(txn, run.tenant, job, findings, last=last)
         if done and _blocked(job):
             job.phase = "compensating"
             job.clean_up(txn, run.tenant)
-        elif not keep_holds:
+        elif not keep_locks:
             job.release_all(txn)
         return done, job.phase == "compensating"
 

@@ -5,7 +5,7 @@ from typing import Literal
 from gateway.guards.jobs import Job
 from gateway.guards.tenant import Tenant
 from gateway.index.transaction import Transaction
-from gateway.rules.barriers import Mark
+from gateway.rules.barriers import Acknowledgement
 from gateway.rules.items import Item, Write, Written
 from gateway.rules.records import Intent, unique
 from gateway.rules.stored import Stored
@@ -30,7 +30,7 @@ class WriteJob(Job, kw_only=True):
     reported: bool = False
     """It was only observed, and its one verdict is in the log already."""
     phase: Literal["checking", "compensating"] = "checking"
-    mark: Mark | None = None
+    acknowledgement: Acknowledgement | None = None
     acknowledged: bool = False
     stored_nothing: bool = False
     failed: bool = False
@@ -59,11 +59,11 @@ class WriteJob(Job, kw_only=True):
             started=self.started,
             since=self.restores.since if self.restores else self.started,
             barrier=kind.write_barrier.type,
-            mark=self.mark,
+            acknowledgement=self.acknowledgement,
             acknowledged=self.acknowledged,
             failed=self.failed,
             ambiguous=self.is_ambiguous(written),
-            held=written.key in self.held,
+            locked=written.key in self.locked,
             observed=self.observed,
             slides=kind.sliding_ttl,
         )

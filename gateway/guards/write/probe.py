@@ -6,14 +6,14 @@ from msgspec.structs import replace
 
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import WriteJob
-from gateway.rules.barriers import Mark, Passage
+from gateway.rules.barriers import Acknowledgement, BarrierStatus
 from gateway.rules.forgets import BY_ID
 from gateway.rules.items import Item, Written
 from gateway.rules.scope import Placement
 from gateway.rules.versions import was_held_more_widely
 from gateway.rules.writes import Origin, Probe
 from gateway.vendors.calls.client import Caller
-from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.reading.records import Record
 
@@ -25,7 +25,12 @@ def wants_probe(tenant: Tenant, kind: Kind, item: Item) -> bool:
 
 
 async def probe(
-    tenant: Tenant, job: WriteJob, written: Written, shown: Record | None, placement: Placement, mark: Mark
+    tenant: Tenant,
+    job: WriteJob,
+    written: Written,
+    shown: Record | None,
+    placement: Placement,
+    acknowledgement: Acknowledgement,
 ) -> Probe | None:
     """None if it is too early to tell."""
     kind, item = tenant.profile.kind(job.kind), job.items[written.item]
@@ -50,20 +55,28 @@ async def probe(
         *(_observe(tenant, kind, name, written, item, caller) for name, caller in [(askable[0], owner), *asked])
     )
     proofs = reads[: len(outsiders)]
-    showing = {name for (name, _), read in zip(asked, reads, strict=True) if _shows(tenant, read, written, item, mark)}
+    showing = {
+        name
+        for (name, _), read in zip(asked, reads, strict=True)
+        if _shows(tenant, read, written, item, acknowledgement)
+    }
     if showing:
         stale = BY_ID not in showing and await _may_be_stale(tenant, job, written, item, placement)
         return Probe.INCONCLUSIVE if stale else Probe.VISIBLE
     if any(
-        read.outcome is Outcome.OUTAGE or tenant.passage(mark, read) is Passage.NOT_YET for read in (control, *reads)
+        read.outcome is ReadOutcome.OUTAGE or tenant.barrier_status(acknowledgement, read) is BarrierStatus.NOT_YET
+        for read in (control, *reads)
     ):
         return None
-    if not _shows(tenant, control, written, item, mark):
+    if not _shows(tenant, control, written, item, acknowledgement):
         return Probe.INCONCLUSIVE
-    if all(read.outcome is Outcome.DENIED for read in proofs):
+    if all(read.outcome is ReadOutcome.DENIED for read in proofs):
         return Probe.DENIED
-    absent = [read.outcome is Outcome.ABSENT and tenant.passage(mark, read) is Passage.PASSED for read in proofs]
-    denied = [read.outcome is Outcome.DENIED for read in proofs]
+    absent = [
+        read.outcome is ReadOutcome.ABSENT and tenant.barrier_status(acknowledgement, read) is BarrierStatus.PASSED
+        for read in proofs
+    ]
+    denied = [read.outcome is ReadOutcome.DENIED for read in proofs]
     return Probe.NOT_FOUND if all(map(max, absent, denied)) else Probe.INCONCLUSIVE
 
 
@@ -75,11 +88,11 @@ async def _may_be_stale(tenant: Tenant, job: WriteJob, written: Written, item: I
     return entry is not None and was_held_more_widely(entry, own, item.fingerprint, placement)
 
 
-def _shows(tenant: Tenant, read: Observation, written: Written, item: Item, mark: Mark) -> bool:
+def _shows(tenant: Tenant, read: ReadResult, written: Written, item: Item, acknowledgement: Acknowledgement) -> bool:
     """Whether the read gave this write's record, and not what its id held before."""
-    passage = tenant.passage(mark, read)
+    barrier_status = tenant.barrier_status(acknowledgement, read)
     hits = [hit for hit in read.records if hit.key == written.key]
-    if passage is Passage.NOT_YET or not hits:
+    if barrier_status is BarrierStatus.NOT_YET or not hits:
         return False
     known = (item.fingerprint, *written.fingerprints)
     return (
@@ -87,7 +100,7 @@ def _shows(tenant: Tenant, read: Observation, written: Written, item: Item, mark
     )
 
 
-async def _observe(tenant: Tenant, kind: Kind, name: str, written: Written, item: Item, caller: Caller) -> Observation:
+async def _observe(tenant: Tenant, kind: Kind, name: str, written: Written, item: Item, caller: Caller) -> ReadResult:
     # Where the scope is part of the address, the outsider asks for the same id under its own.
     address = {part: caller.labels.get(part, value) for part, value in kind.address_of(written.id).items()}
     record_id = kind.id_of(list(address.values()))

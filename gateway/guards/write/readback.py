@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from gateway.guards.evidence import poll, sighting, without_prefix
+from gateway.guards.evidence import observation_of, poll, without_prefix
 from gateway.guards.tasks import together
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import WriteJob
@@ -13,19 +13,19 @@ from gateway.rules.items import Item, Written
 from gateway.rules.readback import ReadBack
 from gateway.rules.scope import Placement, is_owned, keeps
 from gateway.rules.writes import Origin, is_documented_widening
-from gateway.vendors.calls.observations import Observation
 from gateway.vendors.calls.polling import OperationFailed
+from gateway.vendors.calls.results import ReadResult
 from gateway.vendors.reading.records import Record
 
 
-class Shown(ReadBack, kw_only=True):
+class ReadBackWithRecord(ReadBack, kw_only=True):
     record: Record | None = None
 
 
 class Findings(Struct):
     job: WriteJob
     """A copy, with the records that have been named or found since."""
-    read_backs: dict[str, Shown]
+    read_backs: dict[str, ReadBackWithRecord]
 
 
 async def observe(tenant: Tenant, job: WriteJob, *, first: bool) -> Findings:
@@ -42,13 +42,13 @@ async def observe(tenant: Tenant, job: WriteJob, *, first: bool) -> Findings:
 
 
 async def _has_run(tenant: Tenant, job: WriteJob) -> bool:
-    if job.mark is None or not job.mark.is_queued:
+    if job.acknowledgement is None or not job.acknowledgement.is_queued:
         return True
     barrier = tenant.profile.kind(job.kind).write_barrier
     try:
-        finished = await poll(tenant, barrier, job.mark, job.caller)
+        finished = await poll(tenant, barrier, job.acknowledgement, job.caller)
     except OperationFailed:
-        job.failed, job.mark.done_at, finished = True, tenant.now(), None
+        job.failed, job.acknowledgement.done_at, finished = True, tenant.now(), None
     written = job.written
     if finished is not None and barrier.results is not None and not written:
         results = read_results(tenant, job, barrier.results, finished.view)
@@ -57,10 +57,10 @@ async def _has_run(tenant: Tenant, job: WriteJob) -> bool:
     return finished is not None
 
 
-async def _read_back(tenant: Tenant, job: WriteJob, written: Written, *, first: bool) -> Shown:
+async def _read_back(tenant: Tenant, job: WriteJob, written: Written, *, first: bool) -> ReadBackWithRecord:
     kind, vendor, item = tenant.profile.kind(job.kind), tenant.vendor, job.items[written.item]
     owner = job.caller_for(item)
-    text: Observation | None
+    text: ReadResult | None
     if kind.resolve.request is None:
         scope = text = await vendor.resolve(kind, written.id, owner)
         in_order = True
@@ -73,8 +73,8 @@ async def _read_back(tenant: Tenant, job: WriteJob, written: Written, *, first: 
     else:
         scope, text, in_order = await vendor.resolve(kind, written.id, owner), None, False
     shown = text.record if text else None
-    seen = sighting(tenant, shown, text, by_id=True) if text and shown else None
-    found = Shown(scope=scope, text=text, seen=seen, in_order=in_order, record=shown)
+    seen = observation_of(tenant, shown, text, by_id=True) if text and shown else None
+    found = ReadBackWithRecord(scope=scope, text=text, seen=seen, in_order=in_order, record=shown)
     if (resolved := scope.resolved) is None:
         return found
     written = owners_of(job, written.key, seen)[0]
@@ -82,8 +82,10 @@ async def _read_back(tenant: Tenant, job: WriteJob, written: Written, *, first: 
     if resolved.placement is not None and shown is not None and shown.key != kind.key_of(written.id):
         resolved.placement = without_prefix(tenant, resolved.placement, item.asked.placement.labels)
     found.resolved, found.permitted = resolved, _permitted_widening(tenant, item, resolved.placement)
-    if written.mark is not None and wants_probe(tenant, kind, item):
-        found.probe = await probe(tenant, job, written, shown, found.permitted or item.asked.placement, written.mark)
+    if written.acknowledgement is not None and wants_probe(tenant, kind, item):
+        found.probe = await probe(
+            tenant, job, written, shown, found.permitted or item.asked.placement, written.acknowledgement
+        )
     return found
 
 

@@ -3,14 +3,14 @@
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import WriteJob
 from gateway.index.store import Question
-from gateway.rules.barriers import Mark
-from gateway.rules.batches import Result, Sent, attribute, distinct
+from gateway.rules.barriers import Acknowledgement
+from gateway.rules.batches import Result, SentItem, attribute, distinct
 from gateway.rules.items import Item, Written, as_asked
-from gateway.rules.match import Sighting
+from gateway.rules.match import Observation
 from gateway.rules.records import unique
 from gateway.rules.visibility import Indexed
 from gateway.rules.writes import Origin, refine_origin
-from gateway.vendors.calls.observations import Observation
+from gateway.vendors.calls.results import ReadResult
 from gateway.vendors.profile.kinds import Results
 from gateway.vendors.profile.selectors import as_list, holds, select, select_each
 from gateway.vendors.reading.bodies import text_of
@@ -24,11 +24,11 @@ _YOUNG_WRITE = 2.0
 
 def note_acknowledgement(tenant: Tenant, job: WriteJob, call: Call, reply: Reply) -> None:
     route, written = call.route, None
-    job.acknowledged, job.mark = True, tenant.vendor.mark(call.kind.write_barrier, reply)
+    job.acknowledged, job.acknowledgement = True, tenant.vendor.acknowledgement(call.kind.write_barrier, reply)
     if route.results is not None:
         view = {**reply.view, "request": call.view}
         written = read_results(tenant, job, route.results, view)
-    job.stored_nothing = written == [] and not job.mark.is_queued
+    job.stored_nothing = written == [] and not job.acknowledgement.is_queued
     if not written and not job.stored_nothing and all(item.id for item in job.items):
         origins = (_origin(item, item.key, None) for item in job.items)
         written = [as_asked(job.items[number], number, origin) for number, origin in enumerate(origins)]
@@ -38,7 +38,7 @@ def note_acknowledgement(tenant: Tenant, job: WriteJob, call: Call, reply: Reply
 def take_results(job: WriteJob, written: list[Written]) -> None:
     admitted = {(each.item, each.key): each.version for each in job.written}
     for each in written:
-        each.version, each.mark = admitted.get((each.item, each.key)), job.mark
+        each.version, each.acknowledgement = admitted.get((each.item, each.key)), job.acknowledgement
     job.written = written
 
 
@@ -57,7 +57,7 @@ def read_results(tenant: Tenant, job: WriteJob, spec: Results, view: View) -> li
     )
     stored = [tenant.fingerprints.of_text(text_of(text)) for text in texts]
     results = [Result(_key_of(tenant, job, name or ""), text) for name, text in zip(ids, stored, strict=True)]
-    items = [Sent(item.key, item.fingerprint, terms_of(item)) for item in job.items]
+    items = [SentItem(item.key, item.fingerprint, terms_of(item)) for item in job.items]
     written: dict[tuple[str, int], Written] = {}
     for at, pool in enumerate(attribute(items, results, ordered=spec.ordered)):
         key, created = results[at].key, None if spec.created is None else spec.created.holds(views[at])
@@ -92,7 +92,7 @@ def _key_of(tenant: Tenant, job: WriteJob, record_id: str) -> str:
     return next((item.key or "" for item in prefixed), tenant.profile.kind(job.kind).key_of(record_id))
 
 
-def owners_of(job: WriteJob, key: str, seen: Sighting | None) -> list[Written]:
+def owners_of(job: WriteJob, key: str, seen: Observation | None) -> list[Written]:
     """A result that may belong to several items belongs to those whose text it has."""
     candidates, text = [each for each in job.written if each.key == key], seen and seen.fingerprint
     if len(candidates) < 2 or text is None:
@@ -146,10 +146,12 @@ async def look_for(tenant: Tenant, job: WriteJob, number: int, *, made_none: boo
     known = zip(hits, await tenant.index.look_up([Question(hit.key, item.fingerprint) for hit in hits]), strict=True)
     for hit, indexed in sorted(known, key=lambda pair: _at_stake(item, pair[1])):
         if (origin := await _origin_of_hit(tenant, job, number, hit, indexed, made_none)) is not None:
-            mark = Mark(
+            acknowledgement = Acknowledgement(
                 type="log_position" if read.position else "synchronous", at=read.started, position=read.position
             )
-            found = Written(item=number, id=item.id or hit.id, key=hit.key, origin=origin, mark=mark)
+            found = Written(
+                item=number, id=item.id or hit.id, key=hit.key, origin=origin, acknowledgement=acknowledgement
+            )
             found.fingerprints = unique([item.fingerprint])
             job.written.append(found)
             return
@@ -162,7 +164,7 @@ def _at_stake(item: Item, indexed: Indexed) -> tuple[bool, ...]:
     return entry.gone, entry.deadline is not None, entry.placement.scope != item.asked.placement.scope
 
 
-async def _search(tenant: Tenant, job: WriteJob, item: Item) -> Observation | None:
+async def _search(tenant: Tenant, job: WriteJob, item: Item) -> ReadResult | None:
     kind, caller = tenant.profile.kind(job.kind), job.caller_for(item)
     if item.id is not None:
         return await tenant.vendor.get(kind, item.id, caller)

@@ -18,11 +18,11 @@ from gateway.operations.adoption.learning import REFERENCES, Learnt, learn
 from gateway.operations.adoption.listing import listing_of
 from gateway.operations.operator import Operator
 from gateway.rules.admission import refuse_unsafe_selector
-from gateway.rules.plans import TROUBLES
+from gateway.rules.plans import DOUBTS
 from gateway.rules.scope import Labels
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.reading.requests import naming_the_cause
 
@@ -33,7 +33,7 @@ _FAILURE = "failure:"
 _STATUS_KEPT = 7 * 86400
 
 
-class Place(Stored, kw_only=True):
+class ListingProgress(Stored, kw_only=True):
     """How far one listing has been read."""
 
     listing: int = 0
@@ -49,7 +49,7 @@ class BackfillJob(Job, kw_only=True):
     operator: str
     kinds: list[str]
     scopes: list[Labels]
-    place: Place = field(default_factory=Place)
+    place: ListingProgress = field(default_factory=ListingProgress)
 
     @property
     def listings(self) -> int:
@@ -153,7 +153,7 @@ class Backfill:
             scope, kind = divmod(job.place.listing, len(job.kinds))
             failure = await self._read(tenant.profile.kind(job.kinds[kind]), job.scopes[scope])
             named = {"kind": job.kinds[kind], "scope": job.scopes[scope]}
-            job.place = Place(listing=job.place.listing + 1)
+            job.place = ListingProgress(listing=job.place.listing + 1)
             failed = [_FAILURE + msgspec.json.encode(named | failure).decode()] if failure else []
             await self._count(Counter(["listings_read", *failed]))
         status = _status(job.decision, await self._state.tally())
@@ -174,24 +174,24 @@ class Backfill:
         place, pager = self._job.place, kind.surfaces[kind.listing or ""].pager
         while True:
             last = await self._pass(kind, scope)
-            if last.outcome is not Outcome.ABSENT and not _has_shifted(last):
-                return {"reason": TROUBLES[last.outcome], "status": last.reply and last.reply.status}
+            if last.outcome is not ReadOutcome.ABSENT and not _has_shifted(last):
+                return {"reason": DOUBTS[last.outcome], "status": last.reply and last.reply.status}
             # Counted pages move when a record is deleted, so only a pass that finds nothing new has missed nothing.
             may_skip = pager is not None and pager.type != "cursor" and place.page is not None
-            if last.outcome is Outcome.ABSENT and not (may_skip and place.learnt):
+            if last.outcome is ReadOutcome.ABSENT and not (may_skip and place.learnt):
                 return None
             if place.passes >= _MOST_PASSES:
                 return {"reason": Reason.RECORD_BUSY, "status": None}
             place.passes, place.page, place.learnt = place.passes + 1, None, False
 
-    async def _pass(self, kind: Kind, scope: Labels) -> Observation:
+    async def _pass(self, kind: Kind, scope: Labels) -> ReadResult:
         """From the stored page on, waiting out an outage. Returns the last read."""
         tenant, place = self._tenant, self._job.place
         caller = self._job.caller.acting_as(tenant.profile.scope.complete(scope))
         give_up_at, waits, previous = tenant.now() + tenant.policy.proof_deadline, pauses(0.1, 5.0), set[str]()
         while True:
             async for read in listing_of(tenant, kind, caller, place.page):
-                if read.outcome not in (Outcome.CROWDED, Outcome.ABSENT):
+                if read.outcome not in (ReadOutcome.CROWDED, ReadOutcome.ABSENT):
                     break
                 fresh = [record for record in read.records if record.key not in previous]
                 counts, previous = await learn(tenant, fresh, caller), {record.key for record in read.records}
@@ -200,7 +200,7 @@ class Backfill:
                     counts = Counter({name: counts[name] for name in _COUNTED_IN_EVERY_PASS})
                 await self._count(counts + Counter(listed=len(fresh) if place.passes == 1 else 0))
                 give_up_at = tenant.now() + tenant.policy.proof_deadline
-            if read.outcome is not Outcome.OUTAGE or _has_shifted(read) or tenant.now() > give_up_at:
+            if read.outcome is not ReadOutcome.OUTAGE or _has_shifted(read) or tenant.now() > give_up_at:
                 return read
             await asyncio.sleep(next(waits))
 
@@ -214,6 +214,6 @@ class Backfill:
         await self._run.commit(change)
 
 
-def _has_shifted(read: Observation) -> bool:
+def _has_shifted(read: ReadResult) -> bool:
     """The vendor answered, but deletes have moved its list by more than two pages overlap."""
-    return read.outcome is Outcome.OUTAGE and read.reply is not None and read.reply.ok
+    return read.outcome is ReadOutcome.OUTAGE and read.reply is not None and read.reply.ok

@@ -8,7 +8,7 @@ from enum import StrEnum
 from msgspec.structs import replace
 
 from gateway.guards.entries import store_entry
-from gateway.guards.evidence import carries_forgotten_text, owner_at, sighting
+from gateway.guards.evidence import carries_forgotten_text, observation_of, owner_at
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.index.store import Question
@@ -21,7 +21,7 @@ from gateway.rules.text import is_marker
 from gateway.rules.versions import foreign
 from gateway.rules.visibility import Indexed
 from gateway.vendors.calls.client import Caller
-from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.reading.records import Record
 
 _PER_STEP = 50
@@ -57,7 +57,7 @@ async def learn(tenant: Tenant, records: Sequence[Record], caller: Caller) -> Co
 
 
 async def _learn_once(tenant: Tenant, records: Sequence[Record], caller: Caller, counts: Counter[str]) -> list[Learnt]:
-    async def place(record: Record, indexed: Indexed) -> Placement | Outcome | Learnt | None:
+    async def place(record: Record, indexed: Indexed) -> Placement | ReadOutcome | Learnt | None:
         if indexed.entry is not None or is_marker(record.content):
             return None
         placement = await placement_of(tenant, record, caller)
@@ -82,14 +82,16 @@ async def is_forgotten_text(tenant: Tenant, record: Record, placement: Placement
     owner = owner_at(tenant, record.id, placement) if tenant.profile.scope.owner_of(placement.labels) else ""
     (indexed,) = await tenant.index.look_up([Question(record.key, tenant.fingerprints.of_text(record.content), owner)])
     caller = caller.acting_as(caller.labels | placement.labels)
-    return indexed.bar is not None and await carries_forgotten_text(tenant, record, indexed.bar, caller)
+    return indexed.forgotten_text is not None and await carries_forgotten_text(
+        tenant, record, indexed.forgotten_text, caller
+    )
 
 
 def _enter(
-    txn: Transaction, tenant: Tenant, record: Record, placement: Placement | Outcome | Learnt | None
+    txn: Transaction, tenant: Tenant, record: Record, placement: Placement | ReadOutcome | Learnt | None
 ) -> tuple[Learnt, int]:
     key = txn.canonical(record.key)
-    entry, seen = txn.entry(key), sighting(tenant, record, Observation(Outcome.FOUND, txn.now))
+    entry, seen = txn.entry(key), observation_of(tenant, record, ReadResult(ReadOutcome.FOUND, txn.now))
     references = tenant.vendor.records.references_of(record.kind, record.document, record.id)
     if seen.marker or placement is Learnt.FORGOTTEN or (entry and entry.gone and entry.state is not State.MISSED):
         return Learnt.FORGOTTEN, 0
@@ -98,7 +100,7 @@ def _enter(
         return Learnt.KNOWN, 0
     # A record that is being written is contained by its text only for as long as its id has no entry.
     unnamed = entry is None and seen.fingerprint is not None and txn.is_being_written(seen.fingerprint)
-    if unnamed or txn.hold(key) is not None or (entry is not None and current is None):
+    if unnamed or txn.lock(key) is not None or (entry is not None and current is None):
         return Learnt.BUSY, 0
     if len(references) > tenant.limits.references:
         return Learnt.UNREADABLE, 0
@@ -107,7 +109,7 @@ def _enter(
             seen, entry, tenant.lag
         ).versions else 0
     if not isinstance(placement, Placement):
-        return Learnt.VANISHED if placement is Outcome.ABSENT else Learnt.UNREADABLE, 0
+        return Learnt.VANISHED if placement is ReadOutcome.ABSENT else Learnt.UNREADABLE, 0
     if not is_owned(placement.labels, tenant.owns):
         return Learnt.NOT_OWNED, 0
     _put_new(txn, tenant, record, foreign(seen, placement), references)

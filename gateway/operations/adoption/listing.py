@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from gateway.guards.tenant import Tenant
 from gateway.rules.scope import Placement
 from gateway.vendors.calls.client import Caller
-from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.reading.records import Record
 
@@ -30,7 +30,7 @@ def batches(items: Sequence[T], size: int) -> list[Sequence[T]]:
     return [items[at : at + size] for at in range(0, len(items), size)]
 
 
-def listing_of(tenant: Tenant, kind: Kind, caller: Caller, start: Any = None) -> AsyncIterator[Observation]:
+def listing_of(tenant: Tenant, kind: Kind, caller: Caller, start: Any = None) -> AsyncIterator[ReadResult]:
     """The pages that the vendor lists for the caller's own labels. The kind must have a listing."""
     labels = caller.labels
     address = {name: value for name, value in labels.items() if name in kind.record.address}
@@ -38,7 +38,7 @@ def listing_of(tenant: Tenant, kind: Kind, caller: Caller, start: Any = None) ->
     return tenant.vendor.pages(kind, kind.surfaces[kind.listing or ""], variables, caller, start)
 
 
-async def placement_of(tenant: Tenant, record: Record, caller: Caller) -> Placement | Outcome:
+async def placement_of(tenant: Tenant, record: Record, caller: Caller) -> Placement | ReadOutcome:
     """Whose a listed record is; or what the read-back saw, if it did not say."""
     kind, scope, stated = record.kind, tenant.profile.scope, tenant.vendor.records.labels_of(record)
     if stated is not None and kind.resolve.level is None:

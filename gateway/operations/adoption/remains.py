@@ -13,14 +13,14 @@ from gateway.index.transaction import Transaction
 from gateway.operations.adoption.learning import is_forgotten_text
 from gateway.operations.adoption.listing import listing_of, placement_of
 from gateway.rules import versions
-from gateway.rules.match import Fit, match, may_destroy
-from gateway.rules.plans import TROUBLES, is_behind
+from gateway.rules.match import MatchKind, match, may_destroy
+from gateway.rules.plans import DOUBTS, is_behind
 from gateway.rules.records import Entry, State
 from gateway.rules.scope import Placement, is_owned
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import Reason
 from gateway.vendors.calls.client import Caller
-from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.reading.records import Record
 
@@ -50,7 +50,7 @@ async def remains_of(tenant: Tenant, key: str, entry: Entry, caller: Caller) -> 
     if isinstance(reads, Reason):
         return reads
     shown = await tenant.index.transact(lambda txn: shown_of(txn, tenant, key, entry, reads))
-    texts = [seen for seen in shown if not seen.marker and match(seen, entry, tenant.lag).fit is not Fit.FOREIGN]
+    texts = [seen for seen in shown if not seen.marker and match(seen, entry, tenant.lag).kind is not MatchKind.FOREIGN]
     if stone is None:
         versions.expire(entry, tenant.now())
     if any(may_destroy(seen, entry, tenant.lag) for seen in texts):
@@ -60,19 +60,19 @@ async def remains_of(tenant: Tenant, key: str, entry: Entry, caller: Caller) -> 
     if texts or any(seen.marker for seen in shown):
         # Text that is hidden by its id alone is not known to be what was forgotten.
         return Reason.OTHER_CONTENT if texts else Remnant.MARKER
-    if reads[0].outcome in TROUBLES:
-        return TROUBLES[reads[0].outcome]
+    if reads[0].outcome in DOUBTS:
+        return DOUBTS[reads[0].outcome]
     if stone is not None and stone.at_vendor == "soft" and not shown:
         return Reason.SOFT_DELETED
     reason = stone and stone.judgement and stone.judgement.reason
     return reason if reason in OUT_OF_REACH else None
 
 
-async def _fresh_reads(tenant: Tenant, entry: Entry, caller: Caller) -> list[Observation] | Reason:
+async def _fresh_reads(tenant: Tenant, entry: Entry, caller: Caller) -> list[ReadResult] | Reason:
     give_up_at, waits = tenant.now() + tenant.policy.reply_deadline, pauses(0.05)
     while True:
         reads = await read_addresses(tenant, entry, caller)
-        down = any(read.outcome is Outcome.OUTAGE for read in reads)
+        down = any(read.outcome is ReadOutcome.OUTAGE for read in reads)
         if not down and not any(is_behind(read, None, entry, tenant.lag) for read in reads if not read.unanswered):
             return reads
         if tenant.now() > give_up_at:
@@ -90,25 +90,25 @@ class Stray:
     def verdict(self, txn: Transaction, tenant: Tenant) -> Remnant | Reason | None:
         """Equal text is not identity, so only a marker is deleted."""
         key = txn.canonical(self.record.key)
-        if txn.entry(key) is not None or txn.hold(key) is not None or not is_owned(self.placement.labels, tenant.owns):
+        if txn.entry(key) is not None or txn.lock(key) is not None or not is_owned(self.placement.labels, tenant.owns):
             return None
         return Remnant.MARKER if is_marker(self.record.content) else Reason.COPY_REMAINS
 
 
 async def strays_in(tenant: Tenant, kind: Kind, caller: Caller) -> AsyncIterator[Stray | Reason]:
     """Candidates on one listing, and a reason for each part of it that could not be read."""
-    last = Outcome.UNCLEAR
+    last = ReadOutcome.UNCLEAR
     async for read in listing_of(tenant, kind, caller):
         last = read.outcome
         questions = [Question(record.key, tenant.fingerprints.of_text(record.content), "") for record in read.records]
         for record, indexed in zip(read.records, await tenant.index.look_up(questions), strict=True):
-            if indexed.entry is not None or not (indexed.bar or is_marker(record.content)):
+            if indexed.entry is not None or not (indexed.forgotten_text or is_marker(record.content)):
                 continue
             placement = await placement_of(tenant, record, caller)
             if not isinstance(placement, Placement):
-                if placement is not Outcome.ABSENT:
-                    yield TROUBLES.get(placement, Reason.UNCLEAR_EVIDENCE)
+                if placement is not ReadOutcome.ABSENT:
+                    yield DOUBTS.get(placement, Reason.UNCLEAR_EVIDENCE)
             elif is_marker(record.content) or await is_forgotten_text(tenant, record, placement, caller):
                 yield Stray(record, placement)
-    if last is not Outcome.ABSENT:
-        yield TROUBLES[last]
+    if last is not ReadOutcome.ABSENT:
+        yield DOUBTS[last]

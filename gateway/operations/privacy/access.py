@@ -10,7 +10,7 @@ from gateway.guards.forget.matches import Found
 from gateway.guards.forget.storage import out_of_reach, storage_of
 from gateway.guards.tenant import Tenant
 from gateway.operations.identity import Operator
-from gateway.operations.privacy.criteria import Asked, criteria_of
+from gateway.operations.privacy.criteria import SelectionRequest, criteria_of
 from gateway.operations.privacy.survey import Walk, near_names
 from gateway.rules.records import State
 from gateway.rules.selections import Facts, LegalHold, hold_on
@@ -18,7 +18,7 @@ from gateway.vendors.reading.records import Record
 from gateway.vendors.storage.surface import Row
 
 
-async def find(tenant: Tenant, operator: Operator, asked: Asked) -> dict[str, Any]:
+async def find(tenant: Tenant, operator: Operator, asked: SelectionRequest) -> dict[str, Any]:
     """The ledger gets who asked for what, and how much they were given."""
     criteria, caller, holds = criteria_of(tenant, asked), operator.caller(tenant), await standing_holds(tenant)
     walk = Walk(tenant, caller, criteria)

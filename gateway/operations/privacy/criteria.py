@@ -16,7 +16,7 @@ from gateway.vendors.profile.model import Profile
 from gateway.vendors.reading.requests import check_name, naming_the_cause
 
 
-class Asked(NamedTuple):
+class SelectionRequest(NamedTuple):
     subject: str | None = None
     scope: Mapping[str, str] | None = None
     text: str | None = None
@@ -56,7 +56,7 @@ def _subject_scopes(tenant: Tenant, subject: str) -> list[Labels]:
     return [each for each in scopes if each and not any(model.separator in label for label in model.path_of(each))]
 
 
-def criteria_of(tenant: Tenant, asked: Asked) -> Criteria:
+def criteria_of(tenant: Tenant, asked: SelectionRequest) -> Criteria:
     if asked.subject is not None and asked.scope:
         raise Refusal(Reason.UNSAFE_SELECTOR, "Give either a subject or a scope.")
     if any(given is not None and not given.strip() for given in (asked.text, asked.type)):

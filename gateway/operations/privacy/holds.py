@@ -30,7 +30,7 @@ from gateway.index.job_ids import job_ids
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.operations.identity import Operator
-from gateway.operations.privacy.criteria import Asked, criteria_of
+from gateway.operations.privacy.criteria import SelectionRequest, criteria_of
 from gateway.operations.privacy.retention import hasten_retention
 from gateway.operations.privacy.survey import about_hold, survey
 from gateway.rules.records import Entry, State
@@ -59,7 +59,7 @@ async def list_holds(tenant: Tenant) -> list[dict[str, Any]]:
     return [about_hold(hold) for hold in await standing_holds(tenant)]
 
 
-async def add_hold(tenant: Tenant, operator: Operator, asked: Asked, reason: str) -> dict[str, Any]:
+async def add_hold(tenant: Tenant, operator: Operator, asked: SelectionRequest, reason: str) -> dict[str, Any]:
     """Returns once the forgets that were past the fence have ended, or says how many have not."""
     if not reason.strip():
         raise malformed("A legal hold needs a reason.")
@@ -174,7 +174,7 @@ def _resume_late_work(txn: Transaction, tenant: Tenant, key: str) -> None:
     """The recheck that found the record back may have been its last, so the delete is asked for again."""
     entry = txn.entry(key)
     if entry and (stone := entry.standing) and stone.judgement == unverified(Reason.RESURRECTED):
-        stone.sighted = True
+        stone.seen_again = True
         store_entry(txn, tenant, key, entry)
     txn.hasten_job(record_job_id(key))
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from gateway.audit.decisions import Decision, new_id
 from gateway.guards.entries import adopt, save_entry, store_entry
-from gateway.guards.evidence import placement_in, sighting
+from gateway.guards.evidence import observation_of, placement_in
 from gateway.guards.facts import facts_of
 from gateway.guards.forget.job import Cause, late_forget
 from gateway.guards.forget.legal_holds import holds_in, standing_holds
@@ -25,7 +25,7 @@ from gateway.index.transaction import Transaction
 from gateway.operations.privacy.survey import Walk
 from gateway.policy.privacy import RetentionRule
 from gateway.rules import versions
-from gateway.rules.match import Fit, Sighting, match
+from gateway.rules.match import MatchKind, Observation, match
 from gateway.rules.plans import is_behind
 from gateway.rules.records import Entry
 from gateway.rules.selections import Conditions, Criteria, hold_on, meets, owned_part
@@ -44,7 +44,7 @@ class RetentionJob(Job, kw_only=True):
 
 class _Old(NamedTuple):
     found: Found
-    seen: Sighting
+    seen: Observation
 
 
 def hasten_retention(txn: Transaction) -> None:
@@ -110,22 +110,22 @@ async def _apply(run: Run[RetentionJob], rule: RetentionRule) -> bool:
     return expired > 0 and (len(old) >= _MOST_IN_A_PASS or walk.doubt is not None)
 
 
-async def _sighting_of(tenant: Tenant, caller: Caller, conditions: Conditions, found: Found) -> Sighting | None:
+async def _sighting_of(tenant: Tenant, caller: Caller, conditions: Conditions, found: Found) -> Observation | None:
     """A list that shows other than what the index expects may be stale, so then a read by id must agree."""
     entry, listed, target = found.entry, found.record, found.target
     if listed is None or found.read is None:
         return None
-    seen = sighting(tenant, listed, found.read)
+    seen = observation_of(tenant, listed, found.read)
     if entry is None or (not entry.gone and match(seen, entry, tenant.lag).includes(entry.current)):
         return seen
     read = await tenant.vendor.get(listed.kind, target.id, caller.acting_as(target.labels))
     if (record := read.record) is None or (record.key, record.content) != (listed.key, listed.content):
         return None
     is_old = meets(conditions, facts_of(tenant, entry, target.labels, record, found.resolved))
-    seen = sighting(tenant, record, read, by_id=True)
+    seen = observation_of(tenant, record, read, by_id=True)
     # What a forget is known to have left behind is that forget's to deal with.
     stone = entry.standing
-    is_news = stone is None or is_clean(stone.judgement) or match(seen, entry, tenant.lag).fit is Fit.FOREIGN
+    is_news = stone is None or is_clean(stone.judgement) or match(seen, entry, tenant.lag).kind is MatchKind.FOREIGN
     return seen if is_old and is_news else None
 
 
@@ -135,7 +135,7 @@ def _expire(
     holds, entries = holds_in(txn, tenant), dict[str, Entry]()
     for old in batch:
         key, entry = old.found.target.key, txn.entry(old.found.target.key)
-        if entry != old.found.entry or txn.hold(key) is not None or hold_on(holds, old.found.facts):
+        if entry != old.found.entry or txn.lock(key) is not None or hold_on(holds, old.found.facts):
             continue
         if entry is not None and _may_be_newer(tenant, entry, old.seen, before, txn.now):
             continue
@@ -145,9 +145,9 @@ def _expire(
             store_entry(txn, tenant, key, entries.setdefault(key, entry))
         elif (stone := entry.standing) is not None:
             # Forgotten text has come back. It is hidden already, and the reconciler deletes it.
-            if match(old.seen, entry, tenant.lag).fit is Fit.FOREIGN:
+            if match(old.seen, entry, tenant.lag).kind is MatchKind.FOREIGN:
                 versions.add(entry, replace(versions.foreign(old.seen, entry.placement), condemned=True))
-            stone.sighted = True
+            stone.seen_again = True
             save_entry(txn, tenant, key, entry, caller.acting_as(old.found.target.labels))
     job = late_forget(tenant, Cause.EXPIRY, entries, caller, _JOB)
     job.terms.reason = _JOB
@@ -156,9 +156,11 @@ def _expire(
     return job.id, len(entries)
 
 
-def _may_be_newer(tenant: Tenant, entry: Entry, seen: Sighting, before: float, now: float) -> bool:
+def _may_be_newer(tenant: Tenant, entry: Entry, seen: Observation, before: float, now: float) -> bool:
     """Whether the record may have been written since the version that was read."""
-    written = (max(each.since, each.mark.at if each.mark else 0) for each in entry.versions if each.write)
+    written = (
+        max(each.since, each.acknowledgement.at if each.acknowledgement else 0) for each in entry.versions if each.write
+    )
     in_doubt = any(each.may_land(now) for each in entry.versions)
     return in_doubt or max(written, default=0) > before or is_behind(seen, seen, entry, tenant.lag)
 
@@ -169,7 +171,7 @@ def _with_its_version(txn: Transaction, tenant: Tenant, old: _Old, entry: Entry 
     assert found.record is not None
     resolved = found.resolved and found.resolved.placement
     placement = resolved or placement_in(tenant, found.record, found.target.labels)
-    if entry is not None and match(seen, entry, tenant.lag).fit is Fit.FOREIGN:
+    if entry is not None and match(seen, entry, tenant.lag).kind is MatchKind.FOREIGN:
         adopt(txn, tenant, found.target.key, entry, seen, placement)
     elif entry is None or (entry.current is None and not entry.gone):
         entry = entry or Entry(id=found.record.id, kind=found.record.kind.name)

@@ -21,20 +21,20 @@ from gateway.rules.scope import Labels, is_owned
 from gateway.rules.selections import ANY, SUBJECT, Criteria, Facts, LegalHold, hold_on, owned_part
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors.calls.client import Caller
-from gateway.vendors.calls.observations import Observation, Outcome
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.calls.scope_lists import known_paths
 from gateway.vendors.storage.surface import Row
 
 _RECORDS_READ_FOR_NAMES = 5000
 
 
-def require_access(failure: Observation | None) -> None:
+def require_access(failure: ReadResult | None) -> None:
     if failure is not None and failure.error is not None:
         raise failure.error
     if failure is not None and failure.unanswered and failure.reply is not None:
         advice = {
-            Outcome.REJECTED: "Set upstream.service_credential in the policy, or pass --vendor-header.",
-            Outcome.DENIED: "Say whose record it is with --scope.",
+            ReadOutcome.REJECTED: "Set upstream.service_credential in the policy, or pass --vendor-header.",
+            ReadOutcome.DENIED: "Say whose record it is with --scope.",
         }.get(failure.outcome, "Try again.")
         raise Refusal(Reason.CHECK_DENIED, f"It answered {failure.reply.status}. {advice}")
 

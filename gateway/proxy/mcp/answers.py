@@ -8,7 +8,7 @@ from gateway.proxy.mcp.messages import OURS
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors.profile.selectors import as_list
 from gateway.vendors.transports.mcp import results, rpc
-from gateway.vendors.transports.mcp.link import Errand, Outcome
+from gateway.vendors.transports.mcp.link import CallResult, Errand
 from gateway.vendors.transports.mcp.rpc import Message
 from gateway.vendors.transports.wire import Reply
 
@@ -16,7 +16,7 @@ from gateway.vendors.transports.wire import Reply
 _SAID_IN_HTTP = (401, 403, 407, 429)
 
 
-def to_outcome(errand: Errand, answer: Answer, *, is_read: bool = False, unchecked: bool = False) -> Outcome:
+def to_outcome(errand: Errand, answer: Answer, *, is_read: bool = False, unchecked: bool = False) -> CallResult:
     if answer.refusal is not None or answer.reply is None:
         text = wording.refusal_text(answer, answer.refusal or Refusal(Reason.INTERNAL_ERROR))
         return _annotated(errand, _imitated(errand, Reply.of(422, text)), answer, None)
@@ -24,25 +24,25 @@ def to_outcome(errand: Errand, answer: Answer, *, is_read: bool = False, uncheck
     return _annotated(errand, outcome, answer, wording.UNCHECKED if unchecked else wording.caveat(answer))
 
 
-def _outcome_for(errand: Errand, reply: Reply, is_read: bool) -> Outcome:
+def _outcome_for(errand: Errand, reply: Reply, is_read: bool) -> CallResult:
     forwarded = errand.outcome
     if forwarded is not None and reply is errand.reply:
         return forwarded
     if forwarded is not None and is_read and reply.ok:
         result = results.with_document(rpc.member(forwarded.message, "result"), reply.view.get("body"))
         return replace(forwarded, message=rpc.response(errand.message["id"], result))
-    return Outcome(None, reply) if reply.status in _SAID_IN_HTTP else _imitated(errand, reply)
+    return CallResult(None, reply) if reply.status in _SAID_IN_HTTP else _imitated(errand, reply)
 
 
-def _imitated(errand: Errand, reply: Reply) -> Outcome:
+def _imitated(errand: Errand, reply: Reply) -> CallResult:
     """Only a tool's result can be an error; other methods have JSON-RPC's."""
     number, result = errand.message["id"], results.imitation(reply)
     if errand.message["method"] != "tools/call":
-        return Outcome(rpc.error(number, rpc.INTERNAL_ERROR, result["content"][0]["text"]))
-    return Outcome(rpc.response(number, result))
+        return CallResult(rpc.error(number, rpc.INTERNAL_ERROR, result["content"][0]["text"]))
+    return CallResult(rpc.response(number, result))
 
 
-def _annotated(errand: Errand, outcome: Outcome, answer: Answer, caveat: str | None) -> Outcome:
+def _annotated(errand: Errand, outcome: CallResult, answer: Answer, caveat: str | None) -> CallResult:
     message, facts = outcome.message, _facts(answer)
     if message is None or not outcome.http.ok:
         return outcome

@@ -18,17 +18,17 @@ from gateway.vendors.profile.routes import FORGETS, GUARDED, Action
 from gateway.vendors.reading.bodies import malformed
 from gateway.vendors.reading.requests import Call, read_call
 from gateway.vendors.transports.mcp import rpc
-from gateway.vendors.transports.mcp.link import ERRAND, Errand, Outcome
+from gateway.vendors.transports.mcp.link import ERRAND, CallResult, Errand
 from gateway.vendors.transports.wire import Request, VendorError
 
 
-async def guard_message(tenant: Tenant, errand: Errand, directives: CIMultiDict[str]) -> Outcome | None:
+async def guard_message(tenant: Tenant, errand: Errand, directives: CIMultiDict[str]) -> CallResult | None:
     """None for a message that may pass unchanged."""
     if errand.message.get("method") not in rpc.CALLS:
         return None
     token = ERRAND.set(errand)
     try:
-        return await _Exchange(tenant, errand, directives).run()
+        return await _McpExchange(tenant, errand, directives).run()
     except Refusal as refusal:
         answer = refuse(tenant, errand.route, refusal)
         if tenant.observing and not isinstance(refusal, VendorError):
@@ -41,11 +41,11 @@ async def guard_message(tenant: Tenant, errand: Errand, directives: CIMultiDict[
         ERRAND.reset(token)
 
 
-class _Exchange:
+class _McpExchange:
     def __init__(self, tenant: Tenant, errand: Errand, directives: CIMultiDict[str]) -> None:
         self._tenant, self._errand, self._directives = tenant, errand, directives
 
-    async def run(self) -> Outcome | None:
+    async def run(self) -> CallResult | None:
         tenant = self._tenant
         request = as_request(self._errand.message, self._errand.carrier.headers.copy())
         matches = tenant.router.match(request.method, request.target, {})
@@ -63,7 +63,7 @@ class _Exchange:
             return None
         return to_outcome(self._errand, Answer(await tenant.vendor.forward(request)), unchecked=True)
 
-    async def _guard(self, call: Call) -> Outcome:
+    async def _guard(self, call: Call) -> CallResult:
         tenant, errand, is_read = self._tenant, self._errand, call.route.action is Action.READ
         if errand.message["params"].get("task") is not None:
             raise malformed("A memory tool cannot be called as a task, whose result would come back unchecked.")

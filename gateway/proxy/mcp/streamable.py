@@ -24,7 +24,7 @@ from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors.profile.routes import Route
 from gateway.vendors.reading import bodies
 from gateway.vendors.transports.mcp import events, rpc
-from gateway.vendors.transports.mcp.link import Errand, Outcome
+from gateway.vendors.transports.mcp.link import CallResult, Errand
 from gateway.vendors.transports.mcp.local import LocalLink
 from gateway.vendors.transports.mcp.rpc import Message
 from gateway.vendors.transports.mcp.transport import McpTransport
@@ -111,7 +111,7 @@ def _read(tenant: Tenant, transport: McpTransport, request: Request) -> Message:
     return read_message(bodies.decompress(request.body, encoding, tenant.limits.request_bytes), tenant.limits)
 
 
-def _objection(transport: McpTransport, request: Request) -> Outcome | None:
+def _objection(transport: McpTransport, request: Request) -> CallResult | None:
     """A local server has no HTTP side of its own to say these things."""
     if not all(map(_LOOPBACK_ORIGIN.fullmatch, request.headers.getall("Origin", ()))):
         return _error(403, "Pages from other hosts may not use this server.")
@@ -126,27 +126,29 @@ def _objection(transport: McpTransport, request: Request) -> Outcome | None:
     return None
 
 
-async def _ask_local(tenant: Tenant, link: LocalLink, errand: Errand, directives: CIMultiDict[str]) -> Outcome:
+async def _ask_local(tenant: Tenant, link: LocalLink, errand: Errand, directives: CIMultiDict[str]) -> CallResult:
     message, version = errand.message, rpc.stateless_version(errand.message)
     if "id" not in message or "method" not in message:
-        return Outcome(None, Reply(202))
+        return CallResult(None, Reply(202))
     if version not in (None, rpc.STATELESS_VERSION):
         versions = {"supported": [*rpc.HANDSHAKE_VERSIONS, rpc.STATELESS_VERSION], "requested": version}
-        return Outcome(rpc.error(message["id"], rpc.UNSUPPORTED_VERSION, "Unsupported version", versions), Reply(400))
+        return CallResult(
+            rpc.error(message["id"], rpc.UNSUPPORTED_VERSION, "Unsupported version", versions), Reply(400)
+        )
     for name, value in rpc.routing_headers(message).items() if version else ():
         if errand.carrier.headers.get(name) != value:
             return _error(400, f"The header {name} does not match the body.", rpc.HEADER_MISMATCH, message["id"])
     guarded = await guard_message(tenant, errand, directives)
-    return guarded or Outcome(await pass_on(link, errand, notifies=False))
+    return guarded or CallResult(await pass_on(link, errand, notifies=False))
 
 
-def _error(status: int, text: str, code: int = rpc.INVALID_REQUEST, number: object = None) -> Outcome:
+def _error(status: int, text: str, code: int = rpc.INVALID_REQUEST, number: object = None) -> CallResult:
     """In JSON-RPC, since clients show no other body."""
-    return Outcome(rpc.error(number, code, f"memwarden: {text}"), Reply(status))
+    return CallResult(rpc.error(number, code, f"memwarden: {text}"), Reply(status))
 
 
 async def _respond(
-    incoming: web.BaseRequest, work: Coroutine[Any, Any, Outcome | None], asides: asyncio.Queue[Message | None]
+    incoming: web.BaseRequest, work: Coroutine[Any, Any, CallResult | None], asides: asyncio.Queue[Message | None]
 ) -> web.StreamResponse | None:
     """What the server says before it answers goes out at once: it may be a question that the answer waits for."""
     task = asyncio.create_task(work)
@@ -172,7 +174,7 @@ def _event_headers(headers: CIMultiDict[str]) -> CIMultiDict[str]:
     return headers
 
 
-def _response(outcome: Outcome) -> web.Response:
+def _response(outcome: CallResult) -> web.Response:
     http, message = outcome.http, outcome.message
     headers = without_byte_headers(http.headers)
     if message is None:

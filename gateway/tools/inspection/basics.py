@@ -7,13 +7,13 @@ import uuid
 from email.utils import parsedate_to_datetime
 from urllib.parse import quote
 
-from gateway.rules.barriers import Mark
+from gateway.rules.barriers import Acknowledgement
 from gateway.rules.forgets import BY_ID
-from gateway.tools.inspection.bench import Bench, Refused, Watched, answer, now
+from gateway.tools.inspection.bench import Bench, VendorDeclined, Watched, answer, now
 from gateway.tools.inspection.card import Finding, Grade, Untestable, seconds
 from gateway.tools.inspection.misreadings import place_of
 from gateway.tools.inspection.samples import Sample, as_call, id_like, mentions
-from gateway.vendors.calls.observations import Outcome
+from gateway.vendors.calls.results import ReadOutcome
 from gateway.vendors.profile.lifetimes import moment
 from gateway.vendors.profile.selectors import holds, select
 from gateway.vendors.profile.templates import RequestTemplate, slots
@@ -23,7 +23,7 @@ _SKEW = 2.0
 _DECLARE_A_BOUND = "Forgets stay unverified until upstream.replication_bound states a bound that the vendor guarantees."
 
 
-def judge_barrier(mutation: str, mark: Mark, watched: Watched) -> Finding:
+def judge_barrier(mutation: str, mark: Acknowledgement, watched: Watched) -> Finding:
     """`mutation` is `write` or `forget`, and `watched` saw it take effect."""
     check, key = f"{mutation}_barrier", f"{mutation}_barrier"
     when = f"after {seconds(watched.after)}" if watched.after else "at once"
@@ -80,13 +80,13 @@ async def absence(bench: Bench, sample: Sample) -> list[Finding]:
     kind, caller = sample.kind, bench.caller.acting_as(sample.labels)
     *leading, last = kind.address_of(sample.id).values()
     look = await bench.vendor.get(kind, kind.id_of([*leading, id_like(last)]), caller)
-    if look.reply is None or look.outcome in (Outcome.OUTAGE, Outcome.FOUND):
+    if look.reply is None or look.outcome in (ReadOutcome.OUTAGE, ReadOutcome.FOUND):
         raise Untestable(f"For an id that was never written, {answer(look)}.")
     nowhere = await bench.send(bench.vendor.build(RequestTemplate(call=f"GET /{bench.run}"), {}, caller))
     reply, says = look.reply, f"A missing record gives {look.reply.status}"
-    if look.outcome is Outcome.ABSENT and not holds(kind.get.absent, nowhere.view):
+    if look.outcome is ReadOutcome.ABSENT and not holds(kind.get.absent, nowhere.view):
         return [Finding("absence", Grade.OK, "distinct", f"{says} and the sentinel; an unknown route does not.")]
-    if look.outcome is Outcome.ABSENT or (reply.status, reply.body) == (nowhere.status, nowhere.body):
+    if look.outcome is ReadOutcome.ABSENT or (reply.status, reply.body) == (nowhere.status, nowhere.body):
         result, detail = "like_unknown_route", f"{says}, just as an unknown route does."
     elif reply.ok:
         result, detail = "empty", f"{says} with no record, which an empty value or a fault could give too."
@@ -96,7 +96,7 @@ async def absence(bench: Bench, sample: Sample) -> list[Finding]:
     if kind.get.absent is None:
         return [Finding("absence", Grade.LIMIT, result, detail, advice=advice)]
     error = "get.absent " + (
-        "also fits an unknown route" if look.outcome is Outcome.ABSENT else "does not fit a missing record"
+        "also fits an unknown route" if look.outcome is ReadOutcome.ABSENT else "does not fit a missing record"
     )
     return [Finding("absence", Grade.FAULT, result, detail, error, {}, advice)]
 
@@ -113,11 +113,11 @@ async def denial(bench: Bench, sample: Sample) -> list[Finding]:
     else:
         raise Untestable("A read by id names no caller, and no credential was given that could be left out.")
     look = await bench.vendor.get(kind, sample.id, caller.acting_as(caller.labels or sample.labels))
-    if look.outcome in (Outcome.DENIED, Outcome.REJECTED):
+    if look.outcome in (ReadOutcome.DENIED, ReadOutcome.REJECTED):
         return [Finding("denial", Grade.OK, "distinct", f"{who} is refused: {answer(look)}.")]
-    if look.outcome is Outcome.FOUND:
+    if look.outcome is ReadOutcome.FOUND:
         return [Finding("denial", Grade.LIMIT, "never_denied", f"{who} gets the record by its id.")]
-    if look.outcome is not Outcome.ABSENT:
+    if look.outcome is not ReadOutcome.ABSENT:
         raise Untestable(f"{who} got neither the record, a refusal nor the sentinel: {answer(look)}.")
     error = None if kind.get.absence_may_be_denial else "get.absence_may_be_denial must be true"
     grade = Grade.FAULT if error else Grade.LIMIT
@@ -130,7 +130,7 @@ async def unknown_fields(bench: Bench, model: Sample) -> list[Finding]:
         raise Untestable("The body of the create call is not an object.")
     try:
         await bench.write(bench.sample(model.kind), more={f"unknown_{secrets.token_hex(2)}": "x"})
-    except Refused as refusal:
+    except VendorDeclined as refusal:
         if refusal.status not in (400, 422):
             raise
         return [Finding("unknown_fields", Grade.OK, "refused", f"A write with one gets {refusal.status}.")]
@@ -151,9 +151,9 @@ async def slashes(bench: Bench, model: Sample) -> list[Finding]:
     name = f"{uuid.uuid4()}/{uuid.uuid4()}"
     try:
         await bench.store(sample, bench.create_request(sample, address={part: name}), bench.send)
-    except Refused:
+    except VendorDeclined:
         return [Finding("id_slash", Grade.OK, "refused", "An id cannot hold a slash.")]
-    await bench.watch(sample, BY_ID, sample.mark, present=True)
+    await bench.watch(sample, BY_ID, sample.acknowledgement, present=True)
     variables = bench.vendor.variables(kind, sample.id, sample.labels)
     request = bench.vendor.build(kind.get, variables, bench.caller.acting_as(sample.labels))
     request.target = request.target.replace(quote(name, safe=""), name)
@@ -175,7 +175,7 @@ async def deduplication(bench: Bench, model: Sample) -> list[Finding]:
         if not second.id:
             await bench.await_arrival(second)
         merged = kind.key_of(second.id) == kind.key_of(first.id)
-    except Refused as refusal:
+    except VendorDeclined as refusal:
         if refusal.status not in (200, 201, 409):
             raise
         merged = True

@@ -8,7 +8,7 @@ from typing import Any
 
 from gateway import ambient
 from gateway.guards.tasks import pauses
-from gateway.rules.barriers import Mark, Passage, passage
+from gateway.rules.barriers import Acknowledgement, BarrierStatus, barrier_status
 from gateway.rules.forgets import BY_ID
 from gateway.rules.scope import Labels
 from gateway.tools.inspection.card import Untestable, seconds
@@ -22,8 +22,8 @@ from gateway.tools.inspection.samples import (
     throwaway_owner,
 )
 from gateway.vendors.calls.client import Caller, Vendor
-from gateway.vendors.calls.observations import Observation, Outcome
 from gateway.vendors.calls.polling import OperationFailed, poll_once
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.profile.kinds import Barrier, Kind, Results
 from gateway.vendors.profile.routes import Action
 from gateway.vendors.profile.selectors import as_list, holds, select, select_each
@@ -40,7 +40,7 @@ def now() -> float:
     return ambient.monotonic()
 
 
-class Refused(Untestable):
+class VendorDeclined(Untestable):
     def __init__(self, what: str, reply: Reply) -> None:
         advice = " Pass a credential with --vendor-header." if reply.status in (401, 403) else ""
         super().__init__(f"The vendor answered {reply.status} to {what}.{advice}")
@@ -49,7 +49,7 @@ class Refused(Untestable):
 
 @dataclass(slots=True)
 class Watched:
-    look: Observation
+    look: ReadResult
     """The last one."""
     after: float | None = None
     """From the acknowledgement until the first read that showed the change. None if none did."""
@@ -131,10 +131,10 @@ class Bench:
         if not call.route.accepts(reply):
             if reply.status < 500:
                 self.samples.remove(sample)
-            raise Refused("the write", reply)
-        sample.mark = self.vendor.mark(kind.write_barrier, reply)
+            raise VendorDeclined("the write", reply)
+        sample.acknowledgement = self.vendor.acknowledgement(kind.write_barrier, reply)
         self._name(sample, call.route.results, {**reply.view, "request": call.view})
-        if done := await self._finish(kind.write_barrier, sample.mark, sample):
+        if done := await self._finish(kind.write_barrier, sample.acknowledgement, sample):
             self._name(sample, kind.write_barrier.results, {**done.view, "request": call.view})
 
     def _name(self, sample: Sample, spec: Results | None, view: View) -> None:
@@ -152,7 +152,7 @@ class Bench:
                 sample.created = holds(spec.created, shown)
                 sample.merged = not sample.ours and spec.created is not None and not sample.created
 
-    async def _finish(self, barrier: Barrier, mark: Mark, sample: Sample) -> Reply | None:
+    async def _finish(self, barrier: Barrier, mark: Acknowledgement, sample: Sample) -> Reply | None:
         """Waits for a queued operation."""
         give_up_at, waits = now() + self.wait, pauses(0.05, 1.0)
         while mark.is_queued and now() < give_up_at:
@@ -169,7 +169,7 @@ class Bench:
     async def await_arrival(self, sample: Sample) -> Watched:
         if not sample.id:
             await self.identify(sample)
-        watched = await self.watch(sample, BY_ID, sample.mark, present=True)
+        watched = await self.watch(sample, BY_ID, sample.acknowledgement, present=True)
         if watched.after is None or watched.look.record is None:
             if misreading := missed_by(sample, BY_ID, watched.look.reply):
                 sample.ours |= sample.created
@@ -184,7 +184,7 @@ class Bench:
         """Finds the record by its text, wherever it shows."""
         surfaces = [name for name, surface in sample.kind.surfaces.items() if not surface.archive]
         for where in [BY_ID, *surfaces] if sample.id else surfaces:
-            if found := (await self.watch(sample, where, sample.mark, present=True)).look.record:
+            if found := (await self.watch(sample, where, sample.acknowledgement, present=True)).look.record:
                 sample.id = found.id
                 return self._claim(sample, found)
         raise Untestable("No read has shown the new record.")
@@ -198,7 +198,7 @@ class Bench:
 
     async def look(
         self, sample: Sample, where: str, *, name: str | None = None, labels: Labels | None = None
-    ) -> Observation:
+    ) -> ReadResult:
         """`where` is `by_id` or a surface. The look keeps only the hits that give the sample."""
         kind, caller = sample.kind, self.caller.acting_as(labels or sample.labels)
         if where == BY_ID:
@@ -213,24 +213,24 @@ class Bench:
         return look
 
     async def watch(
-        self, sample: Sample, where: str, mark: Mark | None, *, present: bool, name: str | None = None
+        self, sample: Sample, where: str, mark: Acknowledgement | None, *, present: bool, name: str | None = None
     ) -> Watched:
         """Looks until the sample has come, or gone, or the wait is over."""
-        mark = mark or Mark(type="none", at=now())
+        mark = mark or Acknowledgement(type="none", at=now())
         give_up_at, early, first = now() + self.wait, False, True
         for pause in pauses(0.02, 0.5):
             look = await self.look(sample, where, name=name)
-            passed = passage(mark, look.started, look.position, None)
+            passed = barrier_status(mark, look.started, look.position, None)
             telling = bool(look.records) or tells_of_absence(where, look)
-            if telling and bool(look.records) is present and (passed is not Passage.NOT_YET or mark.is_queued):
+            if telling and bool(look.records) is present and (passed is not BarrierStatus.NOT_YET or mark.is_queued):
                 return Watched(look, 0.0 if first else look.started - mark.at, early)
-            early, first = early or (telling and passed is Passage.PASSED), first and not telling
-            if look.started > give_up_at or look.outcome is Outcome.REJECTED:
+            early, first = early or (telling and passed is BarrierStatus.PASSED), first and not telling
+            if look.started > give_up_at or look.outcome is ReadOutcome.REJECTED:
                 break
             await asyncio.sleep(pause)
         return Watched(look, None, early)
 
-    async def mutate(self, sample: Sample, template: RequestTemplate | None, name: str, **more: Any) -> Mark:
+    async def mutate(self, sample: Sample, template: RequestTemplate | None, name: str, **more: Any) -> Acknowledgement:
         """A delete or a tombstone call, by one of the sample's names."""
         if template is None or not sample.ours:
             raise Untestable("No read showed that the record is this inspection's own, so it was not touched.")
@@ -240,18 +240,18 @@ class Bench:
         except Unaddressable:
             raise Untestable("The profile's call needs a value that the record does not have.") from None
         if not reply.ok and reply.status != 404:
-            raise Refused(template.call.split()[0], reply)
-        mark = self.vendor.mark(sample.kind.forget_barrier, reply)
+            raise VendorDeclined(template.call.split()[0], reply)
+        mark = self.vendor.acknowledgement(sample.kind.forget_barrier, reply)
         await self._finish(sample.kind.forget_barrier, mark, sample)
         return mark
 
 
-def tells_of_absence(where: str, look: Observation) -> bool:
+def tells_of_absence(where: str, look: ReadResult) -> bool:
     """By id any answer without the text will do here; whether it is the sentinel is a check of its own."""
-    return look.outcome is Outcome.ABSENT or (where == BY_ID and look.reply is not None and not look.unanswered)
+    return look.outcome is ReadOutcome.ABSENT or (where == BY_ID and look.reply is not None and not look.unanswered)
 
 
-def answer(look: Observation) -> str:
-    if look.outcome is Outcome.CROWDED:
+def answer(look: ReadResult) -> str:
+    if look.outcome is ReadOutcome.CROWDED:
         return "it has more hits than were read"
     return "there was no answer" if look.reply is None else f"it answered {look.reply.status}"

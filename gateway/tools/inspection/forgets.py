@@ -4,7 +4,7 @@ import asyncio
 import uuid
 
 from gateway.audit.decisions import new_id
-from gateway.rules.barriers import Mark
+from gateway.rules.barriers import Acknowledgement
 from gateway.rules.forgets import BY_ID
 from gateway.rules.text import marker_for
 from gateway.tools.inspection.basics import judge_barrier
@@ -12,7 +12,7 @@ from gateway.tools.inspection.bench import Bench, Watched, answer, now
 from gateway.tools.inspection.card import Finding, Grade, Untestable, not_tested, seconds
 from gateway.tools.inspection.misreadings import UNREADABLE, missed_by
 from gateway.tools.inspection.samples import Sample, mentions
-from gateway.vendors.calls.observations import Outcome
+from gateway.vendors.calls.results import ReadOutcome
 from gateway.vendors.profile.selectors import includes
 
 _FAIL_LOUDLY = "Deletes can be ignored, so a forget that is not proved fails instead of looking like a success."
@@ -21,11 +21,11 @@ _FAIL_LOUDLY = "Deletes can be ignored, so a forget that is not proved fails ins
 async def _with_controls(bench: Bench, sample: Sample) -> dict[str, Watched]:
     """Writes the sample, and waits for it on each surface."""
     await bench.write(sample)
-    return await _watch(bench, sample, [BY_ID, *sample.kind.surfaces], sample.mark, present=True)
+    return await _watch(bench, sample, [BY_ID, *sample.kind.surfaces], sample.acknowledgement, present=True)
 
 
 async def _watch(
-    bench: Bench, sample: Sample, places: list[str], mark: Mark | None, *, present: bool
+    bench: Bench, sample: Sample, places: list[str], mark: Acknowledgement | None, *, present: bool
 ) -> dict[str, Watched]:
     watched = await asyncio.gather(*(bench.watch(sample, where, mark, present=present) for where in places))
     return dict(zip(places, watched, strict=True))
@@ -58,7 +58,7 @@ def _on_surface(bench: Bench, sample: Sample, where: str, before: Watched, after
         )
         if surface and (misreading := missed_by(sample, where, before.look.reply)):
             return Finding(check, Grade.FAULT, "unreadable", UNREADABLE, misreading)
-        if before.look.outcome in (Outcome.ABSENT, Outcome.UNCLEAR) and not (surface and surface.archive):
+        if before.look.outcome in (ReadOutcome.ABSENT, ReadOutcome.UNCLEAR) and not (surface and surface.archive):
             finding.profile_error = f"surfaces.{where} does not find a new record within {seconds(bench.wait)}"
         return finding
     if after.after is not None:
@@ -75,7 +75,7 @@ def _on_surface(bench: Bench, sample: Sample, where: str, before: Watched, after
     return Finding(check, Grade.FAULT, "survives", detail)
 
 
-async def _resurrection(bench: Bench, sample: Sample, mark: Mark) -> Finding:
+async def _resurrection(bench: Bench, sample: Sample, mark: Acknowledgement) -> Finding:
     if (await bench.watch(sample, BY_ID, mark, present=False)).after is None:
         return not_tested("resurrection", "The record never went away.")
     back = await bench.watch(sample, BY_ID, mark, present=True)
@@ -122,7 +122,7 @@ async def aliases(bench: Bench, model: Sample) -> list[Finding]:
     sample.aliases = [str(uuid.uuid4())]
     await bench.write(sample)
     (alias,) = sample.other_names
-    if (await bench.watch(sample, BY_ID, sample.mark, present=True, name=alias)).after is None:
+    if (await bench.watch(sample, BY_ID, sample.acknowledgement, present=True, name=alias)).after is None:
         raise Untestable("The alias never gave the record.")
     mark = await bench.mutate(sample, kind.delete, sample.id)
     watched = await bench.watch(sample, BY_ID, mark, present=False, name=alias)

@@ -28,7 +28,7 @@ _NAME = "inspect"
 
 
 @dataclass
-class Exchange:
+class GuardedExchange:
     call: Call
     answer: Answer
     reply: Reply | None
@@ -55,14 +55,14 @@ class Guards:
     _tenant: Tenant
     _listener: _Listener
 
-    async def send(self, call: Call) -> Exchange:
+    async def send(self, call: Call) -> GuardedExchange:
         sent = (call.request.method, call.request.target, call.request.body)
         self._listener.replies.pop(sent, None)
         try:
             answer = await guard(self._tenant, call, CIMultiDict())
         except Refusal as refusal:
             answer = Answer(refusal=refusal)
-        return Exchange(call, answer, self._listener.replies.get(sent))
+        return GuardedExchange(call, answer, self._listener.replies.get(sent))
 
 
 @asynccontextmanager

@@ -10,7 +10,7 @@ from gateway.tools.inspection import basics, forgets, lifetimes, scopes
 from gateway.tools.inspection.bench import Bench, now
 from gateway.tools.inspection.card import Finding, Grade, Untestable, not_tested
 from gateway.tools.inspection.cleanup import Cleanup
-from gateway.tools.inspection.guarded import Exchange, own_guards
+from gateway.tools.inspection.guarded import GuardedExchange, own_guards
 from gateway.tools.inspection.misreadings import UNREADABLE, Misreading
 from gateway.tools.inspection.routes import RouteChecks
 from gateway.tools.inspection.samples import Sample
@@ -56,7 +56,7 @@ class Inspection:
         vendor = Vendor(profile, transport, RecordReader(profile, ()), Budget(None, _LONGEST_RETRY_AFTER), now)
         self._bench = Bench(vendor, vendor.with_credential(Caller(), credential), wait, pinned or {})
         self._transport, self._examples = transport, examples
-        self.exchanges: list[tuple[Sample, Exchange]] = []
+        self.exchanges: list[tuple[Sample, GuardedExchange]] = []
         self.cleanup = Cleanup(self._bench)
         self.findings: list[Finding] = []
         self.owner_prefix = self._bench.run
@@ -81,7 +81,7 @@ class Inspection:
             return [Finding("all", Grade.FAULT, "unreadable", UNREADABLE, str(why))]
         except (Untestable, Refusal, Unaddressable) as why:
             return [not_tested("all", _cause(why))]
-        first = [basics.judge_barrier("write", model.mark, arrival)] if model.mark else []
+        first = [basics.judge_barrier("write", model.acknowledgement, arrival)] if model.acknowledgement else []
         # Alone, so that it does not measure the other checks.
         latency = await self._attempt(("latency",), basics.latency, model)
         async with asyncio.TaskGroup() as group:

@@ -12,7 +12,7 @@ from gateway.tools.inspection.bench import Bench
 from gateway.tools.inspection.card import Untestable
 from gateway.tools.inspection.samples import Sample
 from gateway.vendors.lint.readings import ExchangeReader, Misread
-from gateway.vendors.profile.examples import Example, Facts
+from gateway.vendors.profile.examples import Example, ExpectedRecord
 from gateway.vendors.profile.routes import Action, Route
 from gateway.vendors.profile.templates import RequestTemplate, Unaddressable
 from gateway.vendors.reading import bodies
@@ -56,7 +56,7 @@ class Requests:
                     return self._reader.call_of(request)
         return None
 
-    def _is_about(self, sample: Sample, asks: list[Facts]) -> bool:
+    def _is_about(self, sample: Sample, asks: list[ExpectedRecord]) -> bool:
         if len(asks) != 1:
             return False
         if sample.id:
@@ -91,7 +91,7 @@ class Requests:
     def _last_parts(self, request: Request, sample: Sample) -> set[str]:
         return {sample.kind.last_part(each.id) for each in self._reader.read(request, None)[1].asks if each.id}
 
-    def _swaps(self, asked: Facts, sample: Sample) -> dict[str, str]:
+    def _swaps(self, asked: ExpectedRecord, sample: Sample) -> dict[str, str]:
         """The example's owner, id and text, each with the sample's in its place."""
         kind, fresh = sample.kind, f"{self._bench.run}-{uuid.uuid4().hex[:6]}"
         swaps = {value: sample.labels.get(name) or fresh for name, value in asked.scope.items()}

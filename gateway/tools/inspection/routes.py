@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from gateway.rules.verdicts import Reason, Refusal, Verdict
-from gateway.tools.inspection.bench import Bench, Refused
+from gateway.tools.inspection.bench import Bench, VendorDeclined
 from gateway.tools.inspection.card import Finding, Grade, Untestable, not_tested
-from gateway.tools.inspection.guarded import Exchange, Guards
+from gateway.tools.inspection.guarded import GuardedExchange, Guards
 from gateway.tools.inspection.misreadings import UNREADABLE, Misreading, complaint, place_of
 from gateway.tools.inspection.requests import Requests
 from gateway.tools.inspection.samples import Sample
@@ -24,7 +24,7 @@ _PROVED = (Verdict.VERIFIED, Verdict.ENFORCED, Verdict.ABSENT)
 class RouteChecks:
     def __init__(self, bench: Bench, guards: Guards, examples: Sequence[Example]) -> None:
         self._bench, self._guards, self._requests = bench, guards, Requests(bench, examples)
-        self.exchanges: list[tuple[Sample, Exchange]] = []
+        self.exchanges: list[tuple[Sample, GuardedExchange]] = []
         """Those that the vendor accepted."""
 
     async def run(self, model: Sample) -> list[Finding]:
@@ -53,13 +53,13 @@ class RouteChecks:
         exchange = self._keep(sample, await self._guards.send(call))
         return self._judge_read(sample, exchange) if route.action is Action.READ else _judge_mutation(exchange)
 
-    def _keep(self, sample: Sample, exchange: Exchange) -> Exchange:
+    def _keep(self, sample: Sample, exchange: GuardedExchange) -> GuardedExchange:
         if exchange.reply is not None and not exchange.call.route.accepts(exchange.reply):
-            raise Refused("it", exchange.reply)
+            raise VendorDeclined("it", exchange.reply)
         self.exchanges.append((sample, exchange))
         return exchange
 
-    async def _write(self, route: Route, sample: Sample) -> Exchange:
+    async def _write(self, route: Route, sample: Sample) -> GuardedExchange:
         if (call := self._requests.on(route, sample)) is None:
             raise Untestable(_NO_REQUEST)
         sample.labels, sent = call.labels(call.items()[0]), []
@@ -73,13 +73,19 @@ class RouteChecks:
 
         await self._bench.store(sample, call.request, send)
         self._keep(sample, sent[0])
-        if not sample.id and route.results and sent[0].reply and sample.mark and sample.mark.type != "poll":
+        if (
+            not sample.id
+            and route.results
+            and sent[0].reply
+            and sample.acknowledgement
+            and sample.acknowledgement.type != "poll"
+        ):
             await self._bench.identify(sample)
             selectors = {"items": route.results.items, **route.results.address}
             raise Misreading(complaint("results", selectors, sent[0].reply, "the id", sample.last_part))
         return sent[0]
 
-    def _judge_read(self, sample: Sample, exchange: Exchange) -> tuple[Grade, str, str]:
+    def _judge_read(self, sample: Sample, exchange: GuardedExchange) -> tuple[Grade, str, str]:
         call, reply, served, refusal = exchange.call, exchange.reply, exchange.answer.reply, exchange.answer.refusal
         if reply is None or (refusal is not None and refusal.reason is not Reason.UNREADABLE_REPLY):
             raise Untestable(f"It was not answered: {refusal}")
@@ -105,20 +111,20 @@ class RouteChecks:
             raise _misreading(sample, exchange, unfiltered)
         return Grade.OK, "filtered", "The record is served, and can be taken out of the reply."
 
-    def _hits(self, exchange: Exchange, reply: Reply) -> list[Hit]:
+    def _hits(self, exchange: GuardedExchange, reply: Reply) -> list[Hit]:
         vendor, call = self._bench.vendor, exchange.call
         labels, asked = call.labels(call.view), call.record_id(call.view)
         return find_hits(vendor.profile, vendor.records, call.route, reply.view, labels, asked) if reply.ok else []
 
 
-def _misreading(sample: Sample, exchange: Exchange, reply: Reply) -> Misreading:
+def _misreading(sample: Sample, exchange: GuardedExchange, reply: Reply) -> Misreading:
     first = exchange.call.route.collections[0]
     places = " and ".join(dict.fromkeys(collection.at for collection in exchange.call.route.collections))
     selectors = {"at": places, "record": first.record, **(first.address or sample.kind.record.address)}
     return Misreading(complaint("collections", selectors, reply, "the text", sample.token))
 
 
-def _judge_mutation(exchange: Exchange) -> tuple[Grade, str, str]:
+def _judge_mutation(exchange: GuardedExchange) -> tuple[Grade, str, str]:
     answer = exchange.answer
     if answer.judgement is None or (exchange.reply is None and answer.refusal is not None):
         raise Untestable(f"The gateway did not send it: {answer.refusal}")

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from gateway.policy.settings import Limits
-from gateway.rules.barriers import Mark
+from gateway.rules.barriers import Acknowledgement
 from gateway.rules.scope import Labels
 from gateway.rules.verdicts import Refusal
 from gateway.tools.inspection.card import Untestable
@@ -49,7 +49,7 @@ class Sample:
     merged: bool = False
     """Into a record that is not this inspection's."""
     sent_at: float = 0.0
-    mark: Mark | None = None
+    acknowledgement: Acknowledgement | None = None
     """None if the write was not acknowledged."""
     call: Call | None = None
     first_read: Record | None = None

@@ -7,7 +7,7 @@ from gateway.tools.inspection.bench import Bench, answer
 from gateway.tools.inspection.card import Finding, Grade, Untestable, not_tested
 from gateway.tools.inspection.misreadings import UNREADABLE, complaint, place_of
 from gateway.tools.inspection.samples import Sample, private_levels
-from gateway.vendors.calls.observations import Outcome
+from gateway.vendors.calls.results import ReadOutcome
 from gateway.vendors.profile.selectors import as_list, select
 from gateway.vendors.transports.wire import Reply
 
@@ -35,7 +35,7 @@ async def _resolver(bench: Bench, samples: list[Sample]) -> Finding:
     scope, wider, narrower = bench.vendor.profile.scope, [], []
     for sample in samples:
         look = await bench.vendor.resolve(sample.kind, sample.id, bench.caller.acting_as(sample.labels))
-        answered = look.outcome in (Outcome.FOUND, Outcome.UNCLEAR)
+        answered = look.outcome in (ReadOutcome.FOUND, ReadOutcome.UNCLEAR)
         if answered and look.reply and not (look.resolved and look.resolved.placement):
             return _unreadable(sample, look.reply, bench.run)
         if look.resolved is None or (got := look.resolved.placement) is None:
@@ -95,9 +95,9 @@ async def _outsider_sees(bench: Bench, sample: Sample, where: str) -> bool | Non
     """None if nothing follows. Silence counts only from a query that gives the record to its owner."""
     scope, kind = bench.vendor.profile.scope, sample.kind
     outsider = scope.sibling(scope.place(scope.without_filters(sample.labels), sample.level))
-    if outsider is None or (await bench.watch(sample, where, sample.mark, present=True)).after is None:
+    if outsider is None or (await bench.watch(sample, where, sample.acknowledgement, present=True)).after is None:
         return None
     # Where the scope is part of the address, the outsider asks for the same id under its own.
     name = kind.id_of([outsider.get(part, value) for part, value in kind.address_of(sample.id).items()])
     look = await bench.look(sample, where, name=name, labels=outsider)
-    return True if look.records else False if look.outcome in (Outcome.ABSENT, Outcome.DENIED) else None
+    return True if look.records else False if look.outcome in (ReadOutcome.ABSENT, ReadOutcome.DENIED) else None

@@ -8,19 +8,19 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from gateway import ambient
-from gateway.rules.barriers import Mark
+from gateway.rules.barriers import Acknowledgement
 from gateway.rules.scope import Labels, is_at
 from gateway.rules.stored import Stored
 from gateway.vendors.calls.budget import Budget
-from gateway.vendors.calls.observations import Observation, Outcome
 from gateway.vendors.calls.pacing import Pacing
 from gateway.vendors.calls.purposes import LATE, Purpose, purpose
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.profile.kinds import Barrier, Kind, Pager, Surface
 from gateway.vendors.profile.model import Profile
 from gateway.vendors.profile.selectors import as_list, holds, select
 from gateway.vendors.profile.templates import RequestTemplate, Unaddressable, filler
 from gateway.vendors.reading.records import Record, RecordReader
-from gateway.vendors.reading.resolving import read_resolved
+from gateway.vendors.reading.resolved import read_resolved
 from gateway.vendors.transports.wire import Reply, ReplyTooLarge, Request, Transport, VendorError
 
 # These describe one message, and would be wrong on another.
@@ -61,14 +61,14 @@ def position_of(barrier: Barrier, reply: Reply) -> int | None:
         return None
 
 
-def _trouble(reply: Reply, kind: Kind) -> Outcome | None:
+def _failure_of(reply: Reply, kind: Kind) -> ReadOutcome | None:
     if reply.ok:
         return None
     if reply.is_outage:
-        return Outcome.OUTAGE
+        return ReadOutcome.OUTAGE
     if holds(kind.get.denied, reply.view):
-        return Outcome.DENIED
-    return Outcome.REJECTED if reply.status in (401, 402, 403, 407) else None
+        return ReadOutcome.DENIED
+    return ReadOutcome.REJECTED if reply.status in (401, 402, 403, 407) else None
 
 
 class Vendor:
@@ -158,34 +158,34 @@ class Vendor:
             )
         return await asyncio.shield(self._shared[key])
 
-    def mark(self, barrier: Barrier, reply: Reply | None) -> Mark:
+    def acknowledgement(self, barrier: Barrier, reply: Reply | None) -> Acknowledgement:
         """With no reply, nothing is known about when the mutation takes effect."""
         if reply is None:
-            return Mark(type="synchronous" if barrier.type == "synchronous" else "none", at=self._clock())
+            return Acknowledgement(type="synchronous" if barrier.type == "synchronous" else "none", at=self._clock())
         if holds(barrier.synchronous_if, reply.view):
-            return Mark(type="synchronous", at=self._clock())
+            return Acknowledgement(type="synchronous", at=self._clock())
         if barrier.type != "poll":
-            return Mark(type=barrier.type, at=self._clock(), position=position_of(barrier, reply))
+            return Acknowledgement(type=barrier.type, at=self._clock(), position=position_of(barrier, reply))
         handles = [str(handle) for handle in as_list(select(barrier.handle, reply.view)) if handle]
         if not handles:
-            return Mark(type=barrier.without_handle, at=self._clock())
-        return Mark(type="poll", at=self._clock(), handle="\n".join(handles))
+            return Acknowledgement(type=barrier.without_handle, at=self._clock())
+        return Acknowledgement(type="poll", at=self._clock(), handle="\n".join(handles))
 
     async def _read(
         self, kind: Kind, template: RequestTemplate, variables: Mapping[str, Any], caller: Caller, page: Any = None
-    ) -> Observation:
+    ) -> ReadResult:
         """An observation that is UNCLEAR until its caller has made sense of the reply."""
         started = self._clock()
         try:
             reply = await self.send(self.build(template, variables, caller, page), caller)
         except VendorError as error:
-            return Observation(Outcome.OUTAGE, started, error=error)
+            return ReadResult(ReadOutcome.OUTAGE, started, error=error)
         except Unaddressable:
-            return Observation(Outcome.UNCLEAR, started)
+            return ReadResult(ReadOutcome.UNCLEAR, started)
         position = position_of(kind.read_barrier, reply)
-        return Observation(_trouble(reply, kind) or Outcome.UNCLEAR, started, position, reply=reply)
+        return ReadResult(_failure_of(reply, kind) or ReadOutcome.UNCLEAR, started, position, reply=reply)
 
-    async def get(self, kind: Kind, record_id: str, caller: Caller) -> Observation:
+    async def get(self, kind: Kind, record_id: str, caller: Caller) -> ReadResult:
         observation = await self._read(kind, kind.get, self.variables(kind, record_id, caller.labels), caller)
         if observation.reply is not None and holds(kind.get.unaddressable, observation.reply.view):
             return await self._get_from_listing(kind, record_id, caller)
@@ -195,40 +195,40 @@ class Vendor:
             observation.records = [record for record in found if record is not None and record.content is not None]
             if kind.get.exact:
                 observation.records = [record for record in observation.records if record.key == kind.key_of(record_id)]
-            observation.outcome = Outcome.FOUND if observation.records else Outcome.UNCLEAR
+            observation.outcome = ReadOutcome.FOUND if observation.records else ReadOutcome.UNCLEAR
         return observation
 
-    async def _get_from_listing(self, kind: Kind, record_id: str, caller: Caller) -> Observation:
+    async def _get_from_listing(self, kind: Kind, record_id: str, caller: Caller) -> ReadResult:
         labels, separator = caller.labels | self.profile.labels_in(kind, record_id), self.profile.scope.separator
         variables = self.variables(kind, record_id, labels)
         read = await self.scan(kind, kind.surfaces[kind.listing or ""], variables, caller, None)
         read.records = [hit for hit in read.records if is_at(hit.id, record_id, separator)][:1]
-        read.outcome, read.labels = Outcome.FOUND if read.records else read.outcome, labels
+        read.outcome, read.labels = ReadOutcome.FOUND if read.records else read.outcome, labels
         return read
 
-    def _answer(self, kind: Kind, observation: Observation) -> Reply | None:
+    def _answer(self, kind: Kind, observation: ReadResult) -> Reply | None:
         """The reply, unless it is a failure or the sentinel."""
-        if observation.outcome is not Outcome.UNCLEAR or observation.reply is None:
+        if observation.outcome is not ReadOutcome.UNCLEAR or observation.reply is None:
             return None
         get, view = kind.get, observation.reply.view
         if holds(get.absent, view) or holds(get.soft_deleted, view):
-            observation.outcome = Outcome.ABSENT
+            observation.outcome = ReadOutcome.ABSENT
             return None
         return observation.reply if observation.reply.ok else None
 
-    async def resolve(self, kind: Kind, record_id: str, caller: Caller) -> Observation:
+    async def resolve(self, kind: Kind, record_id: str, caller: Caller) -> ReadResult:
         if kind.resolve.request is None:
             return self.resolved_from(kind, await self.get(kind, record_id, caller))
         observation = await self._read(
             kind, kind.resolve.request, self.variables(kind, record_id, caller.labels), caller
         )
         if (reply := self._answer(kind, observation)) is not None and isinstance(reply.view.get("body"), dict):
-            observation.outcome = Outcome.FOUND
+            observation.outcome = ReadOutcome.FOUND
             observation.labels = caller.labels | self.profile.labels_in(kind, record_id)
         return self.resolved_from(kind, observation)
 
-    def resolved_from(self, kind: Kind, observation: Observation) -> Observation:
-        if observation.outcome is not Outcome.FOUND or observation.reply is None:
+    def resolved_from(self, kind: Kind, observation: ReadResult) -> ReadResult:
+        if observation.outcome is not ReadOutcome.FOUND or observation.reply is None:
             return observation
         view = {**observation.reply.view, "item": observation.record and observation.record.document}
         try:
@@ -236,16 +236,25 @@ class Vendor:
                 kind.resolve, self.profile.scope, view, self.profile.found_under(kind, observation.labels)
             )
         except (ValueError, OverflowError):
-            return Observation(
-                Outcome.UNCLEAR, observation.started, observation.position, observation.records, reply=observation.reply
+            return ReadResult(
+                ReadOutcome.UNCLEAR,
+                observation.started,
+                observation.position,
+                observation.records,
+                reply=observation.reply,
             )
-        return Observation(
-            Outcome.FOUND, observation.started, observation.position, observation.records, resolved, observation.reply
+        return ReadResult(
+            ReadOutcome.FOUND,
+            observation.started,
+            observation.position,
+            observation.records,
+            resolved,
+            observation.reply,
         )
 
     async def pages(
         self, kind: Kind, surface: Surface, variables: Mapping[str, Any], caller: Caller, start: Any = None
-    ) -> AsyncIterator[Observation]:
+    ) -> AsyncIterator[ReadResult]:
         """Each page is CROWDED but the last, which is ABSENT if it is truly the end."""
         observation = await self._page(kind, surface, variables, caller, start, [])
         yield observation
@@ -261,7 +270,7 @@ class Vendor:
         caller: Caller,
         page: Any,
         before: list[Record],
-    ) -> Observation:
+    ) -> ReadResult:
         """The pages for a label as a number follow those for it as a text."""
         numeric = surface.with_numbers(variables)
         if numeric and isinstance(page, dict) and "numeric" in page:
@@ -270,8 +279,8 @@ class Vendor:
             read.following = read.following and {"numeric": read.following}
             return read
         read = await self._read_page(kind, surface, variables, caller, page, before)
-        if numeric and read.outcome is Outcome.ABSENT:
-            read.outcome, read.following = Outcome.CROWDED, {"numeric": None}
+        if numeric and read.outcome is ReadOutcome.ABSENT:
+            read.outcome, read.following = ReadOutcome.CROWDED, {"numeric": None}
         return read
 
     async def _read_page(
@@ -282,33 +291,35 @@ class Vendor:
         caller: Caller,
         page: Any,
         before: list[Record],
-    ) -> Observation:
+    ) -> ReadResult:
         pager = surface.pager
         observation = await self._read(kind, surface, variables, caller, {pager.at: page} if pager and page else None)
         known = caller.labels | {name: variables[name] for name in kind.record.address if name in variables}
         hits = self._hits(kind, surface, observation, known)
         if isinstance(observation.error, ReplyTooLarge):
             # Asked again, it would be as large.
-            observation.outcome = Outcome.CROWDED
+            observation.outcome = ReadOutcome.CROWDED
         if hits is None or observation.reply is None:
             return observation
         length = len(as_list(select(surface.records, observation.reply.view))) if surface.when else len(hits)
         observation.records = hits
         observation.following = pager and _next_page(surface, pager, observation.reply, page, length)
         full = surface.limit is not None and length >= surface.limit
-        observation.outcome = Outcome.CROWDED if observation.following or (full and pager is None) else Outcome.ABSENT
+        observation.outcome = (
+            ReadOutcome.CROWDED if observation.following or (full and pager is None) else ReadOutcome.ABSENT
+        )
         if before and pager and pager.type == "offset":
             earlier = {hit.key for hit in before}
             if earlier.isdisjoint(hit.key for hit in hits):
                 # Deletes have moved the list by more than the overlap, so a record may have slipped by.
-                observation.outcome, observation.following = Outcome.OUTAGE, None
+                observation.outcome, observation.following = ReadOutcome.OUTAGE, None
             elif observation.following and earlier == {hit.key for hit in hits}:
                 # The vendor ignores the offset.
                 observation.following = None
         return observation
 
-    def _hits(self, kind: Kind, surface: Surface, observation: Observation, known: Labels) -> list[Record] | None:
-        if observation.outcome is not Outcome.UNCLEAR or observation.reply is None:
+    def _hits(self, kind: Kind, surface: Surface, observation: ReadResult, known: Labels) -> list[Record] | None:
+        if observation.outcome is not ReadOutcome.UNCLEAR or observation.reply is None:
             return None
         if holds(surface.absent, observation.reply.view):
             return []
@@ -331,10 +342,10 @@ class Vendor:
         enough: Callable[[list[Record]], bool] = lambda _: False,
         max_pages: int | None = None,
         max_bytes: float | None = None,
-    ) -> Observation:
+    ) -> ReadResult:
         """A whole surface as one observation. Only hits whose lower-case id is `wanted` are kept."""
         observation = await self._page(kind, surface, variables, caller, None, [])
-        whole, page = Observation(observation.outcome, observation.started, observation.position), None
+        whole, page = ReadResult(observation.outcome, observation.started, observation.position), None
         bytes_left = max_bytes or surface.max_bytes
         for pages_left in reversed(range(max(max_pages or surface.max_pages, 1))):
             whole.records += [hit for hit in observation.records if wanted is None or hit.id.lower() in wanted]

@@ -1,6 +1,6 @@
 """Own calls that are about no single record: polling queued work, and finding where a container keeps its records."""
 
-from gateway.rules.barriers import Mark
+from gateway.rules.barriers import Acknowledgement
 from gateway.rules.costs import poll_gap
 from gateway.rules.scope import Labels
 from gateway.rules.verdicts import Reason
@@ -17,27 +17,32 @@ class OperationFailed(Exception):
 
 
 async def poll_when_due(
-    vendor: Vendor, barrier: Barrier, mark: Mark, caller: Caller, now: float, proof_deadline: float
+    vendor: Vendor,
+    barrier: Barrier,
+    acknowledgement: Acknowledgement,
+    caller: Caller,
+    now: float,
+    proof_deadline: float,
 ) -> Reply | None:
     """However many jobs wait for an operation, and however often they look, its polls back off."""
-    operation, next_polls = mark.handle or "", vendor.next_polls
+    operation, next_polls = acknowledgement.handle or "", vendor.next_polls
     if now < next_polls.get(operation, 0.0) and not caller.urgent:
         return None
     next_polls.pop(operation, None)
-    if (reply := await poll_once(vendor, barrier, mark, caller)) is None:
-        next_polls[mark.handle or ""] = now + poll_gap(now - mark.at, proof_deadline)
+    if (reply := await poll_once(vendor, barrier, acknowledgement, caller)) is None:
+        next_polls[acknowledgement.handle or ""] = now + poll_gap(now - acknowledgement.at, proof_deadline)
     # The first has waited longest, and one that nobody asks about again would stay for good.
     while next_polls and next_polls[first := next(iter(next_polls))] <= now:
         del next_polls[first]
     return reply
 
 
-async def poll_once(vendor: Vendor, barrier: Barrier, mark: Mark, caller: Caller) -> Reply | None:
+async def poll_once(vendor: Vendor, barrier: Barrier, acknowledgement: Acknowledgement, caller: Caller) -> Reply | None:
     """The last reply, if all the mark's operations are done. Those that are leave the mark, one line each."""
     if barrier.poll is None:
         return None
     while True:
-        handle, _, others = (mark.handle or "").partition("\n")
+        handle, _, others = (acknowledgement.handle or "").partition("\n")
         variables = {"handle": handle, "scope": vendor.profile.scope.variables(caller.labels)}
         try:
             reply = await vendor.send_shared(vendor.build(barrier.poll, variables, caller), caller)
@@ -49,7 +54,7 @@ async def poll_once(vendor: Vendor, barrier: Barrier, mark: Mark, caller: Caller
             return None
         if not others:
             return reply
-        mark.handle = others
+        acknowledgement.handle = others
 
 
 async def scope_of_container(vendor: Vendor, route: Route, selector: Labels, caller: Caller) -> Labels:

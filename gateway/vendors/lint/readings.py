@@ -6,7 +6,7 @@ from typing import Any
 
 from gateway.policy.settings import Limits
 from gateway.rules.scope import Labels
-from gateway.vendors.profile.examples import Facts, Reading
+from gateway.vendors.profile.examples import ExpectedReading, ExpectedRecord
 from gateway.vendors.profile.kinds import Results
 from gateway.vendors.profile.model import Profile
 from gateway.vendors.profile.routes import WRITES, Action, Route
@@ -16,7 +16,7 @@ from gateway.vendors.reading.bodies import text_of
 from gateway.vendors.reading.collections import find_hits
 from gateway.vendors.reading.records import RecordReader
 from gateway.vendors.reading.requests import Call, read_call
-from gateway.vendors.reading.resolving import read_resolved
+from gateway.vendors.reading.resolved import read_resolved
 from gateway.vendors.reading.routing import Router
 from gateway.vendors.transports.wire import Reply, Request, View
 
@@ -34,20 +34,22 @@ class ExchangeReader:
         matches = self._router.match(request.method, request.target, request.headers)
         return read_call(request, self._profile, matches, Limits())
 
-    def read(self, request: Request, reply: Reply | None) -> tuple[Route, Reading]:
+    def read(self, request: Request, reply: Reply | None) -> tuple[Route, ExpectedReading]:
         """Raises Misread or a Refusal."""
         if (call := self.call_of(request)) is None:
             raise Misread("the request fits no route")
         route, now = call.route, _time_of(reply)
         asks = [self._asked(call, view, now) for view in call.items()] if route.action is not Action.REFUSE else []
         said = {} if reply is None else self._said(call, reply)
-        return route, Reading(action=route.action, asks=asks, **said)
+        return route, ExpectedReading(action=route.action, asks=asks, **said)
 
-    def _facts(self, labels: Labels, **more: Any) -> Facts:
+    def _facts(self, labels: Labels, **more: Any) -> ExpectedRecord:
         fixed = self._profile.scope.fixed
-        return Facts(scope={name: value for name, value in labels.items() if value and name not in fixed}, **more)
+        return ExpectedRecord(
+            scope={name: value for name, value in labels.items() if value and name not in fixed}, **more
+        )
 
-    def _asked(self, call: Call, view: View, now: float) -> Facts:
+    def _asked(self, call: Call, view: View, now: float) -> ExpectedRecord:
         route, record_id = call.route, call.record_id(view)
         if route.action not in WRITES:
             return self._facts(call.labels(view), id=record_id)
@@ -76,7 +78,7 @@ class ExchangeReader:
             return {"records": list(self._hits(call, reply)), "stored": self._stored(call, reply)}
         return {"records": list(self._results(call, route.results, reply))} if route.results else {}
 
-    def _hits(self, call: Call, reply: Reply) -> Iterator[Facts]:
+    def _hits(self, call: Call, reply: Reply) -> Iterator[ExpectedRecord]:
         records, labels = self._records, call.labels(call.view)
         for hit in find_hits(self._profile, records, call.route, reply.view, labels, call.record_id(call.view)):
             record = hit.record
@@ -87,7 +89,7 @@ class ExchangeReader:
                 records.labels_of(record) or {}, id=record.id, content=record.content, references=references
             )
 
-    def _results(self, call: Call, spec: Results, reply: Reply) -> Iterator[Facts]:
+    def _results(self, call: Call, spec: Results, reply: Reply) -> Iterator[ExpectedRecord]:
         view, labels = {**reply.view, "request": call.view}, call.labels([*call.items(), call.view][0])
         for item in as_list(select(spec.items, view)):
             if holds(spec.failed, shown := {**view, "item": item}):
@@ -97,9 +99,9 @@ class ExchangeReader:
             except ValueError as error:
                 raise Misread(f"in a result, {error}") from None
             created = spec.created and spec.created.holds(shown)
-            yield Facts(id=record_id, content=text_of(select(spec.content, shown)), created=created)
+            yield ExpectedRecord(id=record_id, content=text_of(select(spec.content, shown)), created=created)
 
-    def _stored(self, call: Call, reply: Reply) -> Facts | None:
+    def _stored(self, call: Call, reply: Reply) -> ExpectedRecord | None:
         spec, get = call.kind.resolve, call.kind.get
         if not (spec.scope or spec.expiry) or not self._is_read_back(call):
             return None

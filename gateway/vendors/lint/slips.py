@@ -8,10 +8,10 @@ from pydantic import BaseModel
 
 from gateway.policy.problems import nearest
 from gateway.policy.reader import Location
-from gateway.policy.shapes import Shape
+from gateway.policy.shapes import AnnotationShape
 from gateway.rules.forgets import BY_ID
 from gateway.vendors.profile.actions import MODELS, Action, Collection, actions_with
-from gateway.vendors.profile.contexts import IsSelector, IsTemplate, Keys, Sees
+from gateway.vendors.profile.contexts import IsSelector, IsTemplate, NamesOf, Sees
 from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.profile.routes import Route
 from gateway.vendors.profile.selectors import paths_in
@@ -72,15 +72,15 @@ class Context:
             Sees.RESTORE: beside(addressed, "record", "level", "ttl_seconds"),
         }[self.sees or Sees.RECORD]
 
-    def names(self, keys: Keys) -> Iterable[str]:
+    def names(self, keys: NamesOf) -> Iterable[str]:
         return {
-            Keys.DIMENSIONS: self.profile.scope.dimensions,
-            Keys.LEVELS: self.profile.scope.levels,
-            Keys.ADDRESS: self.kind.record.address,
-            Keys.KINDS: self.profile.kinds,
-            Keys.SURFACES: self.kind.surfaces,
-            Keys.PROBES: [BY_ID, *self.kind.surfaces],
-            Keys.FOLDS: ["id", *self.kind.surfaces],
+            NamesOf.DIMENSIONS: self.profile.scope.dimensions,
+            NamesOf.LEVELS: self.profile.scope.levels,
+            NamesOf.ADDRESS: self.kind.record.address,
+            NamesOf.KINDS: self.profile.kinds,
+            NamesOf.SURFACES: self.kind.surfaces,
+            NamesOf.PROBES: [BY_ID, *self.kind.surfaces],
+            NamesOf.FOLDS: ["id", *self.kind.surfaces],
         }[keys]
 
 
@@ -89,7 +89,7 @@ class Setting(NamedTuple):
 
     at: Location
     value: Any
-    shape: Shape
+    shape: AnnotationShape
     context: Context
 
     @property
@@ -100,7 +100,7 @@ class Setting(NamedTuple):
 
 
 def settings_in(profile: "Profile") -> Iterator[Setting]:
-    return _walk(Setting((), profile, Shape(type(profile)), Context(profile, profile.kind(None))))
+    return _walk(Setting((), profile, AnnotationShape(type(profile)), Context(profile, profile.kind(None))))
 
 
 def _walk(setting: Setting) -> Iterator[Setting]:
@@ -110,7 +110,7 @@ def _walk(setting: Setting) -> Iterator[Setting]:
     if isinstance(value, BaseModel):
         for name in sorted(value.model_fields_set - {"examples"}):
             field = type(value).model_fields[name]
-            inner = Shape(field.annotation, *field.metadata)
+            inner = AnnotationShape(field.annotation, *field.metadata)
             yield from _walk(Setting((*at, name), getattr(value, name), inner, context))
     elif isinstance(value, dict) and not shape.takes(Any):
         for name, part in value.items():
@@ -120,7 +120,7 @@ def _walk(setting: Setting) -> Iterator[Setting]:
             yield from _walk(Setting((*at, number), part, shape.item(), context))
 
 
-def _entering(context: Context, value: Any, shape: Shape) -> Context:
+def _entering(context: Context, value: Any, shape: AnnotationShape) -> Context:
     if sees := shape.marker(Sees):
         context = replace(context, sees=sees)
     if isinstance(value, Kind):
@@ -135,7 +135,7 @@ def slips_in(profile: "Profile") -> Iterator[Slip]:
     for setting in settings_in(profile):
         if isinstance(setting.value, Route):
             yield from _in_route(setting.at, setting.value, setting.context.kind)
-        if keys := setting.shape.marker(Keys):
+        if keys := setting.shape.marker(NamesOf):
             yield from _in_names(setting, keys)
         for selector in setting.selectors:
             yield from (Slip(setting.at, message) for message in _in_selector(selector, setting.context))
@@ -170,7 +170,7 @@ def _in_route(at: Location, route: Route, kind: Kind) -> Iterator[Slip]:
         yield Slip((*at, "action"), "a bulk forget needs its kind's listing and delete")
 
 
-def _in_names(setting: Setting, keys: Keys) -> Iterator[Slip]:
+def _in_names(setting: Setting, keys: NamesOf) -> Iterator[Slip]:
     at, value, known = setting.at, setting.value, list(setting.context.names(keys))
     if isinstance(value, list):
         named = [((*at, number), name) for number, name in enumerate(value)]

@@ -8,7 +8,7 @@ from pydantic import AfterValidator
 from gateway.policy.problems import nearest
 from gateway.policy.values import Model, shaped_like
 from gateway.rules.writes import IfExists
-from gateway.vendors.profile.contexts import IsTemplate, Keys, Sees
+from gateway.vendors.profile.contexts import IsTemplate, NamesOf, Sees
 from gateway.vendors.profile.kinds import Pager, Results
 from gateway.vendors.profile.lifetimes import Lifetime
 from gateway.vendors.profile.selectors import Place, Predicate, Selector, check_selector
@@ -40,11 +40,11 @@ class Collection(Model):
     Lists of lists are several tables."""
     when: Selector | None = None
     """True for the hits that this is about. One that no collection is about belongs to no record, and is served."""
-    kind: Annotated[str | None, Keys.KINDS] = None
+    kind: Annotated[str | None, NamesOf.KINDS] = None
     """By default the route's."""
     record: Selector | None = None
     """The record within a hit."""
-    address: Annotated[dict[str, Selector] | None, Keys.ADDRESS] = None
+    address: Annotated[dict[str, Selector] | None, NamesOf.ADDRESS] = None
     """Where hits are not shaped like the record."""
     content: Selector | None = None
     """Where hits are not shaped like the record."""
@@ -57,7 +57,7 @@ class Collection(Model):
 class ContainerLookup(RequestTemplate):
     """A read that tells in which scope a container keeps its records."""
 
-    scope: Annotated[dict[str, Selector], Keys.DIMENSIONS, Sees.REPLY]
+    scope: Annotated[dict[str, Selector], NamesOf.DIMENSIONS, Sees.REPLY]
     """Where the records are."""
 
 
@@ -86,20 +86,20 @@ class AnyRoute(Model):
     """
 
 
-class Refuse(AnyRoute):
+class RefuseRoute(AnyRoute):
     because: str | None = None
     """What the caller is told."""
 
 
 class Scoped(AnyRoute):
-    address: Annotated[dict[str, Selector], Keys.ADDRESS] = {}
+    address: Annotated[dict[str, Selector], NamesOf.ADDRESS] = {}
     """The parts of the record's id."""
-    scope: Annotated[dict[str, Selector], Keys.DIMENSIONS] = {}
+    scope: Annotated[dict[str, Selector], NamesOf.DIMENSIONS] = {}
     """The dimensions that the request states."""
 
 
 class Guarded(Scoped):
-    kind: Annotated[str | None, Keys.KINDS] = None
+    kind: Annotated[str | None, NamesOf.KINDS] = None
     """By default the first. A container forget without one takes every kind."""
     fields: list[str] | None = None
     """The fields and query parameters that the vendor reads. Another that looks like a scope or a TTL is refused; in a
@@ -135,7 +135,7 @@ class Stores(OfItems):
     """The records that the reply names."""
 
 
-class Write(Stores):
+class WriteRoute(Stores):
     if_exists: Annotated[str | None, AfterValidator(_check_if_exists), IsTemplate] = None
     """What the vendor does with an id that is taken: `replace` the record, `update` the fields given, `append` to it,
     or `ignore` the write. A slot may choose for each item. For all but `replace` the gateway reads the record first."""
@@ -150,34 +150,34 @@ class MayMiss(Guarded):
     """The vendor's reply for a missing record, if it is not the kind's `absent_reply`."""
 
 
-class Update(Stores, MayMiss):
+class UpdateRoute(Stores, MayMiss):
     needs: ClassVar[tuple[str, ...]] = ("address",)
 
     adds_references: bool = False
     """The references given are added to the record's, and replace none."""
 
 
-class Forgets(Mutation):
+class AnyForgetRoute(Mutation):
     success: Annotated[ReplyTemplate | None, Sees.SUCCESS] = None
     """The reply to a forget that is rewritten or repeated."""
 
 
-class Forget(OfItems, Forgets):
+class ForgetRoute(OfItems, AnyForgetRoute):
     needs: ClassVar[tuple[str, ...]] = ("address", "success")
 
 
-class BulkForget(Forgets):
+class BulkForgetRoute(AnyForgetRoute):
     needs: ClassVar[tuple[str, ...]] = ("scope", "fields", "success")
 
 
-class ContainerForget(Forgets):
+class ContainerForgetRoute(AnyForgetRoute):
     needs: ClassVar[tuple[str, ...]] = ("scope",)
 
     lookup: Annotated[ContainerLookup | None, Sees.SCOPE] = None
     """Where the records are, if the request does not say."""
 
 
-class Read(MayMiss):
+class ReadRoute(MayMiss):
     needs: ClassVar[tuple[str, ...]] = ("collections",)
 
     collections: Annotated[list[Collection], Sees.RECORD] = []
@@ -189,15 +189,15 @@ class Read(MayMiss):
 
 
 MODELS: dict[Action, type[AnyRoute]] = {
-    Action.WRITE: Write,
-    Action.UPDATE: Update,
-    Action.FORGET: Forget,
-    Action.BULK_FORGET: BulkForget,
-    Action.CONTAINER_FORGET: ContainerForget,
-    Action.READ: Read,
+    Action.WRITE: WriteRoute,
+    Action.UPDATE: UpdateRoute,
+    Action.FORGET: ForgetRoute,
+    Action.BULK_FORGET: BulkForgetRoute,
+    Action.CONTAINER_FORGET: ContainerForgetRoute,
+    Action.READ: ReadRoute,
     Action.PROSE: Scoped,
     Action.PASS: Scoped,
-    Action.REFUSE: Refuse,
+    Action.REFUSE: RefuseRoute,
 }
 
 

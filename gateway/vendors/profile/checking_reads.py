@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import model_validator
 
 from gateway.policy.values import Model
-from gateway.vendors.profile.contexts import Keys, Sees
+from gateway.vendors.profile.contexts import NamesOf, Sees
 from gateway.vendors.profile.lifetimes import Lifetime
 from gateway.vendors.profile.selectors import Place, Predicate, Selector
 from gateway.vendors.profile.templates import RequestTemplate, Template, put
@@ -63,7 +63,7 @@ class Resolve(Model):
 
     request: Annotated[RequestTemplate | None, Sees.ADDRESS] = None
     """Left out, the read by id serves. Never use one that only echoes the write."""
-    scope: Annotated[dict[str, Selector], Keys.DIMENSIONS] = {}
+    scope: Annotated[dict[str, Selector], NamesOf.DIMENSIONS] = {}
     """The stored value of each dimension. It adds to those in the record's address or in the read-back's path, which
     hold because the record is found there."""
     level: Selector | None = None
@@ -85,7 +85,7 @@ class Surface(RequestTemplate):
     """The list of hits."""
     when: Annotated[Selector | None, Sees.RECORD] = None
     """True for the hits that belong to a record. The others only count toward the length of the page."""
-    address: Annotated[dict[str, Selector] | None, Keys.ADDRESS, Sees.RECORD] = None
+    address: Annotated[dict[str, Selector] | None, NamesOf.ADDRESS, Sees.RECORD] = None
     """Where hits are not shaped like the record."""
     content: Annotated[Selector | None, Sees.RECORD] = None
     """Where hits are not shaped like the record."""
@@ -103,7 +103,7 @@ class Surface(RequestTemplate):
     """The vendor documents that it outlives a delete."""
     narrow: dict[Place, Template] = {}
     """Parts set in the request to check one record, like `body.filter`. It must still show the record's copies."""
-    numbers: Annotated[list[str], Keys.DIMENSIONS] = []
+    numbers: Annotated[list[str], NamesOf.DIMENSIONS] = []
     """Dimensions that an application may store as a number, which the vendor tells from the text. For a value such as
     `42` the surface is read both ways."""
     sampled: bool = False

@@ -24,7 +24,7 @@ class Sees(Enum):
     RESTORE = "the parts of the address, `scope`, `record`, `level` and `ttl_seconds`"
 
 
-class Keys(Enum):
+class NamesOf(Enum):
     """Marks a list of names, or a mapping whose keys are names, and says what they name."""
 
     DIMENSIONS = "a dimension"

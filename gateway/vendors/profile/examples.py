@@ -10,7 +10,7 @@ from gateway.vendors.reading import bodies
 from gateway.vendors.transports.wire import Reply, Request
 
 
-class Facts(Model):
+class ExpectedRecord(Model):
     """What is read of one record. Only the keys that are given are compared."""
 
     id: str | None = None
@@ -29,16 +29,16 @@ class Facts(Model):
     """Whether the write made it."""
 
 
-class Reading(Model):
+class ExpectedReading(Model):
     """What the gateway reads from an exchange. Only the keys that are given are compared."""
 
     action: Action
     """That of the route which the request fits."""
-    asks: list[Facts] = []
+    asks: list[ExpectedRecord] = []
     """What the request names: one entry for each item of a batch, and otherwise one."""
-    records: list[Facts] = []
+    records: list[ExpectedRecord] = []
     """What the reply names: a write's results, or a read's hits."""
-    stored: Facts | None = None
+    stored: ExpectedRecord | None = None
     """What `resolve` reads, if this is its call."""
     absent: bool = False
     """The reply is the sentinel of the read by id."""
@@ -70,7 +70,7 @@ class Example(Message):
     """A method, a path and any query."""
     reply: ExampleReply | None = None
     """Left out, only the request is read."""
-    expect: Reading
+    expect: ExpectedReading
     """What the gateway should read."""
 
     def as_request(self) -> Request:

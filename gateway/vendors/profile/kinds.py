@@ -13,7 +13,7 @@ from gateway.vendors.profile.checking_reads import Get as Get
 from gateway.vendors.profile.checking_reads import Pager as Pager
 from gateway.vendors.profile.checking_reads import Resolve as Resolve
 from gateway.vendors.profile.checking_reads import Surface as Surface
-from gateway.vendors.profile.contexts import Keys, Sees
+from gateway.vendors.profile.contexts import NamesOf, Sees
 from gateway.vendors.profile.selectors import Place, Predicate, Selector
 from gateway.vendors.profile.templates import Filler, ReplyTemplate, RequestTemplate, Template, filler
 
@@ -28,7 +28,7 @@ class Reference(Model):
 
     at: Selector
     """One id, or a list."""
-    kind: Annotated[str, Keys.KINDS]
+    kind: Annotated[str, NamesOf.KINDS]
     """What it refers to. Its prefix is added."""
 
 
@@ -49,7 +49,7 @@ class Shape(Model):
     """Its other ids."""
     references: dict[str, Selector | Reference] = {}
     """What it refers to, by the name of the reference. A plain selector must give whole ids."""
-    scope: Annotated[dict[str, Selector], Keys.DIMENSIONS] = {}
+    scope: Annotated[dict[str, Selector], NamesOf.DIMENSIONS] = {}
     """The dimensions that it states."""
 
 
@@ -58,7 +58,7 @@ class Results(Model):
 
     items: Annotated[Selector, Sees.RESULTS] = "body"
     """The results, each seen as `item`."""
-    address: Annotated[dict[str, Selector], Keys.ADDRESS]
+    address: Annotated[dict[str, Selector], NamesOf.ADDRESS]
     """The parts of the record's id."""
     content: Selector | None = None
     """The text as it was stored."""
@@ -145,7 +145,7 @@ class Kind(Model):
     """
     record: Annotated[Shape, Sees.RECORD]
     """How to read one."""
-    folds: Annotated[list[str], Keys.FOLDS] = []
+    folds: Annotated[list[str], NamesOf.FOLDS] = []
     """Where ids ignore letter case: `id` for every operation, or the names of surfaces."""
     content_addressed: bool = False
     """The store deduplicates by content, so a forget is never a plain delete."""
@@ -167,16 +167,16 @@ class Kind(Model):
     """The read-back of a write."""
     surfaces: Annotated[dict[str, Surface], Sees.SURFACE] = {}
     """Where else a record can show, by name."""
-    listing: Annotated[str | None, Keys.SURFACES] = None
+    listing: Annotated[str | None, NamesOf.SURFACES] = None
     """The surface that lists all the records of a scope."""
-    lies_in: Annotated[list[str], Keys.DIMENSIONS] = []
+    lies_in: Annotated[list[str], NamesOf.DIMENSIONS] = []
     """If given, it is listed only for a scope that has one of these dimensions."""
     scope_list: Annotated[ScopeList | None, Sees.SCOPE] = None
     """Without it, a scope with `*` labels is listed from the labels before the first `*`."""
     subject_key: str | None = None
     """For a kind that is part of every subject: the field, in its selectors and calls, that names its person. A
     policy's `subject_key` replaces that word. The first of `lies_in` is the dimension."""
-    probes: Annotated[list[str], Keys.PROBES] = []
+    probes: Annotated[list[str], NamesOf.PROBES] = []
     """Where an outsider looks: `by_id` or surfaces. The first must prove isolation; any can disprove it."""
     create: Annotated[RequestTemplate | None, Sees.CREATE] = None
     """How `memwarden inspect` writes a throwaway record, verbatim. It must fit one of the profile's write routes. The

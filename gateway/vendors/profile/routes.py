@@ -20,7 +20,14 @@ GUARDED = frozenset({*WRITES, *FORGETS, Action.READ, Action.REFUSE})
 PARAMETER = re.compile(r"\{(\w+)(\*?)\}")
 
 
-class Route(actions.Write, actions.Update, actions.Forget, actions.ContainerForget, actions.Read, actions.Refuse):
+class Route(
+    actions.WriteRoute,
+    actions.UpdateRoute,
+    actions.ForgetRoute,
+    actions.ContainerForgetRoute,
+    actions.ReadRoute,
+    actions.RefuseRoute,
+):
     """The first route that fits is taken. It may set only the keys of its action."""
 
     @field_validator("match")

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from gateway import ambient
 from gateway.policy.values import Model
 from gateway.rules.scope import Isolation, Labels, Placement
-from gateway.vendors.profile.contexts import Keys, Sees
+from gateway.vendors.profile.contexts import NamesOf, Sees
 from gateway.vendors.profile.selectors import Predicate, Selector, as_list
 from gateway.vendors.profile.templates import RequestTemplate, Template
 
@@ -33,29 +33,29 @@ class ScopeModel(Model):
 
     dimensions: list[str] = []
     """Their names, widest first."""
-    fixed: Annotated[dict[str, str], Keys.DIMENSIONS] = {}
+    fixed: Annotated[dict[str, str], NamesOf.DIMENSIONS] = {}
     """Dimensions that have one value for the whole vendor account."""
-    filters: Annotated[list[str], Keys.DIMENSIONS] = []
+    filters: Annotated[list[str], NamesOf.DIMENSIONS] = []
     """Dimensions that select records, such as a tag, and are no part of any record's scope."""
-    path: Annotated[str | None, Keys.DIMENSIONS] = None
+    path: Annotated[str | None, NamesOf.DIMENSIONS] = None
     """The dimension, if any, whose value is a list of labels. Each label becomes a dimension: `namespace.1`, …"""
     separator: str = "."
     """What joins the labels of the path."""
-    sets: Annotated[list[str], Keys.DIMENSIONS] = []
+    sets: Annotated[list[str], NamesOf.DIMENSIONS] = []
     """Dimensions whose value is a list in no order, such as tags. A record that loses a member is wider."""
     isolation: Isolation = "conflict"
     """`exact`: a reader must match every dimension of a record's scope. `conflict`: only another value shuts it out."""
-    levels: dict[str, Annotated[list[str], Keys.DIMENSIONS]] = {}
+    levels: dict[str, Annotated[list[str], NamesOf.DIMENSIONS]] = {}
     """Names for sets of dimensions, narrowest first. Policies use them under `writes.scopes`."""
-    ephemeral: Annotated[list[str], Keys.LEVELS] = []
+    ephemeral: Annotated[list[str], NamesOf.LEVELS] = []
     """The levels in which a write needs a TTL."""
-    owner: Annotated[list[str] | None, Keys.DIMENSIONS] = None
+    owner: Annotated[list[str] | None, NamesOf.DIMENSIONS] = None
     """The dimensions that say whose a record is; all of them if left out."""
-    caller: Annotated[dict[str, Selector], Keys.DIMENSIONS, Sees.REQUEST] = {}
+    caller: Annotated[dict[str, Selector], NamesOf.DIMENSIONS, Sees.REQUEST] = {}
     """Dimensions that every request states."""
     caller_headers: Annotated[dict[str, Template], Sees.SCOPE] = {}
     """The headers by which the gateway's own calls state them."""
-    synonyms: Annotated[dict[str, SynonymLookup], Keys.DIMENSIONS, Sees.SCOPE] = {}
+    synonyms: Annotated[dict[str, SynonymLookup], NamesOf.DIMENSIONS, Sees.SCOPE] = {}
     """For a dimension that a route's `scope` may give under another name than records state."""
 
     def flatten(self, values: Mapping[str, Any]) -> Labels:

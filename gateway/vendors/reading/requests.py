@@ -12,7 +12,7 @@ from gateway.vendors.profile.routes import Route
 from gateway.vendors.profile.selectors import as_list, select, select_each
 from gateway.vendors.reading import bodies
 from gateway.vendors.reading.bodies import malformed
-from gateway.vendors.reading.routing import Match
+from gateway.vendors.reading.routing import RouteMatch
 from gateway.vendors.transports.wire import Request, View
 
 LONGEST_NAME = 1024
@@ -108,7 +108,7 @@ def _parse_query(target: str) -> dict[str, Any]:
     return query
 
 
-def read_call(request: Request, profile: Profile, matches: Sequence[Match], limits: Limits) -> Call | None:
+def read_call(request: Request, profile: Profile, matches: Sequence[RouteMatch], limits: Limits) -> Call | None:
     """None if every route that fits the path has a condition that fails."""
     view: View = {"query": _parse_query(request.target) if "?" in request.target else {}, "headers": request.headers}
     if request.body:

@@ -18,7 +18,7 @@ _PLAIN = re.compile(r"[A-Za-z0-9_-]+")
 _ODD = re.compile(r"[%;\\A-Z#]|//|/\.|/$")
 
 
-class Match(Struct):
+class RouteMatch(Struct):
     route: Route
     parameters: dict[str, str]
 
@@ -85,7 +85,7 @@ class Router:
         unnamed = (re.sub(r"\(\?P<\w+>", "(?:", pattern.loose.pattern) for pattern in self._guarded)
         self._any_guarded = re.compile("|".join(unnamed), re.DOTALL)
 
-    def match(self, method: str, target: str, headers: Mapping[str, str]) -> list[Match]:
+    def match(self, method: str, target: str, headers: Mapping[str, str]) -> list[RouteMatch]:
         """The routes that fit, up to the first without a condition. Refuses another spelling of a guarded route."""
         path, _, query = target.partition("?")
         method = "GET" if method == "HEAD" else method.upper()
@@ -94,7 +94,7 @@ class Router:
         matches, guarded = [], False
         for route, _, exact, _ in self._by_method.get(method) or self._by_method["*"]:
             if found := exact.fullmatch(path):
-                matches.append(Match(route, found.groupdict()))
+                matches.append(RouteMatch(route, found.groupdict()))
                 guarded |= route.action in GUARDED
                 if route.when is None:
                     break

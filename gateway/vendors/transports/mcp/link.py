@@ -13,7 +13,7 @@ from gateway.vendors.transports.mcp.rpc import Message
 from gateway.vendors.transports.wire import Reply, Request
 
 
-class Outcome(msgspec.Struct):
+class CallResult(msgspec.Struct):
     message: Message | None
     """None if the server answered in HTTP alone."""
     http: Reply = msgspec.field(default_factory=lambda: Reply(200))
@@ -31,7 +31,7 @@ class Errand:
     """Takes what the server says to this client before it answers: progress, logs, questions."""
     route: Route | None = None
     sent: bool = False
-    outcome: Outcome | None = None
+    outcome: CallResult | None = None
     reply: Reply | None = None
     """The outcome, as the guard saw it."""
 
@@ -41,8 +41,8 @@ ERRAND: ContextVar[Errand | None] = ContextVar("errand", default=None)
 
 
 class Link(Protocol):
-    async def forward(self, errand: Errand) -> Outcome:
+    async def forward(self, errand: Errand) -> CallResult:
         """Raises VendorError."""
 
-    async def ask(self, method: str, params: Message, headers: CIMultiDict[str], *, own: bool) -> Outcome:
+    async def ask(self, method: str, params: Message, headers: CIMultiDict[str], *, own: bool) -> CallResult:
         """A request that the gateway words itself, for the caller whose headers these are. Raises VendorError."""

@@ -18,7 +18,7 @@ from gateway.policy.settings import Settings
 from gateway.rules.verdicts import Reason
 from gateway.vendors.transports.mcp import keeper, rpc
 from gateway.vendors.transports.mcp.child import STDERR
-from gateway.vendors.transports.mcp.link import Errand, Outcome
+from gateway.vendors.transports.mcp.link import CallResult, Errand
 from gateway.vendors.transports.mcp.rpc import Message
 from gateway.vendors.transports.mcp.spec import Mcp
 from gateway.vendors.transports.wire import VendorError
@@ -43,7 +43,7 @@ def _socket_path(data_dir: Path, name: str) -> Path:
     return directory / name
 
 
-class _Connection:
+class _LocalConnection:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, notify: Callable[[Message], None]):
         self.writer = writer
         self._calls: dict[int, tuple[asyncio.Future[Message], Callable[[Message], None]]] = {}
@@ -86,13 +86,13 @@ class LocalLink:
         self._env = {name: value for name, value in os.environ.items() if not name.startswith("MEMWARDEN_")} | dict(env)
         self.name = digest(self._command, dict(env), spec.store_in(self._env))
         """Links of one name and data directory share one server."""
-        self._connection: _Connection | None = None
+        self._connection: _LocalConnection | None = None
         self._connecting = asyncio.Lock()
         # The checks of a large batch wait here, where they neither time out nor stand before clients' calls.
         self._own_calls = asyncio.Semaphore(_OWN_CALLS_AT_ONCE)
         self.on_notification: Callable[[Message], None] = lambda _: None
 
-    async def forward(self, errand: Errand) -> Outcome:
+    async def forward(self, errand: Errand) -> CallResult:
         """The server is always spoken to in the handshake generation, whichever the client uses."""
         message, meta = errand.message, rpc.member(errand.message, "params", "_meta")
         if rpc.stateless_version(message) is not None:
@@ -105,13 +105,13 @@ class LocalLink:
         answer = await self._call(message, self._settings.timeouts.first_byte, on_progress)
         if isinstance(answer.get("result"), dict):
             answer["result"] = rpc.fitted(answer["result"], errand.message)
-        return Outcome(answer)
+        return CallResult(answer)
 
-    async def ask(self, method: str, params: Message, headers: CIMultiDict[str], *, own: bool) -> Outcome:
+    async def ask(self, method: str, params: Message, headers: CIMultiDict[str], *, own: bool) -> CallResult:
         timeouts = self._settings.timeouts
         async with self._own_calls:
             timeout = timeouts.check if own else timeouts.first_byte
-            return Outcome(await self._call(rpc.request(0, method, params), timeout))
+            return CallResult(await self._call(rpc.request(0, method, params), timeout))
 
     async def opening(self) -> Message:
         """The server's result for `initialize`. Starts it if need be, for which the keeper has its own timeout."""
@@ -132,7 +132,7 @@ class LocalLink:
         except TimeoutError:
             raise VendorError(Reason.VENDOR_TIMEOUT, sent=True) from None
 
-    async def _connected(self) -> _Connection:
+    async def _connected(self) -> _LocalConnection:
         async with self._connecting:
             if self._connection is None or self._connection.writer.is_closing():
                 try:
@@ -144,11 +144,13 @@ class LocalLink:
                     raise VendorError(Reason.VENDOR_UNREACHABLE, detail, sent=False) from None
             return self._connection
 
-    async def _connect(self) -> _Connection:
+    async def _connect(self) -> _LocalConnection:
         path = str(_socket_path(self._settings.data_dir, f"{self.name}.sock"))
         while True:
             try:
-                return _Connection(*await asyncio.open_unix_connection(path, limit=keeper.LONGEST_LINE), self._notify)
+                return _LocalConnection(
+                    *await asyncio.open_unix_connection(path, limit=keeper.LONGEST_LINE), self._notify
+                )
             except (FileNotFoundError, ConnectionRefusedError):
                 await asyncio.to_thread(self._start_keeper, path)
 

@@ -7,7 +7,7 @@ from gateway.rules.verdicts import Reason
 from gateway.vendors.profile.selectors import as_list, holds
 from gateway.vendors.reading.bodies import parse_reply
 from gateway.vendors.transports.mcp import rpc
-from gateway.vendors.transports.mcp.link import Outcome
+from gateway.vendors.transports.mcp.link import CallResult
 from gateway.vendors.transports.mcp.rpc import Message
 from gateway.vendors.transports.mcp.spec import Mcp
 from gateway.vendors.transports.wire import Reply, VendorError
@@ -16,7 +16,7 @@ _FAILED = 422
 _NEEDS_INPUT = 428
 
 
-def to_reply(outcome: Outcome, spec: Mcp) -> Reply:
+def to_reply(outcome: CallResult, spec: Mcp) -> Reply:
     """The body is the result's JSON, or for prose and failures its text as one string."""
     if not outcome.http.ok:
         return outcome.http

@@ -4,7 +4,7 @@ from gateway.guards.entries import alias_keys, lift_tombstone, store_entry
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import WriteJob
 from gateway.index.transaction import Transaction
-from gateway.rules import entering, versions
+from gateway.rules import versions, written_versions
 from gateway.rules.items import Write, Written
 from gateway.rules.records import Entry, Version, unique
 from gateway.rules.writes import Origin
@@ -33,7 +33,7 @@ def enter(txn: Transaction, tenant: Tenant, job: WriteJob, write: Write) -> tupl
     txn.wait_for_others(written.key, job.id)
     entry = txn.entry(written.key) or Entry(id=written.id, kind=job.kind)
     was_applied = any(each.applied and each.write == written.version for each in entry.versions)
-    version = entering.enter(write, entry, txn.now, tenant.policy.proof_deadline)
+    version = written_versions.enter(write, entry, txn.now, tenant.policy.proof_deadline)
     if version is not None and version.applied and not version.condemned and not was_applied:
         txn.put_aliases(written.key, map(tenant.profile.key_of, write.item.aliases))
     return entry, version
@@ -55,13 +55,15 @@ def describe_record(
         kept = [edge for edge in entry.references if edge.type not in item.update.edge_types]
         entry.id, entry.references = resolved or entry.id, tuple(dict.fromkeys((*kept, *item.edges)))
     if scope.path is not None and entry.id.endswith(f"{scope.separator}{written.id}"):
-        entry.via = written.id
-    if entry.via is not None or tenant.profile.kind(job.kind).get.absence_may_be_denial:
+        entry.callers_address = written.id
+    if entry.callers_address is not None or tenant.profile.kind(job.kind).get.absence_may_be_denial:
         entry.credential = tenant.credential_tag(job.caller)
-    entry.spellings = tuple(name for name in unique(entry.spellings, [written.id]) if name not in (entry.id, entry.via))
+    entry.spellings = tuple(
+        name for name in unique(entry.spellings, [written.id]) if name not in (entry.id, entry.callers_address)
+    )
     own = {written.key, *map(tenant.profile.key_of, entry.spellings)}
     lift_tombstone(txn, written.key, entry)
-    entry.leftovers = tuple(name for name in entry.leftovers if tenant.profile.key_of(name) not in own)
-    entry.leftovers = entry.leftovers[: tenant.limits.references]
-    if entry.via is not None:
+    entry.former_aliases = tuple(name for name in entry.former_aliases if tenant.profile.key_of(name) not in own)
+    entry.former_aliases = entry.former_aliases[: tenant.limits.references]
+    if entry.callers_address is not None:
         txn.put_aliases(written.key, alias_keys(tenant, entry))

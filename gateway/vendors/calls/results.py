@@ -4,18 +4,18 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from gateway.rules.match import UNANSWERED, Outcome
+from gateway.rules.match import UNANSWERED, ReadOutcome
 from gateway.rules.scope import Labels
 from gateway.rules.verdicts import Refusal
 from gateway.rules.writes import Resolved
 from gateway.vendors.reading.records import Record
 from gateway.vendors.transports.wire import Reply, VendorRefused
 
-__all__ = ["Observation", "Outcome"]
+__all__ = ["ReadOutcome", "ReadResult"]
 
 
-class Observation(Struct):
-    outcome: Outcome
+class ReadResult(Struct):
+    outcome: ReadOutcome
     started: float
     position: int | None = None
     """Of a read with several pages, the lowest."""

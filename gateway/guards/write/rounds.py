@@ -3,14 +3,14 @@
 from gateway.guards.entries import save_entry, store_entry
 from gateway.guards.evidence import owner_at
 from gateway.guards.tenant import Tenant
-from gateway.guards.write.entering import describe_record, enter, move, withdraw
+from gateway.guards.write.decisions import about_reanimation, about_write, report
+from gateway.guards.write.entries import describe_record, enter, move, withdraw
 from gateway.guards.write.job import WriteJob
-from gateway.guards.write.readback import Findings, Shown
-from gateway.guards.write.reporting import about_reanimation, about_write, report
+from gateway.guards.write.readback import Findings, ReadBackWithRecord
 from gateway.guards.write.results import owners_of, unaccounted_items
 from gateway.index.transaction import Transaction
 from gateway.rules import outcomes, versions
-from gateway.rules.barriers import Passage
+from gateway.rules.barriers import BarrierStatus
 from gateway.rules.items import Write, Written
 from gateway.rules.readback import Timing, is_superseded, judge_readback, never_landed
 from gateway.rules.records import Entry, Version, unique
@@ -52,19 +52,19 @@ def _verdict_on_the_rest(job: WriteJob) -> Judgement | None:
         return None
     if job.failed:
         return unverified(Reason.OPERATION_FAILED)
-    if job.mark is not None and job.mark.is_queued:
+    if job.acknowledgement is not None and job.acknowledgement.is_queued:
         return unverified(Reason.BARRIER_NOT_PASSED)
     if job.stored_nothing or not job.items:
         return Judgement(Verdict.ENFORCED, Reason.NOTHING_STORED)
     return unverified(Reason.WRITE_NOT_FOUND if job.acknowledged else Reason.OUTCOME_UNKNOWN)
 
 
-def _take_in(job: WriteJob, findings: Findings) -> dict[str, Shown]:
+def _take_in(job: WriteJob, findings: Findings) -> dict[str, ReadBackWithRecord]:
     found = findings.job.load(findings.job.dump())
-    job.mark, job.failed, job.ruled_out = found.mark, found.failed, found.ruled_out
+    job.acknowledgement, job.failed, job.ruled_out = found.acknowledgement, found.failed, found.ruled_out
     job.stored_nothing, known = found.stored_nothing, {(each.item, each.key): each for each in job.written}
     for each in found.written:
-        known.setdefault((each.item, each.key), each).mark = each.mark
+        known.setdefault((each.item, each.key), each).acknowledgement = each.acknowledgement
     job.written = list(known.values())
     return dict(findings.read_backs)
 
@@ -77,7 +77,7 @@ def _withdraw_the_unmade(txn: Transaction, tenant: Tenant, job: WriteJob) -> Non
             withdraw(txn, tenant, job, key, job.name_of(number))
 
 
-def _tell_items_apart(txn: Transaction, tenant: Tenant, job: WriteJob, key: str, read_back: Shown) -> None:
+def _tell_items_apart(txn: Transaction, tenant: Tenant, job: WriteJob, key: str, read_back: ReadBackWithRecord) -> None:
     kept = owners_of(job, key, read_back.seen)
     for written in [each for each in job.written if each.key == key and not any(each is other for other in kept)]:
         withdraw(txn, tenant, job, key, written.version or job.name_of(written.item))
@@ -85,10 +85,13 @@ def _tell_items_apart(txn: Transaction, tenant: Tenant, job: WriteJob, key: str,
 
 
 def _judge(
-    txn: Transaction, tenant: Tenant, job: WriteJob, written: Written, found: Shown | None, *, last: bool
+    txn: Transaction, tenant: Tenant, job: WriteJob, written: Written, found: ReadBackWithRecord | None, *, last: bool
 ) -> None:
     timing = Timing(txn.now, tenant.lag, tenant.policy.writes.clock_skew)
-    if found is not None and timing.crossing(written.mark, found.text or found.scope) is not Passage.NOT_YET:
+    if (
+        found is not None
+        and timing.barrier_status(written.acknowledgement, found.text or found.scope) is not BarrierStatus.NOT_YET
+    ):
         _take_what_was_read(txn, tenant, job, written, found)
     write = job.write_of(written, tenant)
     entry, version = enter(txn, tenant, job, write)
@@ -107,7 +110,9 @@ def _judge(
         store_entry(txn, tenant, written.key, entry)
 
 
-def _take_what_was_read(txn: Transaction, tenant: Tenant, job: WriteJob, written: Written, found: Shown) -> None:
+def _take_what_was_read(
+    txn: Transaction, tenant: Tenant, job: WriteJob, written: Written, found: ReadBackWithRecord
+) -> None:
     """The record's age, stored text and address."""
     if found.resolved is not None and job.acknowledged:
         skew = tenant.policy.writes.clock_skew
@@ -119,7 +124,7 @@ def _take_what_was_read(txn: Transaction, tenant: Tenant, job: WriteJob, written
         # The vendor has cut it.
         written.fingerprints = unique(written.fingerprints, [seen.fingerprint])
     if seen.key != written.key and (
-        seen.fingerprint in written.fingerprints or (written.text_unknown and written.mark)
+        seen.fingerprint in written.fingerprints or (written.text_unknown and written.acknowledgement)
     ):
         move(txn, tenant, job, written, seen.key)
 
@@ -131,11 +136,11 @@ def _conclude(
     write: Write,
     entry: Entry,
     version: Version,
-    found: Shown | None,
+    found: ReadBackWithRecord | None,
     timing: Timing,
 ) -> None:
     written = write.written
-    if written.mark is None and found is not None and never_landed(write, entry, version, found, timing):
+    if written.acknowledgement is None and found is not None and never_landed(write, entry, version, found, timing):
         versions.withdraw(entry, version.write)
         return
     if job.observed:
@@ -144,7 +149,9 @@ def _conclude(
         outcomes.conclude(write, entry, version, found.permitted if found else None)
     if version.condemned:
         outcomes.block(entry, version, job.id, str(written.judgement.reason), txn.now)
-        entry.via = written.id if tenant.profile.key_of(written.id) != written.key else entry.via
+        entry.callers_address = (
+            written.id if tenant.profile.key_of(written.id) != written.key else entry.callers_address
+        )
     elif version is entry.current:
         describe_record(txn, tenant, job, written, entry, found.record if found else None)
 
@@ -164,15 +171,17 @@ def _flag_reanimation(
     item = job.items[written.item]
     owner = owner_at(tenant, record.id if record else entry.id, item.asked.placement)
     texts = unique([item.fingerprint], version.fingerprints if written.origin in OWN_WORK else ())
-    barred = {text: bar for text in texts if (bar := txn.bar(text, owner)) is not None}
-    if not barred:
+    forgotten = {
+        text: forgotten_text for text in texts if (forgotten_text := txn.forgotten_text(text, owner)) is not None
+    }
+    if not forgotten:
         return
     if job.reaffirm:
-        for text in barred:
-            txn.put_bar(text, owner, None)
+        for text in forgotten:
+            txn.put_forgotten_text(text, owner, None)
     elif tenant.policy.forgets.reanimation == "reject" and written.origin in OWN_WORK and not job.observed:
         written.judgement = Judgement(Verdict.VIOLATED, Reason.REANIMATION)
         return
     here = {text for each in entry.versions if each.condemned for text in each.fingerprints}
-    same_address = all(text in here or bar.key == entry.id for text, bar in barred.items())
+    same_address = all(text in here or forgotten_text.key == entry.id for text, forgotten_text in forgotten.items())
     report(txn, tenant, job, about_reanimation(job, written, written.judgement.verdict, same_address=same_address))

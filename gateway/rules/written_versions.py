@@ -11,14 +11,14 @@ from gateway.rules.writes import OWN_WORK, Origin
 def new_version(write: Write) -> Version:
     """What the item asks for, in doubt until the vendor is known to have applied it."""
     written, asked = write.written, write.item.asked
-    began = write.mark.at if write.mark and write.acknowledged else write.started
+    began = write.acknowledgement.at if write.acknowledgement and write.acknowledged else write.started
     version = Version(
         write=written.version or write.name,
         since=write.since,
         progress=Progress.IN_DOUBT,
         fingerprints=written.fingerprints,
         text_unknown=written.text_unknown,
-        mark=written.mark,
+        acknowledgement=written.acknowledgement,
         placement=asked.placement,
         contained=True,
         deadline=None if asked.ttl is None else round(began + asked.ttl, 3),
@@ -52,17 +52,23 @@ def enter(write: Write, entry: Entry, now: float, proof_deadline: float) -> Vers
     else:
         _carry_over(before, version)
         entry.versions = [version if each is before else each for each in entry.versions]
-    if written.mark is None:
-        version.lands_until = now + proof_deadline if write.held or before is None else version.lands_until
+    if written.acknowledgement is None:
+        version.lands_until = now + proof_deadline if write.locked or before is None else version.lands_until
     elif not version.applied and written.origin is not Origin.UNKNOWN and not write.ambiguous:
-        landed = written.mark.is_ordered or written.mark.done_at is not None or not write.acknowledged
+        landed = (
+            written.acknowledgement.is_ordered or written.acknowledgement.done_at is not None or not write.acknowledged
+        )
         version.lands_until = None if landed else now + proof_deadline
         _apply(write, entry, version, now, overtaken=overtaken)
-    elif written.mark.done_at is not None:
+    elif written.acknowledgement.done_at is not None:
         version.lands_until = None
     if written.origin is Origin.MERGED and not write.observed:
         ttl = write.item.asked.ttl
-        merge(version, entry, None if ttl is None else (write.mark.at if write.mark else write.started) + ttl)
+        merge(
+            version,
+            entry,
+            None if ttl is None else (write.acknowledgement.at if write.acknowledgement else write.started) + ttl,
+        )
     versions.inherit(entry)
     return version
 
@@ -72,7 +78,11 @@ def _carry_over(before: Version, version: Version) -> None:
     version.progress, version.condemned, version.lands_until = before.progress, before.condemned, before.lands_until
     version.stamp, version.chunks = before.stamp, before.chunks
     if before.progress is Progress.SEEN:
-        version.fingerprints, version.text_unknown, version.mark = before.fingerprints, False, before.mark
+        version.fingerprints, version.text_unknown, version.acknowledgement = (
+            before.fingerprints,
+            False,
+            before.acknowledgement,
+        )
         version.continues_foreign = before.continues_foreign
     if before.slides_by and before.applied and version.deadline and before.deadline:
         version.deadline = max(version.deadline, before.deadline)
@@ -80,13 +90,13 @@ def _carry_over(before: Version, version: Version) -> None:
 
 def _is_overtaken(write: Write, entry: Entry, own: Version | None) -> bool:
     """Whether the record has been mutated since this write was admitted, by someone who did not wait for its reply."""
-    stone, mark = entry.tombstone, write.written.mark
+    stone, acknowledgement = entry.tombstone, write.written.acknowledgement
     ended = stone is not None and stone.at > write.started and stone.state in FORGOTTEN
-    if stone is not None and own is None and mark is not None and not mark.is_queued:
+    if stone is not None and own is None and acknowledgement is not None and not acknowledgement.is_queued:
         # What the vendor showed before a record's end, of whatever kind, cannot give it a new life.
-        ended |= stone.at > mark.at
+        ended |= stone.at > acknowledgement.at
     later = (each for each in entry.versions if each is not own and each.write and each.applied)
-    return write.acknowledged and not write.held and (ended or any(each.since > write.started for each in later))
+    return write.acknowledged and not write.locked and (ended or any(each.since > write.started for each in later))
 
 
 def _is_mistaken_for_foreign(write: Write, other: Version) -> bool:
@@ -103,13 +113,13 @@ def corrected_origin(write: Write, entry: Entry, now: float) -> Origin:
     if entry.gone or entry.is_due(now) or (current is not None and current.condemned):
         # A store that deduplicates has answered with an id that is hidden; the write gives it a new life.
         return Origin.REPLACED if write.acknowledged and written.origin not in OWN_WORK else written.origin
-    return Origin.MERGED if current is not None and current.write and written.mark else written.origin
+    return Origin.MERGED if current is not None and current.write and written.acknowledgement else written.origin
 
 
 def _apply(write: Write, entry: Entry, version: Version, now: float, *, overtaken: bool) -> None:
     if version.inherits is None and entry.gone and not overtaken:
         # The aliases of what was forgotten may still give it.
-        entry.leftovers, entry.spellings = unique(entry.spellings, entry.leftovers), ()
+        entry.former_aliases, entry.spellings = unique(entry.spellings, entry.former_aliases), ()
     if version.inherits is None and entry.is_due(now):
         versions.expire(entry, now)
         version.condemned = False
@@ -120,7 +130,11 @@ def _apply(write: Write, entry: Entry, version: Version, now: float, *, overtake
     else:
         for earlier in entry.versions:
             # Once replaced it would never show, and a forget would wait for it in vain.
-            if earlier.applied and not earlier.condemned and not (earlier.mark and earlier.mark.is_queued):
+            if (
+                earlier.applied
+                and not earlier.condemned
+                and not (earlier.acknowledgement and earlier.acknowledgement.is_queued)
+            ):
                 earlier.lands_until = None
         for each in (version, *_applied_since_it_was_found(write, entry)):
             versions.add(entry, each)
@@ -134,10 +148,14 @@ def _apply(write: Write, entry: Entry, version: Version, now: float, *, overtake
 
 def _applied_since_it_was_found(write: Write, entry: Entry) -> list[Version]:
     """A write whose reply was lost is entered a round after the read that showed it."""
-    found = write.written.mark
+    found = write.written.acknowledgement
     if write.acknowledged or found is None:
         return []
-    return [each for each in entry.versions if each.applied and each.mark is not None and each.mark.at > found.at]
+    return [
+        each
+        for each in entry.versions
+        if each.applied and each.acknowledgement is not None and each.acknowledgement.at > found.at
+    ]
 
 
 def merge(version: Version, entry: Entry, deadline: float | None) -> None:
