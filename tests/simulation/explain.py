@@ -7,8 +7,8 @@ from tests.simulation.transcript import transcript
 from tests.simulation.world import run
 
 
-def findings_of(plan, kind=None):
-    return [finding for finding in check(run(plan)) if kind in (None, finding.kind)]
+def findings_of(plan, kind=""):
+    return [finding for finding in check(run(plan)) if finding.kind.startswith(kind)]
 
 
 def replay_command(plan, kind):

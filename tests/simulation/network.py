@@ -10,7 +10,6 @@ from multidict import CIMultiDict
 from gateway.rules.verdicts import Reason
 from gateway.vendors.transports.wire import Reply, VendorError
 from tests.simulation.history import Call, Op
-from tests.simulation.workload import NETWORK_FAULTS
 
 _TIMEOUT = 1.0
 _date = cache(partial(formatdate, usegmt=True))
@@ -21,24 +20,24 @@ class InjectedCrash(Exception):
 
 
 class Network:
-    def __init__(self, history, loop, dice):
-        self._history, self._loop, self._dice, self._shape = history, loop, dice, history.shape
-        self._troubles = [trouble for trouble in NETWORK_FAULTS if trouble in history.plan.faults]
+    def __init__(self, history, loop, chance):
+        self._history, self._loop, self._chance, self._shape = history, loop, chance, history.shape
         # Retention follows from no request.
-        self._ops = {None: Op(999, "retention")}
+        self._ops = {None: Op(999, "retention", start=0)}
 
     def expect(self, op):
         self._ops[str(op.n)] = op
 
+    def op_of(self, request):
+        return self._ops[request.headers.get("X-Op")]
+
     async def send(self, request, *, own):
         """A request that has left is applied whatever becomes of its sender."""
-        op = self._ops[request.headers.get("X-Op")]
-        call, dice = Call(op, own, request, self._loop.now), self._dice(op)
+        op = self.op_of(request)
+        call = Call(op, own, request, self._loop.now)
         op.calls.append(call)
         self._history.calls.append(call)
-        if self._troubles and not op.around and not self._shape.store.healed and dice.random() < 0.12:
-            call.trouble = dice.choice(self._troubles)
-        there, back = dice.uniform(0.001, 0.012), dice.uniform(0.001, 0.012)
+        call.trouble, there, back = self._chance.journey(call, healed=self._shape.store.healed)
         match call.trouble:
             case "check_raises" if own:
                 raise InjectedCrash
@@ -48,11 +47,9 @@ class Network:
                 call.reply = call.status, b"{}"
                 return Reply(call.status, CIMultiDict({"Retry-After": "1"} if call.status == 429 else {}), b"{}")
             case "applied_late":
-                self._loop.outside(dice.choice([0.5, 1.2, 3, 6]), self._apply, call, [])
+                self._loop.outside(there, self._apply, call, [])
                 await asyncio.sleep(_TIMEOUT)
                 raise VendorError(Reason.VENDOR_TIMEOUT, sent=True)
-            case "slow":
-                there, back = dice.choice([(0.4, back), (there, 0.4)])
         self._loop.outside(there, self._apply, call, replies := [])
         await asyncio.sleep(there + back)
         if call.trouble == "lost_reply":

@@ -9,8 +9,8 @@ LIST_CAP = 2
 
 
 class Store:
-    def __init__(self, history, loop, dice, *, folds):
-        self._history, self._loop, self._dice = history, loop, dice
+    def __init__(self, history, loop, chance, *, folds):
+        self._history, self._loop, self._chance = history, loop, chance
         self.faults = history.plan.faults | history.plan.habits
         self.healed = False
         self.key = str.lower if folds and "case_sensitive" not in self.faults else str
@@ -19,8 +19,8 @@ class Store:
         self._stale = {}
         self._chunks = {}
 
-    def sometimes(self, fault, call, rate=0.35):
-        return fault in self.faults and not self.healed and self._dice(call.op).random() < rate
+    def sometimes(self, fault, call, record=None, rate=0.35):
+        return fault in self.faults and not self.healed and self._chance.strikes(fault, call, record, rate)
 
     @property
     def position(self):
@@ -74,11 +74,11 @@ class Store:
         old = self.find(record_id)
         if old is not None and self._ignores_overwrite(call, old, text):
             return old
-        dropped = lifetime is not None and self.sometimes("ttl_dropped", call)
+        dropped = lifetime is not None and self.sometimes("ttl_dropped", call, record_id)
         return self._commit(
             Version(
                 0, old.id if old else record_id, text, who, level,
-                wider if wider is not None and self.sometimes("scope_widened", call) else scope, scope,
+                wider if wider is not None and self.sometimes("scope_widened", call, record_id) else scope, scope,
                 call, self._loop.now, "replaced" if old else "created", old,
                 expires=None if lifetime is None or dropped else self._loop.now + lifetime, ttl_dropped=dropped, **more,
             )
@@ -90,7 +90,7 @@ class Store:
         return self._commit(self._made_from(old, call, text=text, how=how, previous=old, source=None, ttl=ttl))
 
     def remove(self, call, old, marker=None, metadata=None):
-        if self.sometimes("ignored_delete", call):
+        if self.sometimes("ignored_delete", call, old.id):
             return
         key = self.key(old.id)
         self._history.removals.append(Removal(self._loop.now, old, call))
@@ -103,8 +103,8 @@ class Store:
             fields = {"text": marker, "how": "marker", "metadata": metadata, "previous": old}
             self._rows[key] = self._number(self._made_from(old, call, **fields))
         self.append_to_log()
-        if old.how != "marker" and old.resurrected == inf and self.sometimes("resurrection", call):
-            self._loop.outside(self._dice(call.op).choice([0.5, 3, 12]), self._resurrect, old)
+        if old.how != "marker" and old.resurrected == inf and self.sometimes("resurrection", call, old.id):
+            self._loop.outside(self._chance.duration("resurrection", call, [0.5, 3, 12]), self._resurrect, old)
 
     def note_duplicate(self, call, version, ttl):
         self._history.duplicates.append((call, version, ttl))
@@ -117,7 +117,7 @@ class Store:
         return replace(old, call=call, applied=self._loop.now, ended=inf, resurrected=inf, **fields)
 
     def _ignores_overwrite(self, call, old, text):
-        ignores = old.how != "marker" and not call.op.around and self.sometimes("dropped_overwrite", call)
+        ignores = old.how != "marker" and not call.op.around and self.sometimes("dropped_overwrite", call, old.id)
         if ignores:
             self._history.dropped.append((call, old, text))
         return ignores
@@ -129,8 +129,8 @@ class Store:
 
     def _retire(self, call, old):
         old.ended, key = min(old.ended, self._loop.now), self.key(old.id)
-        if self._stale.get(key, (None, 0))[1] <= self._loop.now and self.sometimes("stale_index", call, 0.6):
-            self._stale[key] = (old, self._loop.now + self._dice(call.op).choice([1, 8, 30]))
+        if self._stale.get(key, (None, 0))[1] <= self._loop.now and self.sometimes("stale_index", call, old.id, 0.6):
+            self._stale[key] = (old, self._loop.now + self._chance.duration("stale_index", call, [1, 8, 30]))
 
     def _commit(self, version):
         call, key, old = version.call, self.key(version.id), version.previous

@@ -3,7 +3,7 @@
 import asyncio
 import random
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from math import inf
 from unittest import mock
 
@@ -13,6 +13,7 @@ from gateway import ambient
 from gateway.audit.escalations import open_escalations
 from gateway.audit.logs import configure_logs
 from tests.simulation import clients
+from tests.simulation.chance import Chance
 from tests.simulation.history import COMMANDS, RECHECKS, History, Line
 from tests.simulation.loop import CURRENT, VirtualLoop
 from tests.simulation.network import Network
@@ -27,9 +28,9 @@ _LONGEST_OPERATION, _LONGEST_SETTLING = 120, 600
 _LAST_SURPRISE = 13
 
 
-def run(plan, process_type=Process):
+def run(plan, process_type=Process, chance=None):
     loop = VirtualLoop()
-    world = World(plan, loop, process_type)
+    world = World(plan, loop, process_type, chance or Chance(plan))
     ambient.random.seed(plan.seed)
     random.seed(plan.seed)
     configure_logs(world)
@@ -47,17 +48,13 @@ def run(plan, process_type=Process):
 
 
 class World:
-    def __init__(self, plan, loop, process_type):
-        self._process_type = process_type
-        self.loop, self.history, self.jitter = loop, History(plan, None), random.Random(plan.seed)
-        # Each operation has its own dice, so that leaving one out changes little for the others.
-        dice = cache(lambda op: random.Random(plan.seed * 1000 + op.n))
-        self._skews = [self.jitter.choice([-90, -1.5, 1.5, 90]) * ("clock_skew" in plan.faults) for _ in range(3)]
-        self.history.lag = self.jitter.choice([0.1, 0.3, 1, 3]) * ("replica_lag" in plan.faults)
+    def __init__(self, plan, loop, process_type, chance):
+        self._process_type, self.chance = process_type, chance
+        self.loop, self.history, self.jitter = loop, History(plan, None, chance.lag), chance.jitter
         shape = SHAPES[plan.shape]
-        self.store = Store(self.history, loop, dice, folds=shape.folds)
-        self.shape = self.history.shape = shape(self.store, loop, self._skews[2])
-        self.network, self.redis = Network(self.history, loop, dice), RedisModel(lambda: EPOCH + loop.now)
+        self.store = Store(self.history, loop, chance, folds=shape.folds)
+        self.shape = self.history.shape = shape(self.store, loop, chance.skews[2])
+        self.network, self.redis = Network(self.history, loop, chance), RedisModel(lambda: EPOCH + loop.now)
         self.redis_down_until, self.sent_to_redis, self.written, self.errors = 0.0, [], [], []
         self._processes, self._running = [], []
         loop.idle_until = self._idle_until
@@ -100,7 +97,7 @@ class World:
     async def play(self):
         history = self.history
         for number in range(2 if "two_gateways" in history.plan.options else 1):
-            self._processes.append(self._process_type(self, number, self._skews[number]))
+            self._processes.append(self._process_type(self, number, self.chance.skews[number]))
         for planned in history.plan.ops:
             await self._begin(replace(planned, served=[], calls=[], asked=[], replies=[]))
             if self.errors:
@@ -120,6 +117,7 @@ class World:
             await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _begin(self, op):
+        await self.chance.wait_for_cue(op)
         process = self._processes[op.gateway % len(self._processes)]
         if op.name and op.kind != "search" and not self.shape.names and not self.store.versions_of(op.name):
             return  # No client can know an id that the server has not made.
@@ -132,7 +130,7 @@ class World:
             case "heal":
                 await self._heal()
             case "crash" | "redis_outage":
-                blast = self._crash if op.kind == "crash" else self._cut_redis
+                blast = self.crash if op.kind == "crash" else self.cut_redis
                 process.arm(op.fuse * (op.kind in self.history.plan.faults), partial(blast, process, op))
             case _:
                 await self._perform(process, op)
@@ -154,13 +152,13 @@ class World:
         if not task.cancelled() and task.exception():
             self.errors.append(task.exception())
 
-    def _crash(self, process, _op):
+    def crash(self, process, _op):
         self.history.crashes.append(self.loop.now)
         self.history.notes.append((self.loop.now, f"gateway {process.number} is killed, and starts again"))
         process.kill()
         self._processes[process.number] = self._process_type(self, process.number, process.skew)
 
-    def _cut_redis(self, _process, op):
+    def cut_redis(self, _process, op):
         self.redis_down_until = self.loop.now + op.seconds
         self.history.notes.append((self.loop.now, f"Redis is down for {op.seconds} s"))
 

@@ -146,7 +146,7 @@ class Shape:
         if "deduplicates" in store.faults and (same := next((row for row in older if row.text == text), None)):
             store.note_duplicate(call, same, ttl)
             return "duplicate", same
-        if older and store.sometimes("merges", call):
+        if older and store.sometimes("merges", call, text):
             return "merged", store.change(call, older[-1], f"{older[-1].text} and {text}", "merged", ttl)
         return None, None
 

@@ -1,0 +1,65 @@
+"""The races that seeds have found, each as a script."""
+
+import msgspec
+import pytest
+
+from tests.simulation.checker import check
+from tests.simulation.script import FOLDER, Strike, load, replay
+from tests.simulation.transcript import transcript
+
+SCRIPTS = sorted(path.stem for path in FOLDER.glob("*.yaml"))
+# The gateway still fails these. A script that passes must leave the list.
+KNOWN_FAILURES = {
+    "a-blocked-write-hides-an-older-record-with-its-text",
+    "a-blocked-writes-recheck-deletes-anothers-held-record",
+    "a-bulk-forget-is-doubted-when-another-session-holds-the-alias",
+    "a-bulk-forget-is-refused-for-a-record-that-was-replaced-meanwhile",
+    "a-bulk-forget-is-refused-when-another-session-takes-an-id",
+    "a-bulk-forget-takes-a-later-record-that-a-write-was-merged-into",
+    "a-dropped-overwrite-hides-its-text-after-a-forget",
+    "a-duplicate-lifts-the-deadline-of-the-wrong-record",
+    "a-list-doubles-a-record-when-a-hidden-one-is-written-again",
+    "a-record-that-two-bulk-forgets-raced-for-comes-back-and-is-served",
+    "a-release-resumes-an-erasure-against-a-later-write",
+    "a-repeated-forget-is-refused-when-a-new-record-takes-the-id",
+    "a-restore-loses-the-renewal-that-raced-with-its-forget",
+    "a-stale-search-entry-hides-another-record-with-its-text",
+    "a-ttl-lapses-when-the-record-gets-the-text-of-a-duplicate",
+    "a-ttl-lapses-when-the-record-gets-the-text-of-a-failed-write",
+    "an-erasure-is-verified-although-a-write-has-kept-it-from-checking-a-record",
+    "an-erasure-misses-a-record-whose-agent-a-lagging-list-has-wrong",
+    "an-expirys-recheck-deletes-an-equal-write-with-a-later-stamp",
+    "an-unproved-update-hides-another-users-alias-copy",
+    "an-updated-alias-copy-outlives-a-verified-forget",
+}
+
+
+def replays_of(script):
+    return [replay(script, timing) for timing in range(script.timings)]
+
+
+def never_struck(replays):
+    return set.intersection(*(each.missed for each in replays))
+
+
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_a_script_reaches_its_race_and_finds_nothing(name):
+    replays = replays_of(load(name))
+    judged = [(each.history, check(each.history)) for each in replays]
+    failures = [transcript(history, findings, verbosity=1) for history, findings in judged if findings]
+    if name in KNOWN_FAILURES:
+        assert failures, "it passes, so take it out of KNOWN_FAILURES"
+        pytest.xfail("a known failure")
+    if failures:
+        pytest.fail(failures[0], pytrace=False)
+    assert not never_struck(replays), f"aim these anew:\n{transcript(replays[0].history, verbosity=1)}"
+
+
+def test_every_known_failure_is_a_script():
+    assert KNOWN_FAILURES.issubset(SCRIPTS)
+
+
+def test_a_fault_that_hits_nothing_is_noticed():
+    script = load("a-dropped-overwrite-is-verified")
+    stray = Strike(script.ops[0].n, "lost_reply", "sent DELETE")
+    assert never_struck(replays_of(msgspec.structs.replace(script, strikes=(*script.strikes, stray)))) == {stray}
