@@ -8,6 +8,7 @@ from collections import defaultdict
 from contextlib import closing, suppress
 from math import inf
 
+from tests.simulation.checker import allowances
 from tests.simulation.explain import explain
 from tests.simulation.search import results_of
 from tests.simulation.shapes import SHAPES
@@ -52,31 +53,45 @@ def _plans(arguments):
 
 
 def _search(arguments):
-    """The shapes and seeds of each kind of finding, and a line that sums up the run."""
+    """The shapes and seeds of each kind of finding, the results that used an allowance, and a line that sums up."""
     found, runs, operations, cpu, began = defaultdict(list), 0, 0, 0.0, time.monotonic()
+    excused = []
     with suppress(KeyboardInterrupt), closing(results_of(_plans(arguments), arguments.jobs)) as results:
         for result in results:
             for kind, message in sorted(result.findings.items()):
                 if kind.startswith(arguments.kind):
                     found[kind].append((result.shape, result.seed))
                     print(f"{result.shape}:{result.seed} {kind}: {message}", flush=True)
+            excused += [result] if result.excused else []
             runs, operations, cpu = runs + 1, operations + result.operations, cpu + result.cpu
             if runs % _PROGRESS_EVERY == 0:
                 print(f"... {runs} seeds, {operations} operations", file=sys.stderr, flush=True)
             if operations >= (arguments.ops or inf) or time.monotonic() - began >= (arguments.seconds or inf):
                 break
     speed = operations / max(cpu, 1e-3)
-    return found, f"{runs} seeds, {operations} operations, {speed:.0f} per CPU second; {len(found)} kinds of finding"
+    summary = f"{runs} seeds, {operations} operations, {speed:.0f} per CPU second; {len(found)} kinds of finding"
+    return found, excused, f"{summary}; {len(excused)} seeds used an allowance"
+
+
+def _allowance_table(results):
+    yield f"{'allowance':32} seeds  uses  deletions  first in"
+    for name in allowances.NAMES:
+        using = [result for result in results if name in result.excused]
+        kinds = [kind for result in using for kind in result.excused[name]]
+        deletions = sum("destroyed" in kind for kind in kinds)
+        first = " ".join(f"{result.shape}:{result.seed}" for result in using[:2])
+        yield f"{name:32} {len(using):5} {len(kinds):5} {deletions:10}  {first}".rstrip()
 
 
 def main():
     arguments = _arguments()
-    found, summary = _search(arguments)
+    found, excused, summary = _search(arguments)
     if arguments.seed is not None and found.keys() <= {"simulation-error"}:
         print(transcript(run(plan_for(arguments.seed, arguments.shape, arguments.preset)), verbosity=arguments.v))
     for kind in sorted(found.keys() - {"simulation-error"})[: arguments.explain]:
         shape, seed = found[kind][0]
         print(explain(plan_for(seed, shape, arguments.preset), kind, arguments.v, whole=arguments.whole), flush=True)
+    print(*_allowance_table(excused), sep="\n")
     for kind, runs in sorted(found.items()):
         print(f"{len(runs):5} {kind:32} {' '.join(f'{shape}:{seed}' for shape, seed in runs[:_SEEDS_SHOWN])}")
     print(summary)

@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import islice
 from typing import NamedTuple
 
-from tests.simulation.checker import check
+from tests.simulation.checker import check_with_excuses
 from tests.simulation.world import run
 
 # Enough that a slow seed leaves no process idle.
@@ -21,18 +21,22 @@ class Result(NamedTuple):
     cpu: float
     findings: dict[str, str]
     """The first message of each kind."""
+    excused: dict[str, list[str]]
+    """For each allowance that was used, the kind of each finding that it excused."""
 
 
 def try_plan(plan):
     """A run that raises is a finding too, so that it does not end a long search."""
-    began, operations = time.process_time(), 0
+    began, operations, excused = time.process_time(), 0, {}
     try:
         history = run(plan)
         operations = sum(bool(op.calls) or op.refused for op in history.ops)
-        findings = {finding.kind: finding.message for finding in reversed(check(history))}
+        found, excuses = check_with_excuses(history)
+        findings = {finding.kind: finding.message for finding in reversed(found)}
+        excused = {name: sorted(each.kind for each in spared) for name, spared in excuses.items()}
     except Exception as error:
         findings = {"simulation-error": repr(error)}
-    return Result(plan.shape, plan.seed, operations, time.process_time() - began, findings)
+    return Result(plan.shape, plan.seed, operations, time.process_time() - began, findings, excused)
 
 
 def _collect_less_often():

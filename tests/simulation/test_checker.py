@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.simulation import sabotage
-from tests.simulation.checker import check
+from tests.simulation.checker import check, check_with_excuses
 from tests.simulation.history import Item, Op, Plan
 from tests.simulation.workload import SECRET_TEXTS
 from tests.simulation.world import run
@@ -99,6 +99,13 @@ def test_a_value_that_is_saved_again_is_logged_and_is_no_incident():
     assert (history.escalations, check(history)) == ([], [])
     history.escalations = [{"decision": history.ops[2].decision, "reason": "reanimation", "record": "fig"}]
     assert [finding.kind for finding in check(history)] == ["resave-escalated"]
+
+
+def test_an_allowance_counts_only_where_it_excuses_a_finding():
+    back = [write("fig"), do("forget", "fig"), replace(write("fig"), around=True)]
+    assert check_with_excuses(run(scripted("unstamped", back[:2]))) == ([], {})
+    _, excused = check_with_excuses(run(scripted("unstamped", [*back, do("get", "fig")])))
+    assert "bystander-hidden" in {finding.kind for finding in excused["same_as_an_ended_version"]}
 
 
 def assert_exposed(plan, gateway, kind):

@@ -3,7 +3,18 @@
 To add a promise, write a function from Facts to findings, and list it here.
 """
 
-from tests.simulation.checker import destruction, drop_in, presets, privacy, reads, references, secrecy, verdicts, work
+from tests.simulation.checker import (
+    allowances,
+    destruction,
+    drop_in,
+    presets,
+    privacy,
+    reads,
+    references,
+    secrecy,
+    verdicts,
+    work,
+)
 from tests.simulation.checker.facts import Facts
 from tests.simulation.shapes.private import Private
 
@@ -27,7 +38,31 @@ _WHILE_OBSERVING = (verdicts.false_forgets, verdicts.false_writes, work.crashes,
 
 
 def check(history):
-    private = isinstance(history.shape, Private)
-    facts = privacy.PrivacyFacts(history) if private else Facts(history)
+    return _findings(_facts_of(history))
+
+
+def check_with_excuses(history):
+    """The findings; and for each allowance, what it excuses of the findings that there would be with none."""
+    facts = _facts_of(history)
+    findings = _findings(facts)
+    if not facts.applicable:
+        return findings, {}
+    excused = _findings_with_only(facts, None) - {*findings}
+    names = sorted(facts.applicable) if excused else []
+    by_allowance = {name: excused - _findings_with_only(facts, name) for name in names}
+    return findings, {name: found for name, found in by_allowance.items() if found}
+
+
+def _findings_with_only(facts, allowance):
+    facts.withheld = {*allowances.NAMES} - {allowance}
+    return {*_findings(facts)}
+
+
+def _facts_of(history):
+    return privacy.PrivacyFacts(history) if isinstance(history.shape, Private) else Facts(history)
+
+
+def _findings(facts):
+    private = isinstance(facts, privacy.PrivacyFacts)
     checks = _WHILE_OBSERVING if "observe" in facts.options else _CHECKS + privacy.CHECKS * private
     return [finding for each in checks for finding in each(facts)]

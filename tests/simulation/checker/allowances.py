@@ -1,13 +1,30 @@
 """What looks like a breach, and no gateway could avoid."""
 
+from functools import wraps
 from math import inf
 
 from tests.simulation.checker.facts import acknowledged, began, original
 
 # The longest that a gateway may take from its last look at a record to its delete.
 _LOOK_TO_DELETE = 3.0
+NAMES = []
 
 
+def allowance(excuses):
+    """It can be withheld, which shows what it excuses."""
+    NAMES.append(name := excuses.__name__)
+
+    @wraps(excuses)
+    def granted(facts, *arguments):
+        if not excuses(facts, *arguments):
+            return False
+        facts.applicable.add(name)
+        return name not in facts.withheld
+
+    return granted
+
+
+@allowance
 def same_as_an_ended_version(facts, version, at):
     """The same id and text as a version that has ended, and nothing that says it is another write."""
     if version.source and same_as_an_ended_version(facts, version.source, at):
@@ -25,6 +42,7 @@ def _has_the_text_of_an_ended_version(facts, version, at):
     return any(facts.may_have_ended(each, at) and not _stamp_tells(facts, each, version) for each in alike)
 
 
+@allowance
 def taken_for_a_write_in_progress(facts, version):
     """The same id and text as a write that had yet to be read back, and whose scope and TTL then apply to it."""
     # A write that died before it was sent has left no version, and is looked for all the same.
@@ -41,6 +59,7 @@ def _stamp_tells(facts, older, newer):
     return facts.shape.stamps and newer.op.around and seen and not doubts
 
 
+@allowance
 def same_as_a_live_version(facts, version, at):
     """A stale copy of what has been written again since under that id, and so may be served."""
     return any(
@@ -52,6 +71,7 @@ def same_as_a_live_version(facts, version, at):
     )
 
 
+@allowance
 def written_under_a_delete(facts, removal):
     """No vendor here has a conditional delete, so a write that the gateway cannot order may slip in before one."""
     version, call = removal.version, removal.call
@@ -61,6 +81,7 @@ def written_under_a_delete(facts, removal):
     return not seen and version.applied > call.sent - _LOOK_TO_DELETE - facts.lag
 
 
+@allowance
 def delete_landed_late(facts, removal):
     """The gateway had given up on the call, or had died, and the vendor applied it after a later write."""
     call = removal.call
@@ -68,6 +89,7 @@ def delete_landed_late(facts, removal):
     return (call.answered == inf or died) and removal.version.applied > call.sent
 
 
+@allowance
 def looks_like_a_copy(facts, version, at):
     """Text that its owner had forgotten, under an id that the gateway did not see written or standing beside it."""
     first = original(version)
@@ -95,6 +117,7 @@ def looks_like_a_copy(facts, version, at):
     )
 
 
+@allowance
 def same_piece_as_another_record(facts, version, at):
     """A chunk does not name its record, so it passes for the equal chunk of another: hidden with it, or served."""
     return version.how == "chunk" and any(
@@ -104,6 +127,7 @@ def same_piece_as_another_record(facts, version, at):
     )
 
 
+@allowance
 def claimed_by_a_duplicate(facts, version, forget, at):
     """The forget did not remove it, and the vendor has since answered a write of its text with its id."""
     return any(
@@ -112,6 +136,7 @@ def claimed_by_a_duplicate(facts, version, forget, at):
     )
 
 
+@allowance
 def not_yet_named(facts, version, at):
     """The vendor has not said which record it made; and it has rewritten the text, or the check was escalated."""
     op = original(version).op
@@ -121,6 +146,7 @@ def not_yet_named(facts, version, at):
     return op.verdict == "pending" and not named and (given_up or (rewritten and facts.busy_until(op) > at))
 
 
+@allowance
 def merge_of_an_unknown_item(facts, version):
     """No read can tell which of a batch's items went into it, and one may have been meant to last. It is escalated."""
     op = original(version).op
@@ -128,12 +154,14 @@ def merge_of_an_unknown_item(facts, version):
     return version.how == "merged" and len({item.ttl for item in op.items}) > 1 and unknown
 
 
+@allowance
 def merged_into_an_ended_record(facts, version):
     """All that is good in it is this write's, so it goes if the write is refused."""
     refused = any(line.fields.get("verdict") == "violated" for line in facts.lines[version.op.decision])
     return version.how == "merged" and refused and facts.may_have_ended(version.previous, version.op.start)
 
 
+@allowance
 def lost_for_good(facts, version, at):
     """Its reply was lost, and no read has tied the record to it. That has been escalated."""
     op = original(version).op
@@ -144,6 +172,7 @@ def lost_for_good(facts, version, at):
     return op.in_doubt and given_up and not any(facts.is_about(line, version) for line in lines)
 
 
+@allowance
 def not_shown_to_be_newer(facts, read, version):
     """Other text under an ended id may be a stale index's, and the read by id that would tell has failed."""
     failed = any(call.own and (call.reply is None or call.status in (429, 503)) for call in read.calls)
@@ -151,12 +180,14 @@ def not_shown_to_be_newer(facts, read, version):
     return failed and ended and not acknowledged(original(version))
 
 
+@allowance
 def stale_text_never_seen(facts, version):
     """A search for the record's text cannot find an entry that holds an older one."""
     later = [each for each in facts.versions if original(version) in each.lineage[1:]]
     return bool(later) and later[-1].text != original(version).text
 
 
+@allowance
 def taken_for_a_dropped_write(facts, version):
     """The vendor ignored a write of the very text that the record had, so the record passes for that write."""
     return any(kept in original(version).lineage and lost == kept.text for _, kept, lost in facts.history.dropped)
@@ -169,6 +200,7 @@ def _other_spellings(facts, version):
     ]
 
 
+@allowance
 def same_as_another_spelling(facts, version, at):
     """The profile says that ids fold, and the text is that of a version that has ended."""
     return any(
@@ -176,6 +208,7 @@ def same_as_another_spelling(facts, version, at):
     )
 
 
+@allowance
 def is_confusable(facts, version):
     """It shares an entry with another spelling, or passes for a later write that the vendor did not store."""
     is_claimed = any(same is version and call.sent > version.ended for call, same, _ in facts.history.duplicates)

@@ -46,6 +46,8 @@ class Facts:
         self.ops = [op for op in history.ops if not op.around]
         self.reads = [op for op in self.ops if op.kind in READS and op.succeeded]
         self.forgets = [op for op in self.ops if op.kind in FORGETS]
+        self.applicable, self.withheld = set(), set()
+        """Names of allowances."""
         self.lines = defaultdict(list)
         for line in history.lines:
             self.lines[line.fields.get("decision")].append(line)
