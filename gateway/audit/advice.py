@@ -29,11 +29,16 @@ ADVICE = {
     "other_content": "Find what writes around the gateway, and forget the record again if the new content must go.",
     "other_spelling": "Look at the other record, and forget it under its own spelling if it is a copy.",
     "write_never_seen": "Retry once the vendor has worked off its queue.",
-    "resurrected": "The gateway hides it and forgets it again. Ask the vendor about a restore or a failover, which may "
-    "have brought back other records.",
+    "resurrected": "The gateway hides it. If it is from a backup or an import that you want, keep it; otherwise retry, "
+    "which deletes it again.",
+    "expiry_unreadable": "Name the store's database under storage, or set exclusive if every read passes through the "
+    "gateway. Retry deletes these records, and keep serves them again.",
+    "selection_not_listed": "Look at the vendor for what is left. To have such deletes checked, let the profile hand "
+    "each field of the request to its listing unchanged.",
     "still_present": "The gateway hides it. Find out why the vendor ignores the delete, then retry.",
     "alias_remains": "The gateway hides it. Retry; if the name in the evidence still answers, delete it at the vendor.",
-    "copy_remains": "The gateway hides the copy. Retry once the vendor's search index has caught up.",
+    "copy_remains": "See in the evidence what still has the text. Retry once the vendor's search index has caught up, "
+    "or forget the other record.",
     "derived_remains": "Run memwarden erase on the record with a credential that may delete what was derived from it.",
     "legal_hold": "Nothing need be done: the delete goes ahead when the hold is released. See memwarden hold list.",
     "storage_unusable": "Find the cause in the log's storage_failed line and remove it, then run memwarden erase.",

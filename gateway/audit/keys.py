@@ -22,6 +22,7 @@ from jwt.algorithms import OKPAlgorithm
 
 from gateway.index.connection import IndexUnusable
 from gateway.index.keyring import KeyringStore
+from gateway.rules.canonical_json import canonical_json
 from gateway.rules.text import normalised_pieces
 
 _NONCE_BYTES = 12
@@ -110,6 +111,10 @@ class Fingerprints:
 
     def of_text(self, text: str | None) -> str | None:
         return None if text is None else self._hash(b"t", normalised_pieces(text))
+
+    def of_json(self, value: object) -> str:
+        """Exact, where the fingerprint of a text ignores letter case and spacing."""
+        return self._hash(b"j", [canonical_json(value).decode()])
 
     def of_map(self, values: Mapping[str, str]) -> str:
         return self._hash(b"m", [ascii(sorted(values.items()))])

@@ -5,12 +5,13 @@ import contextlib
 from gateway.guards.tenant import Tenant
 from gateway.rules.barriers import Acknowledgement, Read
 from gateway.rules.match import Observation
-from gateway.rules.records import ForgottenText
+from gateway.rules.records import ForgottenText, Identity
 from gateway.rules.scope import Labels, Placement
 from gateway.rules.text import is_marker
 from gateway.rules.visibility import is_copy
 from gateway.vendors.calls.client import Caller
 from gateway.vendors.calls.polling import OperationFailed, poll_when_due
+from gateway.vendors.calls.results import ReadResult
 from gateway.vendors.profile.kinds import Barrier
 from gateway.vendors.profile.lifetimes import moment
 from gateway.vendors.profile.selectors import select
@@ -23,7 +24,17 @@ def observation_of(tenant: Tenant, record: Record, read: Read, *, by_id: bool = 
     if record.kind.record.stamp is not None:
         with contextlib.suppress(ValueError):
             stamp = moment(select(record.kind.record.stamp, record.document))
-    return Observation(record.key, fingerprint, read.started, read.position, stamp, by_id, is_marker(record.content))
+    seen = Observation(record.key, fingerprint, read.started, read.position, stamp, by_id, is_marker(record.content))
+    if by_id and isinstance(read, ReadResult) and not seen.marker:
+        seen.whole = _whole(tenant, record)
+    return seen
+
+
+def _whole(tenant: Tenant, record: Record) -> str | None:
+    kind = record.kind
+    if tenant.profile.identities[kind.name] is Identity.VENDOR_ID:
+        return None
+    return tenant.fingerprints.of_json([select(part, record.document) for part in kind.parts_of_whole])
 
 
 def placement_in(tenant: Tenant, record: Record, reader: Labels) -> Placement:
@@ -49,7 +60,7 @@ def owner_at(tenant: Tenant, record_id: str, placement: Placement) -> str:
 
 
 async def carries_forgotten_text(tenant: Tenant, record: Record, forgotten_text: ForgottenText, caller: Caller) -> bool:
-    """For a record that the index does not know, and that has barred text: false if it is a bystander."""
+    """For a record that the index does not know, and that has forgotten text: false if it is a bystander."""
     kind, own = record.kind, tenant.vendor.records.labels_of(record)
     placement = tenant.profile.scope.place(own) if own is not None and kind.resolve.level is None else None
     if not is_copy(forgotten_text, record.key, _scope_of(tenant, placement), None):
@@ -61,15 +72,13 @@ async def carries_forgotten_text(tenant: Tenant, record: Record, forgotten_text:
         return True
     created = None if resolved.age is None else tenant.now() - resolved.age
     placement = resolved.placement or placement
-    if forgotten_text.scopes is None and placement is not None and _scope_of(tenant, placement):
+    if forgotten_text.scopes is None and placement is not None:
         return tenant.owner_tag(placement.labels) == tenant.owner_tag(caller.labels)
     return is_copy(forgotten_text, record.key, _scope_of(tenant, placement), created)
 
 
 def _scope_of(tenant: Tenant, placement: Placement | None) -> str | None:
-    """A record of nobody's may be a copy of anybody's."""
-    owned = placement is not None and tenant.profile.scope.owner_of(placement.labels)
-    return tenant.scope_tag(placement) if placement is not None and owned else None
+    return None if placement is None else tenant.scope_tag(placement)
 
 
 async def poll(tenant: Tenant, barrier: Barrier, acknowledgement: Acknowledgement, caller: Caller) -> Reply | None:

@@ -49,12 +49,12 @@ def _written(tenant: Tenant, record: Record, resolved: Resolved | None) -> float
         return None
 
 
-def described(criteria: Criteria) -> dict[str, Any]:
+def described(tenant: Tenant, criteria: Criteria) -> dict[str, Any]:
     """For logs and receipts, which say only that a text was given."""
     conditions = criteria.conditions
     return {
         "subject": criteria.subject,
-        "scopes": criteria.scopes,
+        "scopes": [*map(tenant.profile.scope.for_logs, criteria.scopes)],
         "by_text": conditions.text is not None,
         "type": conditions.type,
         "written_before": None if conditions.before is None else timestamp(conditions.before),

@@ -119,7 +119,7 @@ async def observe_forget(tenant: Tenant, call: Call, directives: Directives) -> 
         if call.route.action is Action.FORGET:
             job.targets = named_targets(tenant, call)
         else:
-            scope = read_selector(tenant, call)
+            scope = tenant.profile.scope.for_logs(read_selector(tenant, call))
             tenant.audit.log(Decision("forget_observed", job.terms.decision, None, None, job.route, {"scope": scope}))
     except Refusal as refusal:
         refused(tenant, call, job.terms, refusal)

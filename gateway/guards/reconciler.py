@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from gateway.audit.decisions import Decision, new_id, timestamp
 from gateway.guards.entries import RecordJob, adopt, is_taken, store_entry
 from gateway.guards.evidence import observation_of, placement_in
-from gateway.guards.forget.job import Cause, late_forget
+from gateway.guards.forget.job import late_forget
 from gateway.guards.forget.legal_holds import put_off_until
 from gateway.guards.forget.receipts import NEVER_CHECKED
 from gateway.guards.jobs import Run, enqueue
@@ -14,6 +14,7 @@ from gateway.guards.tasks import together
 from gateway.guards.tenant import Tenant
 from gateway.index.transaction import Transaction
 from gateway.rules import lifecycle
+from gateway.rules.authority import Cause
 from gateway.rules.lifecycle import Step, Task, next_task
 from gateway.rules.match import Observation
 from gateway.rules.plans import Kinship, Subject, is_behind, kinship
@@ -127,12 +128,15 @@ def _take_step(
             lost=reads[0].outcome in (ReadOutcome.ABSENT, ReadOutcome.FOUND) and all(seen.marker for seen in shown),
         )
         return None
-    step = lifecycle.after_recheck(entry, stone, shown, tenant.lag) if reads else Step.NOTHING
+    store = tenant.store_facts(entry.kind)
+    step = lifecycle.after_recheck(entry, stone, shown, store, txn.now) if reads else Step.NOTHING
     if step is Step.FORGET_AGAIN:
         if stone.judgement is not None and not needs_operator(stone.judgement):
-            _withdraw_verdict(txn, tenant, entry, stone)
+            withdraw_verdict(txn, tenant, entry, stone)
             store_entry(txn, tenant, job.key, entry)
         return Cause.RECHECK
+    if step is Step.LEAVE_HIDDEN and not lifecycle.is_known_to_stay(stone):
+        withdraw_verdict(txn, tenant, entry, stone)
     lifecycle.note_recheck(stone, txn.now, shows_text=not all(seen.marker for seen in shown))
     if step is Step.ADOPT and (record := next(read.record for read in reads if read.record)):
         adopt(txn, tenant, job.key, entry, shown[0], placement_in(tenant, record, job.caller.labels))
@@ -162,7 +166,7 @@ def _confirm(txn: Transaction, tenant: Tenant, key: str, entry: Entry, *, lost: 
     store_entry(txn, tenant, key, replace(entry, delete_lands_until=None))
 
 
-def _withdraw_verdict(txn: Transaction, tenant: Tenant, entry: Entry, stone: Tombstone) -> None:
+def withdraw_verdict(txn: Transaction, tenant: Tenant, entry: Entry, stone: Tombstone) -> None:
     judgement = unverified(Reason.RESURRECTED)
     details = {"withdrawn_verdict": stone.judgement and stone.judgement.verdict, "forgotten_at": timestamp(stone.at)}
     stone.judgement, stone.seen_again, stone.checked_at = judgement, False, txn.now

@@ -6,11 +6,12 @@ from collections.abc import Hashable
 from functools import partial
 
 from gateway.guards.forget.guard import Wave, run_forget
-from gateway.guards.forget.job import Cause, late_forget
+from gateway.guards.forget.job import late_forget
 from gateway.guards.forget.surfaces import Scan, Scans
 from gateway.guards.forget.sweep_batches import BATCH
 from gateway.guards.jobs import Run
 from gateway.guards.tenant import Tenant
+from gateway.rules.authority import Cause
 from gateway.rules.costs import may_recheck_by_list, pages_worth
 from gateway.rules.records import Entry
 from gateway.rules.verdicts import Refusal

@@ -12,6 +12,7 @@ from gateway.index.queue import Queue
 from gateway.index.store import Index
 from gateway.policy.settings import Limits
 from gateway.policy.tenant import Policy
+from gateway.rules.authority import StoreFacts
 from gateway.rules.barriers import Acknowledgement, BarrierStatus, Lag, Read, barrier_status
 from gateway.rules.lifecycle import Schedule
 from gateway.rules.scope import Labels, Placement, is_owned, may_see
@@ -37,6 +38,8 @@ class Tenant:
     keyring: Keyring
     mcp: McpTransport | None = None
     storage: Sequence[Storage] = ()
+    store_keeps_ttls: bool = True
+    """False where the store is known to keep none, so that every deadline is the gateway's own."""
 
     def __post_init__(self) -> None:
         self.name = self.policy.tenant
@@ -49,6 +52,7 @@ class Tenant:
         self.lag = Lag(self.policy.upstream.replication_bound, self.policy.proof_deadline)
         self.now = self.index.now
         self.observing = self.policy.mode == "observe"
+        self.rejects_reanimation = self.policy.forgets.reanimation == "reject"
 
     @cached_property
     def schedule(self) -> Schedule:
@@ -61,6 +65,10 @@ class Tenant:
     def owns(self) -> Labels:
         flat = self.profile.scope.flatten(self.policy.owns)
         return {name: pattern for name, pattern in flat.items() if name not in self.profile.scope.fixed}
+
+    def store_facts(self, kind: str) -> StoreFacts:
+        renews_ttls = self.profile.kind(kind).sliding_ttl and self.store_keeps_ttls
+        return StoreFacts(self.lag, self.profile.identities[kind], self.policy.exclusive, renews_ttls)
 
     def keeps_condemned(self, kind: str) -> float:
         """How long forgotten text stays hidden under an id that has new content.

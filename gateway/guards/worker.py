@@ -12,7 +12,7 @@ from gateway.audit.ledger import checkpoint
 from gateway.audit.logs import crash, log
 from gateway.guards.entries import RecordJob
 from gateway.guards.forget.guard import run_forget
-from gateway.guards.forget.job import Cause, ForgetJob, SweepJob
+from gateway.guards.forget.job import ForgetJob, SweepJob
 from gateway.guards.forget.sweep import Sweep
 from gateway.guards.format1 import upgraded
 from gateway.guards.jobs import Job, Run
@@ -23,6 +23,7 @@ from gateway.guards.write.guard import resume_write
 from gateway.guards.write.job import WriteJob
 from gateway.index.queue import Claim
 from gateway.index.steps import IndexUnavailable
+from gateway.rules.authority import Cause
 from gateway.vendors.calls.purposes import Purpose, purpose
 
 JobTypes = dict[str, tuple[type[Job], Callable[[Run[Any]], Awaitable[None]]]]
@@ -36,6 +37,8 @@ JOB_TYPES: JobTypes = {
 _PURPOSES = {
     Cause.REQUEST: Purpose.FORGET,
     Cause.OPERATOR: Purpose.OPERATOR,
+    Cause.RETRY: Purpose.RECHECK,
+    Cause.RETENTION: Purpose.EXPIRY,
     Cause.EXPIRY: Purpose.EXPIRY,
     Cause.BLOCKED: Purpose.WRITE,
     Cause.RECHECK: Purpose.RECHECK,

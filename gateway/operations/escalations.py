@@ -1,16 +1,19 @@
-"""What operators do with escalations: acknowledge and retry them."""
+"""What operators do with escalations: acknowledge them, retry them, or keep the records that are back."""
 
 from collections import Counter
 from typing import Any
 
 from gateway.audit.decisions import Decision, new_id
-from gateway.guards.entries import RecordJob, record_job_id, stored_caller
-from gateway.guards.forget.job import Cause, late_forget
+from gateway.guards.entries import RecordJob, lift_tombstone, record_job_id, save_entry, stored_caller
+from gateway.guards.evidence import owner_at
+from gateway.guards.forget.job import late_forget
 from gateway.guards.jobs import enqueue
 from gateway.guards.tenant import Tenant
 from gateway.index.transaction import Transaction
 from gateway.operations.operator import Operator
-from gateway.rules.lifecycle import next_task
+from gateway.rules import versions
+from gateway.rules.authority import Cause
+from gateway.rules.lifecycle import awaits_a_choice, next_task
 from gateway.rules.verdicts import Reason, Refusal, needs_operator
 
 
@@ -55,9 +58,7 @@ async def _retry_record(tenant: Tenant, operator: Operator, record: str, route: 
             return "nothing_to_retry"
         stone = entry.standing
         if stone is not None and stone.judgement is not None and needs_operator(stone.judgement):
-            enqueue(
-                txn, tenant, late_forget(tenant, Cause.RECHECK, {key: entry}, caller, route, stone.decision), txn.now
-            )
+            enqueue(txn, tenant, late_forget(tenant, Cause.RETRY, {key: entry}, caller, route, stone.decision), txn.now)
             return "forgetting_again"
         due = next_task(entry, tenant.schedule)
         if due is None or due.at > txn.now:
@@ -67,5 +68,38 @@ async def _retry_record(tenant: Tenant, operator: Operator, record: str, route: 
             txn, tenant, RecordJob(type="care", id=record_job_id(key), started=txn.now, caller=caller, key=key), txn.now
         )
         return "hastened"
+
+    return await tenant.index.transact(change)
+
+
+async def keep(tenant: Tenant, operator: Operator, escalation: dict[str, Any]) -> dict[str, Any]:
+    """Accepts the records that are back, so that they are served, with no deadline."""
+    if escalation["reason"] not in (Reason.RESURRECTED, Reason.EXPIRY_UNREADABLE):
+        detail = f"Only records that are back can be kept, and this escalation is for {escalation['reason']}."
+        raise Refusal(Reason.MALFORMED_REQUEST, detail)
+    decision = _action("escalation_kept", operator, escalation)
+    await tenant.audit.record(decision)
+    records = await tenant.audit.escalations.records(escalation["id"])
+    kept = sum([await _keep_record(tenant, operator, record, decision.id) for record in records])
+    return {"decision": decision.id, "kept": kept, "nothing_to_keep": len(records) - kept}
+
+
+async def _keep_record(tenant: Tenant, operator: Operator, record: str, decision: str) -> bool:
+    key = await tenant.index.transact(lambda txn: txn.canonical(tenant.profile.key_of(record)))
+    caller = operator.caller(tenant, await stored_caller(tenant, key))
+
+    def change(txn: Transaction) -> bool:
+        txn.wait_for_others(key, decision)
+        entry = txn.entry(key)
+        if entry is None or (entry.gone and not awaits_a_choice(entry)):
+            return False
+        if not (texts := versions.reprieve(entry)):
+            return False
+        for text in texts:
+            txn.put_forgotten_text(text, owner_at(tenant, entry.id, entry.placement), None)
+        lift_tombstone(txn, key, entry)
+        save_entry(txn, tenant, key, entry, caller)
+        tenant.audit.stage(txn, Decision("record_kept", decision, record=entry.id, in_ledger=True))
+        return True
 
     return await tenant.index.transact(change)

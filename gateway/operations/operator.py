@@ -16,7 +16,7 @@ from gateway.guards.entries import stored_caller
 from gateway.guards.evidence import observation_of
 from gateway.guards.facts import described, facts_of
 from gateway.guards.forget.held_copies import held_copies
-from gateway.guards.forget.job import Cause, SweepJob, Terms, copy_place
+from gateway.guards.forget.job import SweepJob, Terms, copy_place
 from gateway.guards.forget.legal_holds import standing_holds
 from gateway.guards.forget.selection import derived_from
 from gateway.guards.forget.storage import out_of_reach
@@ -31,6 +31,7 @@ from gateway.operations.identity import Operator as Operator
 from gateway.operations.privacy.criteria import SelectionRequest, criteria_of, exact_scope
 from gateway.operations.privacy.holds import offer_held_copy
 from gateway.operations.privacy.survey import Survey, about_hold, require_access, survey, try_access
+from gateway.rules.authority import Cause
 from gateway.rules.match import match
 from gateway.rules.records import Entry, Mode, State
 from gateway.rules.scope import Labels
@@ -142,7 +143,7 @@ async def preview_erasure(tenant: Tenant, operator: Operator, erasure: Erasure) 
         "sample": [*found.values(), *derived.values()][:_IDS_SHOWN],
         "incomplete": surveyed.doubt,
         "out_of_reach": out_of_reach(tenant),
-        "legal_holds": [*map(about_hold, surveyed.holds.values())],
+        "legal_holds": [about_hold(tenant, hold) for hold in surveyed.holds.values()],
         "near": surveyed.near,
     }
 
@@ -159,8 +160,8 @@ async def start_erasure(tenant: Tenant, operator: Operator, erasure: Erasure) ->
         "operator": operator.name,
         "actor": operator.actor,
         "stated_reason": erasure.reason,
-        "scope": job.scope,
-        "selection": job.criteria and described(job.criteria),
+        "scope": job.scope and tenant.profile.scope.for_logs(job.scope),
+        "selection": job.criteria and described(tenant, job.criteria),
     }
 
     def change(txn: Transaction) -> None:

@@ -199,6 +199,10 @@ class Policy(Model):
     """
     mode: Literal["enforce", "observe"] = "enforce"
     """`observe` judges and logs after replying, changes no status or body, and sends no mutation of its own."""
+    exclusive: bool = False
+    """Every read and write of this store passes through the gateway. A forgotten record that comes back is then the
+    vendor's fault, and is deleted again; and nobody else can have renewed a TTL.
+    """
     reply_deadline: Duration = 5.0
     """How long a reply waits for its verdict, from the vendor's answer. Then the verdict is `pending`."""
     proof_deadline: PositiveDuration = 120.0

@@ -77,5 +77,13 @@ def refuse_unsafe_selector(selector: Mapping[str, str], given: Iterable[str], kn
     if not selector:
         raise Refusal(Reason.UNSAFE_SELECTOR, "It names nobody.")
     for name, value in selector.items():
-        if not value.strip() or "*" in value or not value.strip("% "):
+        # Within a longer value a `*` is mostly just a character. Where it is not, the vendor's list gives that away.
+        if not value.strip("*% "):
+            raise Refusal(Reason.UNSAFE_SELECTOR, f"{name!r} must be one exact value.")
+
+
+def refuse_patterns(selection: Mapping[str, str]) -> None:
+    """An operator who types a `*` means a pattern, and a selection takes only values."""
+    for name, value in selection.items():
+        if "*" in value:
             raise Refusal(Reason.UNSAFE_SELECTOR, f"{name!r} must be one exact value.")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from gateway.rules.barriers import Lag
-from gateway.rules.match import MatchKind, Observation, match, may_destroy
+from gateway.rules.authority import Cause, StoreFacts, may_delete
+from gateway.rules.match import MatchKind, Observation, is_condemned, match
 from gateway.rules.records import Entry, State, Tombstone
 from gateway.rules.verdicts import Reason, Verdict, is_clean, needs_operator, unverified
 
@@ -75,7 +75,7 @@ def _after_the_end(stone: Tombstone, schedule: Schedule) -> Due | None:
         return None if lasting else Due(checked + max(schedule.retention, 1.0), Task.RETIRE)
     if stone.state is State.MISSED:
         return Due(checked + schedule.proof_deadline, Task.RETIRE)
-    if stone.at_vendor == "soft":
+    if stone.at_vendor == "soft" and stone.judgement.reason is not Reason.RESURRECTED:
         window_ends = stone.copy_until or settled
         return Due(window_ends if checked <= window_ends else checked + schedule.proof_deadline, Task.PURGE)
     if rechecks := [settled + wait for wait in schedule.rechecks if settled + wait > checked]:
@@ -93,15 +93,36 @@ class Step(Enum):
     NOTHING = auto()
     ADOPT = auto()
     FORGET_AGAIN = auto()
+    LEAVE_HIDDEN = auto()
+    """It is back, and only an operator can tell whether it should be."""
 
 
-def after_recheck(entry: Entry, stone: Tombstone, shown: Sequence[Observation], lag: Lag) -> Step:
+def after_recheck(entry: Entry, stone: Tombstone, shown: Sequence[Observation], store: StoreFacts, now: float) -> Step:
     """`shown` is what the record's addresses gave of it, its own id first."""
     texts = [seen for seen in shown if not seen.marker]
-    if texts and texts[0].by_id and match(texts[0], entry, lag).kind is MatchKind.FOREIGN:
+    if texts and texts[0].by_id and match(texts[0], entry, store.lag).kind is MatchKind.FOREIGN:
         return Step.ADOPT
-    back = any(may_destroy(seen, entry, lag) for seen in texts)
-    return Step.FORGET_AGAIN if back or stone.seen_again or stone.judgement is None else Step.NOTHING
+    if stone.judgement is None:
+        return Step.FORGET_AGAIN
+    back: list[Observation | None] = [seen for seen in texts if is_condemned(seen, entry, store.lag)]
+    if stone.seen_again and not back:
+        # Only a list or a search has it.
+        back = [None]
+    if any(may_delete(Cause.RECHECK, entry, seen, store, now) for seen in back):
+        return Step.FORGET_AGAIN
+    return Step.LEAVE_HIDDEN if back else Step.NOTHING
+
+
+def is_known_to_stay(stone: Tombstone) -> bool:
+    """Whether its verdict says already that the vendor has it."""
+    staying = (Reason.RESURRECTED, Reason.STILL_PRESENT, Reason.ALIAS_REMAINS, Reason.EXPIRY_UNREADABLE)
+    return stone.judgement is not None and stone.judgement.reason in staying
+
+
+def awaits_a_choice(entry: Entry) -> bool:
+    """Whether the vendor has a hidden record that may be wanted, so that an operator must delete or keep it."""
+    judgement = entry.standing.judgement if entry.standing else None
+    return judgement is not None and judgement.reason in (Reason.RESURRECTED, Reason.EXPIRY_UNREADABLE)
 
 
 def note_recheck(stone: Tombstone, now: float, *, shows_text: bool) -> None:

@@ -38,6 +38,10 @@ class Observation(Struct, gc=False):
     by_id: bool = False
     """A read by id shows the record as the answering replica has it. A list or search may show an old version."""
     marker: bool = False
+    whole: str | None = None
+    """A keyed hash of the whole record. Only the gateway's own read by id is sure to show all of it."""
+    expires_at: float | None = None
+    """The store's own expiry, on the gateway's clock. None where it cannot be read."""
 
 
 class MatchKind(Enum):
@@ -68,6 +72,11 @@ def match(seen: Observation, entry: Entry, lag: Lag) -> Match:
     latest = has_text and seen.by_id and reflects(seen, entry.last_acknowledgement, lag)
     possible = [version for version in entry.versions if _is_possible(version, seen, entry, latest=latest)]
     fits = [version for version in possible if seen.fingerprint in (None, *version.fingerprints)]
+    if has_text and not fits:
+        # A value can change with no write, as when a program edits the dict that an in-memory store gave it.
+        fits = [version for version in possible if has_its_own_stamp(seen, version)]
+    if latest and _is_claimed_by_a_new_write(fits, entry):
+        fits = []
     unread = [] if fits else [version for version in possible if version.text_unknown]
     if has_text and unread and (latest or not any(version.condemned for version in entry.versions)):
         # Once a condemned write can no longer land, new text under its id may be anybody's.
@@ -88,11 +97,25 @@ def _is_possible(version: Version, seen: Observation, entry: Entry, *, latest: b
     # A condemned version may come back, but an ordinary one that was replaced can only have been written again.
     if latest and not version.condemned and is_replaced(version, entry):
         return False
+    if seen.whole and version.whole and seen.whole != version.whole and not has_its_own_stamp(seen, version):
+        return False
     if seen.stamp is None:
         return True
     if version.stamp is not None:
         return version.stamp == seen.stamp
     return not any(each.stamp is not None and each.stamp < seen.stamp for each in _known_to_follow(version, entry))
+
+
+def has_its_own_stamp(seen: Observation, version: Version) -> bool:
+    """A stamp in whole seconds proves nothing by being equal, since two writes can share it."""
+    return seen.stamp is not None and seen.stamp == version.stamp and seen.stamp % 1 != 0
+
+
+def _is_claimed_by_a_new_write(fits: list[Version], entry: Entry) -> bool:
+    """An acknowledged write owns what its read-back shows, even if a condemned version looks the same."""
+    current = entry.current
+    unread = current is not None and current.text_unknown and not current.condemned
+    return unread and all(version.condemned for version in fits)
 
 
 def _known_to_follow(version: Version, entry: Entry) -> list[Version]:
@@ -133,12 +156,10 @@ def is_replaced(version: Version, entry: Entry) -> bool:
     return version.applied and any(each.progress is Progress.SEEN for each in applied_after(version, entry))
 
 
-def may_destroy(seen: Observation, entry: Entry, lag: Lag) -> bool:
-    """Whether a delete that nobody has just asked for can only take what is condemned."""
-    if (entry.current is not None and not entry.current.condemned) or awaits_a_write(entry, seen.started):
-        return False
+def is_condemned(seen: Observation, entry: Entry, lag: Lag) -> bool:
+    """Whether it is surely a version that has ended."""
     versions = match(seen, entry, lag).versions
-    return all(version.condemned for version in versions) if versions else seen.marker
+    return bool(versions) and all(version.condemned for version in versions)
 
 
 def awaits_a_write(entry: Entry, now: float) -> bool:

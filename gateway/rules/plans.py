@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from gateway.rules.authority import Cause, StoreFacts, may_delete, why_expiry_must_stay
 from gateway.rules.barriers import BarrierStatus, Lag, Read, barrier_status, reflects
 from gateway.rules.lifecycle import FORGOTTEN
-from gateway.rules.match import UNANSWERED, MatchKind, Observation, ReadOutcome, match, may_destroy
+from gateway.rules.match import UNANSWERED, MatchKind, Observation, ReadOutcome, is_condemned, match
 from gateway.rules.records import Entry, Mode, State
 from gateway.rules.verdicts import PENDING, Reason, Verdict, needs_operator
-from gateway.rules.versions import expire, written_after
+from gateway.rules.versions import expire, follow_the_store, written_after
 
 DOUBTS = {
     ReadOutcome.CROWDED: Reason.SURFACE_CROWDED,
@@ -46,6 +47,8 @@ class Plan(StrEnum):
     """Not what this forget is about."""
     ADOPT = "adopt"
     """Late work found content that was written around the gateway."""
+    RENEW = "renew"
+    """The store shows that its TTL has been renewed."""
     UNREACHABLE = "unreachable"
     """Part of this forget, but it cannot be read or must not be deleted yet."""
 
@@ -178,17 +181,22 @@ def _is_settled(entry: Entry, read: FirstRead) -> bool:
     return all(version.condemned and not version.may_land(read.now) for version in entry.versions)
 
 
-def plan_late(entry: Entry, read: FirstRead, lag: Lag) -> tuple[Plan, Reason | None]:
+def plan_late(cause: Cause, entry: Entry, read: FirstRead, store: StoreFacts) -> tuple[Plan, Reason | None]:
     """Nobody has just asked for this delete, so it takes only what `match` condemns. A due entry is made to expire."""
-    if read.seen is not None and match(read.seen, entry, lag).kind is MatchKind.FOREIGN:
+    seen, lag = read.seen, store.lag
+    if seen is not None and match(seen, entry, lag).kind is MatchKind.FOREIGN:
         return Plan.ADOPT, Reason.OTHER_CONTENT
+    if seen is not None and follow_the_store(entry, seen, match(seen, entry, lag)) and not entry.is_due(read.now):
+        return Plan.RENEW, None
     if entry.is_due(read.now):
         expire(entry, read.now)
     if read.behind or read.outcome in DOUBTS:
         return Plan.UNREACHABLE, DOUBTS.get(read.outcome, Reason.BARRIER_NOT_PASSED)
-    if read.seen is None or may_destroy(read.seen, entry, lag):
+    if seen is None or may_delete(cause, entry, seen, store, read.now):
         return Plan.FORGET, None
-    return Plan.UNREACHABLE, Reason.OUTCOME_UNKNOWN if match(read.seen, entry, lag).versions else Reason.OTHER_CONTENT
+    if is_condemned(seen, entry, lag) and not any(each.may_land(read.now) for each in entry.versions):
+        return Plan.UNREACHABLE, why_expiry_must_stay(entry, seen, store, read.now) or Reason.RESURRECTED
+    return Plan.UNREACHABLE, Reason.OUTCOME_UNKNOWN if match(seen, entry, lag).versions else Reason.OTHER_CONTENT
 
 
 def lingers(entry: Entry) -> bool:

@@ -34,6 +34,15 @@ class Mode(StrEnum):
     ERASE = "erase"
 
 
+class Identity(StrEnum):
+    """What tells one write of a kind from another, strongest first."""
+
+    VENDOR_ID = "id"
+    """The vendor makes each id, and never uses one again."""
+    STAMP = "stamp"
+    WHOLE_RECORD = "record"
+
+
 class Progress(StrEnum):
     IN_DOUBT = "in_doubt"
     ACKNOWLEDGED = "acknowledged"
@@ -63,6 +72,8 @@ class Version(Stored, kw_only=True):
     chunks: tuple[str, ...] = ()
     """Fingerprints of the pieces of it that the vendor showed under ids of their own."""
     stamp: float | None = None
+    whole: str | None = None
+    """A keyed hash of the whole record, as a read by id showed it."""
     acknowledgement: Acknowledgement | None = None
     placement: Placement = field(default_factory=Placement)
     contained: bool = False

@@ -44,7 +44,7 @@ class Reason(StrEnum):
     REANIMATION = "reanimation", "The same owner has had this text forgotten."
     DANGLING_REFERENCE = "dangling_reference", "The write refers to a record that was deleted for good."
     UNSAFE_FORGET = "unsafe_forget", "A plain delete could leave references dangling."
-    UNSAFE_SELECTOR = "unsafe_selector", "The selector of a bulk forget is empty, a wildcard or partly unknown."
+    UNSAFE_SELECTOR = "unsafe_selector", "The vendor would delete more than this request means."
     ROUTE_FORBIDDEN = "route_forbidden", "The gateway cannot guard this route, and may not pass it unguarded."
     NOT_RESTORABLE = "not_restorable", "There is no sealed copy of this record to restore."
     UNKNOWN_TENANT = "unknown_tenant", "No tenant matches this request."
@@ -98,7 +98,15 @@ class Reason(StrEnum):
         "A request that may change memories passed unguarded. Add its route to the profile, "
         "use an SDK that the profile covers, or set routes.unknown to refuse.",
     )
-    RESURRECTED = "resurrected", "The vendor brought back a forgotten record."
+    RESURRECTED = "resurrected", "A forgotten record is back at the vendor."
+    EXPIRY_UNREADABLE = (
+        "expiry_unreadable",
+        "The TTL has run out, unless a read around the gateway has renewed it. The record is hidden, and stays.",
+    )
+    SELECTION_NOT_LISTED = (
+        "selection_not_listed",
+        "The vendor's list cannot be asked for this very selector, so the delete was forwarded with no check.",
+    )
 
     # The other ends of a forget.
     NOTHING_TO_FORGET = "nothing_to_forget", "The vendor did not have this record."

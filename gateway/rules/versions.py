@@ -75,6 +75,7 @@ def foreign(seen: Observation, placement: Placement) -> Version:
         since=seen.started,
         fingerprints=fingerprints,
         stamp=seen.stamp,
+        whole=seen.whole,
         acknowledgement=acknowledgement_of(seen),
         placement=placement,
     )
@@ -99,7 +100,7 @@ def note_seen(version: Version, seen: Observation | None) -> None:
     )
     if seen is not None and seen.fingerprint is not None:
         version.fingerprints, version.text_unknown = unique(version.fingerprints, [seen.fingerprint]), False
-        version.stamp = seen.stamp
+        version.stamp, version.whole = seen.stamp, seen.whole
         if version.inherits:
             version.inherits = tuple(part for part in version.inherits if part != "text")
 
@@ -143,9 +144,29 @@ def expire(entry: Entry, now: float) -> None:
     condemn(entry, lambda version: (version.applied and version.since >= since) or version.is_due(now))
 
 
+def reprieve(entry: Entry) -> tuple[str, ...]:
+    """An operator wants what the vendor has, whichever version that is. Gives the texts that were condemned."""
+    condemned = [version for version in entry.versions if version.condemned]
+    for version in condemned:
+        version.condemned, version.kept_until = False, None
+        version.deadline = version.vendor_deadline = version.slides_by = None
+    return unique(*(version.fingerprints for version in condemned))
+
+
 def renew(entry: Entry, now: float) -> None:
     if (current := entry.current) is not None and current.slides_by is not None:
         current.deadline = current.vendor_deadline = round(now + current.slides_by, 3)
+
+
+def follow_the_store(entry: Entry, seen: Observation, found: Match) -> bool:
+    """Reads around the gateway renew a TTL too, so the store's own expiry decides. True if that moved the deadline."""
+    current = entry.current
+    if current is None or current.condemned or not current.slides_by or not found.includes(current):
+        return False
+    if seen.expires_at is None or seen.expires_at <= (current.deadline or 0):
+        return False
+    current.deadline = current.vendor_deadline = seen.expires_at
+    return True
 
 
 def written_after(entry: Entry, moment: float) -> bool:

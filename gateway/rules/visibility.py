@@ -7,12 +7,12 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gateway.rules.barriers import precedes
+from gateway.rules.barriers import Lag, precedes, reflects
 from gateway.rules.lifecycle import FORGOTTEN
-from gateway.rules.match import Match, MatchKind, Observation
-from gateway.rules.records import Entry, ForgottenText, Intent, State, Version, unique
+from gateway.rules.match import Match, MatchKind, Observation, has_its_own_stamp
+from gateway.rules.records import Entry, ForgottenText, Identity, Intent, State, Tombstone, Version, unique
 from gateway.rules.scope import Placement
-from gateway.rules.verdicts import is_clean
+from gateway.rules.verdicts import Reason, needs_operator
 
 MaySee = Callable[[Placement], bool]
 
@@ -95,9 +95,16 @@ def _has_condemned(entry: Entry, now: float) -> bool:
     return entry.gone or any(each.condemned and (each.kept_until or now) >= now for each in entry.versions)
 
 
-def may_be_newer(seen: Observation, entry: Entry, found: Match) -> bool:
-    """Whether a read by id could show that a hidden hit was written around the gateway."""
-    if seen.marker or (seen.fingerprint is None and entry.versions) or (seen.by_id and seen.fingerprint):
+def may_be_newer(seen: Observation, entry: Entry, found: Match, identity: Identity, lag: Lag) -> bool:
+    """Whether the gateway's own read by id could show that a hidden hit was written around the gateway."""
+    if seen.marker or any(has_its_own_stamp(seen, each) for each in found.versions):
+        return False
+    if identity is not Identity.VENDOR_ID and reflects(seen, entry.last_acknowledgement, lag):
+        # A hit need not show the whole record, or even its text.
+        ended = [each for each in found.versions if each.condemned or each.is_due(seen.started)]
+        if ended and all(each.whole or seen.fingerprint is None for each in ended):
+            return True
+    if (seen.fingerprint is None and entry.versions) or (seen.by_id and seen.fingerprint):
         return False
     return all(each.applied and not each.condemned and each is not entry.current for each in found.versions)
 
@@ -157,6 +164,10 @@ class IndexUpdate(Enum):
     """Content from around the gateway has taken the place of what was condemned, or was to be."""
     RENEWAL = auto()
     RESURRECTION = auto()
+    ROLLBACK = auto()
+    """A condemned version is back, in the place of the write that had replaced it."""
+    REANIMATION = auto()
+    """A record that is new to the index has its owner's forgotten text."""
 
 
 def index_update_for(seen: Observation, entry: Entry, found: Match, now: float, *, served: bool) -> IndexUpdate | None:
@@ -170,11 +181,17 @@ def index_update_for(seen: Observation, entry: Entry, found: Match, now: float, 
     if served:
         slides = current is not None and current.slides_by and found.includes(current) and seen.fingerprint
         return IndexUpdate.RENEWAL if slides and not entry.is_due(now) else None
-    if stone is None or stone.seen_again or not is_clean(stone.judgement) or seen.fingerprint is None or seen.marker:
+    if seen.fingerprint is None or seen.marker or not found.versions:
         return None
-    fresh = not precedes(seen, stone.acknowledgement) and seen.started > (stone.settled_at or now)
-    return (
-        IndexUpdate.RESURRECTION
-        if fresh and found.versions and all(each.condemned for each in found.versions)
-        else None
-    )
+    if not all(each.condemned for each in found.versions):
+        return None
+    if stone is None:
+        return IndexUpdate.ROLLBACK if seen.whole and current is not None and not current.may_land(now) else None
+    return IndexUpdate.RESURRECTION if _contradicts_the_verdict(seen, stone, now) else None
+
+
+def _contradicts_the_verdict(seen: Observation, stone: Tombstone, now: float) -> bool:
+    judgement = stone.judgement
+    if stone.seen_again or judgement is None or needs_operator(judgement) or judgement.reason is Reason.SOFT_DELETED:
+        return False
+    return not precedes(seen, stone.acknowledgement) and seen.started > (stone.settled_at or now)

@@ -76,7 +76,7 @@ def enter(write: Write, entry: Entry, now: float, proof_deadline: float) -> Vers
 def _carry_over(before: Version, version: Version) -> None:
     """What others have learnt of the version, or done to it, since it was last entered."""
     version.progress, version.condemned, version.lands_until = before.progress, before.condemned, before.lands_until
-    version.stamp, version.chunks = before.stamp, before.chunks
+    version.stamp, version.whole, version.chunks = before.stamp, before.whole, before.chunks
     if before.progress is Progress.SEEN:
         version.fingerprints, version.text_unknown, version.acknowledgement = (
             before.fingerprints,

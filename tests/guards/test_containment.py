@@ -59,7 +59,7 @@ async def test_updates_of_a_sensitive_record_are_probed(start, marked_by):
 
 
 async def test_late_work_never_pairs_one_callers_credential_with_anothers_name(behind, meddler):
-    stack, sent = await behind(policy={"forgets": {"rechecks": [0.1]}}), set()
+    stack, sent = await behind(policy={"exclusive": True, "forgets": {"rechecks": [0.1]}}), set()
     await stack.alice.write("hers", "tenant", id="n")
     stack.sim.set_faults(["ignored-delete"])
     meddler.meddle = lambda request, _: sent.add((request.headers["Authorization"], request.headers["X-User-Id"]))

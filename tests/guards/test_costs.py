@@ -63,7 +63,7 @@ def store():
 @pytest.fixture
 async def stack(start, store):
     async with stub(store.handle) as port:
-        yield await start(upstream=f"http://127.0.0.1:{port}", profile="langgraph")
+        yield await start(upstream=f"http://127.0.0.1:{port}", profile="langgraph", policy={"exclusive": True})
 
 
 def put(stack, key, seconds=None):

@@ -7,8 +7,9 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from gateway.guards.forget.guard import run_forget
-from gateway.guards.forget.job import Cause, late_forget
+from gateway.guards.forget.job import late_forget
 from gateway.guards.jobs import Run
+from gateway.rules.authority import Cause
 from gateway.vendors.calls.client import Caller
 from tests.guards.support import failing
 from tests.support.clients import Client, directives

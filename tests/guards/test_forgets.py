@@ -201,9 +201,11 @@ async def test_a_recheck_spares_content_written_around_the_gateway(start):
 
 @pytest.mark.parametrize("mode", ["rewrite", "delete"])
 @pytest.mark.parametrize("noticed_by", ["recheck", "read"])
-async def test_a_resurrection_withdraws_the_verdict_and_is_forgotten_again(start, mode, noticed_by):
+async def test_a_resurrection_withdraws_the_verdict_and_an_exclusive_tenant_forgets_again(start, mode, noticed_by):
     rechecks = [0.3, 1, 2, 4, 8] if noticed_by == "recheck" else []
-    stack = await start("resurrection=600", policy={**MODES[mode], "forgets": {"rechecks": rechecks}})
+    stack = await start(
+        "resurrection=600", policy={**MODES[mode], "exclusive": True, "forgets": {"rechecks": rechecks}}
+    )
     await stack.alice.write(TEXT, id="n")
     forgotten = await stack.alice.forget("n")
     stack.sim.resurrect()
@@ -223,8 +225,8 @@ async def test_a_resurrection_withdraws_the_verdict_and_is_forgotten_again(start
     assert verdicts == ["verified", "unverified", "verified"]
 
 
-async def test_forgotten_text_under_an_unknown_id_is_hidden_from_its_owner_only(start):
-    stack = await start()
+async def test_under_reject_forgotten_text_under_an_unknown_id_is_hidden_from_its_owner_only(start):
+    stack = await start(policy={"forgets": {"reanimation": "reject"}})
     await stack.alice.write(TEXT, id="n")
     await stack.alice.forget("n")
     await stack.direct("alice").write(TEXT.upper(), id="copy")

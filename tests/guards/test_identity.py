@@ -194,7 +194,7 @@ async def test_a_retry_with_a_new_key_does_not_escalate_the_old_ones_denial_agai
     await stack.operate(
         "POST", f"escalations/{escalation['id']}/retry", json={"vendor_headers": {"Authorization": "Bearer new"}}
     )
-    assert (await stack.event(None, cause="recheck"))["verdict"] == "absent"
+    assert (await stack.event(None, cause="retry"))["verdict"] == "absent"
 
 
 @pytest.mark.parametrize(

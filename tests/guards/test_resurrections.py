@@ -29,7 +29,7 @@ async def test_a_copy_that_is_known_to_remain_stays_hidden_after_the_retention(s
 
 
 async def test_a_resurrection_in_search_alone_withdraws_the_verdict_once(behind, meddler):
-    stack = await behind(policy={"references": QUIESCENT})
+    stack = await behind(policy={"references": QUIESCENT, "exclusive": True})
     await stack.alice.write("note", id="n")
     await stack.alice.forget("n")
     ghost = {"results": [{"id": "n", "content": "note"}]}
@@ -77,7 +77,7 @@ async def test_an_update_does_not_revive_a_record_that_was_forgotten_while_it_wa
 
 @pytest.mark.parametrize("back_as", ["n", "copy"])
 async def test_an_update_does_not_reveal_forgotten_text_that_has_come_back(start, back_as):
-    stack = await start()
+    stack = await start(policy={"forgets": {"reanimation": "reject"}})
     await stack.alice.write("secret", id="n")
     await stack.alice.forget("n")
     await stack.alice.write("new", id="n")

@@ -17,7 +17,7 @@ def store():
 @pytest.fixture
 async def stack(serve, store):
     async with stub(store.handle) as port:
-        policy = {"subjects": [{"namespace": "users.{subject}"}]}
+        policy = {"subjects": [{"namespace": "users.{subject}"}], "exclusive": True}
         yield await serve(upstream=f"http://127.0.0.1:{port}", profile="langgraph", policy=policy)
 
 

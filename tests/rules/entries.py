@@ -1,5 +1,6 @@
-"""Short ways to write entries and sightings in tables. A text stands for its own fingerprint."""
+"""Short ways to write entries and observations in tables. A text stands for its own fingerprint."""
 
+from gateway.rules.authority import StoreFacts
 from gateway.rules.barriers import Acknowledgement, Lag
 from gateway.rules.match import Observation
 from gateway.rules.records import Entry, Progress, State, Tombstone, Version
@@ -7,6 +8,7 @@ from gateway.rules.scope import Placement
 from gateway.rules.verdicts import VERIFIED
 
 LAG = Lag(bound=None, longest=120)
+STORE = StoreFacts(LAG)
 NOW = 2000
 ALICE = Placement(labels={"user": "alice"})
 

@@ -6,7 +6,7 @@ from gateway.rules.barriers import Acknowledgement
 from gateway.rules.lifecycle import FORGOTTEN, Schedule, Task, after_recheck, next_task, state_after
 from gateway.rules.records import State
 from gateway.rules.verdicts import ABSENT, Judgement, Reason, Verdict
-from tests.rules.entries import LAG, by_id, condemned, ended, in_doubt, live, record
+from tests.rules.entries import NOW, STORE, by_id, condemned, ended, in_doubt, live, record
 
 SCHEDULE = Schedule(rechecks=[30, 600], retention=9000, proof_deadline=120, keep_markers=True)
 SURVIVED = Judgement(Verdict.VIOLATED, Reason.STILL_PRESENT)
@@ -59,15 +59,16 @@ def test_the_next_task(entry, expected):
     [
         ([], {}, "NOTHING"),
         ([by_id("m", marker=True)], {}, "NOTHING"),
-        ([by_id("a")], {}, "FORGET_AGAIN"),
+        ([by_id("a")], {}, "LEAVE_HIDDEN"),
+        ([by_id("a", stamp=1.5)], {"state": "erased"}, "FORGET_AGAIN"),
         ([by_id("x")], {}, "ADOPT"),
-        ([], {"seen_again": True}, "FORGET_AGAIN"),
+        ([], {"seen_again": True}, "LEAVE_HIDDEN"),
         ([], {"judgement": None}, "FORGET_AGAIN"),
     ],
 )
 def test_what_follows_a_recheck(shown, stone, step):
-    entry = ended(condemned("a"), **stone)
-    assert after_recheck(entry, entry.tombstone, shown, LAG).name == step
+    entry = ended(condemned("a", stamp=1.5), **stone)
+    assert after_recheck(entry, entry.tombstone, shown, STORE, NOW).name == step
 
 
 @seeded

@@ -2,10 +2,11 @@
 
 import pytest
 
+from gateway.rules.authority import Cause, may_delete
 from gateway.rules.barriers import Acknowledgement
 from gateway.rules.batches import Result, SentItem, attribute, distinct
-from gateway.rules.match import match, may_destroy
-from gateway.rules.records import ForgottenText, Intent, Progress
+from gateway.rules.match import match
+from gateway.rules.records import ForgottenText, Identity, Intent, Progress
 from gateway.rules.scope import may_see
 from gateway.rules.visibility import (
     index_update_for,
@@ -16,7 +17,7 @@ from gateway.rules.visibility import (
     why_former_alias_is_hidden,
     why_hidden,
 )
-from tests.rules.entries import ALICE, LAG, NOW, at, by_id, condemned, ended, hit, in_doubt, live, record
+from tests.rules.entries import ALICE, LAG, NOW, STORE, at, by_id, condemned, ended, hit, in_doubt, live, record
 
 NO_BARRIER = Acknowledgement(type="none", at=NOW - 5)
 MATCHES = {
@@ -54,6 +55,11 @@ MATCHES = {
     ),
     "no text, and no barrier": (hit(None), record(condemned("a"), live("b", acknowledgement=NO_BARRIER)), "ONE_OF a b"),
     "the same stamp": (hit("a", stamp=1), ended(condemned("a", stamp=1)), "EXACTLY a"),
+    "the same whole record": (by_id("a", whole="w"), ended(condemned("a", whole="w")), "EXACTLY a"),
+    "the same text with other metadata": (by_id("a", whole="v"), ended(condemned("a", whole="w")), "FOREIGN"),
+    "a version that the release stored has only its text": (by_id("a", whole="v"), record(live("a")), "EXACTLY a"),
+    "an edited value under its own stamp": (by_id("x", stamp=1.5), record(live("a", stamp=1.5)), "EXACTLY a"),
+    "another value within the same second": (by_id("x", stamp=1), record(live("a", stamp=1)), "FOREIGN"),
     "a later stamp outranks text": (hit("a", stamp=2), ended(condemned("a", stamp=1)), "FOREIGN"),
     "also that of a replaced version": (hit("a", stamp=3), ended(condemned("a"), condemned("b", stamp=2)), "FOREIGN"),
     "an earlier stamp": (hit("x", stamp=1), ended(condemned("a", stamp=2)), "UNKNOWN"),
@@ -96,7 +102,7 @@ def test_match(seen, entry, expected):
     ],
 )
 def test_only_what_is_surely_condemned_is_destroyed(seen, entry, allowed):
-    assert may_destroy(seen, entry, LAG) is allowed
+    assert (may_delete(Cause.RETRY, entry, seen, STORE, NOW) is not None) is allowed
 
 
 def reader(user):
@@ -142,7 +148,7 @@ def test_what_a_reader_gets(seen, entry, user, expected):
 )
 def test_a_read_by_id_is_made_only_where_it_could_show_a_newer_record(seen, asks):
     entry = ended(condemned("a"), acknowledgement=at(2))
-    assert may_be_newer(seen, entry, match(seen, entry, LAG)) is asks
+    assert may_be_newer(seen, entry, match(seen, entry, LAG), Identity.VENDOR_ID, LAG) is asks
 
 
 @pytest.mark.parametrize(

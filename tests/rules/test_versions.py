@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gateway.rules import readback, versions, written_versions
+from gateway.rules.authority import Cause
 from gateway.rules.barriers import Acknowledgement, BarrierStatus
 from gateway.rules.forgets import Hits, judge_repeat, judge_sweep, read_as
 from gateway.rules.match import ReadOutcome, match
@@ -12,7 +13,7 @@ from gateway.rules.plans import FirstRead, Source, Subject, has_moved_on, kinshi
 from gateway.rules.records import Edge, Mode, Progress, Version
 from gateway.rules.scope import Placement
 from gateway.rules.verdicts import ABSENT, VERIFIED, Judgement, Reason, Verdict, unverified
-from tests.rules.entries import ALICE, LAG, NOW, at, by_id, condemned, ended, hit, in_doubt, live, record
+from tests.rules.entries import ALICE, LAG, NOW, STORE, at, by_id, condemned, ended, hit, in_doubt, live, record
 
 SURVIVED = Judgement(Verdict.VIOLATED, Reason.STILL_PRESENT)
 
@@ -189,7 +190,7 @@ def test_only_an_erasure_takes_a_derived_record_of_a_protected_type(mode, plan):
     ],
 )
 def test_the_plan_of_late_work(entry, read, expected):
-    assert plan_late(entry, read, LAG) == expected
+    assert plan_late(Cause.EXPIRY, entry, read, STORE) == expected
 
 
 @pytest.mark.parametrize(

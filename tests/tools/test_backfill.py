@@ -81,7 +81,7 @@ async def test_each_combination_of_scopes_is_listed_and_records_get_their_resolv
 
 
 async def test_nothing_that_the_index_knows_is_changed_and_nothing_hidden_is_revived(start):
-    stack = await start("stale-search")
+    stack = await start("stale-search", policy={"forgets": {"reanimation": "reject"}})
     await stack.alice.write("expiring", id="timed", ttl=3600)
     await stack.alice.write("secret", id="marked")
     await stack.alice.write("stubborn", id="survivor")

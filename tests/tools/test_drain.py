@@ -11,7 +11,7 @@ from tests.tools.commands import CREDENTIAL, HEADER, operate, run
 from tests.tools.inspecting import altered
 
 pytestmark = pytest.mark.virtual
-NO_RECHECKS = {"forgets": {"rechecks": ["24h"]}}
+NO_RECHECKS = {"forgets": {"rechecks": ["24h"], "reanimation": "reject"}}
 
 
 async def drain(stack, **body):

@@ -2,13 +2,14 @@
 
 from gateway.guards.evidence import observation_of
 from gateway.guards.forget.first_read import ById
-from gateway.guards.forget.job import Cause, ForgetJob, copy_place
+from gateway.guards.forget.job import ForgetJob, copy_place
 from gateway.guards.forget.surfaces import Scan, Scans, chunks_in, hits_with_its_text, own_hits, surfaces_of, texts_for
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.guards.timing import wait_for_barrier
 from gateway.rules import versions
-from gateway.rules.match import Observation, match, may_destroy
+from gateway.rules.authority import Cause, may_delete
+from gateway.rules.match import Observation, match
 from gateway.rules.plans import (
     Kinship,
     Plan,
@@ -112,7 +113,11 @@ def _take_as_shown(tenant: Tenant, job: ForgetJob, target: Target, record: Recor
     """For a read other than the first. Late work learns nothing: it takes only what is condemned already."""
     entry, own = target.entry, tenant.vendor.records.labels_of(record)
     if job.is_late or target.source is Source.INDEXED:
-        known = may_destroy(seen, entry, tenant.lag) if job.is_late else bool(match(seen, entry, tenant.lag).versions)
+        known = (
+            may_delete(job.terms.cause, entry, seen, tenant.store_facts(target.kind), seen.started)
+            if job.is_late
+            else bool(match(seen, entry, tenant.lag).versions)
+        )
         if not (known or seen.marker):
             target.doubt = Reason.OTHER_CONTENT if job.is_late and target.doomed else target.doubt
             return False

@@ -1,10 +1,11 @@
 """Holding the records of a forget, reading them, and fencing them in their mode. None of this hides anything."""
 
 from gateway.guards.entries import is_taken, locate
+from gateway.guards.evidence import without_prefix
 from gateway.guards.facts import facts_of
 from gateway.guards.forget.controls import read_the_rest, recall
 from gateway.guards.forget.first_read import ById, make_plan, read_by_id
-from gateway.guards.forget.job import Cause, ForgetJob
+from gateway.guards.forget.job import ForgetJob
 from gateway.guards.forget.legal_holds import obey_holds
 from gateway.guards.forget.storage import awaits_a_purge, read_storage
 from gateway.guards.forget.surfaces import Scans
@@ -13,14 +14,17 @@ from gateway.guards.tasks import together
 from gateway.guards.tenant import Tenant
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Busy, Transaction
+from gateway.rules.authority import Cause
 from gateway.rules.barriers import reflects
 from gateway.rules.forgets import Graph, choose_mode
 from gateway.rules.plans import Plan, Source, awaits_a_later_write, has_moved_on
 from gateway.rules.records import Entry, Mode, State
+from gateway.rules.scope import keeps
 from gateway.rules.selections import meets
 from gateway.rules.targets import Target
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import PENDING, Reason, Refusal, unverified
+from gateway.vendors.reading.records import Record
 
 _MODES = {State.DELETED: Mode.DELETE, State.ERASED: Mode.ERASE}
 
@@ -28,6 +32,8 @@ _MODES = {State.DELETED: Mode.DELETE, State.ERASED: Mode.ERASE}
 async def prepare(run: Run[ForgetJob], scans: Scans) -> None:
     tenant, job = run.tenant, run.job
     reads = await _hold_and_read(run, scans)
+    for target in (each for each in job.targets if each.active and job.original is not None):
+        _refuse_anothers(tenant, target, reads[target.key].read.record)
     if _follow_the_vendor(tenant, job, reads):
         reads = await _hold_and_read(run, scans)
     until = tenant.now() + tenant.policy.reply_deadline
@@ -68,6 +74,17 @@ async def _hold_and_read(run: Run[ForgetJob], scans: Scans) -> dict[str, ById]:
     targets = [target for target in job.targets if target.active]
     reads = await together(read_by_id(tenant, job, target, until) for target in targets)
     return {target.key: read for target, read in zip(targets, reads, strict=True)}
+
+
+def _refuse_anothers(tenant: Tenant, target: Target, record: Record | None) -> None:
+    """The vendor's delete would select as its read does."""
+    model = tenant.profile.scope
+    if record is None or record.key == target.key or (own := tenant.vendor.records.labels_of(record)) is None:
+        return
+    asked = tenant.profile.labels_in(record.kind, target.id)
+    labels = without_prefix(tenant, model.place(own), asked).labels
+    if not keeps(asked, labels) or model.path_of(asked) != model.path_of(labels):
+        raise Refusal(Reason.UNSAFE_SELECTOR, "For this address the vendor gives a record of another scope.")
 
 
 def _follow_the_vendor(tenant: Tenant, job: ForgetJob, reads: dict[str, ById]) -> bool:
@@ -146,7 +163,7 @@ def _mode(txn: Transaction, tenant: Tenant, job: ForgetJob, target: Target) -> M
 def _choose_the_mutation(txn: Transaction, tenant: Tenant, job: ForgetJob, target: Target) -> None:
     kind, stone = tenant.profile.kind(target.kind), target.entry.standing
     if job.is_late:
-        rewrite = job.terms.cause is Cause.RECHECK and stone is not None and stone.at_vendor == "marker"
+        rewrite = job.terms.cause in (Cause.RECHECK, Cause.RETRY) and stone is not None and stone.at_vendor == "marker"
         doomed, ended = target.doomed, stone.at if stone else txn.now
         target.doomed = tuple(name for name in doomed if not is_taken(txn, tenant, name, target.key, ended))
         if doomed and not target.doomed and not target.missed:
@@ -158,3 +175,6 @@ def _choose_the_mutation(txn: Transaction, tenant: Tenant, job: ForgetJob, targe
     may_exist = not target.missed or tenant.may_lag(target.kind)
     if rewrite and kind.tombstone is not None and target.mode is Mode.TOMBSTONE and may_exist:
         target.at_vendor = "soft" if kind.tombstone.keeps_text else "marker"
+        for version in target.entry.versions if target.at_vendor == "soft" else ():
+            # The call changes the record, and keeps its text.
+            version.whole = None

@@ -4,11 +4,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gateway.guards.evidence import has_run, observation_of, placement_in, without_prefix
-from gateway.guards.forget.job import Cause, ForgetJob
+from gateway.guards.forget.job import ForgetJob
 from gateway.guards.tasks import pauses, together
 from gateway.guards.tenant import Tenant
 from gateway.guards.timing import wait_for_barrier
 from gateway.rules import versions
+from gateway.rules.authority import Cause
 from gateway.rules.forgets import BY_ID
 from gateway.rules.match import MatchKind, Observation, match
 from gateway.rules.plans import (
@@ -101,7 +102,7 @@ def make_plan(tenant: Tenant, job: ForgetJob, target: Target, found: ById) -> No
     _place(tenant, target, found)
     first = FirstRead(read.outcome, found.seen, found.behind, tenant.now())
     if job.is_late:
-        target.plan, target.doubt = plan_late(entry, first, tenant.lag)
+        target.plan, target.doubt = plan_late(job.terms.cause, entry, first, tenant.store_facts(target.kind))
         target.doomed = (target.id,) if read.outcome is ReadOutcome.ABSENT and lingers(entry) else ()
     else:
         first.in_bounds, first.speaks_for = _in_bounds(tenant, job, target, found), _speaks_for(tenant, job, target)

@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Mapping
-from enum import StrEnum
 from typing import Literal, Self
 
 from multidict import CIMultiDict
@@ -12,6 +11,7 @@ from gateway.guards.jobs import Job
 from gateway.guards.tenant import Tenant
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
+from gateway.rules.authority import Cause
 from gateway.rules.barriers import Acknowledgement
 from gateway.rules.plans import Source
 from gateway.rules.records import Entry, Mode
@@ -22,16 +22,6 @@ from gateway.rules.targets import Target
 from gateway.rules.verdicts import Reason
 from gateway.vendors.calls.client import Caller
 from gateway.vendors.transports.wire import Request
-
-
-class Cause(StrEnum):
-    REQUEST = "request"
-    OPERATOR = "operator"
-    EXPIRY = "expiry"
-    BLOCKED = "blocked"
-    RECHECK = "recheck"
-    PURGE = "purge"
-    """Remove what a tombstone left at the vendor."""
 
 
 def copy_place(key: str) -> str:
@@ -87,7 +77,7 @@ class ForgetJob(Job, kw_only=True):
     @property
     def is_late(self) -> bool:
         """The gateway's own initiative, on a record that is hidden already."""
-        return self.terms.cause not in (Cause.REQUEST, Cause.OPERATOR)
+        return self.terms.cause.is_late
 
     def caller_for(self, target: Target) -> Caller:
         """While a client waits for the vendor to take its request, the calls stand in for the client's own."""
@@ -112,6 +102,8 @@ class SweepJob(Job, kw_only=True):
     scope: Labels | None = None
     criteria: Criteria | None = None
     """An operator's selection, in place of the one scope."""
+    can_be_listed: bool = True
+    """The vendor's list can be asked for the caller's own, whole selector. Otherwise it is only forwarded."""
     roots: list[Target] = []
     follow: bool = False
     escalated: bool = False

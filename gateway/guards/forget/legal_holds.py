@@ -9,10 +9,11 @@ from gateway.audit.decisions import Decision, new_id
 from gateway.guards.entries import record_job_id
 from gateway.guards.facts import facts_of
 from gateway.guards.forget.first_read import ById
-from gateway.guards.forget.job import Cause, ForgetJob, SweepJob, Terms, target_of
+from gateway.guards.forget.job import ForgetJob, SweepJob, Terms, target_of
 from gateway.guards.tenant import Tenant
 from gateway.index import legal_holds as stored
 from gateway.index.transaction import Transaction
+from gateway.rules.authority import Cause
 from gateway.rules.plans import Plan, Source
 from gateway.rules.records import unique
 from gateway.rules.selections import LegalHold, hold_on

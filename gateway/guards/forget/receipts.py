@@ -5,13 +5,14 @@ from typing import Any
 
 from gateway.audit.decisions import Decision, timestamp
 from gateway.guards.entries import save_entry, store_entry
-from gateway.guards.forget.job import Cause, ForgetJob, Terms
+from gateway.guards.forget.job import ForgetJob, Terms
 from gateway.guards.forget.storage import judge_storage, left_after_storage
 from gateway.guards.forget.surfaces import unknown_listing
 from gateway.guards.forget.tombstones import STATES, note_forgotten_text
 from gateway.guards.tenant import Tenant
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
+from gateway.rules.authority import Cause
 from gateway.rules.barriers import describe
 from gateway.rules.forgets import Shown, has_left, judge_expiry, judge_repeat, with_samples
 from gateway.rules.plans import Plan, Source
@@ -82,7 +83,7 @@ def settle(txn: Transaction, tenant: Tenant, job: ForgetJob) -> tuple[Judgement,
 
 def _settle_one(txn: Transaction, tenant: Tenant, job: ForgetJob, target: Target) -> Judgement | None:
     """None for a record that turned out not to be part of the forget."""
-    if target.plan in (Plan.SKIP, Plan.ADOPT):
+    if target.plan in (Plan.SKIP, Plan.ADOPT, Plan.RENEW):
         if target.legal_hold is not None and job.terms.cause is Cause.BLOCKED:
             return unverified(Reason.LEGAL_HOLD)
         overtaken = target.doubt in (Reason.OTHER_CONTENT, Reason.SUPERSEDED) and not job.is_late
@@ -143,7 +144,7 @@ def _note_the_verdict(
         # Not before: an erasure of its source finds a record that is still there by its references.
         entry.references = ()
     # A recheck that fails again does not start the rechecks over.
-    fails_again = job.terms.cause is Cause.RECHECK and needs_operator(judgement)
+    fails_again = job.terms.cause in (Cause.RECHECK, Cause.RETRY) and needs_operator(judgement)
     stone.settled_at = stone.settled_at if fails_again and stone.settled_at else txn.now
     stone.judgement, stone.checked_at, stone.controls = judgement, txn.now, unique(stone.controls, target.controls)
     if target.acknowledgement is not None:

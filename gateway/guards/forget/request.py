@@ -5,11 +5,12 @@ from msgspec.structs import replace
 from gateway.audit.decisions import Decision, new_id
 from gateway.guards.answers import Answer, Directives, failed, is_failure
 from gateway.guards.forget.guard import run_forget
-from gateway.guards.forget.job import Cause, ForgetJob, StoredRequest, SweepJob, Terms
+from gateway.guards.forget.job import ForgetJob, StoredRequest, SweepJob, Terms
 from gateway.guards.forget.sweep import Sweep
 from gateway.guards.jobs import Run
 from gateway.guards.tenant import Tenant
 from gateway.rules.admission import refuse_dropped_fields, refuse_unsafe_selector
+from gateway.rules.authority import Cause
 from gateway.rules.records import Mode
 from gateway.rules.scope import Labels
 from gateway.rules.targets import Target
@@ -19,6 +20,7 @@ from gateway.vendors.calls.polling import scope_of_container
 from gateway.vendors.profile.routes import Action
 from gateway.vendors.reading.bodies import malformed
 from gateway.vendors.reading.requests import Call
+from gateway.vendors.reading.selections import is_read_whole, reaches_the_lists
 from gateway.vendors.transports.wire import Reply
 
 
@@ -74,7 +76,9 @@ async def _start(tenant: Tenant, call: Call, caller: Caller, terms: Terms) -> An
         scope = await scope_of_container(tenant.vendor, call.route, read_selector(tenant, call), caller.for_a_client())
         sweep.scope, sweep.phase, terms.within = scope, "fencing", tenant.profile.scope.without_filters(scope)
         sweep.kind = call.kind.name if call.route.action is Action.BULK_FORGET else call.route.kind
-        sweep.caller = caller.acting_as(caller.labels or scope)
+        sweep.caller = caller.acting_as(caller.labels or terms.within)
+        kinds = tenant.profile.kinds.values() if sweep.kind is None else [tenant.profile.kind(sweep.kind)]
+        sweep.can_be_listed = is_read_whole(call) and reaches_the_lists(tenant.profile, kinds, scope)
         return await Run(tenant, sweep).start(lambda run: Sweep(run).forget_scope(call)).answer()
     job = ForgetJob(
         type="forget",

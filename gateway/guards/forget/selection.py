@@ -98,6 +98,8 @@ class Selection:
     failure: ReadResult | None = None
     unallowed: bool = False
     """The vendor has withheld a list of the scope, so nothing that is kept of it elsewhere may be read or purged."""
+    shows_anothers: bool = False
+    """A list has shown a record that says it lies outside the scope, so the vendor selects more than is meant."""
     contexts: dict[object, Labels] = field(default_factory=dict)
     fronts: set[str] = field(default_factory=set)
     """What the vendor has been seen to put before this caller's addresses."""
@@ -200,11 +202,16 @@ class Selection:
             asked, separator = profile.scope.path_of(self.scope), profile.scope.separator
             at = address.find(separator + separator.join(asked)) if asked else -1
             if at < 0 or self.is_a_pattern:
+                self.shows_anothers = True
                 return None
             address = address[at + len(separator) :]
         elif entry is not None and entry.callers_address is not None:
             address = entry.callers_address
-        labels = labels | (own or {} if ANY in self.scope.values() else {}) | profile.labels_in(hit.kind, address)
+        labels = (
+            profile.scope.without_filters(labels)
+            | (own or {} if ANY in self.scope.values() else {})
+            | profile.labels_in(hit.kind, address)
+        )
         listed = self.tenant.fingerprints.of_text(hit.content)
         return Target(id=address, key=hit.key, kind=hit.kind.name, labels=labels, source=Source.SELECTED, listed=listed)
 

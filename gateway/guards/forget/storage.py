@@ -7,13 +7,14 @@ from msgspec.structs import replace
 
 from gateway.audit.logs import log
 from gateway.guards.facts import facts_of
-from gateway.guards.forget.job import Cause, ForgetJob
+from gateway.guards.forget.job import ForgetJob
 from gateway.guards.forget.legal_holds import forget_on_release, holds_in, standing_holds
 from gateway.guards.forget.surfaces import Scan, Scans, own_hits, surfaces_of, texts_for
 from gateway.guards.jobs import Run
 from gateway.guards.tasks import together
 from gateway.guards.tenant import Tenant
 from gateway.index.transaction import Transaction
+from gateway.rules.authority import Cause
 from gateway.rules.barriers import BarrierStatus
 from gateway.rules.forgets import Hits, Shown, least_gone, read_as, with_storage
 from gateway.rules.plans import Plan

@@ -9,6 +9,7 @@ from gateway.audit.decisions import Decision
 from gateway.guards.answers import Answer
 from gateway.guards.forget.guard import run_forget
 from gateway.guards.forget.job import ForgetJob, SweepJob
+from gateway.guards.forget.legal_holds import standing_holds
 from gateway.guards.forget.send import REFUSED, UNANSWERED
 from gateway.guards.forget.sweep_batches import Batches
 from gateway.guards.forget.sweep_receipt import settle_sweep
@@ -43,7 +44,9 @@ class Sweep:
         """The vendor decides who may: its records are fenced, and the caller's own request is forwarded, once."""
         try:
             await self._run.commit(lambda txn, _job: self._state.count(txn, "open", 0))
-            await self._search.fence_the_scope()
+            # Even a reading of the selector is reason enough for a legal hold to keep copies.
+            if self._job.can_be_listed or await standing_holds(self._tenant):
+                await self._search.fence_the_scope()
             await self._run.commit(_begin_forwarding)
             self._first.reply = await self._forward(call)
         except (Refusal, VendorRefused) as failure:
@@ -97,7 +100,7 @@ class Sweep:
         unhidden = (
             Reason.CHECK_FAILED if "unanswered" in tally else Reason.CHECK_DENIED if "unhidden" in tally else None
         )
-        left = unhidden if doubt in (None, Reason.NO_BARRIER) else doubt
+        left = unhidden if doubt in (None, Reason.NO_BARRIER, Reason.SELECTION_NOT_LISTED) else doubt
         refusal = None if left is None else Refusal(left, SOME_ARE_LEFT)
         mode = self._batches.mildest or Mode.TOMBSTONE
         return Answer(first.reply, judgement, self._job.id, mode, first.tombstone, receipt, refusal)
@@ -113,7 +116,7 @@ class Sweep:
 
         def accept(txn: Transaction, job: SweepJob) -> None:
             job.phase, job.acknowledgement = "forgetting", acknowledgement
-            self._state.put_answer(txn, acknowledgement.dump())
+            self._state.put_answer(txn, acknowledgement.dump() if job.can_be_listed else REFUSED)
             txn.note_erasure()
 
         await self._run.commit(accept)
@@ -126,7 +129,10 @@ class Sweep:
             self._state.put_answer(txn, UNANSWERED if in_doubt else REFUSED)
             self._state.close(txn, txn.now + self._tenant.policy.forgets.retention + 60)
             if in_doubt:
-                details, judgement = {"actor": job.terms.actor, "scope": job.scope}, unverified(Reason.OUTCOME_UNKNOWN)
+                details, judgement = (
+                    {"actor": job.terms.actor, "scope": self._tenant.profile.scope.for_logs(job.scope or {})},
+                    unverified(Reason.OUTCOME_UNKNOWN),
+                )
                 decision = Decision("forget_unverified", job.id, judgement, None, job.route, details, escalate=True)
                 self._tenant.audit.stage(txn, replace(decision, in_ledger=True))
 

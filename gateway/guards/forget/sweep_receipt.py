@@ -49,10 +49,10 @@ def settle_sweep(
         counts[outcome.verdict.value] += count
     summary: dict[str, Any] = {
         "mode": terms.mode,
-        "scope": job.scope,
+        "scope": job.scope and tenant.profile.scope.for_logs(job.scope),
         "counts": counts,
         "followed_derived": job.follow,
-        **({"selection": described(job.criteria)} if job.criteria else {}),
+        **({"selection": described(tenant, job.criteria)} if job.criteria else {}),
         **({"rows": rows} if rows else {}),
     }
     claims = receipt_claims(terms, judgement, job.route) | summary | proofs_in(tally)

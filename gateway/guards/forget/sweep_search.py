@@ -7,7 +7,7 @@ from functools import partial
 
 from gateway.guards.evidence import has_run
 from gateway.guards.forget.held_copies import held_copies
-from gateway.guards.forget.job import Cause, SweepJob
+from gateway.guards.forget.job import SweepJob
 from gateway.guards.forget.legal_holds import standing_holds
 from gateway.guards.forget.matches import targets_of
 from gateway.guards.forget.receipts import HELD_COPY, HELD_ROWS, RESIDUE
@@ -25,12 +25,14 @@ from gateway.guards.jobs import Run
 from gateway.guards.tasks import pauses
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
+from gateway.rules.authority import Cause
 from gateway.rules.barriers import Acknowledgement
 from gateway.rules.scope import Labels
 from gateway.rules.selections import Conditions, exact_part, hold_on
 from gateway.rules.targets import Target
 from gateway.rules.verdicts import (
     Reason,
+    Refusal,
 )
 from gateway.vendors.profile.kinds import Kind
 
@@ -56,6 +58,8 @@ class Search:
             targets = {each.target.key: each.target async for page in selection.candidates() for each in page}
             if selection.failure is not None:
                 selection.failure.relay_if_unanswered()
+            if selection.shows_anothers and job.can_be_listed:
+                raise Refusal(Reason.UNSAFE_SELECTOR, "The vendor's own list for it shows another owner's record.")
             if selection.doubt is not Reason.BARRIER_NOT_PASSED or tenant.now() > give_up_at:
                 break
             await asyncio.sleep(next(waits))
@@ -67,6 +71,9 @@ class Search:
         job = self._job
         # Batches that are on their way must be hidden before the rest is looked for.
         await self._batches.wait_for("sending")
+        if not job.can_be_listed:
+            job.terms.doubt = Reason.SELECTION_NOT_LISTED
+            return
         await self._batches.forget(job.roots)
         if job.acknowledgement is not None and job.acknowledgement.is_queued:
             await self._say_pending(self._tenant.policy.reply_deadline)

@@ -6,11 +6,12 @@ from gateway.audit.decisions import timestamp
 from gateway.guards.entries import adopt, save_entry, store_entry
 from gateway.guards.evidence import owner_at
 from gateway.guards.forget.controls import MOST_BYSTANDERS
-from gateway.guards.forget.job import Cause, ForgetJob, copy_place
+from gateway.guards.forget.job import ForgetJob, copy_place
 from gateway.guards.tenant import Tenant
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.rules import versions
+from gateway.rules.authority import Cause
 from gateway.rules.lifecycle import state_after
 from gateway.rules.match import Observation
 from gateway.rules.plans import Plan, Source
@@ -131,9 +132,11 @@ def note_forgotten_text(
 def _spare(txn: Transaction, tenant: Tenant, job: ForgetJob, target: Target, entry: Entry) -> None:
     """The record stays, but not all that the index has of it."""
     terms, stone = job.terms, entry.tombstone
+    if target.plan is Plan.RENEW:
+        return save_entry(txn, tenant, target.key, target.entry, job.caller_for(target))
     if target.plan is Plan.ADOPT and (found := target.entry.current) is not None:
         position = found.acknowledgement.position if found.acknowledgement else None
-        seen = Observation(target.key, found.fingerprints[0], found.since, position, found.stamp)
+        seen = Observation(target.key, found.fingerprints[0], found.since, position, found.stamp, whole=found.whole)
         adopt(txn, tenant, target.key, entry, seen, replace(entry.placement, shared=tuple(entry.placement.labels)))
         return save_entry(txn, tenant, target.key, entry, job.caller_for(target))
     if terms.written_by is not None and versions.written_after(entry, terms.written_by):

@@ -4,6 +4,7 @@ from functools import partial
 
 from msgspec import Struct
 
+from gateway.audit.decisions import Decision, new_id
 from gateway.guards.entries import adopt, record_job_id
 from gateway.guards.evidence import carries_forgotten_text, observation_of, placement_in
 from gateway.guards.tasks import pauses, together
@@ -15,9 +16,10 @@ from gateway.rules import versions, visibility
 from gateway.rules.match import UNKNOWN, Match, MatchKind, Observation, match
 from gateway.rules.records import Entry
 from gateway.rules.scope import Labels, Placement, is_owned
+from gateway.rules.verdicts import Reason, unverified
 from gateway.rules.visibility import Hidden, Indexed, IndexUpdate
 from gateway.vendors.calls.client import Caller
-from gateway.vendors.calls.results import ReadOutcome
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.profile.selectors import select
 from gateway.vendors.reading.collections import Hit
 from gateway.vendors.reading.requests import Call
@@ -25,6 +27,10 @@ from gateway.vendors.reading.requests import Call
 # A write this young is about to say which record is its own, which beats hiding another with the same text.
 _YOUNG_WRITE = 1.0
 _UNKNOWN_ID = Indexed()
+_ESCALATED = {
+    IndexUpdate.REANIMATION: ("reanimation_flagged", Reason.REANIMATION),
+    IndexUpdate.ROLLBACK: ("resurrection_detected", Reason.RESURRECTED),
+}
 
 
 class Judged(Struct, eq=False, gc=False):
@@ -35,6 +41,8 @@ class Judged(Struct, eq=False, gc=False):
     indexed: Indexed = _UNKNOWN_ID
     found: Match = UNKNOWN
     hidden: Hidden | None = None
+    reanimates: bool = False
+    """It is served, although it has its owner's forgotten text."""
 
 
 class Filter(Struct):
@@ -88,7 +96,7 @@ class Filter(Struct):
     def _question(self, reader_tag: str, each: Judged) -> Question:
         tenant, own, owner = self.tenant, each.own, None
         if each.hit.record.kind.copies:
-            owner = reader_tag if own is None else tenant.owner_tag(own) if tenant.profile.scope.owner_of(own) else ""
+            owner = reader_tag if own is None else tenant.owner_tag(own)
         return Question(each.seen.key, each.seen.fingerprint, owner)
 
     def _may_see(self, placement: Placement) -> bool:
@@ -103,7 +111,7 @@ class Filter(Struct):
             self._may_see,
             now,
             observing=tenant.observing,
-            rejects_reanimation=tenant.policy.forgets.reanimation == "reject",
+            rejects_reanimation=tenant.rejects_reanimation,
             by_former_alias=asked is not None and entry is not None and self._is_former_alias(asked, entry),
         )
         return visibility.judge_hit(seen, indexed, each.found, reader)
@@ -126,7 +134,12 @@ class Filter(Struct):
         if not doubtful and not histories:
             return
         caller = self.tenant.vendor.caller_of(self.call.request, self.reader).for_a_client()
-        await together(self._reconsider(each, caller) for each in doubtful)
+        unsure = {each.seen.key: each for each in doubtful if self._may_be_newer(each)}
+        reads = dict(zip(unsure, await together(self._read(each, caller) for each in unsure.values()), strict=True))
+        for each in doubtful:
+            if each.seen.key in reads:
+                self._reconsider(each, reads[each.seen.key])
+        await together(self._weigh_its_text(each, caller) for each in doubtful if each.hidden is Hidden.FORGOTTEN_TEXT)
         for key, each in histories.items() if histories and await self.tenant.index.has_erased() else ():
             record = each.hit.record
             if (await self.tenant.vendor.get(record.kind, record.id, caller)).outcome is not ReadOutcome.FOUND:
@@ -139,24 +152,38 @@ class Filter(Struct):
             return False
         return each.indexed.entry is None and bool(each.hit.record.kind.residue) and not each.hit.is_whole_reply
 
-    async def _reconsider(self, each: Judged, caller: Caller) -> None:
-        tenant, record, entry, forgotten_text = (
-            self.tenant,
-            each.hit.record,
-            each.indexed.entry,
-            each.indexed.forgotten_text,
-        )
-        if each.hidden is Hidden.FORGOTTEN_TEXT and forgotten_text is not None:
-            each.hidden = each.hidden if await carries_forgotten_text(tenant, record, forgotten_text, caller) else None
-        elif entry is not None and visibility.may_be_newer(each.seen, entry, each.found):
-            read = await tenant.vendor.get(record.kind, entry.callers_address or record.id, caller)
-            seen = read.record and observation_of(tenant, read.record, read, by_id=True)
-            same = seen and seen.key == each.seen.key and each.seen.fingerprint in (None, seen.fingerprint)
-            if seen and same and match(seen, entry, tenant.lag).kind is MatchKind.FOREIGN:
-                each.seen = seen
-                each.hidden = self._why_hidden(each, None, tenant.now())
+    def _may_be_newer(self, each: Judged) -> bool:
+        entry, identity = each.indexed.entry, self.tenant.profile.identities[each.hit.record.kind.name]
+        return entry is not None and visibility.may_be_newer(each.seen, entry, each.found, identity, self.tenant.lag)
+
+    async def _read(self, each: Judged, caller: Caller) -> ReadResult:
+        record, entry = each.hit.record, each.indexed.entry
+        return await self.tenant.vendor.get(record.kind, (entry and entry.callers_address) or record.id, caller)
+
+    def _reconsider(self, each: Judged, read: ReadResult) -> None:
+        """The gateway's own read by id shows the whole record, as it is now."""
+        tenant, entry = self.tenant, each.indexed.entry
+        if entry is None or read.record is None or read.record.key != each.seen.key:
+            return
+        seen = observation_of(tenant, read.record, read, by_id=True)
+        if each.seen.fingerprint not in (None, seen.fingerprint):
+            return
+        if match(seen, entry, tenant.lag).kind is MatchKind.FOREIGN:
+            each.seen = seen
+            each.hidden = self._why_hidden(each, None, tenant.now())
+        else:
+            each.seen.whole = seen.whole
+
+    async def _weigh_its_text(self, each: Judged, caller: Caller) -> None:
+        """Equal text is not identity, so only policy can have it hidden."""
+        tenant, forgotten = self.tenant, each.indexed.forgotten_text
+        is_copy = forgotten is not None and await carries_forgotten_text(tenant, each.hit.record, forgotten, caller)
+        if not (is_copy and tenant.rejects_reanimation):
+            each.hidden, each.reanimates = None, is_copy and not tenant.observing
 
     def _index_update(self, each: Judged, entry: Entry | None, found: Match, now: float) -> IndexUpdate | None:
+        if entry is None and each.reanimates:
+            return IndexUpdate.REANIMATION
         if entry is None:
             record, indexed = each.hit.record, each.indexed
             new = each.hidden is None and each.seen.fingerprint and not indexed.intents and not indexed.aliased
@@ -178,16 +205,19 @@ class Filter(Struct):
             if update is None or (update is not IndexUpdate.RENEWAL and txn.lock(key) is not None):
                 continue
             placement = placement_in(tenant, record, self.reader)
+            if update in _ESCALATED:
+                event, reason = _ESCALATED[update]
+                tenant.audit.stage(txn, Decision(event, new_id(), unverified(reason), record.id, escalate=True))
             if entry is None:
                 entry = Entry(id=record.id, kind=record.kind.name, versions=[versions.foreign(each.seen, placement)])
             elif update is IndexUpdate.FOREIGN:
                 adopt(txn, tenant, key, entry, each.seen, placement)
             elif update is IndexUpdate.RENEWAL:
                 versions.renew(entry, txn.now)
-            elif entry.tombstone is not None:
+            elif update is IndexUpdate.RESURRECTION and entry.tombstone is not None:
                 entry.tombstone.seen_again = True
                 txn.hasten_job(record_job_id(key))
-            if update in (IndexUpdate.REFERENCES, IndexUpdate.FOREIGN):
+            if update in (IndexUpdate.REFERENCES, IndexUpdate.REANIMATION, IndexUpdate.FOREIGN):
                 entry.type = tenant.vendor.records.type_of(record.kind, record.document)
                 entry.references = tenant.vendor.records.references_of(record.kind, record.document, record.id)
             txn.put_entry(key, entry)

@@ -161,7 +161,7 @@ async def read_baseline(tenant: Tenant, call: Call, job: WriteJob, item: Item) -
     seen = observation_of(tenant, record, read, by_id=True)
     placement = without_prefix(tenant, resolved.placement or item.asked.placement, caller.labels)
     indexed = await _look_up_once_named(tenant, seen, owner_at(tenant, record.id, placement), placement, resolved.age)
-    forgotten = indexed.forgotten_text if indexed.entry is None and kind.copies else None
+    forgotten = indexed.forgotten_text if indexed.entry is None and kind.copies and tenant.rejects_reanimation else None
     if seen.marker or (forgotten and await carries_forgotten_text(tenant, record, forgotten, caller)):
         raise as_absent(call)
     return _Shown(record, seen, placement, resolved)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from gateway.guards.answers import Answer, Directives, failed, is_failure
 from gateway.guards.entries import save_entry
 from gateway.guards.forget.guard import run_forget
-from gateway.guards.forget.job import Cause, ForgetJob, late_forget
+from gateway.guards.forget.job import ForgetJob, late_forget
 from gateway.guards.jobs import Run
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
@@ -21,6 +21,7 @@ from gateway.guards.write.request import apply_policy, read_write
 from gateway.guards.write.results import note_acknowledgement
 from gateway.guards.write.rounds import record_round, verdict_of
 from gateway.index.transaction import Transaction
+from gateway.rules.authority import Cause
 from gateway.rules.items import Written
 from gateway.rules.outcomes import hold_deadline
 from gateway.rules.verdicts import PENDING, Judgement, Reason, Refusal, Verdict

@@ -16,7 +16,7 @@ from gateway.audit.decisions import Decision, new_id, timestamp
 from gateway.audit.keys import CannotUnseal
 from gateway.guards.entries import record_job_id, save_entry, stored_caller
 from gateway.guards.forget.guard import run_forget
-from gateway.guards.forget.job import Cause, late_forget
+from gateway.guards.forget.job import late_forget
 from gateway.guards.jobs import Run
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
@@ -26,6 +26,7 @@ from gateway.operations.adoption.listing import batches, few_at_a_time
 from gateway.operations.adoption.remains import OUT_OF_REACH, Remnant, Stray, is_hidden, remains_of, strays_in
 from gateway.operations.operator import Operator
 from gateway.operations.privacy.holds import is_surely_held
+from gateway.rules.authority import Cause
 from gateway.rules.records import Entry, State, Tombstone
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors.calls.client import Caller
@@ -38,11 +39,18 @@ _BATCH = 50
 
 
 @dataclass(slots=True)
-class _Doomed:
+class _ToDelete:
     key: str
     entry: Entry
     caller: Caller
     remnant: Remnant
+
+    @property
+    def cause(self) -> Cause:
+        if not self.entry.gone:
+            return Cause.EXPIRY
+        # What has outlived its forget is deleted on the word of the operator who drains.
+        return Cause.RETRY if self.remnant is Remnant.SURVIVOR else Cause.PURGE
 
 
 class Drain:
@@ -99,15 +107,15 @@ class Drain:
             self._seen.update(key for key, _ in fresh)
             for batch in batches(fresh, _BATCH):
                 found = [each for some in await few_at_a_time(self._examine(*pair) for pair in batch) for each in some]
-                for finding in await self._delete([each for each in found if isinstance(each, _Doomed)]):
+                for finding in await self._delete([each for each in found if isinstance(each, _ToDelete)]):
                     yield finding
-                for finding in (each for each in found if not isinstance(each, _Doomed)):
+                for finding in (each for each in found if not isinstance(each, _ToDelete)):
                     yield finding
 
     def _matters(self, entry: Entry) -> bool:
         return is_hidden(entry, self._tenant.now()) or entry.state is State.CONTAINED or entry.deadline is not None
 
-    async def _examine(self, key: str, entry: Entry) -> list[Finding | _Doomed]:
+    async def _examine(self, key: str, entry: Entry) -> list[Finding | _ToDelete]:
         tenant = self._tenant
         caller = self._operator.caller(tenant, await stored_caller(tenant, key))
         caller = caller.acting_as(caller.labels | entry.placement.labels)
@@ -118,10 +126,12 @@ class Drain:
         if entry.gone and entry.state not in (State.EXPIRED, State.BLOCKED):
             self._note_context(caller)
         remains = await remains_of(tenant, key, entry, caller)
+        if remains is Remnant.BACK:
+            return [{"list": "back", "id": entry.id}]
         if isinstance(remains, Remnant) and await is_surely_held(tenant, entry):
             return [_left(entry.id, Reason.LEGAL_HOLD)]
         if isinstance(remains, Remnant):
-            return [_Doomed(key, entry, caller, remains)]
+            return [_ToDelete(key, entry, caller, remains)]
         return [] if remains is None else [_left(entry.id, remains)]
 
     async def _outstanding(self, entry: Entry, deadline: float, caller: Caller) -> Finding:
@@ -182,41 +192,41 @@ class Drain:
 
         verdict = await tenant.index.transact(change)
         if isinstance(verdict, Remnant):
-            return await self._delete([_Doomed(record.key, entry, caller, verdict)])
+            return await self._delete([_ToDelete(record.key, entry, caller, verdict)])
         return [] if verdict is None else [_left(record.id, verdict)]
 
-    async def _delete(self, doomed: Sequence[_Doomed]) -> list[Finding]:
+    async def _delete(self, to_delete: Sequence[_ToDelete]) -> list[Finding]:
         if self._preview:
-            return await few_at_a_time(map(self._deleted, doomed))
-        groups: dict[tuple[bool, str], list[_Doomed]] = {}
-        for each in doomed:
-            groups.setdefault((each.entry.gone, self._tenant.fingerprints.of_map(each.caller.headers)), []).append(each)
+            return await few_at_a_time(map(self._deleted, to_delete))
+        groups: dict[tuple[Cause, str], list[_ToDelete]] = {}
+        for each in to_delete:
+            groups.setdefault((each.cause, self._tenant.fingerprints.of_map(each.caller.headers)), []).append(each)
         await few_at_a_time(map(self._forget, groups.values()))
-        return [finding for some in await few_at_a_time(map(self._read_again, doomed)) for finding in some]
+        return [finding for some in await few_at_a_time(map(self._read_again, to_delete)) for finding in some]
 
-    async def _forget(self, alike: Sequence[_Doomed]) -> None:
-        cause, caller = Cause.PURGE if alike[0].entry.gone else Cause.EXPIRY, alike[0].caller.acting_as({})
+    async def _forget(self, alike: Sequence[_ToDelete]) -> None:
+        cause, caller = alike[0].cause, alike[0].caller.acting_as({})
         job = late_forget(self._tenant, cause, {each.key: each.entry for each in alike}, caller, "drain")
         job.terms.actor = self._operator.signature
         for target, each in zip(job.targets, alike, strict=True):
             target.labels = each.caller.labels
         await asyncio.shield(Run(self._tenant, job).start(run_forget).task)
 
-    async def _read_again(self, doomed: _Doomed) -> list[Finding]:
+    async def _read_again(self, to_delete: _ToDelete) -> list[Finding]:
         tenant = self._tenant
-        entry = await tenant.index.entry(doomed.key) or doomed.entry
+        entry = await tenant.index.entry(to_delete.key) or to_delete.entry
         if not is_hidden(entry, tenant.now()):
             # It has been written again meanwhile.
             return []
-        remains = await remains_of(tenant, doomed.key, entry, doomed.caller)
-        deleted = [await self._deleted(doomed)] if remains is None or remains in OUT_OF_REACH else []
+        remains = await remains_of(tenant, to_delete.key, entry, to_delete.caller)
+        deleted = [await self._deleted(to_delete)] if remains is None or remains in OUT_OF_REACH else []
         reason = Reason.STILL_PRESENT if isinstance(remains, Remnant) else remains
         return deleted if reason is None else [*deleted, _left(entry.id, reason)]
 
-    async def _deleted(self, doomed: _Doomed) -> Finding:
-        names = {doomed.key, *map(self._tenant.profile.key_of, doomed.entry.spellings)}
+    async def _deleted(self, to_delete: _ToDelete) -> Finding:
+        names = {to_delete.key, *map(self._tenant.profile.key_of, to_delete.entry.spellings)}
         referenced = await self._tenant.index.transact(lambda txn: txn.is_referenced(names))
-        return {"list": "deleted", "id": doomed.entry.id, "what": doomed.remnant, "referenced": referenced}
+        return {"list": "deleted", "id": to_delete.entry.id, "what": to_delete.remnant, "referenced": referenced}
 
 
 def _left(record_id: str, reason: Reason) -> Finding:

@@ -76,10 +76,10 @@ async def _learn_once(tenant: Tenant, records: Sequence[Record], caller: Caller,
 
 
 async def is_forgotten_text(tenant: Tenant, record: Record, placement: Placement, caller: Caller) -> bool:
-    """Whether reads hide this record, which has no entry, for its text. That of nobody is hidden for anybody's."""
-    if not record.kind.copies:
+    """Whether reads hide this record, which has no entry, for its text."""
+    if not (record.kind.copies and tenant.rejects_reanimation):
         return False
-    owner = owner_at(tenant, record.id, placement) if tenant.profile.scope.owner_of(placement.labels) else ""
+    owner = owner_at(tenant, record.id, placement)
     (indexed,) = await tenant.index.look_up([Question(record.key, tenant.fingerprints.of_text(record.content), owner)])
     caller = caller.acting_as(caller.labels | placement.labels)
     return indexed.forgotten_text is not None and await carries_forgotten_text(

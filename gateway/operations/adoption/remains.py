@@ -13,7 +13,8 @@ from gateway.index.transaction import Transaction
 from gateway.operations.adoption.learning import is_forgotten_text
 from gateway.operations.adoption.listing import listing_of, placement_of
 from gateway.rules import versions
-from gateway.rules.match import MatchKind, match, may_destroy
+from gateway.rules.authority import Cause, may_delete
+from gateway.rules.match import MatchKind, Observation, is_condemned, match
 from gateway.rules.plans import DOUBTS, is_behind
 from gateway.rules.records import Entry, State
 from gateway.rules.scope import Placement, is_owned
@@ -33,6 +34,8 @@ class Remnant(StrEnum):
     EXPIRED = "expired"
     BLOCKED = "blocked"
     SURVIVOR = "survivor"
+    BACK = "back"
+    """It may be wanted, so a drain does not delete it."""
 
 
 _BY_STATE = {State.EXPIRED: Remnant.EXPIRED, State.BLOCKED: Remnant.BLOCKED}
@@ -53,10 +56,8 @@ async def remains_of(tenant: Tenant, key: str, entry: Entry, caller: Caller) -> 
     texts = [seen for seen in shown if not seen.marker and match(seen, entry, tenant.lag).kind is not MatchKind.FOREIGN]
     if stone is None:
         versions.expire(entry, tenant.now())
-    if any(may_destroy(seen, entry, tenant.lag) for seen in texts):
-        if stone is not None and stone.at_vendor == "soft":
-            return Remnant.SOFT_DELETED
-        return _BY_STATE.get(stone.state, Remnant.SURVIVOR) if stone else Remnant.EXPIRED
+    if condemned := [seen for seen in texts if is_condemned(seen, entry, tenant.lag)]:
+        return _remnant(tenant, entry, condemned)
     if texts or any(seen.marker for seen in shown):
         # Text that is hidden by its id alone is not known to be what was forgotten.
         return Reason.OTHER_CONTENT if texts else Remnant.MARKER
@@ -66,6 +67,18 @@ async def remains_of(tenant: Tenant, key: str, entry: Entry, caller: Caller) -> 
         return Reason.SOFT_DELETED
     reason = stone and stone.judgement and stone.judgement.reason
     return reason if reason in OUT_OF_REACH else None
+
+
+def _remnant(tenant: Tenant, entry: Entry, shown: list[Observation]) -> Remnant:
+    stone, store = entry.standing, tenant.store_facts(entry.kind)
+    reason = stone.judgement.reason if stone and stone.judgement else None
+    if reason in (Reason.STILL_PRESENT, Reason.ALIAS_REMAINS):
+        return _BY_STATE.get(entry.state, Remnant.SURVIVOR)
+    if not any(may_delete(Cause.RECHECK, entry, seen, store, tenant.now()) for seen in shown):
+        return Remnant.BACK
+    if stone is None:
+        return Remnant.EXPIRED
+    return Remnant.SOFT_DELETED if stone.at_vendor == "soft" else _BY_STATE.get(stone.state, Remnant.SURVIVOR)
 
 
 async def _fresh_reads(tenant: Tenant, entry: Entry, caller: Caller) -> list[ReadResult] | Reason:

@@ -33,14 +33,14 @@ async def find(tenant: Tenant, operator: Operator, asked: SelectionRequest) -> d
             shown.add((record.id, record.content))
             records.append(_about(record, facts, holds, State.TOMBSTONED, True))
     rows, decision = [*await _rows_of(tenant, found), *await walk.rows()], new_id()
-    details = {"operator": operator.name, "actor": operator.actor, "selection": described(criteria)}
+    details = {"operator": operator.name, "actor": operator.actor, "selection": described(tenant, criteria)}
     counts = {"records": len(records), "rows": len(rows)}
     await tenant.audit.record(
         Decision("records_exported", decision, details=details | {"counts": counts}, in_ledger=True)
     )
     return {
         "decision": decision,
-        "selection": described(criteria),
+        "selection": described(tenant, criteria),
         "records": sorted(records, key=lambda each: (each["kind"], each["id"])),
         "rows": rows,
         "incomplete": walk.doubt,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gateway.guards.facts import has_timestamp
 from gateway.guards.tenant import Tenant
 from gateway.policy.tenant import Policy
-from gateway.rules.admission import refuse_unsafe_selector
+from gateway.rules.admission import refuse_patterns, refuse_unsafe_selector
 from gateway.rules.scope import Labels
 from gateway.rules.selections import ANY, SUBJECT, Conditions, Criteria, for_subject, owned_part
 from gateway.rules.verdicts import Reason, Refusal
@@ -27,6 +27,7 @@ class SelectionRequest(NamedTuple):
 def exact_scope(tenant: Tenant, scope: Mapping[str, str]) -> Labels:
     model = tenant.profile.scope
     refuse_unsafe_selector(scope, scope, [name for name in model.dimensions if name not in model.fixed])
+    refuse_patterns(model.without_filters(dict(scope)))
     try:
         labels = model.flatten({name: check_name(name, value) for name, value in scope.items()})
     except ValueError as error:
@@ -50,6 +51,7 @@ def subject_patterns(tenant: Tenant) -> list[Labels]:
 
 def _subject_scopes(tenant: Tenant, subject: str) -> list[Labels]:
     refuse_unsafe_selector({"subject": check_name("the subject", subject)}, (), ())
+    refuse_patterns({"subject": subject})
     model = tenant.profile.scope
     scopes = (owned_part(for_subject(pattern, subject), tenant.owns) for pattern in subject_patterns(tenant))
     # No label can hold the separator, and the vendor would read such a one as two.

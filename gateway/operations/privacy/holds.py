@@ -56,7 +56,7 @@ def put_holds(txn: Transaction, tenant: Tenant, holds: list[LegalHold]) -> None:
 
 
 async def list_holds(tenant: Tenant) -> list[dict[str, Any]]:
-    return [about_hold(hold) for hold in await standing_holds(tenant)]
+    return [about_hold(tenant, hold) for hold in await standing_holds(tenant)]
 
 
 async def add_hold(tenant: Tenant, operator: Operator, asked: SelectionRequest, reason: str) -> dict[str, Any]:
@@ -81,7 +81,7 @@ async def add_hold(tenant: Tenant, operator: Operator, asked: SelectionRequest, 
     unfinished = await _await_jobs(tenant, running)
     if running:
         await _keep_sealed_copies(tenant, hold)
-    return about_hold(hold) | {"forgets_under_way": unfinished} | await _extent(tenant, operator, hold)
+    return about_hold(tenant, hold) | {"forgets_under_way": unfinished} | await _extent(tenant, operator, hold)
 
 
 async def _extent(tenant: Tenant, operator: Operator, hold: LegalHold) -> dict[str, Any]:
@@ -95,7 +95,7 @@ async def _extent(tenant: Tenant, operator: Operator, hold: LegalHold) -> dict[s
 
 def _log(txn: Transaction, tenant: Tenant, event: str, decision: str, operator: Operator, hold: LegalHold) -> None:
     details = {"operator": operator.name, "actor": operator.actor, "legal_hold": hold.id, "stated_reason": hold.reason}
-    selection = {"selection": about_hold(hold)["selection"]}
+    selection = {"selection": about_hold(tenant, hold)["selection"]}
     tenant.audit.stage(txn, Decision(event, decision, details=details | selection, in_ledger=True))
 
 
@@ -165,7 +165,7 @@ async def release_hold(tenant: Tenant, operator: Operator, hold_id: str) -> dict
         enqueue(txn, tenant, job, txn.now)
         hasten_retention(txn)
         _log(txn, tenant, "hold_released", job.id, operator, hold)
-        return about_hold(hold)
+        return about_hold(tenant, hold)
 
     return await tenant.index.transact(change)
 

@@ -14,10 +14,11 @@ from gateway.audit.decisions import Decision, new_id
 from gateway.guards.entries import adopt, save_entry, store_entry
 from gateway.guards.evidence import observation_of, placement_in
 from gateway.guards.facts import facts_of
-from gateway.guards.forget.job import Cause, late_forget
+from gateway.guards.forget.job import late_forget
 from gateway.guards.forget.legal_holds import holds_in, standing_holds
 from gateway.guards.forget.matches import Found
 from gateway.guards.jobs import Job, Run, enqueue
+from gateway.guards.reconciler import withdraw_verdict
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.index.steps import IndexUnavailable
@@ -25,6 +26,8 @@ from gateway.index.transaction import Transaction
 from gateway.operations.privacy.survey import Walk
 from gateway.policy.privacy import RetentionRule
 from gateway.rules import versions
+from gateway.rules.authority import Cause
+from gateway.rules.lifecycle import awaits_a_choice
 from gateway.rules.match import MatchKind, Observation, match
 from gateway.rules.plans import is_behind
 from gateway.rules.records import Entry
@@ -125,7 +128,8 @@ async def _sighting_of(tenant: Tenant, caller: Caller, conditions: Conditions, f
     seen = observation_of(tenant, record, read, by_id=True)
     # What a forget is known to have left behind is that forget's to deal with.
     stone = entry.standing
-    is_news = stone is None or is_clean(stone.judgement) or match(seen, entry, tenant.lag).kind is MatchKind.FOREIGN
+    is_back = stone is not None and (is_clean(stone.judgement) or awaits_a_choice(entry))
+    is_news = stone is None or is_back or match(seen, entry, tenant.lag).kind is MatchKind.FOREIGN
     return seen if is_old and is_news else None
 
 
@@ -144,11 +148,16 @@ def _expire(
             current.deadline, current.slides_by = min(current.deadline or txn.now, txn.now), None
             store_entry(txn, tenant, key, entries.setdefault(key, entry))
         elif (stone := entry.standing) is not None:
-            # Forgotten text has come back. It is hidden already, and the reconciler deletes it.
+            # Forgotten text has come back. It is hidden already, and only the rule gives the right to delete it.
             if match(old.seen, entry, tenant.lag).kind is MatchKind.FOREIGN:
                 versions.add(entry, replace(versions.foreign(old.seen, entry.placement), condemned=True))
-            stone.seen_again = True
-            save_entry(txn, tenant, key, entry, caller.acting_as(old.found.target.labels))
+            if not awaits_a_choice(entry):
+                withdraw_verdict(txn, tenant, entry, stone)
+            owner = caller.acting_as(old.found.target.labels)
+            save_entry(txn, tenant, key, entry, owner)
+            enqueue(
+                txn, tenant, late_forget(tenant, Cause.RETENTION, {key: entry}, owner, _JOB, stone.decision), txn.now
+            )
     job = late_forget(tenant, Cause.EXPIRY, entries, caller, _JOB)
     job.terms.reason = _JOB
     if entries:

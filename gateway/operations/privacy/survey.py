@@ -98,9 +98,9 @@ async def try_access(tenant: Tenant, caller: Caller, criteria: Criteria) -> None
     require_access(search.failure)
 
 
-def about_hold(hold: LegalHold) -> dict[str, Any]:
+def about_hold(tenant: Tenant, hold: LegalHold) -> dict[str, Any]:
     about = {"id": hold.id, "reason": hold.reason, "actor": hold.actor, "time": timestamp(hold.at)}
-    return about | {"selection": described(hold.criteria)}
+    return about | {"selection": described(tenant, hold.criteria)}
 
 
 @dataclass

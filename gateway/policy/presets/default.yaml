@@ -1,5 +1,6 @@
 # An application that uses an honest vendor as documented notices nothing. The other presets build on this one.
 mode: enforce
+exclusive: false
 reply_deadline: 5s
 proof_deadline: 2m
 decision_retention: 7d

@@ -9,13 +9,14 @@ from pydantic import model_validator
 from gateway.policy.values import Model
 from gateway.rules.barriers import BarrierType
 from gateway.rules.costs import SAMPLE
+from gateway.rules.records import Identity
 from gateway.vendors.profile.checking_reads import Get as Get
 from gateway.vendors.profile.checking_reads import Pager as Pager
 from gateway.vendors.profile.checking_reads import Resolve as Resolve
 from gateway.vendors.profile.checking_reads import Surface as Surface
 from gateway.vendors.profile.contexts import NamesOf, Sees
-from gateway.vendors.profile.selectors import Place, Predicate, Selector
-from gateway.vendors.profile.templates import Filler, ReplyTemplate, RequestTemplate, Template, filler
+from gateway.vendors.profile.selectors import Place, Predicate, Selector, paths_in
+from gateway.vendors.profile.templates import Filler, ReplyTemplate, RequestTemplate, Template, filler, slots
 
 
 def only_sampled(surface: str) -> str:
@@ -41,6 +42,9 @@ class Shape(Model):
     """Its text, or the JSON that stands for it."""
     stamp: Selector | None = None
     """A value that only a write sets, and that grows with each: RFC 3339 or a number."""
+    whole: Selector | None = None
+    """All that a write sets, and nothing that the vendor changes by itself. Left out, it is the content, scope, type,
+    aliases and references, and each field that `restore` writes back."""
     time: Selector | None = None
     """When it was last written, for retention and `--older-than`. Left out, `resolve.written_at` serves."""
     type: Selector | None = None
@@ -145,12 +149,16 @@ class Kind(Model):
     """
     record: Annotated[Shape, Sees.RECORD]
     """How to read one."""
+    identity: Identity | None = None
+    """What tells one write from another: an `id` that the vendor makes and never uses again, the `stamp`, or the whole
+    `record`. Left out, it is `id` if writes are never sent with one, else `stamp` if there is one, else `record`."""
     folds: Annotated[list[str], NamesOf.FOLDS] = []
     """Where ids ignore letter case: `id` for every operation, or the names of surfaces."""
     content_addressed: bool = False
     """The store deduplicates by content, so a forget is never a plain delete."""
     copies: bool = True
-    """The vendor may copy a record's text to a new id. If so, forgotten text under an unknown id is hidden."""
+    """The vendor may copy a record's text to a new id. If so, forgotten text under an unknown id is flagged, or under
+    `reanimation: reject` hidden."""
     chunks: bool = False
     """The vendor may index pieces of a record under ids of their own, which can outlive it."""
     sliding_ttl: bool = False
@@ -220,6 +228,22 @@ class Kind(Model):
     def unchecked(self) -> list[str]:
         sampled = (name for name, surface in self.surfaces.items() if surface.sampled)
         return [*self.not_checked, *map(only_sampled, sampled)]
+
+    @cached_property
+    def parts_of_whole(self) -> list[str]:
+        """The selectors that together give the whole record."""
+        shape = self.record
+        if shape.whole is not None:
+            return [shape.content, shape.whole]
+        references = [each if isinstance(each, str) else each.at for each in shape.references.values()]
+        paths = (path for slot in slots(self.restore.body if self.restore else None) for path in paths_in(slot))
+        restored = sorted({f'"{path[1]}"' for path in paths if path[0] == "record" and len(path) > 1})
+        return [
+            *filter(None, [shape.content, shape.type, shape.aliases]),
+            *shape.scope.values(),
+            *references,
+            *restored,
+        ]
 
     @cached_property
     def read_barrier(self) -> Barrier:

@@ -11,12 +11,13 @@ from pydantic import field_validator
 from gateway.policy.documents import Document
 from gateway.policy.problems import ConfigError, Problem
 from gateway.policy.values import Model
+from gateway.rules.records import Identity
 from gateway.rules.scope import Labels
 from gateway.vendors.lint.slips import slips_in
 from gateway.vendors.profile.contexts import Sees
 from gateway.vendors.profile.examples import Example
 from gateway.vendors.profile.kinds import Kind
-from gateway.vendors.profile.routes import Route
+from gateway.vendors.profile.routes import Action, Route
 from gateway.vendors.profile.scopes import ScopeModel
 from gateway.vendors.transports.mcp.spec import Mcp
 
@@ -53,6 +54,19 @@ class Profile(Model):
     def kind(self, name: str | None) -> Kind:
         """The first kind is the default."""
         return self.kinds[name] if name else next(iter(self.kinds.values()))
+
+    @cached_property
+    def identities(self) -> dict[str, Identity]:
+        """By kind."""
+        return {name: kind.identity or self._derived_identity(kind) for name, kind in self.kinds.items()}
+
+    def _derived_identity(self, kind: Kind) -> Identity:
+        writes = [each for each in self.routes if each.action is Action.WRITE and self.kind(each.kind) is kind]
+        last_part = list(kind.record.address)[-1]
+        callers_name_it = kind.content_addressed or kind.restore or any(last_part in each.address for each in writes)
+        if writes and not callers_name_it:
+            return Identity.VENDOR_ID
+        return Identity.WHOLE_RECORD if kind.record.stamp is None else Identity.STAMP
 
     def given_storage(self, names: Collection[str]) -> Self:
         """As it applies where these storage surfaces are configured."""

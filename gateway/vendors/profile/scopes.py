@@ -142,6 +142,10 @@ class ScopeModel(Model):
     def without_filters(self, labels: Labels) -> Labels:
         return {name: value for name, value in labels.items() if self.dimension_of(name) not in self.filters}
 
+    def for_logs(self, labels: Labels) -> Labels:
+        """A filter can quote memory text."""
+        return self.without_filters(labels) | {name: "(withheld)" for name in self.filters if name in labels}
+
     def owner_of(self, labels: Mapping[str, str]) -> Labels:
         names = list(labels if self.owner is None else self.owner)
         names += [label for label in labels if self.dimension_of(label) in names] if self.sets else []

@@ -143,6 +143,10 @@ class RequestTemplate(Model):
         return _dimensions_in([self.call, self.query, self.body])
 
     @cached_property
+    def takes_whole_scope(self) -> bool:
+        return any(re.search(r"\bscope\b(?!\.)", slot) for slot in slots([self.query, self.body]))
+
+    @cached_property
     def _fillers(self) -> tuple[str, Filler, Filler, Filler, Filler]:
         method, path = self.call.split(" ", 1)
         return method, _text_filler(path, _segment), filler(self.query), filler(self.headers), filler(self.body)

@@ -3,8 +3,8 @@ name: mcp-memory-service
 description: A content-addressed store on SQLite, divided into named stores.
 
 scope:
-  dimensions: [store, tag]
-  filters: [tag]
+  dimensions: [store, tag, confirm_count]
+  filters: [tag, confirm_count]
   levels: {store: [store]}
   owner: [store]
 
@@ -28,7 +28,8 @@ kinds:
     surfaces:
       list:
         call: GET /api/memories
-        query: {store: "{{ scope.store || 'all' }}", tag: "{{ scope.tag }}", page_size: 100}
+        # The count selects nothing: a list ignores it, and a delete with a wrong one is refused whole.
+        query: {store: "{{ scope.store || 'all' }}", tag: "{{ scope.tag }}", confirm_count: "{{ scope.confirm_count }}", page_size: 100}
         records: body.memories
         limit: 100
         pager: {type: page, at: query.page, next: body.has_more}
@@ -112,7 +113,7 @@ routes:
   - match: POST /api/manage/bulk-delete
     action: container_forget
     fields: [tag, confirm_count]
-    scope: {tag: body.tag}
+    scope: {tag: body.tag, confirm_count: body.confirm_count}
 
   - {match: GET /api/memories/hashes, action: pass}
 

@@ -43,7 +43,7 @@ examples:
     expect: {action: container_forget, asks: [{scope: {user_id: alice}}]}
   - {request: DELETE /v2/entities/app/shop/, expect: {action: container_forget, asks: [{scope: {app_id: shop}}]}}
   - request: DELETE /v2/entities/user/alice/?org_id=org&project_id=project
-    expect: {action: container_forget, asks: [{scope: {user_id: alice}}]}
+    expect: {action: container_forget, asks: [{scope: {user_id: alice, org_id: org, project_id: project}}]}
   - request: DELETE /v2/entities/agent/planner/
     expect: {action: container_forget, asks: [{scope: {agent_id: planner}}]}
   - request: DELETE /v2/entities/run/alice-run/

@@ -3,7 +3,9 @@ name: mem0
 description: Facts extracted from messages in the background, scoped by app, user, agent and run.
 
 scope:
-  dimensions: [app_id, user_id, agent_id, run_id]
+  dimensions: [app_id, user_id, agent_id, run_id, org_id, project_id, org_name, project_name]
+  # Older SDKs name the project in each call, so the list for a delete must name it too.
+  filters: [org_id, project_id, org_name, project_name]
   levels: {run: [run_id], agent: [agent_id], user: [user_id], app: [app_id]}
   owner: [user_id]
 
@@ -48,8 +50,20 @@ kinds:
     surfaces:
       list:
         call: POST /v3/memories/
-        query: {page_size: 100}
-        body: {filters: "{{ scope }}", show_expired: true, include_merged: true}
+        query:
+          page_size: 100
+          org_id: "{{ scope.org_id }}"
+          project_id: "{{ scope.project_id }}"
+          org_name: "{{ scope.org_name }}"
+          project_name: "{{ scope.project_name }}"
+        body:
+          filters:
+            app_id: "{{ scope.app_id }}"
+            user_id: "{{ scope.user_id }}"
+            agent_id: "{{ scope.agent_id }}"
+            run_id: "{{ scope.run_id }}"
+          show_expired: true
+          include_merged: true
         records: body.results
         limit: 100
         pager: {type: page, at: query.page, next: body.next}
@@ -130,12 +144,18 @@ routes:
   - match: DELETE /v1/memories/
     action: container_forget
     fields: [app_id, user_id, agent_id, run_id, org_id, project_id, org_name, project_name]
-    scope: {app_id: query.app_id, user_id: query.user_id, agent_id: query.agent_id, run_id: query.run_id}
+    scope:
+      <<: &in_project
+        {org_id: query.org_id, project_id: query.project_id, org_name: query.org_name, project_name: query.project_name}
+      app_id: query.app_id
+      user_id: query.user_id
+      agent_id: query.agent_id
+      run_id: query.run_id
 
-  - {match: "DELETE /v2/entities/app/{name}/", action: container_forget, fields: &project [org_id, project_id, org_name, project_name], scope: {app_id: path.name}}
-  - {match: "DELETE /v2/entities/user/{name}/", action: container_forget, fields: *project, scope: {user_id: path.name}}
-  - {match: "DELETE /v2/entities/agent/{name}/", action: container_forget, fields: *project, scope: {agent_id: path.name}}
-  - {match: "DELETE /v2/entities/run/{name}/", action: container_forget, fields: *project, scope: {run_id: path.name}}
+  - {match: "DELETE /v2/entities/app/{name}/", action: container_forget, fields: &project [org_id, project_id, org_name, project_name], scope: {<<: *in_project, app_id: path.name}}
+  - {match: "DELETE /v2/entities/user/{name}/", action: container_forget, fields: *project, scope: {<<: *in_project, user_id: path.name}}
+  - {match: "DELETE /v2/entities/agent/{name}/", action: container_forget, fields: *project, scope: {<<: *in_project, agent_id: path.name}}
+  - {match: "DELETE /v2/entities/run/{name}/", action: container_forget, fields: *project, scope: {<<: *in_project, run_id: path.name}}
 
   - match: DELETE /v2/entities/{type}/{name}/
     action: refuse

@@ -65,7 +65,8 @@ class Call:
             labels = self.profile.scope.flatten(values)
         except ValueError as error:
             raise naming_the_cause(error) from None
-        for name, value in labels.items():
+        # A filter is only handed on to the vendor's list, so it may be as long as the request.
+        for name, value in self.profile.scope.without_filters(labels).items():
             check_name(name, value)
         return labels
 

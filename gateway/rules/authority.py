@@ -1,0 +1,120 @@
+"""Who may delete. `may_delete` stands before every delete or overwrite that the gateway sends."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from gateway.rules.barriers import Lag
+from gateway.rules.match import Observation, awaits_a_write, is_condemned
+from gateway.rules.records import Entry, Identity, Progress, State, Tombstone
+from gateway.rules.verdicts import Reason, needs_operator
+
+
+class Cause(StrEnum):
+    """Why a forget was started."""
+
+    REQUEST = "request"
+    OPERATOR = "operator"
+    RETRY = "retry"
+    """An operator has looked at a hidden record, and wants it deleted."""
+    RETENTION = "retention"
+    """A retention rule has met a hidden record. One that is served gets a deadline instead."""
+    EXPIRY = "expiry"
+    BLOCKED = "blocked"
+    RECHECK = "recheck"
+    PURGE = "purge"
+    """Remove what a tombstone left at the vendor."""
+
+    @property
+    def is_late(self) -> bool:
+        """It is about a record that is hidden already, so it takes only what is condemned."""
+        return self not in (Cause.REQUEST, Cause.OPERATOR)
+
+
+class Authority(StrEnum):
+    REQUEST = "request"
+    """A caller's or operator's, until its verdict."""
+    DEADLINE = "deadline"
+    BLOCKED_WRITE = "blocked_write"
+    RETENTION = "retention"
+    SETTLED_ERASURE = "settled_erasure"
+    EXCLUSIVE = "exclusive"
+    """Every write passes through the gateway, so what comes back is the vendor's fault."""
+    OWN_WORK = "own_work"
+    """The gateway itself has put it there: a marker, or a soft delete."""
+
+
+class StoreFacts(NamedTuple):
+    """What the profile and the policy say of one kind of record."""
+
+    lag: Lag
+    identity: Identity = Identity.WHOLE_RECORD
+    exclusive: bool = False
+    renews_ttls: bool = False
+    """The vendor keeps TTLs, and any read renews them, also one around the gateway."""
+
+
+def may_delete(cause: Cause, entry: Entry, seen: Observation | None, store: StoreFacts, now: float) -> Authority | None:
+    """`seen` is what a read has just shown under the address, or None if it showed nothing."""
+    if not cause.is_late:
+        return Authority.REQUEST
+    if (entry.current is not None and not entry.current.condemned) or awaits_a_write(entry, now):
+        return None
+    if seen is not None and seen.marker:
+        return Authority.OWN_WORK
+    if seen is not None and not is_condemned(seen, entry, store.lag):
+        return None
+    if cause is Cause.RETRY:
+        return Authority.REQUEST
+    if cause is Cause.RETENTION:
+        return Authority.RETENTION
+    return _unasked(entry, seen, store, now)
+
+
+def _unasked(entry: Entry, seen: Observation | None, store: StoreFacts, now: float) -> Authority | None:
+    """Nobody has just asked for this delete. What the vendor shows, if anything, is a condemned version."""
+    stone = entry.standing
+    if store.exclusive:
+        return Authority.EXCLUSIVE
+    if stone is None or stone.state in (State.EXPIRED, State.BLOCKED):
+        return _for_that_one_write(entry, seen, store, now) if stone is None or _never_left(stone) else None
+    if stone.judgement is None:
+        return Authority.REQUEST
+    if stone.at_vendor == "soft" and stone.judgement.reason is not Reason.RESURRECTED:
+        return Authority.OWN_WORK
+    if stone.state is State.ERASED and _is_the_very_record(seen, entry, store.identity):
+        return Authority.SETTLED_ERASURE
+    # It may be from a restored backup, or from a new import.
+    return None
+
+
+def _never_left(stone: Tombstone) -> bool:
+    """Once a record may have been gone, one that looks the same may be another write."""
+    if stone.judgement is None or stone.judgement.reason is Reason.STILL_PRESENT:
+        return True
+    came_back = stone.judgement.reason is Reason.RESURRECTED
+    return stone.acknowledgement is None and needs_operator(stone.judgement) and not came_back
+
+
+def _for_that_one_write(entry: Entry, seen: Observation | None, store: StoreFacts, now: float) -> Authority | None:
+    if entry.state is State.BLOCKED:
+        return Authority.BLOCKED_WRITE
+    if why_expiry_must_stay(entry, seen, store, now) is not None:
+        return None
+    return Authority.DEADLINE
+
+
+def why_expiry_must_stay(entry: Entry, seen: Observation | None, store: StoreFacts, now: float) -> Reason | None:
+    current = entry.current
+    if seen is None or current is None:
+        return None
+    if store.identity is Identity.STAMP and current.progress is not Progress.SEEN:
+        # It was never read back, so its stamp is unknown, and this may be a later write of the same value.
+        return Reason.OUTCOME_UNKNOWN
+    has_run_out = seen.expires_at is not None and seen.expires_at <= now
+    return Reason.EXPIRY_UNREADABLE if store.renews_ttls and current.slides_by and not has_run_out else None
+
+
+def _is_the_very_record(seen: Observation | None, entry: Entry, identity: Identity) -> bool:
+    if identity is Identity.VENDOR_ID:
+        return True
+    return seen is not None and seen.stamp is not None and any(seen.stamp == each.stamp for each in entry.versions)
