@@ -1,4 +1,4 @@
-"""Open escalations: list, acknowledge, retry."""
+"""Open escalations: list, acknowledge, retry, keep."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from gateway.admin.access import AdminError, tenant_of
 from gateway.admin.records import ActionBody, read_body
 from gateway.audit.escalations import open_escalations
 from gateway.guards.tenant import Tenant
-from gateway.operations.escalations import acknowledge, retry
+from gateway.operations.escalations import acknowledge, keep, retry
 from gateway.rules.verdicts import Reason
 
 routes = web.RouteTableDef()
@@ -60,3 +60,12 @@ async def post_retry(request: web.Request) -> web.Response:
         )
         raise AdminError(422, Reason.ROUTE_FORBIDDEN, message)
     return web.json_response(await retry(tenant, body.operator(request), escalation), status=202)
+
+
+@routes.post(f"{_ONE}/keep")
+async def post_keep(request: web.Request) -> web.Response:
+    """For the reasons `resurrected` and `expiry_unreadable`: serves the records again. Gives the `decision` and the
+    counts `kept` and `nothing_to_keep`.
+    """
+    (tenant, escalation), body = await _named(request), await read_body(request, ActionBody)
+    return web.json_response(await keep(tenant, body.operator(request), escalation))

@@ -71,6 +71,8 @@ _ACTIONS = {
     "retention_observed": "Nothing was deleted, since the policy only observes.",
     "escalation_acknowledged": "The escalation was closed.",
     "escalation_retried": "The work on its records was taken up again.",
+    "escalation_kept": "An operator accepted its records that were back at the vendor.",
+    "record_kept": "An operator accepted the record that was back at the vendor, and it is served again.",
 }
 _RULES = {
     "write_verified": "The stored scope and lifetime must be within what was asked, and they are.",

@@ -14,11 +14,16 @@ _RETRIED = (
     "Forgetting {forgetting_again} record(s) again, and hastened the late work on {hastened}; "
     "{nothing_to_retry} had nothing to retry. The escalation stays open until it is acknowledged."
 )
+_KEPT = (
+    "Kept {kept} record(s), which are served again; {nothing_to_keep} had nothing to keep. "
+    "The escalation stays open until it is acknowledged."
+)
 
 
 def escalations(
     acknowledge: Annotated[str | None, typer.Option(metavar="ID", help="Close this escalation.")] = None,
     retry: Annotated[str | None, typer.Option(metavar="ID", help="Take up the work on its records again.")] = None,
+    keep: Annotated[str | None, typer.Option(metavar="ID", help="Accept its records that are back.")] = None,
     note: Annotated[str | None, typer.Option(help="With --acknowledge, for the ledger.")] = None,
     tenant: AnyTenant = None,
     actor: Actor = None,
@@ -28,12 +33,14 @@ def escalations(
     config: Config = None,
     data_dir: DataDir = None,
 ) -> None:
-    """List what needs an operator, or acknowledge or retry one entry.
+    """List what needs an operator, or act on one entry.
 
-    A retry takes up the entry's latest 1,000 records. Both actions go into the ledger with the name of the admin token.
+    Records that are back at the vendor after their forget stay there, hidden, until you choose: `--retry` deletes them
+    again, and `--keep` serves them again. Both take up the entry's latest 1,000 records. Each action goes into the
+    ledger with the name of the admin token.
     """
-    if acknowledge is not None and retry is not None:
-        fail("give either --acknowledge or --retry")
+    if sum(action is not None for action in (acknowledge, retry, keep)) > 1:
+        fail("give only one of --acknowledge, --retry and --keep")
     if note is not None and acknowledge is None:
         fail("--note goes with --acknowledge")
     gateway = Admin(admin, config, data_dir)
@@ -49,6 +56,9 @@ def escalations(
     if retry is not None:
         done = gateway.call("POST", f"{_path(gateway, found, retry)}/retry", json=action_body(actor, vendor_header))
         return print_json(done) if as_json else out.print(_RETRIED.format(**done))
+    if keep is not None:
+        done = gateway.call("POST", f"{_path(gateway, found, keep)}/keep", json=action_body(actor, vendor_header))
+        return print_json(done) if as_json else out.print(_KEPT.format(**done))
     return print_json({"escalations": found}) if as_json else _print_list(found)
 
 

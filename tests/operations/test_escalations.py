@@ -8,6 +8,7 @@ from aiohttp import web
 
 from gateway.guards import webhook_job
 from tests.operations.support import HOSTILE, command, escalations, ledger, metric
+from tests.support.stack import QUIESCENT
 from tests.support.stub import stub
 from tests.support.waiting import until
 
@@ -73,6 +74,32 @@ async def test_retry_forgets_a_surviving_record_again(start):
     assert "stubborn" not in stack.sim.texts()
     assert [each["operator"] for each in await ledger(stack, "escalation_retried")] == ["on-call"]
     assert (await stack.operate("POST", f"escalations/{entry['id']}/retry")).json["nothing_to_retry"] == 1
+
+
+async def test_keep_serves_a_record_that_is_back(start):
+    stack = await start(settings=ON_CALL, policy={"references": QUIESCENT})
+    await stack.alice.write("note", id="n")
+    await stack.alice.forget("n")
+    await stack.direct("alice").write("note", id="n")
+    assert not await stack.alice.sees("n")
+    [entry] = await until(lambda: escalations(stack))
+    assert entry["reason"] == "resurrected" and "note" in stack.sim.texts()
+
+    done = await command(stack, "escalations", "--keep", entry["id"], "--json", token="on-call-token")
+    assert (done.json["kept"], done.json["nothing_to_keep"]) == (1, 0)
+    assert await stack.alice.sees("n")
+    assert [each["operator"] for each in await ledger(stack, "escalation_kept")] == ["on-call"]
+    assert (await stack.operate("POST", f"escalations/{entry['id']}/keep")).json["nothing_to_keep"] == 1
+
+
+async def test_a_record_whose_delete_was_ignored_cannot_be_kept(start):
+    stack = await start("ignored-delete")
+    await stack.alice.write("stubborn", id="n")
+    await stack.alice.forget("n")
+    [entry] = await escalations(stack)
+    refused = await stack.operate("POST", f"escalations/{entry['id']}/keep")
+    assert refused.status == 400 and "still_present" in refused.json["error"]["message"]
+    assert not await stack.alice.sees("n")
 
 
 async def test_retry_hastens_a_recheck_with_a_new_credential(start, meddler):
