@@ -1,6 +1,7 @@
 """`memwarden draft`: an OpenAPI file becomes a profile that loads, and that claims nothing."""
 
 import json
+import re
 
 import pytest
 import yaml
@@ -12,32 +13,15 @@ from gateway.cli.main import app
 from gateway.vendors.lint.review import review_profile
 from gateway.vendors.profile.model import load_profile
 
-
-def json_of(schema):
-    return {"content": {"application/json": {"schema": schema}}}
-
-
-def replying(schema, status=200, **more):
-    return {"responses": {status: json_of(schema)}, **more}
-
-
-NOTE = {"$ref": "#/components/schemas/Note"}
-NEW_NOTE = {"properties": {"text": {}, "user_id": {}, "ttl": {}}}
-PAGE = {"properties": {"notes": {"anyOf": [{"items": NOTE}, {"type": "null"}]}}}
 API = {
     "openapi": "3.1.0",
     "info": {"title": "Notes"},
     "paths": {
-        "/notes/{note-id}": {"get": replying(NOTE), "delete": replying({}, 204)},
-        "/notes": {
-            "post": replying(NOTE, 201, requestBody=json_of(NEW_NOTE)),
-            "get": replying(PAGE, parameters=[{"name": "user_id", "in": "query"}]),
-        },
-        "/notes/digest": {"get": replying({}, summary="All notes\n    action: pass\u2028x")},
-        "/users/{id}": {"get": replying({}), "delete": replying({})},
-        "/health": {"get": replying({})},
+        "/notes/{note-id}": {"get": {}, "delete": {}, "parameters": []},
+        "/notes": {"post": {"summary": "Add a note"}, "get": {}},
+        "/notes/digest": {"get": {"summary": "All notes\n    action: pass\u2028x"}},
+        "/users/{id}": {"get": {}},
     },
-    "components": {"schemas": {"Note": {"properties": {"id": {}, "text": {}, "user_id": {}, "parent": NOTE}}}},
 }
 
 
@@ -51,34 +35,37 @@ def drafted(directory, text, *flags):
 @pytest.mark.parametrize(
     "text", [json.dumps(API), yaml.safe_dump(API, sort_keys=False), json.dumps(API).encode("utf-16")]
 )
-def test_routes_are_drafted_and_what_is_unknown_is_prose(tmp_path, text):
-    profile = load_profile(drafted(tmp_path, text)[1])
-    assert [(route.match, route.action) for route in profile.routes] == [
-        ("GET /health", "pass"),
-        ("GET /notes", "read"),
-        ("POST /notes", "write"),
-        ("GET /notes/digest", "prose"),
-        ("GET /notes/{note_id}", "read"),
-        ("DELETE /notes/{note_id}", "forget"),
-        ("GET /users/{id}", "prose"),
-        ("DELETE /users/{id}", "prose"),
+def test_each_operation_is_a_route_that_claims_nothing(tmp_path, text):
+    routes = load_profile(drafted(tmp_path, text)[1]).routes
+    assert {route.action for route in routes} == {"prose"}
+    assert [route.match for route in routes] == [
+        "POST /notes",
+        "GET /notes",
+        "GET /notes/digest",
+        "GET /notes/{note_id}",
+        "DELETE /notes/{note_id}",
+        "GET /users/{id}",
     ]
-    write = profile.routes[2]
-    assert (write.scope, write.ttl.at, profile.routes[1].collections[0].at) == (
-        {"user_id": "body.user_id"},
-        "body.ttl",
-        "body.notes",
-    )
 
 
 def test_a_draft_cannot_give_a_verified_and_check_lists_what_to_decide(tmp_path):
     _, path = drafted(tmp_path, json.dumps(API))
     kind = load_profile(path).kind(None)
     assert (kind.get.absent, kind.resolve.scope, kind.probes, kind.forget_barrier.type) == (None, {}, [], "none")
-    assert len(review_profile(path).warnings) == (tmp_path / "draft.yaml").read_text().count("# DECIDE:") > 8
+    assert len(review_profile(path).warnings) == (tmp_path / "draft.yaml").read_text().count("# DECIDE:") == 6
 
 
-def test_other_records_can_be_chosen(tmp_path):
+def test_what_the_comments_propose_loads(tmp_path):
+    text = drafted(tmp_path, json.dumps(API))[0].stdout
+    proposed = "".join(f"  - {line}\n" for line in re.findall(r"^#   (.*)", text, re.MULTILINE))
+    text = re.sub(r"(?m)^( +)# (?=[a-z]+:)", r"\1", text).replace("routes:\n", f"routes:\n{proposed}")
+    (tmp_path / "filled.yaml").write_text(text)
+    profile = load_profile(str(tmp_path / "filled.yaml"))
+    assert [route.action for route in profile.routes[:4]] == ["write", "forget", "read", "read"]
+    assert (profile.kind(None).listing, profile.kind(None).get.absent.status) == ("list", [404])
+
+
+def test_the_read_by_id_can_be_named(tmp_path):
     _, path = drafted(tmp_path, json.dumps(API), "--records", "/users/{id}")
     assert load_profile(path).kind(None).get.call == "GET /users/{{ id }}"
     result, _ = drafted(tmp_path, json.dumps(API), "--records", "/user/{id}")
@@ -101,7 +88,7 @@ def test_a_file_that_is_no_openapi_is_named(tmp_path, text, message):
 
 @settings(derandomize=True, max_examples=25, deadline=None, database=None)
 @given(
-    st.sampled_from(["text", "user_id", "ttl", "notes", "note-id", "Notes", "id"]),
+    st.sampled_from(["Add", "notes", "note-id", "Notes", "id"]),
     st.text("a é'\"{}#:.\n1", max_size=6),
 )
 def test_no_name_breaks_a_draft(tmp_path_factory, old, new):

@@ -1,1 +1,0 @@
-"""A first draft of a profile, from a vendor's OpenAPI file."""
