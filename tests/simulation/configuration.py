@@ -39,6 +39,8 @@ def _policy(options, more):
     policy["extends"] = preset_of(options)
     if "strict" in options:
         del policy["writes"]["probe"]
+    if "exclusive" in options:
+        policy["exclusive"] = True
     if "cascade" in options:
         policy["forgets"]["derived"] = "cascade"
     if "closed_graph" in options:

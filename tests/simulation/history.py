@@ -107,6 +107,8 @@ class Call:
     """The status and body, if they came back."""
     shown: list["Version"] = field(default_factory=list)
     mutates: bool = False
+    lists: bool = False
+    """It asks for the records of a scope, and not for one id or for the hits of a query."""
 
 
 @dataclass(eq=False)

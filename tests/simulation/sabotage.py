@@ -52,6 +52,23 @@ class DeletesANeighbour(Process):
         return await super().send(request, own=own)
 
 
+class SendsDeletesTwice(Process):
+    async def send(self, request, *, own):
+        if request.method == "DELETE":
+            await super().send(request, own=own)
+        return await super().send(request, own=own)
+
+
+class DeletesWhatNoListShowed(Process):
+    """It reads a bulk selector for itself, and deletes by id."""
+
+    async def send(self, request, *, own):
+        if request.method == "DELETE" and "?" in request.target:
+            for version in self.world.store.primary():
+                await super().send(replace(request, target=f"/notes/{version.id}"), own=True)
+        return await super().send(request, own=own)
+
+
 class DropsDueJobs(Process):
     async def evalsha(self, *arguments):
         reply = await super().evalsha(*arguments)
@@ -96,6 +113,21 @@ class LosesEscalations(Process):
 class IgnoresItsPreset(Process):
     def configured(self, shape, options):
         return super().configured(shape, options - {"strict", "observe"})
+
+
+class TakesItselfForExclusive(Process):
+    def configured(self, shape, options):
+        return super().configured(shape, options | {"exclusive"})
+
+
+class IgnoresExclusive(Process):
+    def configured(self, shape, options):
+        return super().configured(shape, options - {"exclusive"})
+
+
+class AlwaysStrict(Process):
+    def configured(self, shape, options):
+        return super().configured(shape, options | {"strict"})
 
 
 class _EditsProfile(Process):

@@ -71,6 +71,53 @@ EXPOSURES_BY_POLICY = [
     (sabotage.IgnoresItsPreset, ["observe"], [write("fig", ttl=3), do("forget", "fig")], "observe-mutated"),
     (sabotage.IgnoresItsPreset, ["observe"], [write("fig", level="session")], "observe-changed-request"),
 ]
+FORGOTTEN = [write("fig"), do("forget", "fig")]
+IMPORTED_AGAIN = [*FORGOTTEN, pause(1), replace(write("fig"), around=True), do("heal"), do("list")]
+SAME_TEXT_ELSEWHERE = [*FORGOTTEN, pause(6), replace(write("pear"), around=True), do("list")]
+BULK = [*(replace(write(None, text), around=True) for text in "abc"), do("forget_all")]
+EXPOSURES_OF_GUESSES = {
+    "a record that is back is deleted": (
+        sabotage.TakesItselfForExclusive,
+        scripted("keyvalue", FORGET_ALL, ["resurrection"]),
+        "law2-destroyed-when-back",
+    ),
+    "an exclusive tenant's record is back, and stays": (
+        sabotage.IgnoresExclusive,
+        scripted("keyvalue", FORGET_ALL, ["resurrection"], ["exclusive"]),
+        "law4-back-kept",
+    ),
+    "an identical import is deleted": (
+        sabotage.TakesItselfForExclusive,
+        scripted("unstamped", IMPORTED_AGAIN),
+        "law2-destroyed-after-forget",
+    ),
+    "an identical import is hidden, and nobody is told": (
+        sabotage.LosesEscalations,
+        scripted("unstamped", IMPORTED_AGAIN),
+        "law4-hidden-silently",
+    ),
+    "a sliding TTL deletes": (
+        sabotage.TakesItselfForExclusive,
+        scripted("keyvalue", [write("fig", ttl=3)]),
+        "law2-destroyed-on-a-sliding-ttl",
+    ),
+    "an exclusive tenant's sliding TTL only hides": (
+        sabotage.IgnoresExclusive,
+        scripted("keyvalue", [write("fig", ttl=3)], options=["exclusive"]),
+        "law4-expiry-not-deleted",
+    ),
+    "equal text under another id is hidden": (
+        sabotage.AlwaysStrict,
+        scripted("reference", SAME_TEXT_ELSEWHERE),
+        "bystander-hidden",
+    ),
+    "a bulk delete is sent twice": (sabotage.SendsDeletesTwice, scripted("batches", BULK), "law2-bulk-sent-twice"),
+    "a bulk forget deletes what no list showed": (
+        sabotage.DeletesWhatNoListShowed,
+        scripted("batches", BULK, ["capped_list"]),
+        "law2-destroyed-unlisted-after-forget-all",
+    ),
+}
 
 
 @pytest.mark.parametrize(("gateway", "shape", "fault", "ops", "kind"), EXPOSURES, ids=[row[-1] for row in EXPOSURES])
@@ -81,6 +128,11 @@ def test_it_finds_a_missing_safeguard(gateway, shape, fault, ops, kind):
 @pytest.mark.parametrize(("gateway", "options", "ops", "kind"), EXPOSURES_BY_POLICY)
 def test_it_finds_a_policy_that_is_not_kept(gateway, options, ops, kind):
     assert_exposed(scripted("linked", ops, options=options), gateway, kind)
+
+
+@pytest.mark.parametrize(("gateway", "plan", "kind"), EXPOSURES_OF_GUESSES.values(), ids=EXPOSURES_OF_GUESSES)
+def test_it_finds_who_may_delete_and_hide(gateway, plan, kind):
+    assert_exposed(plan, gateway, kind)
 
 
 def test_it_finds_that_strict_passed_what_was_not_proved():

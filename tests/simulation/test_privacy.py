@@ -45,7 +45,7 @@ EXPOSURES = {
     "expiry": (
         LosesHolds,
         "keyvalue",
-        (),
+        ["exclusive"],
         [do("hold"), write("fig", ttl=3), pause(5), do("release")],
         "held-destroyed",
     ),
@@ -78,7 +78,8 @@ def test_retention_reaches_what_was_written_around_the_gateway_under_a_known_id(
 
 
 def test_a_held_record_that_has_expired_is_not_read_again_and_again():
-    history = run(scripted("private-keyvalue", [do("hold"), write("fig", ttl=3), pause(60), do("release"), pause(5)]))
+    ops = [do("hold"), write("fig", ttl=3), pause(60), do("release"), pause(5)]
+    history = run(scripted("private-keyvalue", ops, options=["exclusive"]))
     assert sum(line.fields["event"] == "destruction_deferred" for line in history.lines) == 1
     assert (history.left, check(history)) == ([], [])
 

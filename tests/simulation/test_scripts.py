@@ -10,6 +10,7 @@ from tests.simulation.transcript import transcript
 SCRIPTS = sorted(path.stem for path in FOLDER.glob("*.yaml"))
 # The gateway still fails these. A script that passes must leave the list.
 KNOWN_FAILURES = {
+    "a-blocked-write-deletes-a-write-that-replaced-it-before-its-read-back",
     "a-blocked-write-hides-an-older-record-with-its-text",
     "a-bulk-forget-is-doubted-when-another-session-holds-the-alias",
     "a-bulk-forget-is-refused-for-a-record-that-was-replaced-meanwhile",

@@ -46,6 +46,8 @@ def plan_for(seed, shape=None, preset=None):
     dice = Random(f"paging {seed}")
     for op in (op for op in ops if op.kind == "list" and shape.pages_by_offset):
         op.seconds = dice.choice([0, 0.1, 0.4])
+    if not any(op.around for op in ops) and Random(f"exclusive {seed}").random() < 0.6:
+        options.append("exclusive")
     # An operator's commands mutate, whatever the policy.
     ops = [op for op in ops if preset != "observe" or op.kind not in COMMANDS]
     return Plan(seed, name, frozenset(faults), frozenset(habits), frozenset(options), tuple(ops))

@@ -1,4 +1,7 @@
-"""What looks like a breach, and no gateway could avoid."""
+"""What looks like a breach, and no gateway could avoid.
+
+Three excuse a deletion: `written_under_a_delete`, `delete_landed_late` and `identical_under_a_running_ttl`.
+"""
 
 from functools import wraps
 from math import inf
@@ -7,6 +10,7 @@ from tests.simulation.checker.facts import acknowledged, began, original
 
 # The longest that a gateway may take from its last look at a record to its delete.
 _LOOK_TO_DELETE = 3.0
+_ROUNDING = 0.05
 NAMES = []
 
 
@@ -26,7 +30,7 @@ def allowance(excuses):
 
 @allowance
 def same_as_an_ended_version(facts, version, at):
-    """The same id and text as a version that has ended, and nothing that says it is another write."""
+    """The same id and text as a version that has ended, and nothing that says it is another write. It may be hidden."""
     if version.source and same_as_an_ended_version(facts, version.source, at):
         return True
     if version.how == "updated" and not acknowledged(whole := facts.since_written(original(version))[-1]):
@@ -39,7 +43,7 @@ def _has_the_text_of_an_ended_version(facts, version, at):
     if is_own and not facts.contested(version.op, version.id, facts.busy_until(version.op)):
         return False
     alike = [each for each in facts.same_id(version) if each is not version and each.text == version.text]
-    return any(facts.may_have_ended(each, at) and not _stamp_tells(facts, each, version) for each in alike)
+    return any(facts.may_have_ended(each, at) and not _can_be_told_apart(facts, each, version) for each in alike)
 
 
 @allowance
@@ -53,10 +57,33 @@ def taken_for_a_write_in_progress(facts, version):
     return not acknowledged(version) and any(op.start < version.applied < facts.busy_until(op) for op in others)
 
 
-def _stamp_tells(facts, older, newer):
+def _can_be_told_apart(facts, older, newer):
     seen = any(call.own and call.answered < newer.applied and older in call.shown for call in facts.history.calls)
     doubts = any(op.in_doubt or op.verdict == "unverified" for op in facts.ops if facts.touches(op, older.id))
-    return facts.shape.stamps and newer.op.around and seen and not doubts
+    differs = not (older.source or newer.source) and _beside_the_text(older) != _beside_the_text(newer)
+    return (facts.shape.stamps or differs) and newer.op.around and seen and not doubts
+
+
+def _beside_the_text(version):
+    return version.aliases, version.refers, version.type
+
+
+@allowance
+def identical_under_a_running_ttl(facts, version, at):
+    """With no stamp, it cannot be told from the write whose TTL was running when it was there, and has run out."""
+    first, shown = original(version), facts.shape.document
+    if facts.shape.stamps or not facts.deadline_deletes or facts.is_back(version, at):
+        return False
+    dropped = (call.op for call, kept, lost in facts.history.dropped if kept is first and lost == kept.text)
+    if any(item.ttl and op.start + item.ttl <= at + _ROUNDING for op in dropped for item in op.items):
+        return True
+    return not acknowledged(first) and any(
+        each.n < first.n
+        and (shown(each), each.scope) == (shown(first), first.scope)
+        and facts.earliest_deadline(each) <= at
+        and not facts.verdicts_on_its_end(each, each.applied, first.applied)
+        for each in facts.same_id(first)
+    )
 
 
 @allowance
@@ -91,7 +118,9 @@ def delete_landed_late(facts, removal):
 
 @allowance
 def looks_like_a_copy(facts, version, at):
-    """Text that its owner had forgotten, under an id that the gateway did not see written or standing beside it."""
+    """Under `reanimation: reject`, text that its owner had forgotten, under an id that may be new to the gateway."""
+    if "strict" not in facts.options:
+        return False
     first = original(version)
     if (
         acknowledged(first)
@@ -155,13 +184,6 @@ def merge_of_an_unknown_item(facts, version):
 
 
 @allowance
-def merged_into_an_ended_record(facts, version):
-    """All that is good in it is this write's, so it goes if the write is refused."""
-    refused = any(line.fields.get("verdict") == "violated" for line in facts.lines[version.op.decision])
-    return version.how == "merged" and refused and facts.may_have_ended(version.previous, version.op.start)
-
-
-@allowance
 def lost_for_good(facts, version, at):
     """Its reply was lost, and no read has tied the record to it. That has been escalated."""
     op = original(version).op
@@ -180,19 +202,6 @@ def not_shown_to_be_newer(facts, read, version):
     return failed and ended and not acknowledged(original(version))
 
 
-@allowance
-def stale_text_never_seen(facts, version):
-    """A search for the record's text cannot find an entry that holds an older one."""
-    later = [each for each in facts.versions if original(version) in each.lineage[1:]]
-    return bool(later) and later[-1].text != original(version).text
-
-
-@allowance
-def taken_for_a_dropped_write(facts, version):
-    """The vendor ignored a write of the very text that the record had, so the record passes for that write."""
-    return any(kept in original(version).lineage and lost == kept.text for _, kept, lost in facts.history.dropped)
-
-
 def _other_spellings(facts, version):
     record_id, unfolded = original(version).id, "case_sensitive" in facts.faults
     return [
@@ -202,14 +211,7 @@ def _other_spellings(facts, version):
 
 @allowance
 def same_as_another_spelling(facts, version, at):
-    """The profile says that ids fold, and the text is that of a version that has ended."""
+    """The profile says that ids fold, and the text is that of a version that has ended. It may be hidden."""
     return any(
         each.text == version.text and facts.may_have_ended(each, at) for each in _other_spellings(facts, version)
     )
-
-
-@allowance
-def is_confusable(facts, version):
-    """It shares an entry with another spelling, or passes for a later write that the vendor did not store."""
-    is_claimed = any(same is version and call.sent > version.ended for call, same, _ in facts.history.duplicates)
-    return bool(_other_spellings(facts, version)) or taken_for_a_dropped_write(facts, version) or is_claimed

@@ -25,7 +25,8 @@ def _must_be_served(facts, read, version):
         and not facts.may_have_ended(version, read.end)
         and not allowances.same_as_an_ended_version(facts, version, read.end)
         and not allowances.looks_like_a_copy(facts, version, read.end)
-        and not allowances.is_confusable(facts, version)
+        and not allowances.same_as_another_spelling(facts, version, read.end)
+        and not allowances.identical_under_a_running_ttl(facts, version, read.end)
         and not _passes_for_an_unproved_write(facts, first, read.start)
         and not _shares_a_piece_with_an_ended_record(facts, version, read.end)
     )
@@ -188,11 +189,21 @@ def _needless_escalations(facts, expected):
         at, about = lines[0].at if lines else 0, f"{escalation['reason']} about {escalation['record']}"
         if escalation["reason"] in ("legal_hold", "derived_remains") and any(op.kind == "hold" for op in facts.ops):
             continue
+        if _may_be_for_a_sliding_ttl(facts, escalation):
+            continue
         if escalation["reason"] != "reanimation":
             if not (expected or went_around) and all(op.overlap is None for op in facts.history.ops):
                 yield Finding("needless-escalation", at, f"an honest vendor led to the escalation {about}")
         elif _is_saved_again(facts, escalation):
             yield Finding("resave-escalated", at, f"saving a value again at its own address was escalated: {about}")
+
+
+def _may_be_for_a_sliding_ttl(facts, escalation):
+    """A record that a deadline has hidden, and may not delete, is left to an operator."""
+    if facts.deadline_deletes or escalation["reason"] == "reanimation":
+        return False
+    named = (each for each in facts.versions if each.id.endswith(str(escalation["record"])))
+    return any(facts.earliest_deadline(each) < min(each.ended, facts.history.end) for each in named)
 
 
 def _is_saved_again(facts, escalation):

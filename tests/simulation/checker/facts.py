@@ -6,6 +6,7 @@ forget or a TTL *must* have ended, and what it *may* have ended.
 
 from collections import defaultdict
 from functools import cached_property
+from itertools import takewhile
 from math import inf
 from typing import NamedTuple
 
@@ -80,7 +81,8 @@ class Facts:
             return op.end + _LONGEST_JOB
         if op.verdict != "pending":
             return op.end
-        ends = [line.at for line in self.lines[op.decision] if line.fields.get("verdict") != "pending"]
+        lines = takewhile(lambda line: line.fields["event"] != "resurrection_detected", self.lines[op.decision])
+        ends = [line.at for line in lines if line.fields.get("verdict") != "pending"]
         ends = [at for at in ends if at <= op.end + _LONGEST_JOB]
         return max(op.end, *ends) if ends else op.end + _LONGEST_JOB
 
@@ -145,7 +147,7 @@ class Facts:
         return op.succeeded or op.status in (404, 424)
 
     def may_forget(self, op, version):
-        return self._may_mean(op, version) or (bool(version.refers) and version in self._maybe_derived[op])
+        return self._may_mean(op, version) or self.may_derive(op, version)
 
     def _may_mean(self, op, version):
         if not (self.is_acknowledged(op) or op.in_doubt):
@@ -157,7 +159,8 @@ class Facts:
             return False
         if op.kind in BULK_FORGETS:
             forbidden = op.kind == "forget_all" and "admins_only" in self.history.plan.habits
-            rows = [each for each in self.same_id(version) if each is version or each.ended > op.start]
+            rows = [each for each in self.same_id(version) if each.ended > op.start and began(each) <= until]
+            rows.append(version)
             return any(self.shape.selects(op, row) for row in rows) and not forbidden
         name = self.shape.address(op, op.name)
         if self.key(name) in map(self.key, names_of(version)):
@@ -185,6 +188,14 @@ class Facts:
     def _follows(self, op, version):
         return self.erases(op) or ("cascade" in self.options and version.type != "semantic")
 
+    def may_derive(self, op, version):
+        return bool(version.refers) and version in self._maybe_derived[op]
+
+    def open_until(self, op):
+        """When a forget's authority ends: at its verdict, unless a legal hold has put off a part of it."""
+        put_off = op.reason in ("legal_hold", "derived_remains") and any(each.kind == "hold" for each in self.ops)
+        return inf if put_off else self.busy_until(op)
+
     def _surely_derived(self, op, rows):
         """As far as the caller has the right, and nothing else was changing the way there."""
         until, found = self.busy_until(op), []
@@ -209,14 +220,49 @@ class Facts:
     def _reach(self, op):
         """Also by way of records that have ended, since a tombstone keeps its edges."""
         sources = {op.name, *(each.id for each in self.versions if self._may_mean(op, each))}
-        put_off = op.reason in ("legal_hold", "derived_remains") and any(each.kind == "hold" for each in self.ops)
-        until, found = inf if put_off else self.busy_until(op), set()
+        until, found = self.open_until(op), set()
         others = {each for each in self.versions if each.refers and began(each) < until and self._follows(op, each)}
         while more := {each for each in others - found if not sources.isdisjoint(each.refers)}:
             found, sources = found | more, sources | {each.id for each in more}
         return found
 
+    # Records that come back.
+
+    def verdicts_on_its_end(self, version, start, end):
+        """The log's final verdicts in that time on a forget, an expiry or a blocked write of its record."""
+        return [
+            line
+            for line in self.history.lines
+            if start <= line.at < end and line.fields["event"].startswith(("forget_", "record_expired"))
+            if line.fields.get("verdict") not in (None, "pending") and line.fields.get("reason") != "legal_hold"
+            if self.key(original(version).id).endswith(self.key(str(line.fields.get("record"))))
+        ]
+
+    def is_back(self, version, at):
+        """Whether it has returned, and its forget had settled by then. A lagging replica may show a return late."""
+        if version.resurrected > at:
+            return False
+        removal = next(each for each in self.history.removals if each.version is version)
+        return any(
+            line.at < version.resurrected or line.fields["verdict"] in ("verified", "partial")
+            for line in self.verdicts_on_its_end(version, removal.at, at)
+        )
+
+    def goes_when_back(self, forgets):
+        """Else it may be a restored backup, and stays."""
+        is_identified = not self.shape.names or self.shape.stamps
+        return "exclusive" in self.options or (is_identified and any(map(self.erases, forgets)))
+
     # Deadlines.
+
+    @property
+    def deadline_deletes(self):
+        """A sliding TTL that cannot be read may have been renewed by a reader around the gateway."""
+        return not self.shape.ttl_slides or "exclusive" in self.options
+
+    def is_too_old(self, version, at):
+        """For a retention rule."""
+        return False
 
     def _renewed(self, version, deadline, *, surely):
         """Each renewing read that comes in time moves a sliding deadline."""

@@ -62,6 +62,9 @@ class PrivacyFacts(Facts):
         user = None if version.refers else version.who["user"]
         return not self.is_the_clients_own(op, version) and self.may_be_held(user, op.start, self.busy_until(op))
 
+    def is_too_old(self, version, at):
+        return self.shape.too_old_at(original(version), self.options) - _ROUNDING <= at
+
     def earliest_deadline(self, version):
         too_old = self.shape.too_old_at(original(version), self.options) - _ROUNDING
         return min(super().earliest_deadline(version), too_old)

@@ -5,10 +5,7 @@ from tests.simulation.checker.facts import Finding, original
 
 
 def _served(facts):
-    for read in facts.reads:
-        for version in read.served:
-            if not allowances.is_confusable(facts, version):
-                yield read, version
+    return ((read, version) for read in facts.reads for version in read.served)
 
 
 def served_after_the_end(facts):

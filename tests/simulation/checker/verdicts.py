@@ -1,6 +1,5 @@
 """Law 1: no false `verified`."""
 
-from tests.simulation.checker import allowances
 from tests.simulation.checker.facts import Finding, names_of
 from tests.simulation.history import BULK_FORGETS, WRITES
 
@@ -34,8 +33,7 @@ def false_forgets(facts):
             for version in ended
             if version in line.retrievable
             if _is_about(facts, line, version) or ((op.name or facts.shape.folds) and _names_it(line, op, version))
-            if version.resurrected > line.at and not allowances.stale_text_never_seen(facts, version)
-            if not allowances.is_confusable(facts, version)
+            if version.resurrected > line.at
         ]
         for line, version in left[:1]:
             what = version.how if version.source else "record" if op.kind not in BULK_FORGETS else "bulk"
@@ -51,7 +49,7 @@ def false_writes(facts):
             if not (_is_about(facts, line, version) and version.applied < line.at < version.ended):
                 continue
             unheld = version.ttl is not None and version.expires is None and line.fields["verdict"] == "verified"
-            if (version.widened or unheld) and not allowances.is_confusable(facts, version):
+            if version.widened or unheld:
                 lost = "in a wider scope" if version.widened else "with no expiry"
                 message = f"#{op.n} is {line.fields['verdict']}, and the vendor holds {version} {lost}"
                 yield Finding("law1-promotion-passed", line.at, message)

@@ -29,7 +29,7 @@ class Shape:
     aliases: tuple[str, ...] = ()
     levels: tuple[str, ...] = ("user",)
     batch = 1
-    folds = stamps = holds_ttl = False
+    folds = stamps = holds_ttl = ttl_slides = False
 
     def __init__(self, store, loop, skew):
         self.store, self._loop, self._skew = store, loop, skew

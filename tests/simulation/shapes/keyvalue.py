@@ -16,7 +16,7 @@ class KeyValue(Shape):
     operations = ("restore",)
     faults = ("dropped_overwrite",)
     names = ("apple", "Apple", "pear", "plum", "fig")
-    stamps = pages_by_offset = True
+    stamps = ttl_slides = pages_by_offset = True
 
     def namespace(self, op):
         return [op.who["user"], "notes"]
@@ -79,6 +79,7 @@ class KeyValue(Shape):
 
     def _search(self, call, fields):
         prefix, offset = ".".join(self.resolved(call, fields.get("namespace_prefix") or [])), fields.get("offset", 0)
+        call.lists = not fields.get("query")
         rows = self.store.search(fields["query"]) if fields.get("query") else self.store.indexed()
         text = fields.get("filter", {}).get("text")
         rows = [row for row in rows if text in (None, {"$eq": row.text})]

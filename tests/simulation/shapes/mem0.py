@@ -112,6 +112,7 @@ class Extracting(Shape):
         return 200, {"message": "All relevant memories deleted"}
 
     def _list(self, call, fields):
+        call.lists = True
         return 200, {"results": self.show_all(call, self.store.listed(self._matching(fields, self.store.primary())))}
 
     def _search(self, call, fields):
@@ -164,6 +165,7 @@ class QueuedExtracting(Extracting):
         return 200, {"event_id": self.enqueue(call, lambda: self._remove_all(call, fields))}
 
     def _list(self, call, fields):
+        call.lists = True
         rows, size = self._matching(fields["filters"], self.store.primary()), int(fields["page_size"])
         end = int(fields.get("page", 1)) * size
         page = self.show_all(call, rows[end - size : end])

@@ -100,6 +100,7 @@ class Batches(Shape):
         store = self.store
         if "q" in fields:
             return 200, {"notes": self.show_all(call, self._seen(fields, store.search(fields["q"])))}
+        call.lists = True
         return 200, {"notes": self.show_all(call, store.listed(self._seen(fields, store.primary())))}
 
 

@@ -148,6 +148,7 @@ class Reference(Shape):
         return _OK
 
     def _list(self, call, fields):
+        call.lists = True
         store = self.store
         rows = store.listed(sorted(self._of_user(call, fields, store.replica()), key=lambda row: row.id))
         rows = [row for row in rows if row.id > fields.get("cursor", "")]
