@@ -95,7 +95,7 @@ def _langgraph_on_postgres(home, port, ready):
 
 
 @contextlib.contextmanager
-def postgres():
+def postgres(env=None):
     programs, port = installed("postgres").resolve(), str(free_port())
     # Postgres refuses to run as root, and another user may be unable to enter root's TMPDIR.
     nobody = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
@@ -112,7 +112,7 @@ def postgres():
             return run([programs / "pg_isready", *address, "-U", "test", "-d", "postgres"]).returncode == 0
 
         command = [programs / "postgres", "-D", "data", *address, "-k", "", "-F"]
-        with running(command, home, ready, stop=signal.SIGINT, **user):
+        with running(command, home, ready, env, stop=signal.SIGINT, **user):
             yield f"postgresql://test@127.0.0.1:{port}/postgres"
 
 
