@@ -25,6 +25,7 @@ def observation_of(tenant: Tenant, record: Record, read: Read, *, by_id: bool = 
         with contextlib.suppress(ValueError):
             stamp = moment(select(record.kind.record.stamp, record.document))
     seen = Observation(record.key, fingerprint, read.started, read.position, stamp, by_id, is_marker(record.content))
+    seen.expires_at = record.expires_at
     if by_id and isinstance(read, ReadResult) and not seen.marker:
         seen.whole = _whole(tenant, record)
     return seen

@@ -38,8 +38,6 @@ class Tenant:
     keyring: Keyring
     mcp: McpTransport | None = None
     storage: Sequence[Storage] = ()
-    store_keeps_ttls: bool = True
-    """False where the store is known to keep none, so that every deadline is the gateway's own."""
 
     def __post_init__(self) -> None:
         self.name = self.policy.tenant
@@ -51,6 +49,8 @@ class Tenant:
         self._owner_tag = lru_cache(maxsize=256)(self._hash_owner)
         self.lag = Lag(self.policy.upstream.replication_bound, self.policy.proof_deadline)
         self.now = self.index.now
+        self.store_keeps_ttls = self.vendor.ttls.kept is not False
+        """False where the store is known to keep none, so that every deadline is the gateway's own."""
         self.observing = self.policy.mode == "observe"
         self.rejects_reanimation = self.policy.forgets.reanimation == "reject"
 

@@ -91,7 +91,7 @@ async def open_service(library: Library, setup: Setup) -> AsyncIterator[Service]
         transport = LibraryTransport(library, settings.timeouts.check)
         stack.push_async_callback(transport.close)
         storage = library.storage([*map(storage_for, setup.plan.loaded.policy.storage)])
-        tenants = Tenants(settings, redis, keyring, {name: transport}, storage)
+        tenants = Tenants(settings, redis, keyring, {name: transport}, storage, library.ttls(transport.invoke))
         tenants.apply([setup.plan])
         stack.push_async_callback(tenants.close, min(settings.timeouts.drain, _DRAIN))
         stack.callback(asyncio.create_task(keep_shared_keys(redis)).cancel)

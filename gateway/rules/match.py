@@ -41,7 +41,7 @@ class Observation(Struct, gc=False):
     whole: str | None = None
     """A keyed hash of the whole record. Only the gateway's own read by id is sure to show all of it."""
     expires_at: float | None = None
-    """The store's own expiry, on the gateway's clock. None where it cannot be read."""
+    """The store's own expiry, on the gateway's clock. Infinite if it has none, and None where it cannot be read."""
 
 
 class MatchKind(Enum):

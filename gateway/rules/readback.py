@@ -31,6 +31,8 @@ class ReadBack(Struct, kw_only=True):
     in_order: bool = False
     """The text was read no earlier than the scope."""
     resolved: Resolved | None = None
+    renews_to: float | None = None
+    """The most that a read makes of the TTL that the vendor was told, where reads renew it."""
     permitted: Placement | None = None
     """The resolved placement, if it is wider than asked in a way that is documented or allowed."""
     probe: Probe | None = Probe.NOT_NEEDED
@@ -216,8 +218,10 @@ def _judge_terms(
         origin=written.origin,
         resolved=resolved,
         probe=found.probe or Probe.INCONCLUSIVE,
-        elapsed=max(found.scope.started - landed, age or 0.0),
+        # Any read since the write may have renewed a sliding TTL.
+        elapsed=0.0 if write.slides else max(found.scope.started - landed, age or 0.0),
         skew=timing.skew,
+        renews_to=found.renews_to,
         may_widen=found.permitted is not None,
         held_for=None if base is None or base.deadline is None else base.deadline - timing.now,
     )

@@ -1,5 +1,6 @@
 """Every change to a record's set of versions. Each function changes only the entry that it is given."""
 
+import math
 from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
@@ -165,7 +166,10 @@ def follow_the_store(entry: Entry, seen: Observation, found: Match) -> bool:
         return False
     if seen.expires_at is None or seen.expires_at <= (current.deadline or 0):
         return False
-    current.deadline = current.vendor_deadline = seen.expires_at
+    if seen.expires_at == math.inf:
+        current.deadline = current.vendor_deadline = current.slides_by = None
+    else:
+        current.deadline = current.vendor_deadline = seen.expires_at
     return True
 
 

@@ -48,6 +48,8 @@ class Reader(NamedTuple):
 def judge_hit(seen: Observation, indexed: Indexed, found: Match, reader: Reader) -> Hidden | None:
     """By its id first. Its text counts only where no write through the gateway accounts for it."""
     entry, now = indexed.entry, reader.now
+    if _has_expired_in_the_store(seen, found, now):
+        return Hidden.EXPIRED
     if entry is not None:
         # Observing contains nothing of its own.
         contains = not reader.observing or any(version.contained for version in entry.versions)
@@ -68,6 +70,19 @@ def judge_hit(seen: Observation, indexed: Indexed, found: Match, reader: Reader)
     return Hidden.FORGOTTEN_TEXT if entry is None and indexed.forgotten_text is not None else None
 
 
+def _has_expired_in_the_store(seen: Observation, found: Match, now: float) -> bool:
+    """A write through the gateway keeps the time that it asked for, although a store may round that down."""
+    if seen.expires_at is None or seen.expires_at > now:
+        return False
+    return all(version.deadline is None for version in found.versions)
+
+
+def _has_run_out(version: Version, seen: Observation, now: float) -> bool:
+    """Where reads renew a TTL, the store's own expiry decides."""
+    renewed = bool(version.slides_by) and seen.expires_at is not None and seen.expires_at > now
+    return version.is_due(now) and not renewed
+
+
 def why_hidden(seen: Observation, entry: Entry, found: Match, may_see: MaySee, now: float) -> Hidden | None:
     """For a hit under an id that the index knows. Where several versions fit, the strictest decides."""
     if found.kind is MatchKind.FOREIGN:
@@ -81,7 +96,7 @@ def why_hidden(seen: Observation, entry: Entry, found: Match, may_see: MaySee, n
         if current.condemned:
             return Hidden.FORGOTTEN
         deciding.append(current)
-    if any(version.is_due(now) for version in deciding):
+    if any(_has_run_out(version, seen, now) for version in deciding):
         return Hidden.EXPIRED
     # A verdict is about one version. An earlier one, or one in doubt, may have been widened.
     unproved = has_condemned or found.only is not current or precedes(seen, entry.last_acknowledgement)
@@ -180,7 +195,8 @@ def index_update_for(seen: Observation, entry: Entry, found: Match, now: float, 
         return IndexUpdate.FOREIGN if served and not busy and ended else None
     if served:
         slides = current is not None and current.slides_by and found.includes(current) and seen.fingerprint
-        return IndexUpdate.RENEWAL if slides and not entry.is_due(now) else None
+        # An expiry that can be read is followed when the deadline comes.
+        return IndexUpdate.RENEWAL if slides and seen.expires_at is None and not entry.is_due(now) else None
     if seen.fingerprint is None or seen.marker or not found.versions:
         return None
     if not all(each.condemned for each in found.versions):

@@ -63,6 +63,8 @@ class WriteEvidence(Struct, frozen=True):
     elapsed: float = 0.0
     """From when the write surely had landed until the read-back began."""
     skew: float = 0.0
+    renews_to: float | None = None
+    """The most that a read makes of the TTL that the vendor was told, where reads renew it."""
     may_widen: bool = False
     """The profile documents this widening, or a permitted `promote` ended in a permitted scope."""
     held_for: float | None = None
@@ -102,7 +104,9 @@ def _ttl_violation(evidence: WriteEvidence) -> Reason | None:
             return None
         held_in_time = evidence.held_for is not None and evidence.held_for <= asked.ttl + evidence.skew
         return None if held_in_time else Reason.TTL_LENGTHENED
-    if asked.vendor_ttl is None or not resolved.shows_expiry or _vendor_expires_within(evidence, asked.vendor_ttl):
+    if asked.vendor_ttl is None or not resolved.shows_expiry:
+        return None
+    if _vendor_expires_within(evidence, evidence.renews_to or asked.vendor_ttl):
         return None
     return Reason.TTL_DROPPED if resolved.remaining is None else Reason.TTL_LENGTHENED
 

@@ -26,7 +26,8 @@ from gateway.vendors.calls.budget import Budget
 from gateway.vendors.calls.client import Vendor
 from gateway.vendors.profile.model import Profile, load_profile
 from gateway.vendors.reading.records import RecordReader
-from gateway.vendors.storage.configured import storage_for
+from gateway.vendors.storage.configured import storage_for, ttls_in
+from gateway.vendors.storage.expiries import StoreTtls
 from gateway.vendors.storage.surface import Storage
 from gateway.vendors.transports.http.transport import HttpTransport
 from gateway.vendors.transports.mcp.servers import McpServers, base_url, command_of
@@ -109,12 +110,13 @@ class Tenants:
         keyring: Keyring,
         transports: Mapping[str, Transport] | None = None,
         storage: Sequence[Storage] = (),
+        ttls: StoreTtls | None = None,
     ) -> None:
         """A tenant that is named in `transports` reaches its vendor through that one, which the caller closes.
 
-        `storage` is what was found from a wrapped object. A policy's own surface of the same type replaces it.
+        `storage` and `ttls` were found from a wrapped object. A policy's own surface of the same type replaces one.
         """
-        self._found_storage = storage
+        self._found_storage, self._found_ttls = storage, ttls
         self.settings = settings
         self.keyring = keyring
         self.active: dict[str, Tenant] = {}
@@ -155,6 +157,7 @@ class Tenants:
             RecordReader(profile, policy.references.fields),
             budget,
             index.now,
+            self._found_ttls or ttls_in(policy.storage),
         )
         queue, tasks = Queue(index, settings.timeouts.lease), before.tasks if before else Tasks()
         return Tenant(

@@ -45,7 +45,7 @@ def test_the_wrappers(run):
 
 
 def test_the_wrappers_on_the_lowest_versions(run):
-    run("lowest/bin/pytest", "-q", "--tb=short", INSIDE / "test_stores.py", INSIDE / "test_mem0.py")
+    run("lowest/bin/pytest", "-q", "--tb=short", *(INSIDE / f"test_{name}.py" for name in ("stores", "ttls", "mem0")))
 
 
 def test_the_gateway_on_the_lowest_versions(run):

@@ -3,6 +3,9 @@
 That an ordinary program gets what it gets directly is in test_conformance.py.
 """
 
+import contextlib
+import functools
+import subprocess
 import time
 from dataclasses import replace
 
@@ -10,7 +13,7 @@ import httpx
 import pytest
 
 from tests.vendors.gateways import guard, ruling
-from tests.vendors.processes import wait_for
+from tests.vendors.processes import installed, wait_for
 from tests.vendors.sdks import connect
 from tests.vendors.servers import SECOND_KEY
 from tests.vendors.test_langgraph_server import delete, get, put
@@ -18,6 +21,13 @@ from tests.vendors.test_langgraph_server import delete, get, put
 pytestmark = pytest.mark.vendor
 IN_MEMORY = pytest.mark.parametrize("name", ["langgraph", "langgraph-auth"])
 EVERY_SERVER = pytest.mark.parametrize("name", ["langgraph", "langgraph-auth", "langgraph-postgres"])
+
+
+@pytest.fixture(scope="module")
+def exclusive(vendor):
+    """Like `guarded`, but told that nobody renews a TTL around it."""
+    with contextlib.ExitStack() as started:
+        yield functools.cache(lambda name: started.enter_context(guard(vendor(name), "langgraph", exclusive=True)))
 
 
 def resolved(name, owner):
@@ -35,8 +45,8 @@ def save_from_a_graph(gateway, name, owner, value):
 
 
 @IN_MEMORY
-def test_an_ignored_ttl_is_hidden_at_its_deadline_and_then_really_deleted(vendor, guarded, name, owner):
-    server, gateway = vendor(name), guarded(name)
+def test_an_ignored_ttl_is_hidden_at_its_deadline_and_then_really_deleted(vendor, exclusive, name, owner):
+    server, gateway = vendor(name), exclusive(name)
     put(server, owner, "unguarded", ttl=0.05)
     with connect(name, gateway.url) as sdk:
         sdk("client.store.put_item([owner], 'k', {'text': 'tea'}, ttl=0.05)", owner=owner)
@@ -48,6 +58,35 @@ def test_an_ignored_ttl_is_hidden_at_its_deadline_and_then_really_deleted(vendor
     wait_for(lambda: about(gateway, "record_expired", owner))
     wait_for(lambda: get(server, owner, "k") is None)
     assert get(server, owner, "unguarded")
+
+
+def test_a_ttl_that_another_reader_may_be_renewing_is_hidden_and_stays(vendor, guarded, owner):
+    server, gateway = vendor("langgraph"), guarded("langgraph")
+    assert ruling(put(gateway, owner, "k", ttl=0.02)) == (204, "enforced", "ttl_held_by_gateway")
+    gateway.event(record=f"{owner}/k", reason="expiry_unreadable")
+    assert get(gateway, owner, "k") is None and get(server, owner, "k")
+
+
+def test_where_the_database_is_named_the_stores_own_expiry_decides(vendor, owner):
+    server = vendor("langgraph-postgres")
+    url = (server.home / "database-url").read_text()
+
+    def sql(statement):
+        command = [installed("postgres").resolve() / "psql", url, "-Atc", statement.format(row=f"prefix = '{owner}'")]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+
+    policy = {"storage": [{"type": "langgraph_checkpoints", "postgres": url}]}
+    policy["writes"] = {"scopes": {owner: {"default_ttl": "5m"}}}
+    with guard(server, "langgraph", python=installed("in-process/bin/python"), **policy) as gateway:
+        assert ruling(put(gateway, owner, "by-policy")) == (204, "verified", None)
+        assert sql("SELECT ttl_minutes FROM store WHERE {row}") == "5"
+        for key in ("k", "unread"):
+            assert ruling(put(gateway, owner, key, ttl=0.05)) == (204, "verified", None)
+        sql("UPDATE store SET ttl_minutes = 5 WHERE {row} AND key = 'k'")
+        get(server, owner, "k", renew=True)
+        wait_for(lambda: get(server, owner, "unread") is None)
+        assert get(gateway, owner, "k") and get(server, owner, "k")
+        assert not gateway.events(reason="expiry_unreadable") and not gateway.events("storage_failed")
 
 
 @EVERY_SERVER
@@ -138,10 +177,10 @@ def test_a_value_that_the_server_respells_is_verified(guarded, name, owner, valu
 
 
 @IN_MEMORY
-def test_an_item_with_an_empty_key_is_deleted_when_it_expires(vendor, guarded, name, owner):
+def test_an_item_with_an_empty_key_is_deleted_when_it_expires(vendor, exclusive, name, owner):
     def stored():
         return vendor(name).http.post("/store/items/search", json={"namespace_prefix": [owner]}).json()["items"]
 
-    put(guarded(name), owner, "", ttl=0.03)
-    put(guarded(name), owner, "k")
+    put(exclusive(name), owner, "", ttl=0.03)
+    put(exclusive(name), owner, "k")
     wait_for(lambda: [item["key"] for item in stored()] == ["k"])

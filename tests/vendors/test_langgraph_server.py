@@ -11,7 +11,7 @@ BOTH_STORES = pytest.mark.parametrize("name", ["langgraph", "langgraph-postgres"
 
 def put(server, owner, key, value=None, **fields):
     item = {"namespace": [owner], "key": key, "value": value or {"text": "tea"}, **fields}
-    server.http.put("/store/items", json=item).raise_for_status()
+    return server.http.put("/store/items", json=item).raise_for_status()
 
 
 def get(server, owner, key, renew=False):

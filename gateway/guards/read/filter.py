@@ -1,5 +1,6 @@
 """Judging the hits of one reply against the index."""
 
+import math
 from functools import partial
 
 from msgspec import Struct
@@ -44,6 +45,15 @@ class Judged(Struct, eq=False, gc=False):
     reanimates: bool = False
     """It is served, although it has its owner's forgotten text."""
 
+    @property
+    def callers_address(self) -> str:
+        entry = self.indexed.entry
+        return (entry and entry.callers_address) or self.hit.record.id
+
+    @property
+    def may_expire(self) -> bool:
+        return self.seen.expires_at != math.inf
+
 
 class Filter(Struct):
     tenant: Tenant
@@ -55,6 +65,7 @@ class Filter(Struct):
     position: int | None = None
     renews: bool = True
     """False for hits of which the client may get only some."""
+    may_meet_expired_rows: bool = False
 
     async def judge(self, hits: list[Hit], position: int | None, asked: str | None) -> list[Judged]:
         tenant, self.position, waits = self.tenant, position, pauses(0.002, 0.05)
@@ -68,6 +79,7 @@ class Filter(Struct):
             if now > self.started + _YOUNG_WRITE or not any(map(self._awaits_a_young_write, judged)):
                 break
             await wait_for_barrier(next(waits))
+        await self._read_expiries(judged, asked)
         await self._ask_the_vendor(judged)
         self._count_foreign(judged)
         await self.learn(judged, now)
@@ -127,6 +139,17 @@ class Filter(Struct):
         young = self.started - _YOUNG_WRITE
         return each.hidden is Hidden.BEING_WRITTEN and any(it.since > young for it in each.indexed.intents.values())
 
+    async def _read_expiries(self, judged: list[Judged], asked: str | None) -> None:
+        tenant = self.tenant
+        if tenant.vendor.expiries_of(self.call.kind) is None:
+            return
+        if not self.may_meet_expired_rows:
+            judged = [each for each in judged if any(version.slides_by for version in each.found.versions)]
+        await tenant.vendor.read_expiries(self.call.kind, [each.hit.record for each in judged])
+        for each in judged:
+            each.seen.expires_at = each.hit.record.expires_at
+            each.hidden = self._why_hidden(each, asked, tenant.now())
+
     async def _ask_the_vendor(self, judged: list[Judged]) -> None:
         """For the few hits that the index alone cannot judge."""
         doubtful = [each for each in judged if each.hidden not in (None, Hidden.OUT_OF_SCOPE, Hidden.BEING_WRITTEN)]
@@ -157,8 +180,7 @@ class Filter(Struct):
         return entry is not None and visibility.may_be_newer(each.seen, entry, each.found, identity, self.tenant.lag)
 
     async def _read(self, each: Judged, caller: Caller) -> ReadResult:
-        record, entry = each.hit.record, each.indexed.entry
-        return await self.tenant.vendor.get(record.kind, (entry and entry.callers_address) or record.id, caller)
+        return await self.tenant.vendor.get(each.hit.record.kind, each.callers_address, caller)
 
     def _reconsider(self, each: Judged, read: ReadResult) -> None:
         """The gateway's own read by id shows the whole record, as it is now."""

@@ -11,6 +11,7 @@ from gateway.guards.answers import Answer
 from gateway.guards.entries import locate
 from gateway.guards.read.filter import Filter, Judged
 from gateway.guards.read.paging import page_of, repage
+from gateway.guards.read.renewals import may_meet_expired_rows, renew_the_served, without_renewal
 from gateway.guards.tenant import Tenant
 from gateway.index.steps import IndexUnavailable
 from gateway.rules.admission import refuse_dropped_fields
@@ -18,7 +19,7 @@ from gateway.rules.records import Entry, State
 from gateway.rules.scope import Labels
 from gateway.rules.verdicts import Reason, unverified
 from gateway.vendors.calls.client import position_of
-from gateway.vendors.profile.selectors import holds
+from gateway.vendors.profile.selectors import holds, select
 from gateway.vendors.reading.collections import find_hits, remove
 from gateway.vendors.reading.requests import Call
 from gateway.vendors.transports.wire import Reply, VendorError, VendorRefused, without_byte_headers
@@ -39,7 +40,13 @@ async def guard_read(tenant: Tenant, call: Call) -> Answer:
             request.headers.popall(name, None)
     if request.method == "HEAD":
         request.method = "GET"
-    reply = await tenant.vendor.forward(request)
+    reading.may_meet_expired_rows = await may_meet_expired_rows(tenant, call, query)
+    if reading.may_meet_expired_rows and select(call.route.renews, call.view):
+        call = without_renewal(call)
+    return await _answer(tenant, call, reading, await tenant.vendor.forward(call.request), asked)
+
+
+async def _answer(tenant: Tenant, call: Call, reading: Filter, reply: Reply, asked: str | None) -> Answer:
     filtering = _filter(tenant, call, reading, reply, asked)
     try:
         return await (_if_possible(tenant, filtering, reply) if tenant.observing else filtering)
@@ -93,7 +100,8 @@ def admit_read(tenant: Tenant, call: Call) -> None:
 
 
 async def _filter(tenant: Tenant, call: Call, reading: Filter, reply: Reply, asked: str | None) -> Answer:
-    if asked is not None and (reply.ok or reply.status == 404) and holds(call.kind.get.absent, reply.view):
+    """`call` is what the vendor was sent, and `reading` has the client's own."""
+    if asked is not None and _says_absent(call, reply):
         key, caller = call.kind.key_of(asked), tenant.vendor.caller_of(call.request, reading.reader)
         entry = await tenant.index.transact(lambda txn: txn.entry(locate(txn, tenant, key, caller)))
         return Answer(reply, tombstone=_tombstone(tenant, reading, entry))
@@ -104,18 +112,38 @@ async def _filter(tenant: Tenant, call: Call, reading: Filter, reply: Reply, ask
     if hidden:
         _log(tenant, call, hidden)
     if whole := next((each for each in hidden if each.hit.is_whole_reply), None):
-        absent = (call.route.missing or call.kind.absent_reply).build(call.view)
-        absent.headers = without_byte_headers(reply.headers).copy()
-        absent.headers.popall("Last-Modified", None)
-        return Answer(absent, tombstone=_tombstone(tenant, reading, whole.indexed.entry))
+        return Answer(_as_absent(call, reply), tombstone=_tombstone(tenant, reading, whole.indexed.entry))
+    reply, served = await _without_the_hidden(tenant, call, reading, reply, judged)
+    if call is not reading.call:
+        await renew_the_served(reading, served, asked)
+    return Answer(reply)
+
+
+def _says_absent(call: Call, reply: Reply) -> bool:
+    return (reply.ok or reply.status == 404) and holds(call.kind.get.absent, reply.view)
+
+
+def _as_absent(call: Call, reply: Reply) -> Reply:
+    absent = (call.route.missing or call.kind.absent_reply).build(call.view)
+    absent.headers = without_byte_headers(reply.headers).copy()
+    absent.headers.popall("Last-Modified", None)
+    return absent
+
+
+async def _without_the_hidden(
+    tenant: Tenant, call: Call, reading: Filter, reply: Reply, judged: list[Judged]
+) -> tuple[Reply, list[Judged]]:
+    """The reply to serve, and the hits that are in it."""
+    hidden = [each.hit for each in judged if each.hidden is not None]
     if hidden:
-        remove(reply.view, [each.hit for each in hidden])
+        remove(reply.view, hidden)
     if judged and (page := page_of(call)) is not None:
         judge = partial(_judge, tenant, call, replace(reading, renews=False), asked=None)
         if (served := await repage(tenant, call, page, judged, judge)) is not None:
             await reading.learn(served, tenant.now())
-            return Answer(reply.with_document(reply.view["body"]))
-    return Answer(reply.with_document(reply.view["body"]) if hidden else reply)
+            return reply.with_document(reply.view["body"]), served
+    served = [each for each in judged if each.hidden is None]
+    return reply.with_document(reply.view["body"]) if hidden else reply, served
 
 
 async def _judge(tenant: Tenant, call: Call, reading: Filter, reply: Reply, asked: str | None) -> list[Judged]:

@@ -1,8 +1,7 @@
 """Pages by offset. A client's offset is a place among the records that it is served, not among the vendor's."""
 
-import copy
 from collections.abc import Awaitable, Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gateway.guards.read.filter import Judged
 from gateway.guards.tenant import Tenant
@@ -12,11 +11,10 @@ from gateway.rules.costs import Window, next_window
 from gateway.rules.verdicts import Reason
 from gateway.vendors.calls.client import Caller
 from gateway.vendors.profile.selectors import select
-from gateway.vendors.profile.templates import put, query_string
 from gateway.vendors.reading import bodies
 from gateway.vendors.reading.requests import Call
 from gateway.vendors.reading.tables import Table
-from gateway.vendors.transports.wire import Reply, Request, VendorError, VendorRefused, without_byte_headers
+from gateway.vendors.transports.wire import Reply, VendorError, VendorRefused
 
 _MOST_READS = 100
 _SHIFTED_FOR = 3600.0
@@ -68,7 +66,7 @@ async def _read_from_the_start(tenant: Tenant, call: Call, page: Page, caller: C
     largest = max(page.size, listing.limit or 0 if listing else 0)
     window, found = Window(0, min(wanted + page.size, largest)), dict[str, Judged]()
     for _ in range(_MOST_READS):
-        asked = _with(call, {page.offset_at: window.offset, page.size_at: window.size})
+        asked = call.amended({page.offset_at: window.offset, page.size_at: window.size}).request
         reply = await tenant.vendor.send(asked, caller)
         if reply.is_outage or reply.status in (401, 403):
             # The client's own request could have met the same, and its SDK knows what to do.
@@ -91,17 +89,7 @@ async def _read_from_the_start(tenant: Tenant, call: Call, page: Page, caller: C
 
 def _query_tag(tenant: Tenant, call: Call, page: Page, caller: Caller) -> str:
     """The same for every page of one reader's query."""
-    request = _with(call, {page.offset_at: 0, page.size_at: 0})
+    request = call.amended({page.offset_at: 0, page.size_at: 0}).request
     body = canonical_json(bodies.parse_reply(request.body or b"null")).decode()
     query = {"target": request.target, "body": body, "credential": tenant.credential_tag(caller)}
     return tenant.fingerprints.of_map(caller.labels | query)
-
-
-def _with(call: Call, values: dict[str, int]) -> Request:
-    parts: dict[str, Any] = {"query": dict(call.view["query"]), "body": copy.deepcopy(call.view.get("body"))}
-    for place, value in values.items():
-        put(parts, place, value)
-    request = call.request
-    target = request.target.partition("?")[0] + query_string(dict(sorted((parts["query"] or {}).items())))
-    body = b"" if parts["body"] is None else bodies.encode(parts["body"])
-    return Request(request.method, target, without_byte_headers(request.headers), body)

@@ -20,6 +20,7 @@ from gateway.guards.write.readback import Findings, observe
 from gateway.guards.write.request import apply_policy, read_write
 from gateway.guards.write.results import note_acknowledgement
 from gateway.guards.write.rounds import record_round, verdict_of
+from gateway.guards.write.ttls import with_ttl_passed_on
 from gateway.index.transaction import Transaction
 from gateway.rules.authority import Cause
 from gateway.rules.items import Written
@@ -63,7 +64,7 @@ async def _send(run: Run[WriteJob], call: Call) -> None:
     await admit(run, call)
     await run.before_mutation()
     try:
-        reply = await tenant.vendor.forward(call.request)
+        reply = await tenant.vendor.forward(with_ttl_passed_on(tenant, call, job))
     except VendorError as error:
         return await _not_acknowledged(run, error, maybe_applied=error.sent)
     if not call.route.accepts(reply):

@@ -9,6 +9,7 @@ from gateway.guards.write.job import WriteJob
 from gateway.guards.write.probe import probe, wants_probe
 from gateway.guards.write.request import limits_for
 from gateway.guards.write.results import items_to_look_for, look_for, owners_of, read_results, take_results
+from gateway.guards.write.ttls import reads_move_stamps
 from gateway.rules.items import Item, Written
 from gateway.rules.readback import ReadBack
 from gateway.rules.scope import Placement, is_owned, keeps
@@ -62,7 +63,7 @@ async def _read_back(tenant: Tenant, job: WriteJob, written: Written, *, first: 
     owner = job.caller_for(item)
     text: ReadResult | None
     if kind.resolve.request is None:
-        scope = text = await vendor.resolve(kind, written.id, owner)
+        scope = text = await vendor.resolve(kind, written.id, owner, with_expiry=item.asked.ttl is not None)
         in_order = True
     elif not first:
         scope, text = await vendor.resolve(kind, written.id, owner), await vendor.get(kind, written.id, owner)
@@ -74,6 +75,12 @@ async def _read_back(tenant: Tenant, job: WriteJob, written: Written, *, first: 
         scope, text, in_order = await vendor.resolve(kind, written.id, owner), None, False
     shown = text.record if text else None
     seen = observation_of(tenant, shown, text, by_id=True) if text and shown else None
+    if (
+        seen is not None
+        and item.asked.ttl is not None
+        and await reads_move_stamps(tenant, kind, written.id, owner, seen)
+    ):
+        seen.stamp = None
     found = ReadBackWithRecord(scope=scope, text=text, seen=seen, in_order=in_order, record=shown)
     if (resolved := scope.resolved) is None:
         return found
@@ -82,6 +89,8 @@ async def _read_back(tenant: Tenant, job: WriteJob, written: Written, *, first: 
     if resolved.placement is not None and shown is not None and shown.key != kind.key_of(written.id):
         resolved.placement = without_prefix(tenant, resolved.placement, item.asked.placement.labels)
     found.resolved, found.permitted = resolved, _permitted_widening(tenant, item, resolved.placement)
+    if kind.sliding_ttl and item.asked.vendor_ttl is not None:
+        found.renews_to = vendor.ttls.once_renewed(item.asked.vendor_ttl)
     if written.acknowledgement is not None and wants_probe(tenant, kind, item):
         found.probe = await probe(
             tenant, job, written, shown, found.permitted or item.asked.placement, written.acknowledgement

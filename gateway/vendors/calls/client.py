@@ -1,7 +1,8 @@
 """The gateway's own calls to a vendor, made from the profile's templates."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Container, Mapping
+import math
+from collections.abc import AsyncIterator, Callable, Container, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Self
 
@@ -21,6 +22,7 @@ from gateway.vendors.profile.selectors import as_list, holds, select
 from gateway.vendors.profile.templates import RequestTemplate, Unaddressable, filler
 from gateway.vendors.reading.records import Record, RecordReader
 from gateway.vendors.reading.resolved import read_resolved
+from gateway.vendors.storage.expiries import Expiries, StoreTtls
 from gateway.vendors.transports.wire import Reply, ReplyTooLarge, Request, Transport, VendorError
 
 # These describe one message, and would be wrong on another.
@@ -73,8 +75,15 @@ def _failure_of(reply: Reply, kind: Kind) -> ReadOutcome | None:
 
 class Vendor:
     def __init__(
-        self, profile: Profile, transport: Transport, records: RecordReader, budget: Budget, clock: Callable[[], float]
+        self,
+        profile: Profile,
+        transport: Transport,
+        records: RecordReader,
+        budget: Budget,
+        clock: Callable[[], float],
+        ttls: StoreTtls | None = None,
     ) -> None:
+        self.ttls = ttls or StoreTtls()
         self.profile = profile
         self.transport = transport
         self.records = records
@@ -185,7 +194,31 @@ class Vendor:
         position = position_of(kind.read_barrier, reply)
         return ReadResult(_failure_of(reply, kind) or ReadOutcome.UNCLEAR, started, position, reply=reply)
 
-    async def get(self, kind: Kind, record_id: str, caller: Caller) -> ReadResult:
+    def expiries_of(self, kind: Kind) -> Expiries | None:
+        return self.ttls.expiries if kind.renewal_switch is not None else None
+
+    async def read_expiries(self, kind: Kind, records: Sequence[Record]) -> None:
+        """Leaves in each record when the store lets it expire, where that can be read."""
+        if (expiries := self.expiries_of(kind)) is None:
+            return
+        seconds_left = await expiries.seconds_left(records)
+        for record in records:
+            if record.id in seconds_left:
+                record.expires_at = self._clock() + seconds_left[record.id]
+
+    async def renew(self, kind: Kind, record_id: str, caller: Caller) -> ReadOutcome:
+        """A read by id that renews the record's TTL, which the gateway's other reads never do."""
+        switch = {f"{'body' if kind.get.body else 'query'}.{kind.renewal_switch}": True}
+        read = await self._read(kind, kind.get, self.variables(kind, record_id, caller.labels), caller, switch)
+        return read.outcome if self._answer(kind, read) is None else ReadOutcome.FOUND
+
+    async def get(self, kind: Kind, record_id: str, caller: Caller, *, with_expiry: bool = True) -> ReadResult:
+        read = await self._get(kind, record_id, caller)
+        if with_expiry:
+            await self.read_expiries(kind, read.records)
+        return read
+
+    async def _get(self, kind: Kind, record_id: str, caller: Caller) -> ReadResult:
         observation = await self._read(kind, kind.get, self.variables(kind, record_id, caller.labels), caller)
         if observation.reply is not None and holds(kind.get.unaddressable, observation.reply.view):
             return await self._get_from_listing(kind, record_id, caller)
@@ -216,9 +249,9 @@ class Vendor:
             return None
         return observation.reply if observation.reply.ok else None
 
-    async def resolve(self, kind: Kind, record_id: str, caller: Caller) -> ReadResult:
+    async def resolve(self, kind: Kind, record_id: str, caller: Caller, *, with_expiry: bool = True) -> ReadResult:
         if kind.resolve.request is None:
-            return self.resolved_from(kind, await self.get(kind, record_id, caller))
+            return self.resolved_from(kind, await self.get(kind, record_id, caller, with_expiry=with_expiry))
         observation = await self._read(
             kind, kind.resolve.request, self.variables(kind, record_id, caller.labels), caller
         )
@@ -243,6 +276,9 @@ class Vendor:
                 observation.records,
                 reply=observation.reply,
             )
+        if observation.record is not None and (expires_at := observation.record.expires_at) is not None:
+            resolved.shows_expiry = True
+            resolved.remaining = None if expires_at == math.inf else expires_at - self._clock()
         return ReadResult(
             ReadOutcome.FOUND,
             observation.started,

@@ -163,6 +163,8 @@ class Kind(Model):
     """The vendor may index pieces of a record under ids of their own, which can outlive it."""
     sliding_ttl: bool = False
     """A read can renew a TTL; see a read's `renews`."""
+    renewal_switch: str | None = None
+    """The query parameter or body field, true or false, by which a read says whether it renews a TTL."""
     write_barrier: Annotated[Barrier, Sees.REPLY] = Barrier()
     """When a write has taken effect."""
     forget_barrier: Annotated[Barrier, Sees.REPLY] = Barrier()

@@ -51,6 +51,10 @@ class Lifetime(Model):
             return _end_of_day(value) - now
         return _number(value) * _UNITS[self.codec]
 
+    def written(self, seconds: float) -> float | None:
+        """For a request. None if the vendor takes a moment, and not a length of time."""
+        return seconds / _UNITS[self.codec] if self.codec in _UNITS else None
+
     def requested(self, value: Any, now: float) -> float:
         seconds = self.seconds_left(value, now)
         if self.codec in _UNITS and not 0 < seconds <= _LONGEST:

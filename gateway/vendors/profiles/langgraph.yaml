@@ -17,6 +17,7 @@ kinds:
     # Equal values under different keys are everyday data here, and the store never copies one itself.
     copies: false
     sliding_ttl: true
+    renewal_switch: refresh_ttl
     write_barrier: {type: synchronous}
     forget_barrier: {type: synchronous}
     get:
@@ -27,7 +28,7 @@ kinds:
       # An empty key can be stored and deleted, but not read by this call.
       unaddressable: {status: 400, body: {error: Key is required}}
     absent_reply: *no_item
-    # A TTL can never be read back, so the gateway holds it.
+    # No route shows a TTL. Only the SQL stores' own table does.
     resolve:
       scope: {namespace: item.namespace}
       written_at: item.updated_at

@@ -19,6 +19,8 @@ class Record(Struct, gc=False):
     key: str
     content: str | None
     document: Any
+    expires_at: float | None = None
+    """By the store's own table, on the gateway's clock: infinite for no expiry, and None if it was not read."""
 
 
 def _ids(value: Any) -> list[str]:

@@ -1,6 +1,7 @@
 """Reading a client's request by its route."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -10,10 +11,11 @@ from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors.profile.model import Profile
 from gateway.vendors.profile.routes import Route
 from gateway.vendors.profile.selectors import as_list, select, select_each
+from gateway.vendors.profile.templates import put, query_string
 from gateway.vendors.reading import bodies
 from gateway.vendors.reading.bodies import malformed
 from gateway.vendors.reading.routing import RouteMatch
-from gateway.vendors.transports.wire import Request, View
+from gateway.vendors.transports.wire import Request, View, without_byte_headers
 
 LONGEST_NAME = 1024
 
@@ -84,6 +86,17 @@ class Call:
         if not record_id:
             raise malformed(f"It does not name a record by {' and '.join(self.kind.record.address)}.")
         return record_id
+
+    def amended(self, values: Mapping[str, Any]) -> "Call":
+        """The same call, with these values at places such as `query.limit` or `body.ttl`."""
+        parts: dict[str, Any] = {"query": dict(self.view["query"]), "body": copy.deepcopy(self.view.get("body"))}
+        for place, value in values.items():
+            put(parts, place, value)
+        own = self.request
+        target = own.target.partition("?")[0] + query_string(dict(sorted(parts["query"].items())))
+        body = b"" if parts["body"] is None else bodies.encode(parts["body"])
+        request = Request(own.method, target, without_byte_headers(own.headers), body, amends=own.amends or own)
+        return Call(request, self.profile, self.route, self.view | parts, self.limits)
 
     def field_names(self, view: View) -> list[str]:
         documents = map(view.get, self.route.parts_with_fields)

@@ -1,9 +1,13 @@
 """The storage surfaces that a policy names."""
 
+import asyncio
+from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from gateway.policy.privacy import StorageSurface
-from gateway.vendors.storage.databases import postgres, sqlite_file
+from gateway.vendors.storage.databases import Database, KeptPostgres, postgres, sqlite_file
+from gateway.vendors.storage.expiries import Expiries, StoreTtls
 from gateway.vendors.storage.langgraph import LangGraphCheckpoints
 from gateway.vendors.storage.mem0 import Mem0History
 from gateway.vendors.storage.surface import Storage
@@ -17,3 +21,21 @@ def storage_for(surface: StorageSurface) -> Storage:
         return _TYPES[surface.type](partial(postgres, surface.postgres.get_secret_value()))
     assert surface.sqlite is not None
     return _TYPES[surface.type](partial(sqlite_file, surface.sqlite))
+
+
+def ttls_in(surfaces: Sequence[StorageSurface]) -> StoreTtls:
+    """An Agent Server keeps its store in the database of its checkpoints."""
+    surface = next((each for each in surfaces if each.type == LangGraphCheckpoints.name), None)
+    if surface is None:
+        return StoreTtls()
+    database = KeptPostgres(surface.postgres.get_secret_value()) if surface.postgres else storage_for(surface).database
+
+    async def query(statement: str, *values: str) -> list[Any]:
+        return await asyncio.to_thread(_query_the_store, database, statement, *values)
+
+    return StoreTtls(kept=True, expiries=Expiries(query, is_postgres=surface.postgres is not None))
+
+
+def _query_the_store(database: Database, statement: str, *values: str) -> list[Any]:
+    with database() as session:
+        return session.run(statement, *values) if "expires_at" in session.columns("store") else []

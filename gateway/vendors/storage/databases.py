@@ -1,10 +1,12 @@
 """Short transactions on a vendor's own SQLite or Postgres database. They block, so they run on a thread."""
 
 import sqlite3
+import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from gateway.rules.verdicts import Reason, Refusal
@@ -76,15 +78,53 @@ def sqlite_file(path: Path) -> Iterator[Session]:
 
 
 @contextmanager
-def postgres(url: str) -> Iterator[Session]:
+def _psycopg() -> Iterator[Any]:
+    """The module, with its errors turned into StorageError."""
     try:
         import psycopg
     except ImportError:
         raise StorageError("Postgres needs memwarden[postgres].") from None
     try:
-        with psycopg.connect(url, connect_timeout=_TIMEOUT) as connection:
-            connection.execute("SELECT set_config('statement_timeout', '30s', true)")
-            yield Session(connection, is_postgres=True)
+        yield psycopg
     except psycopg.Error as error:
         passing = isinstance(error, psycopg.OperationalError)
         raise StorageError(f"Postgres reports {type(error).__name__}.", may_pass=passing) from None
+
+
+@contextmanager
+def postgres(url: str) -> Iterator[Session]:
+    with _psycopg() as psycopg, psycopg.connect(url, connect_timeout=_TIMEOUT) as connection:
+        connection.execute("SELECT set_config('statement_timeout', '30s', true)")
+        yield Session(connection, is_postgres=True)
+
+
+class KeptPostgres:
+    """For queries that come with every request, and so cannot each open a connection. It holds no transaction."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._idle: SimpleQueue[Any] = SimpleQueue()
+        weakref.finalize(self, _close_all, self._idle)
+
+    @contextmanager
+    def __call__(self) -> Iterator[Session]:
+        with _psycopg() as psycopg:
+            try:
+                connection = self._idle.get_nowait()
+            except Empty:
+                connection = psycopg.connect(self._url, connect_timeout=_TIMEOUT, autocommit=True)
+                connection.execute(f"SET statement_timeout = '{_TIMEOUT}s'")
+            try:
+                yield Session(connection, is_postgres=True)
+            except psycopg.Error:
+                # A server that has restarted has dropped them all.
+                connection.close()
+                _close_all(self._idle)
+                raise
+            self._idle.put(connection)
+
+
+def _close_all(connections: SimpleQueue[Any]) -> None:
+    with suppress(Empty):
+        while True:
+            connections.get_nowait().close()

@@ -23,6 +23,8 @@ class Request(Struct):
     """The path and query, exactly as sent."""
     headers: CIMultiDict[str] = field(default_factory=CIMultiDict)
     body: bytes = b""
+    amends: "Request | None" = None
+    """The client's own request, if the gateway has set a field of it."""
 
 
 class Reply(Struct):

@@ -5,6 +5,7 @@ import uuid
 import pytest
 
 from tests.vendors.processes import NO_TELEMETRY
+from tests.vendors.servers import postgres
 
 os.environ.update(NO_TELEMETRY)
 
@@ -27,3 +28,9 @@ def policy(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def postgres_url():
+    with postgres() as url:
+        yield url

@@ -20,16 +20,9 @@ from memwarden.langgraph import guard
 from tests.support.waiting import until
 from tests.vendors.guests.langgraph_app import embed
 from tests.vendors.processes import wait_for
-from tests.vendors.servers import postgres
 
 INDEX = {"embed": embed, "dims": 64, "fields": ["text"]}
 SECOND = 1 / 60
-
-
-@pytest.fixture(scope="module")
-def postgres_url():
-    with postgres() as url:
-        yield url
 
 
 @pytest.fixture(params=["memory", "indexed", "sqlite", "postgres"])
@@ -98,7 +91,7 @@ def test_writes_and_forgets_are_proved_and_reads_are_the_stores_own(store, inner
 def test_an_item_is_deleted_at_its_deadline_whatever_the_store_can_hold(store, inner, owner):
     with memwarden.options() as outcomes:
         store.put((owner,), "k", {"text": "door code"}, ttl=SECOND / 2)
-    assert verdicts(outcomes) == ["enforced"]
+    assert verdicts(outcomes) == ["verified" if inner.supports_ttl else "enforced"]
     wait_for(lambda: inner.get((owner,), "k", refresh_ttl=False) is None)
 
 
@@ -144,7 +137,7 @@ async def test_async_stores_in_graphs_and_tools(open_async, owner):
             await asyncio.to_thread(store.put, (owner,), "from a thread", {"text": "sync"})
             with memwarden.options(ttl=0.5):
                 await manage.ainvoke({"content": "short-lived"})
-        assert verdicts(outcomes) == ["verified"] * 10 + ["enforced"]
+        assert verdicts(outcomes) == ["verified"] * 10 + ["verified" if type(inner) is AsyncSqliteStore else "enforced"]
         assert await store.aget((owner,), "fact 1") == await inner.aget((owner,), "fact 1")
 
         async def has_expired():

@@ -8,11 +8,13 @@ from typing import Any
 from langgraph.store.base import BaseStore, GetOp, ListNamespacesOp, MatchCondition, Op, PutOp, SearchOp
 from langgraph.store.memory import InMemoryStore
 
+from gateway.vendors.storage.expiries import StoreTtls
 from gateway.vendors.storage.langgraph import LangGraphCheckpoints
 from gateway.vendors.storage.surface import Storage
 from gateway.vendors.transports.libraries.connections import database_behind
 from gateway.vendors.transports.libraries.documents import parts_of, reply_of, request_of
-from gateway.vendors.transports.libraries.library import Invocation
+from gateway.vendors.transports.libraries.library import Invocation, Invoke
+from gateway.vendors.transports.libraries.store_ttls import keeps_ttls, ttls_of
 from gateway.vendors.transports.libraries.threads import Threads, saver_on
 from gateway.vendors.transports.wire import Reply, Request
 
@@ -73,6 +75,7 @@ class LangGraphLibrary:
         self.store, self._threads = store, Threads(checkpointer)
         self._database = database_behind(getattr(checkpointer or store, "conn", None))
         self.is_in_memory = isinstance(store, InMemoryStore)
+        self._keeps_no_ttls = keeps_ttls(store) is False
         # It has no lock, so one thread is also the safest place for it.
         self.never_blocks = type(store) is InMemoryStore and not store.index_config
 
@@ -83,17 +86,24 @@ class LangGraphLibrary:
             self._threads.savers = partial(saver_on, database)
         return [] if self._database is None else [LangGraphCheckpoints(self._database, optional=True)]
 
+    def ttls(self, invoke: Invoke) -> StoreTtls:
+        return ttls_of(self.store, invoke)
+
     def invocation_for(self, request: Request) -> Invocation | None:
         op = _op_for(request)
         return self._threads.invocation_for(request) if op is None else self.invocation_of(op)
 
     def invocation_of(self, op: Op) -> Invocation:
-        ops = [op._replace(ttl=None) if isinstance(op, PutOp) and not self.store.supports_ttl else op]
+        ops = [op._replace(ttl=None) if isinstance(op, PutOp) and self._keeps_no_ttls else op]
 
         async def acall() -> Any:
             return (await self.store.abatch(ops))[0]
 
-        return Invocation(lambda: self.store.batch(ops)[0], acall, lambda result: _reply_for(op, result))
+        def amended(request: Request) -> Invocation:
+            stated = (_op_for(request) or op)._asdict()
+            return self.invocation_of(op._replace(**_stated(stated, "ttl", "refresh_ttl")))
+
+        return Invocation(lambda: self.store.batch(ops)[0], acall, partial(_reply_for, op), amended=amended)
 
     def status_for(self, error: Exception) -> int:
         return 400 if isinstance(error, _MISUSE) else 500

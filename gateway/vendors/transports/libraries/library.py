@@ -1,10 +1,11 @@
 """What the transport needs of a library."""
 
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import Any, Protocol
 
 from msgspec import Struct
 
+from gateway.vendors.storage.expiries import StoreTtls
 from gateway.vendors.storage.surface import Storage
 from gateway.vendors.transports.wire import Reply, Request
 
@@ -18,6 +19,12 @@ class Invocation(Struct):
     """What the vendor's server would make of the result."""
     may_block: bool = False
     """Even where the library's own calls never do."""
+    amended: Callable[[Request], "Invocation"] | None = None
+    """The same call with the application's own arguments, but for the fields that the gateway has set."""
+
+
+Invoke = Callable[[Invocation], Awaitable[Any]]
+"""Makes a call of the gateway's own, when and where the wrapped object can take it."""
 
 
 class Library(Protocol):
@@ -31,6 +38,9 @@ class Library(Protocol):
 
     def storage(self, named: Sequence[Storage]) -> list[Storage]:
         """The storage surfaces that are found from the wrapped object. `named` are the policy's."""
+
+    def ttls(self, invoke: Invoke) -> StoreTtls | None:
+        """None if the wrapped object tells no more than the profile."""
 
     def invocation_for(self, request: Request) -> Invocation | None:
         """None if the vendor's server has no such route."""

@@ -15,7 +15,7 @@ from gateway.vendors.storage.databases import Session, StorageError, sqlite_sess
 from gateway.vendors.storage.mem0 import Mem0History
 from gateway.vendors.storage.surface import Storage
 from gateway.vendors.transports.libraries.documents import parts_of, reply_of, request_of
-from gateway.vendors.transports.libraries.library import Invocation
+from gateway.vendors.transports.libraries.library import Invocation, Invoke
 from gateway.vendors.transports.wire import Request
 
 _SCOPE = ("user_id", "agent_id", "run_id")
@@ -76,6 +76,9 @@ class Mem0Library:
 
     def storage(self, named: Sequence[Storage]) -> list[Storage]:
         return [Mem0History(self._history)] if hasattr(self.memory.db, "connection") else []
+
+    def ttls(self, invoke: Invoke) -> None:
+        return None
 
     @contextmanager
     def _history(self) -> Iterator[Session]:

@@ -35,8 +35,13 @@ class ClientCall:
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def made(self, request: Request) -> bool:
-        own = self.request
-        return (request.method, request.target, request.body) == (own.method, own.target, own.body)
+        own, sent = self.request, request.amends or request
+        return (sent.method, sent.target, sent.body) == (own.method, own.target, own.body)
+
+    def invocation_for(self, request: Request) -> Invocation:
+        """For the request that it made."""
+        amended = self.invocation.amended
+        return self.invocation if request.amends is None or amended is None else amended(request)
 
     def is_filled_by(self, request: Request) -> bool:
         """Whether it is the same read, for another page."""
@@ -74,7 +79,7 @@ class LibraryTransport:
     async def send(self, request: Request, *, own: bool) -> Reply:
         client = _CLIENT.get()
         is_clients = client is not None and not own and client.made(request)
-        invocation = client.invocation if client and is_clients else self._library.invocation_for(request)
+        invocation = (client if client and is_clients else self._library).invocation_for(request)
         if invocation is None:
             return Reply.of(404, {"detail": "Not Found"})
         try:
@@ -94,6 +99,10 @@ class LibraryTransport:
             client.results.append(result)
             client.reply = reply if is_clients else client.reply
         return reply
+
+    async def invoke(self, invocation: Invocation) -> Any:
+        """For a call of the gateway's own that no route stands for."""
+        return await self._invoke(invocation, _CLIENT.get(), self._check_timeout)
 
     async def _invoke(self, invocation: Invocation, client: ClientCall | None, timeout: float | None) -> Any:
         if self._library.never_blocks and invocation.call is not None and not invocation.may_block:
