@@ -36,7 +36,7 @@ from gateway.vendors.transports.http.transport import HttpTransport
 FINDINGS, INTERRUPTED = 3, 130
 _STYLES = {Grade.OK: "green", Grade.LIMIT: "yellow", Grade.FAULT: "bold red", Grade.NOT_TESTED: "dim"}
 _FLAGS = {"url": "--upstream", "ca_file": "--upstream-ca", "service_credential": "--vendor-header"}
-_SHOWN = ("kind", "check", "grade", "result", "detail")
+_SHOWN = ("kind", "check", "grade", "result", "whose", "detail")
 
 
 def inspect(
@@ -200,7 +200,8 @@ def _print_card(report: dict[str, Any]) -> None:
         for each in findings:
             result = "" if each["grade"] is Grade.NOT_TESTED else each["result"]
             grade = Text(each["grade"].replace("_", " "), _STYLES[each["grade"]])
-            table.add_row(Text(plain(each["check"])), grade, Text(result), Text(plain(each["detail"])))
+            detail = f"The {each['whose']}'s fault. {each['detail']}" if each["whose"] else each["detail"]
+            table.add_row(Text(plain(each["check"])), grade, Text(result), Text(plain(detail)))
         out.print(table, soft_wrap=False)
         out.print()
     if report["profile_errors"]:

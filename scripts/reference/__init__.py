@@ -28,6 +28,7 @@ PARTS: dict[str, Callable[[], Iterable[str]]] = {
     "simulator-routes": lists.simulator_routes,
     "faults": lists.faults,
     "inspections": lists.inspections,
+    "comparisons": lists.comparisons,
 }
 
 

@@ -1,7 +1,7 @@
 """Reasons, metrics, admin routes, faults and inspections, from the tables that the program itself uses."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import cast
 
 from aiohttp import web
@@ -15,8 +15,8 @@ from gateway.rules.verdicts import Reason
 from gateway.runtime.tenants import Tenants
 from gateway.simulator import Simulator
 from gateway.simulator.faults import FAULTS
-from gateway.tools.inspection import basics
-from gateway.tools.inspection.inspection import CHECKS
+from gateway.tools.inspection import basics, differences
+from gateway.tools.inspection.inspection import CHECKS, COMPARISONS
 from scripts.reference.markdown import code, summary, table
 
 # Each group runs from its first reason to the next group's, in the order of the enum.
@@ -93,6 +93,13 @@ def faults() -> Iterator[str]:
 
 
 def inspections() -> Iterator[str]:
-    checks = CHECKS | {("latency",): basics.latency}
+    return _checks(CHECKS | {("latency",): basics.latency})
+
+
+def comparisons() -> Iterator[str]:
+    return _checks(COMPARISONS | {("ignored_delete",): differences.ignored_delete})
+
+
+def _checks(checks: Mapping[tuple[str, ...], object]) -> Iterator[str]:
     rows = ((code(names), summary(check.__doc__, check)) for names, check in checks.items())
     return table(("Check", "Method, and possible results"), rows)

@@ -2,6 +2,7 @@
 
 import asyncio
 from typing import NamedTuple
+from unittest.mock import AsyncMock
 
 import aiohttp
 import pytest
@@ -50,6 +51,13 @@ async def test_an_honest_store_is_clean_and_keeps_only_what_it_had():
         "unknown_fields": "ok ignored",
         "clock": "ok agrees",
         "latency": "ok quick",
+        "replies": "ok same",
+        "bystanders": "ok served",
+        "equal_texts": "ok served",
+        "after_delete": "ok gone",
+        "after_replacement": "ok gone",
+        "pass_routes": "ok silent",
+        "ignored_delete": "ok hidden",
         "route POST /v1/memories": "ok verified",
         "route PATCH /v1/memories/{id}": "ok verified",
         "route DELETE /v1/memories/{id}": "ok verified",
@@ -147,6 +155,16 @@ SCENES = {
     **{case[0]: (None, case[0]) for case in CASES},
     **WRONG_PROFILES,
 }
+# That part takes most of the time, and the other scenes are about rows that do not depend on it.
+THROUGH_THE_GUARDS = {
+    *MISREADINGS,
+    "ignored-delete",
+    "stale-search",
+    "bare",
+    "widening",
+    "replica-lag=1",
+    "deduplication",
+}
 
 
 class Scene(NamedTuple):
@@ -159,9 +177,11 @@ class Scene(NamedTuple):
 def scenes(tmp_path_factory):
     """On the virtual clock, since a busy machine's first read can come after a replica's lag is over."""
 
-    async def play(change, names):
+    async def play(name, change, names):
         profile = altered(tmp_path_factory.mktemp("profile"), "reference", change) if change else "reference"
-        with virtual.clocks_and_redis_of(asyncio.get_running_loop()):
+        with virtual.clocks_and_redis_of(asyncio.get_running_loop()), pytest.MonkeyPatch.context() as patch:
+            if name not in THROUGH_THE_GUARDS:
+                patch.setattr(Inspection, "_through_the_guards", AsyncMock(return_value=[]))
             async with Simulator(names.split()) as sim:
                 inspection = await inspected(sim.url, profile, CREDENTIAL, WAIT)
                 sim.resurrect()
@@ -169,7 +189,7 @@ def scenes(tmp_path_factory):
                 return Scene(inspection, set(sim.truth()), sim.texts())
 
     with asyncio.Runner(loop_factory=virtual.LoopWithPipes) as runner:
-        return {name: runner.run(play(*scene)) for name, scene in SCENES.items()}
+        return {name: runner.run(play(name, *scene)) for name, scene in SCENES.items()}
 
 
 def policy_of(inspection, directory):
@@ -199,6 +219,7 @@ def test_records_that_cannot_be_deleted_are_each_reported(scenes, tmp_path):
 def test_text_that_stays_in_search_is_a_fault_and_a_leftover(scenes):
     inspection, _, texts = scenes["stale-search"]
     rows = {"delete.by_id": "ok immediate", "delete.search": "fault survives", "tombstone": "fault keeps_text"}
+    rows |= {"after_delete": "limit hidden", "ignored_delete": "ok hidden"}
     assert rows.items() <= card(inspection).items()
     assert len(inspection.cleanup.leftovers) >= len(texts) > 0
     assert {left.why for left in inspection.cleanup.leftovers} == {"Deleted, and still shown on search."}

@@ -11,6 +11,7 @@ from gateway.guards.tasks import pauses
 from gateway.rules.barriers import Acknowledgement, BarrierStatus, barrier_status
 from gateway.rules.forgets import BY_ID
 from gateway.rules.scope import Labels
+from gateway.rules.verdicts import Refusal
 from gateway.tools.inspection.card import Untestable, seconds
 from gateway.tools.inspection.misreadings import Misreading, missed_by
 from gateway.tools.inspection.samples import (
@@ -124,8 +125,8 @@ class Bench:
         self.samples.append(sample)
         try:
             reply = await send(request)
-        except VendorError as error:
-            if not error.sent:
+        except Refusal as error:
+            if not (isinstance(error, VendorError) and error.sent):
                 self.samples.remove(sample)
             raise
         if not call.route.accepts(reply):
@@ -183,11 +184,15 @@ class Bench:
     async def identify(self, sample: Sample) -> None:
         """Finds the record by its text, wherever it shows."""
         surfaces = [name for name, surface in sample.kind.surfaces.items() if not surface.archive]
-        for where in [BY_ID, *surfaces] if sample.id else surfaces:
-            if found := (await self.watch(sample, where, sample.acknowledgement, present=True)).look.record:
-                sample.id = found.id
-                return self._claim(sample, found)
-        raise Untestable("No read has shown the new record.")
+        give_up_at, waits = now() + self.wait, pauses(0.02, 0.5)
+        while True:
+            for where in [BY_ID, *surfaces] if sample.id else surfaces:
+                if found := (await self.look(sample, where)).record:
+                    sample.id = found.id
+                    return self._claim(sample, found)
+            if now() > give_up_at:
+                raise Untestable("No read has shown the new record.")
+            await asyncio.sleep(next(waits))
 
     def _claim(self, sample: Sample, record: Record) -> None:
         stated = self.vendor.records.labels_of(record) or sample.labels
@@ -230,17 +235,20 @@ class Bench:
             await asyncio.sleep(pause)
         return Watched(look, None, early)
 
-    async def mutate(self, sample: Sample, template: RequestTemplate | None, name: str, **more: Any) -> Acknowledgement:
+    def request(self, sample: Sample, template: RequestTemplate | None, name: str, **more: Any) -> Request:
         """A delete or a tombstone call, by one of the sample's names."""
         if template is None or not sample.ours:
             raise Untestable("No read showed that the record is this inspection's own, so it was not touched.")
         variables = self.vendor.variables(sample.kind, name, sample.labels, **more)
         try:
-            reply = await self.send(self.vendor.build(template, variables, self.caller.acting_as(sample.labels)))
+            return self.vendor.build(template, variables, self.caller.acting_as(sample.labels))
         except Unaddressable:
             raise Untestable("The profile's call needs a value that the record does not have.") from None
+
+    async def mutate(self, sample: Sample, template: RequestTemplate | None, name: str, **more: Any) -> Acknowledgement:
+        reply = await self.send(request := self.request(sample, template, name, **more))
         if not reply.ok and reply.status != 404:
-            raise VendorDeclined(template.call.split()[0], reply)
+            raise VendorDeclined(request.method, reply)
         mark = self.vendor.acknowledgement(sample.kind.forget_barrier, reply)
         await self._finish(sample.kind.forget_barrier, mark, sample)
         return mark

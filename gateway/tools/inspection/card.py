@@ -32,6 +32,13 @@ class Finding:
     """For the reader of the policy."""
     kind: str = ""
 
+    @property
+    def whose(self) -> str | None:
+        """Who has to change something."""
+        if self.profile_error is not None:
+            return "profile"
+        return "vendor" if self.grade is Grade.FAULT else None
+
 
 class Untestable(Exception):
     """Why a check could not reach a result."""

@@ -7,8 +7,10 @@ from gateway.rules.forgets import BY_ID
 from gateway.rules.scope import Labels
 from gateway.tools.inspection.bench import Bench, answer
 from gateway.tools.inspection.card import Untestable
+from gateway.tools.inspection.requests import Requests
 from gateway.tools.inspection.samples import Sample
 from gateway.vendors.profile.kinds import Kind
+from gateway.vendors.profile.routes import Action, Route
 from gateway.vendors.transports.wire import VendorError
 
 _MOST_PAGES = 5
@@ -23,8 +25,9 @@ class Leftover:
 
 
 class Cleanup:
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
+    def __init__(self, bench: Bench, requests: Requests) -> None:
+        self._bench, self._requests = bench, requests
+        self._containers_left: list[Leftover] = []
         self._outcomes: dict[Sample, str | None] = {}
 
     @property
@@ -35,7 +38,7 @@ class Cleanup:
             for sample in self._bench.samples
             if (why := self._outcomes.get(sample, "The clean-up was interrupted."))
         }
-        return list(found.values())
+        return [*found.values(), *self._containers_left]
 
     @property
     def traces(self) -> list[str]:
@@ -53,6 +56,25 @@ class Cleanup:
             self._outcomes.clear()
             await asyncio.sleep(bench.returns_after * 1.5)
             await asyncio.gather(*map(self._remove, bench.samples))
+        await self._remove_containers()
+
+    async def _remove_containers(self) -> None:
+        """A write may have made its owner's bank or namespace. One that is named in a path can be nobody else's."""
+        bench, deletes = self._bench, {}
+        for route in filter(_names_its_container_in_the_path, bench.vendor.profile.routes):
+            for sample in (sample for sample in bench.samples if sample.id):
+                scope = {name: sample.labels.get(name, "") for name in route.scope}
+                request = self._requests.by_path(route, route.match.split()[0], sample)
+                if request is not None and all(value.startswith(bench.run) for value in scope.values()):
+                    deletes[request.target] = request, scope
+        for request, scope in deletes.values():
+            try:
+                reply = await bench.send(request)
+                why = None if reply.ok or reply.status == 404 else f"The vendor answered {reply.status} to its delete."
+            except VendorError as error:
+                why = str(error)
+            if why is not None:
+                self._containers_left.append(Leftover("container", request.target, scope, why))
 
     async def _remove(self, sample: Sample) -> None:
         try:
@@ -99,3 +121,9 @@ class Cleanup:
             for sample in bench.samples
             if sample.ours and sample.token in (hit.content or "").lower()
         ]
+
+
+def _names_its_container_in_the_path(route: Route) -> bool:
+    in_path = {f"path.{name}" for name in route.parameters}
+    is_plain = route.when is None and route.lookup is None and not route.match.startswith("*")
+    return route.action is Action.CONTAINER_FORGET and is_plain and set(route.scope.values()) == in_path

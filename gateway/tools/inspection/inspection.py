@@ -6,12 +6,13 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from gateway.index.connection import IndexUnusable
 from gateway.rules.scope import Labels
 from gateway.rules.verdicts import Refusal
-from gateway.tools.inspection import basics, forgets, lifetimes, scopes
+from gateway.tools.inspection import basics, differences, forgets, lifetimes, scopes
 from gateway.tools.inspection.bench import Bench, now
 from gateway.tools.inspection.card import Finding, Grade, Untestable, not_tested
 from gateway.tools.inspection.cleanup import Cleanup
-from gateway.tools.inspection.guarded import GuardedExchange, own_guards
+from gateway.tools.inspection.guarded import Exchange, own_guards
 from gateway.tools.inspection.misreadings import UNREADABLE, Misreading
+from gateway.tools.inspection.requests import Requests
 from gateway.tools.inspection.routes import RouteChecks
 from gateway.tools.inspection.samples import Sample
 from gateway.vendors.calls.budget import Budget
@@ -40,6 +41,14 @@ CHECKS: dict[tuple[str, ...], Check] = {
     ("unknown_fields",): basics.unknown_fields,
     ("clock",): basics.clock,
 }
+COMPARISONS: dict[tuple[str, ...], Callable[[differences.Stories], Awaitable[list[Finding]]]] = {
+    ("replies",): differences.replies,
+    ("bystanders",): differences.bystanders,
+    ("equal_texts",): differences.equal_texts,
+    ("after_delete",): differences.after_delete,
+    ("after_replacement",): differences.after_replacement,
+    ("pass_routes",): differences.pass_routes,
+}
 _LONGEST_RETRY_AFTER = 60.0
 
 
@@ -55,9 +64,9 @@ class Inspection:
     ) -> None:
         vendor = Vendor(profile, transport, RecordReader(profile, ()), Budget(None, _LONGEST_RETRY_AFTER), now)
         self._bench = Bench(vendor, vendor.with_credential(Caller(), credential), wait, pinned or {})
-        self._transport, self._examples = transport, examples
-        self.exchanges: list[tuple[Sample, GuardedExchange]] = []
-        self.cleanup = Cleanup(self._bench)
+        self._transport, self._requests = transport, Requests(self._bench, examples)
+        self.exchanges: list[tuple[Sample, Exchange]] = []
+        self.cleanup = Cleanup(self._bench, self._requests)
         self.findings: list[Finding] = []
         self.owner_prefix = self._bench.run
 
@@ -83,28 +92,35 @@ class Inspection:
             return [not_tested("all", _cause(why))]
         first = [basics.judge_barrier("write", model.acknowledgement, arrival)] if model.acknowledgement else []
         # Alone, so that it does not measure the other checks.
-        latency = await self._attempt(("latency",), basics.latency, model)
+        latency = await _attempt(("latency",), basics.latency(bench, model))
         async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(self._attempt(rows, check, model)) for rows, check in CHECKS.items()]
-            routes = group.create_task(self._routes(model))
+            tasks = [group.create_task(_attempt(rows, check(bench, model))) for rows, check in CHECKS.items()]
+            routes = group.create_task(self._through_the_guards(model))
         found = [finding for task in tasks for finding in task.result()]
         return [*first, *found, *latency, *routes.result(), *_beyond_reach(kind)]
 
-    async def _routes(self, model: Sample) -> list[Finding]:
+    async def _through_the_guards(self, model: Sample) -> list[Finding]:
+        bench, requests = self._bench, self._requests
         try:
-            async with own_guards(self._bench.vendor.profile, self._transport, self._bench.wait) as guards:
-                checks = RouteChecks(self._bench, guards, self._examples)
-                findings = await checks.run(model)
+            async with own_guards(bench.vendor.profile, self._transport, bench.wait) as guards:
+                checks = RouteChecks(bench, guards.default, requests)
+                routes, stories, ignored = await asyncio.gather(
+                    checks.run(model),
+                    differences.play(bench, requests, guards, model),
+                    _attempt(("ignored_delete",), differences.ignored_delete(bench, requests, guards.default, model)),
+                )
         except IndexUnusable as why:
             return [not_tested("routes", why)]
         self.exchanges += checks.exchanges
-        return findings
+        compared = [await _attempt(rows, comparison(stories)) for rows, comparison in COMPARISONS.items()]
+        return [*(finding for findings in compared for finding in findings), *ignored, *routes]
 
-    async def _attempt(self, rows: tuple[str, ...], check: Check, model: Sample) -> list[Finding]:
-        try:
-            return await check(self._bench, model)
-        except (Untestable, Refusal, Unaddressable) as why:
-            return [not_tested(row, _cause(why)) for row in rows]
+
+async def _attempt(rows: tuple[str, ...], check: Awaitable[list[Finding]]) -> list[Finding]:
+    try:
+        return await check
+    except (Untestable, Refusal, Unaddressable) as why:
+        return [not_tested(row, _cause(why)) for row in rows]
 
 
 def _cause(why: Exception) -> str:

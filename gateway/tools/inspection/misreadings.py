@@ -11,8 +11,19 @@ from gateway.vendors.transports.wire import Reply
 UNREADABLE = "The profile could not read this reply."
 
 
-class Misreading(Untestable):
+class ProfileFault(Untestable):
+    """Its text says what to change."""
+
+    def __init__(self, result: str, detail: str, error: str) -> None:
+        super().__init__(error)
+        self.result, self.detail = result, detail
+
+
+class Misreading(ProfileFault):
     """The vendor gave what was asked for, and the profile's selectors missed it."""
+
+    def __init__(self, error: str) -> None:
+        super().__init__("unreadable", UNREADABLE, error)
 
 
 def place_of(text: str, reply: Reply | None) -> str | None:

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from gateway.rules.verdicts import Refusal
-from gateway.tools.inspection.guarded import GuardedExchange
+from gateway.tools.inspection.guarded import Exchange
 from gateway.tools.inspection.requests import replacer, target_with_texts, with_texts
 from gateway.tools.inspection.samples import Sample
 from gateway.vendors.lint.readings import ExchangeReader, Misread
@@ -26,7 +26,7 @@ _WORD = re.compile(r"[^\W\d]\w*")
 _HEAD = "# Recorded by memwarden inspect. `expect` is what the profile read then: see that it is right.\n"
 
 
-def record(profile: Profile, exchanges: Iterable[tuple[Sample, GuardedExchange]], run: str) -> str:
+def record(profile: Profile, exchanges: Iterable[tuple[Sample, Exchange]], run: str) -> str:
     """The text of an examples file. An exchange that the profile cannot read is left out."""
     recorder, reader, examples = _Recorder(profile, run), ExchangeReader(profile), []
     for sample, exchange in exchanges:
@@ -48,7 +48,7 @@ class _Recorder:
         self._headers = {*read, "date"} - {name.lower() for name in profile.credential_headers}
         self._own_words = set(_WORD.findall(profile.model_dump_json(exclude={"examples"})))
 
-    def redacted(self, sample: Sample, exchange: GuardedExchange) -> dict[str, Any]:
+    def redacted(self, sample: Sample, exchange: Exchange) -> dict[str, Any]:
         request, names = exchange.call.request, self._names(sample, exchange)
         rename = replacer(names)
         given = {"request": f"{request.method} {target_with_texts(request.target, rename)}"}
@@ -66,7 +66,7 @@ class _Recorder:
         view = self._without_others(sample, exchange, reply)
         return {**given, "reply": {"status": reply.status, **self._message(view, redact, rename)}}
 
-    def _names(self, sample: Sample, exchange: GuardedExchange) -> dict[str, str]:
+    def _names(self, sample: Sample, exchange: Exchange) -> dict[str, str]:
         labels = [*sample.labels.items(), *exchange.call.labels(exchange.call.items()[0]).items()]
         owners = {value: f"some-{re.sub('[^a-z0-9]+', '-', name)}" for name, value in labels if self._run in value}
         return {**owners, sample.text: _TEXT, sample.token: "tea"}
@@ -76,7 +76,7 @@ class _Recorder:
         body = {"body": with_texts(view["body"], in_body)} if "body" in view else {}
         return ({"headers": headers} if headers else {}) | body
 
-    def _without_others(self, sample: Sample, exchange: GuardedExchange, reply: Reply) -> View:
+    def _without_others(self, sample: Sample, exchange: Exchange, reply: Reply) -> View:
         call, view = exchange.call, Reply(reply.status, reply.headers, reply.body).view
         if call.route.action is Action.READ:
             reader, labels = RecordReader(self._profile, ()), call.labels(call.view)

@@ -10,11 +10,14 @@ from urllib.parse import parse_qsl, quote, unquote, urlencode
 from gateway.rules.verdicts import Refusal
 from gateway.tools.inspection.bench import Bench
 from gateway.tools.inspection.card import Untestable
-from gateway.tools.inspection.samples import Sample
+from gateway.tools.inspection.samples import Sample, as_call, private_levels
+from gateway.vendors.lint.outlines import places_of
 from gateway.vendors.lint.readings import ExchangeReader, Misread
 from gateway.vendors.profile.examples import Example, ExpectedRecord
-from gateway.vendors.profile.routes import Action, Route
-from gateway.vendors.profile.templates import RequestTemplate, Unaddressable
+from gateway.vendors.profile.kinds import Kind
+from gateway.vendors.profile.routes import FORGETS, PARAMETER, WRITES, Action, Route
+from gateway.vendors.profile.selectors import select
+from gateway.vendors.profile.templates import RequestTemplate, Unaddressable, slots
 from gateway.vendors.reading import bodies
 from gateway.vendors.reading.requests import Call
 from gateway.vendors.transports.wire import Request
@@ -45,16 +48,96 @@ def replacer(texts: Mapping[str, str]) -> Callable[[str], str]:
 
 class Requests:
     def __init__(self, bench: Bench, examples: Sequence[Example]) -> None:
-        self._bench, self._examples, self._reader = bench, examples, ExchangeReader(bench.vendor.profile)
+        self._bench, self._profile, self._reader = bench, bench.vendor.profile, ExchangeReader(bench.vendor.profile)
+        self._examples: list[tuple[Example, Route, list[ExpectedRecord]]] = []
+        for example in examples:
+            with contextlib.suppress(Misread, Refusal):
+                route, reading = self._reader.read(example.as_request(), None)
+                self._examples.append((example, route, reading.asks))
+        surfaces = [surface for kind in self._profile.kinds.values() for surface in kind.surfaces.values()]
+        parts = [part for surface in surfaces for part in (surface.query, surface.body) if isinstance(part, dict)]
+        # Where the profile's own searches put their text.
+        self._query_fields = {name for part in parts for name, value in part.items() if "content" in slots(value)}
 
-    def on(self, route: Route, sample: Sample) -> Call | None:
-        """The first that fits the route, and that can change nothing but the sample."""
+    def create(self, sample: Sample) -> Call:
+        if (call := as_call(self._profile, self._bench.create_request(sample))) is None:
+            raise Untestable("The profile's create call is not one of its write routes.")
+        return call
+
+    def on(self, route: Route, sample: Sample) -> list[Call]:
+        """Those that fit the route, and that can change nothing but the sample. The profile's own calls come first."""
+        calls: dict[tuple[str, bytes], Call] = {}
         for request in (*self._own(route, sample), *self._from_examples(route, sample)):
             with contextlib.suppress(Misread, Refusal):
                 taken, reading = self._reader.read(request, None)
-                if taken is route and (route.action is Action.READ or self._is_about(sample, reading.asks)):
-                    return self._reader.call_of(request)
+                call = self._reader.call_of(request) if taken is route else None
+                if call and (route.action is Action.READ or self._is_about(sample, reading.asks)):
+                    calls.setdefault((request.target, request.body), call)
+        return list(calls.values())
+
+    def first(self, action: Action, sample: Sample) -> Call | None:
+        return next((call for route in self._routes(action, sample.kind) for call in self.on(route, sample)), None)
+
+    def _routes(self, action: Action, kind: Kind) -> list[Route]:
+        profile = self._profile
+        return [route for route in profile.routes if route.action is action and profile.kind(route.kind) is kind]
+
+    def replacement(self, sample: Sample) -> Call | None:
+        """A request that gives the sample's text to the record with its id."""
+        if sample.kind.content_addressed:
+            return None
+        request = self._bench.create_request(sample, address=sample.kind.address_of(sample.id))
+        if (call := as_call(self._profile, request)) is not None:
+            item = call.items()[0]
+            if call.record_id(item) == sample.id and call.route.on_existing(item) in ("replace", "update"):
+                return call
+        routes = [*self._routes(Action.UPDATE, sample.kind), *self._routes(Action.WRITE, sample.kind)]
+        for call in (call for route in routes for call in self.on(route, sample)):
+            replaces = call.route.action is Action.UPDATE or call.route.on_existing(call.items()[0]) == "replace"
+            if replaces and sample.token.encode() in call.request.body and self.is_plain(call):
+                return call
         return None
+
+    def is_plain(self, write: Call) -> bool:
+        """Whether its record lasts, stays private, and has no name or reference that a real one may have."""
+        (asked,), item = self._reader.read(write.request, None)[1].asks, write.items()[0]
+        aliases = select(write.kind.record.aliases, select(write.route.record, item))
+        if asked.level not in (None, *private_levels(self._profile, write.kind)) or select(write.route.promote, item):
+            return False
+        return asked.ttl is None and not asked.references and not aliases
+
+    def reads(self, sample: Sample) -> list[Call]:
+        """On every read route, whatever kind it is for. One that names a record of another kind cannot fit."""
+        routes = [route for route in self._profile.routes if route.action is Action.READ]
+        fitting = (route for route in routes if not route.address or self._profile.kind(route.kind) is sample.kind)
+        return [call for route in fitting for call in self.on(route, sample)]
+
+    def unguarded(self, action: Action, sample: Sample) -> list[Call]:
+        """On the `prose` or `pass` routes, as far as they change nothing."""
+        calls: dict[tuple[str, bytes], Call] = {}
+        for route in (route for route in self._profile.routes if route.action is action):
+            examples = [example for example, taken, _ in self._examples if taken is route]
+            restated = [self._restated(example, self._known_swaps(sample), sample) for example in examples]
+            own = [request for request in restated if self._bench.run in f"{request.target}{request.body!r}"]
+            for request in own or filter(None, [self.by_path(route, "GET", sample)]):
+                with contextlib.suppress(Refusal):
+                    call = self._reader.call_of(request)
+                    if call and call.route is route and (request.method == "GET" or route.safe):
+                        calls[request.target, request.body] = call
+        return list(calls.values())
+
+    def by_path(self, route: Route, method: str, sample: Sample) -> Request | None:
+        """None unless some route says what each parameter of this one's path stands for."""
+        values = {**sample.labels, **sample.kind.address_of(sample.id)}
+        known: dict[str, str] = {}
+        for each in (*self._profile.routes, route):
+            known |= {at: values[name] for name, at in (each.address | each.scope).items() if name in values}
+        if not all(f"path.{name}" in known for name in route.parameters):
+            return None
+        target = PARAMETER.sub(lambda found: quote(known[f"path.{found[1]}"], safe=""), route.match.split(" ", 1)[1])
+        return self._bench.vendor.build(
+            RequestTemplate(call=f"{method} {target}"), {}, self._bench.caller.acting_as(sample.labels)
+        )
 
     def _is_about(self, sample: Sample, asks: list[ExpectedRecord]) -> bool:
         if len(asks) != 1:
@@ -77,13 +160,11 @@ class Requests:
                 yield bench.vendor.build(template, variables, bench.caller.acting_as(sample.labels))
 
     def _from_examples(self, route: Route, sample: Sample) -> Iterator[Request]:
-        for example in self._examples:
+        for example, asks in ((example, asks) for example, taken, asks in self._examples if taken is route and asks):
             with contextlib.suppress(Misread, Refusal):
-                taken, reading = self._reader.read(example.as_request(), None)
-                if taken is not route or not reading.asks:
-                    continue
-                asked = reading.asks[0]
-                request = self._restated(example, replacer(self._swaps(asked, sample)))
+                asked = asks[0]
+                known = self._known_swaps(sample) if route.action is Action.READ else {}
+                request = self._restated(example, known | self._swaps(asked, sample), sample)
                 # An id that could not be replaced may be that of a real record.
                 if asked.id is None or self._last_parts(request, sample).isdisjoint([sample.kind.last_part(asked.id)]):
                     yield request
@@ -105,11 +186,35 @@ class Requests:
             swaps |= dict.fromkeys([asked.content, *inside], sample.text)
         return swaps
 
-    def _restated(self, example: Example, change: Callable[[str], str]) -> Request:
-        request = example.as_request()
+    def _known_swaps(self, sample: Sample) -> dict[str, str]:
+        """A route need not say where its owner or its id is. The examples of the others tell which words those are."""
+        swaps: dict[str, str] = {}
+        for _, route, asks in self._examples:
+            for asked in asks:
+                swaps |= {value: sample.labels[name] for name, value in asked.scope.items() if name in sample.labels}
+                if asked.id is not None and self._profile.kind(route.kind) is sample.kind:
+                    swaps.setdefault(sample.kind.last_part(asked.id), sample.last_part)
+        return swaps
+
+    def _queries_in(self, example: Example) -> Iterator[str]:
+        """The texts by which a read searches: where the profile's own searches put theirs, or what the reply quotes."""
+        fields = dict(parse_qsl(example.request.partition("?")[2]))
+        fields |= example.body if isinstance(example.body, dict) else {}
+        for name, value in fields.items():
+            if not isinstance(value, str):
+                continue
+            is_quoted = " " in value and example.reply is not None and any(places_of(value, example.reply.body))
+            if name in self._query_fields or is_quoted:
+                yield value
+
+    def _restated(self, example: Example, swaps: Mapping[str, str], sample: Sample) -> Request:
+        request, body = example.as_request(), example.body
+        if example.expect.action not in (*WRITES, *FORGETS):
+            swaps = {**dict.fromkeys(self._queries_in(example), sample.text), **swaps}
+        change = replacer(swaps)
         request.target = target_with_texts(request.target, change)
         request.headers.update(with_texts(example.headers, change) | self._bench.caller.headers)
         if request.body:
-            request.body = bodies.encode(with_texts(example.body, change))
+            request.body = bodies.encode(with_texts(body, change))
             request.headers["Content-Type"] = "application/json"
         return request

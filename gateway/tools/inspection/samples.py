@@ -5,7 +5,7 @@ import re
 import secrets
 import time
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -63,6 +63,10 @@ class Sample:
         """An alias stands in for the last part of the address."""
         leading = list(self.kind.address_of(self.id).values())[:-1]
         return [self.kind.id_of([*leading, alias]) for alias in self.aliases]
+
+    def without_token(self) -> "Sample":
+        """To search by: a reply may repeat its query, and that must not pass for the record."""
+        return replace(self, text=self.text.removesuffix(self.token).strip())
 
     def is_in(self, hit: Record) -> bool:
         """Whether the hit gives this sample's text, under whatever id."""

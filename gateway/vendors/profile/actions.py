@@ -98,6 +98,11 @@ class Scoped(AnyRoute):
     """The dimensions that the request states."""
 
 
+class UnguardedRoute(Scoped):
+    safe: bool = False
+    """It changes nothing, although its method is not `GET`. So `memwarden inspect` may send its example."""
+
+
 class Guarded(Scoped):
     kind: Annotated[str | None, NamesOf.KINDS] = None
     """By default the first. A container forget without one takes every kind."""
@@ -195,8 +200,8 @@ MODELS: dict[Action, type[AnyRoute]] = {
     Action.BULK_FORGET: BulkForgetRoute,
     Action.CONTAINER_FORGET: ContainerForgetRoute,
     Action.READ: ReadRoute,
-    Action.PROSE: Scoped,
-    Action.PASS: Scoped,
+    Action.PROSE: UnguardedRoute,
+    Action.PASS: UnguardedRoute,
     Action.REFUSE: RefuseRoute,
 }
 

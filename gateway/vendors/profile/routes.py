@@ -26,6 +26,7 @@ class Route(
     actions.ForgetRoute,
     actions.ContainerForgetRoute,
     actions.ReadRoute,
+    actions.UnguardedRoute,
     actions.RefuseRoute,
 ):
     """The first route that fits is taken. It may set only the keys of its action."""

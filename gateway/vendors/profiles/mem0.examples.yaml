@@ -17,6 +17,9 @@ examples:
       asks: [{content: Works from Denver, scope: {user_id: alice}}]
       records: [{id: 00000000-0000-4000-8000-000000000001, content: Works from Denver, created: true}]
   - request: PUT /v1/memories/00000000-0000-4000-8000-000000000001/
+    body: {text: Likes black tea}
+    expect: {action: update, asks: [{id: 00000000-0000-4000-8000-000000000001, content: Likes black tea}]}
+  - request: PUT /v1/memories/00000000-0000-4000-8000-000000000001/
     body: {expiration_date: null}
     expect: {action: update, asks: [{id: 00000000-0000-4000-8000-000000000001}]}
   - request: PUT /v1/batch/

@@ -11,6 +11,9 @@ examples:
           scope: {namespace: acme, user_id: alice}
   - {request: POST /v1/long-term-memory/, body: {memories: [], user_id: alice}, expect: {action: refuse}}
   - request: PATCH /v1/long-term-memory/00000000-0000-4000-8000-000000000001
+    body: {text: Likes black tea}
+    expect: {action: update, asks: [{id: 'memory:00000000-0000-4000-8000-000000000001', content: Likes black tea}]}
+  - request: PATCH /v1/long-term-memory/00000000-0000-4000-8000-000000000001
     body: {user_id: ''}
     reply:
       body:
