@@ -4,7 +4,13 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from gateway.rules.items import Update
+from gateway.rules.records import Version
+from gateway.rules.scope import Placement
 from gateway.rules.verdicts import Reason, Refusal
+from gateway.rules.writes import Asked
 
 # Callers use these words for a scope or a lifetime, whatever their vendor calls it.
 _SCOPE_OR_TTL = re.compile(
@@ -21,6 +27,10 @@ class ScopeLimits(NamedTuple):
     ephemeral: bool = False
     default_ttl: float | None = None
     max_ttl: float | None = None
+
+    @property
+    def has_every_record_expire(self) -> bool:
+        return self.ephemeral or self.default_ttl is not None or self.max_ttl is not None
 
 
 def strictest(name: str, rules: Sequence[ScopeLimits]) -> ScopeLimits:
@@ -43,6 +53,29 @@ def admit_lifetime(limits: ScopeLimits, asked: Iterable[float | None]) -> float 
     if ttl is not None and limits.max_ttl is not None and ttl > limits.max_ttl:
         raise Refusal(Reason.TTL_TOO_LONG, f"{limits.name!r} allows at most {limits.max_ttl:g} seconds.")
     return ttl
+
+
+def shortest(*ttls: float | None) -> float | None:
+    return min((seconds for seconds in ttls if seconds is not None), default=None)
+
+
+def update_in_force(update: Update, before: Version, limits: ScopeLimits) -> Update:
+    """A date that only hides is a TTL where policy wants one. Elsewhere it lifts a deadline that such a date gave."""
+    if not (update.states_ttl and update.ttl_only_hides):
+        return update
+    if limits.has_every_record_expire:
+        return replace(update, ttl_only_hides=False)
+    return update if before.vendor_deadline is None else replace(update, ttl_only_hides=False, ttl=None)
+
+
+def ask_of_update(update: Update, before: Version, placement: Placement, limits: ScopeLimits, now: float) -> Asked:
+    """A partial update asks for what it states, and for the rest to stay as it is."""
+    kept, kept_by_vendor = (None if at is None else at - now for at in (before.deadline, before.vendor_deadline))
+    ttl, vendor_ttl = (update.ttl, update.ttl) if update.sets_ttl else (kept, kept_by_vendor)
+    ttl = shortest(ttl, update.header_ttl)
+    if update.changes_terms:
+        ttl = admit_lifetime(limits, [vendor_ttl if ttl is None else ttl])
+    return Asked(placement=placement, ttl=ttl, vendor_ttl=vendor_ttl)
 
 
 def _squash(name: str) -> str:

@@ -16,8 +16,18 @@ class Update(Stored, kw_only=True):
     states_scope: bool = False
     states_ttl: bool = False
     ttl: float | None = None
+    ttl_only_hides: bool = False
+    """Then the TTL that it states changes no deadline."""
     header_ttl: float | None = None
     edge_types: tuple[str, ...] = ()
+
+    @property
+    def sets_ttl(self) -> bool:
+        return self.states_ttl and not self.ttl_only_hides
+
+    @property
+    def changes_terms(self) -> bool:
+        return self.sets_ttl or self.states_scope or self.header_ttl is not None
 
 
 class Item(Stored, kw_only=True):
@@ -58,8 +68,8 @@ class Item(Stored, kw_only=True):
     def inherits(self) -> tuple[Part, ...] | None:
         if (update := self.update) is None:
             return None
-        states_ttl = update.states_ttl or update.states_scope or update.header_ttl is not None
-        stated: dict[Part, bool] = {"scope": update.states_scope, "ttl": states_ttl, "text": self.content is not None}
+        has_text = self.content is not None
+        stated: dict[Part, bool] = {"scope": update.states_scope, "ttl": update.changes_terms, "text": has_text}
         return tuple(part for part, is_stated in stated.items() if not is_stated)
 
 

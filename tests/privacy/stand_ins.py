@@ -24,7 +24,8 @@ class Mem0:
         self.path, self.memories, self.database = path, {}, sqlite3.connect(path, isolation_level=None)
         self.only_in_search, self.denied_dimension, self.history_outages = {}, None, 0
         self.database.executescript(
-            "PRAGMA synchronous = OFF; CREATE TABLE history (memory_id, old_memory, new_memory, event, created_at);"
+            "PRAGMA synchronous = OFF;"
+            "CREATE TABLE history (memory_id, old_memory, new_memory, event, created_at, updated_at);"
             "CREATE TABLE messages (id, session_scope, role, content, created_at)"
         )
 
@@ -37,7 +38,7 @@ class Mem0:
     def add(self, text, **scope):
         name = str(uuid.uuid4())
         self.memories[name] = {"id": name, "memory": text, "created_at": now(), "updated_at": now(), **scope}
-        self.database.execute("INSERT INTO history VALUES (?, NULL, ?, 'ADD', ?)", (name, text, now()))
+        self.database.execute("INSERT INTO history VALUES (?, NULL, ?, 'ADD', ?, NULL)", (name, text, now()))
         return name
 
     def messages(self):

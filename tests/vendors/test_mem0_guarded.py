@@ -64,28 +64,33 @@ def test_a_run_scoped_record_is_verified_and_shows_to_its_user_as_documented(app
 
 
 @BOTH
-def test_an_expired_record_is_hidden_by_id_and_then_deleted(app, direct):
+def test_an_expiration_date_only_hides(gateway, app, direct):
     key = app.id_in(app.write("old code is 4711", expiration_date="2020-01-01"))
-    assert "4711" not in app.get(key).text + app.listing().text + app.history(key).text
-    wait_for(lambda: texts(direct) == [])
-    assert "4711" not in app.history(key).text
-
-
-def test_an_expiry_that_would_skip_validation_is_refused(app):
-    assert app.write("note", metadata={"expiration_date": "2020-01-01T00:00:00Z"}).status_code == 400
-    _, key = app.store("note", expiration_date="2999-01-01")
-    assert app.http.put(f"/memories/{key}", json={"metadata": {"expiration_date": None}}).status_code == 422
+    _, later = app.store("brief", headers={"Memwarden-TTL": "0.5"})
+    gateway.event("record_expired", record=later)
+    assert app.get(key).json() == direct.get(key).json() and "4711" in app.get(key).text
 
 
 @BOTH
-def test_an_update_keeps_a_deadline_unless_it_clears_the_expiry(gateway, app, direct):
+def test_where_policy_wants_a_ttl_the_date_is_one(vendor, name, owner):
+    with guard(vendor(name), name, writes={"scopes": {"user": {"ephemeral": True}}}) as gateway:
+        app = DIALECTS[name](gateway.http, owner)
+        assert ruling(app.write("no date"))[2] == "ttl_required"
+        first = app.id_in(app.write("old code is 4711", expiration_date="2020-01-01"))
+        _, second = app.store("new code is 4712", expiration_date="2999-01-01")
+        app.http.put(app.one.format(second), json={"expiration_date": "2020-01-01"}).raise_for_status()
+        for key in (first, second):
+            assert "471" not in app.get(key).text + app.history(key).text
+            wait_for(lambda key=key: "471" not in app.through(vendor(name).http).get(key).text)
+
+
+@BOTH
+def test_no_update_lifts_the_ttl_of_a_header(gateway, app, direct):
     with_ttl = {"expiration_date": "2999-01-01", "headers": {"Memwarden-TTL": "5"}}
-    cleared, kept = (app.store(text, **with_ttl)[1] for text in ("cleared", "kept"))
+    cleared, revised = (app.store(text, **with_ttl)[1] for text in ("cleared", "kept"))
     app.http.put(app.one.format(cleared), json={"expiration_date": None}).raise_for_status()
-    app.http.put(app.one.format(kept), json={"text": "kept, revised"}).raise_for_status()
-    gateway.event("record_expired", record=kept)
-    wait_for(lambda: texts(direct) == ["cleared"])
-    assert texts(app) == ["cleared"]
+    app.http.put(app.one.format(revised), json={"text": "kept, revised"}).raise_for_status()
+    wait_for(lambda: texts(direct) == [])
 
 
 @BOTH
@@ -159,7 +164,7 @@ def test_text_that_the_model_brings_back_can_be_rejected(vendor, owner):
 
 def test_a_ttl_that_deduplication_would_lose_is_refused_and_the_older_record_stays(app):
     app.store("likes green tea", infer=True)
-    reply = app.write("likes green tea", infer=True, expiration_date="2999-01-01")
+    reply = app.write("likes green tea", infer=True, headers={"Memwarden-TTL": "1h"})
     assert ruling(reply) == (422, "violated", "merged_into_wider_record")
     assert texts(app) == ["likes green tea"]
 

@@ -71,6 +71,7 @@ def _register(txn: Transaction, tenant: Tenant, job: WriteJob, number: int, base
             item = job.items[number]
         if item.update is not None:
             continue_the_record(txn, tenant, job, number, item.update, entry, baseline)
+            item = job.items[number]
     for alias in item.aliases:
         job.lock(txn, tenant.profile.key_of(alias))
     stone = entry.standing if entry else None

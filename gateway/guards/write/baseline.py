@@ -8,7 +8,7 @@ from gateway.guards.evidence import carries_forgotten_text, observation_of, owne
 from gateway.guards.tasks import pauses, together
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import WriteJob
-from gateway.guards.write.request import ask_of_update, is_sensitive
+from gateway.guards.write.request import as_update_of, is_sensitive
 from gateway.index.store import Question
 from gateway.index.transaction import Busy, Transaction
 from gateway.rules import versions
@@ -115,7 +115,7 @@ def continue_the_record(
     if (current := entry.current) is not None:
         item.sensitive |= entry.sensitive
         try:
-            item.asked = ask_of_update(tenant, item, update, current, txn.now)
+            job.items[number] = as_update_of(tenant, item, update, current, txn.now)
         except Refusal as refusal:
             refusal.record = item.id
             raise

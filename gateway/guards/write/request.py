@@ -1,11 +1,21 @@
 """What a write asks for, and whether policy allows it. Needs neither the vendor nor the index."""
 
+from msgspec.structs import replace
+
 from gateway.audit.decisions import new_id
 from gateway.guards.answers import Directives
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import WriteJob
 from gateway.policy.tenant import looks_like_selector
-from gateway.rules.admission import ScopeLimits, admit_lifetime, refuse_dropped_fields, strictest
+from gateway.rules.admission import (
+    ScopeLimits,
+    admit_lifetime,
+    ask_of_update,
+    refuse_dropped_fields,
+    shortest,
+    strictest,
+    update_in_force,
+)
 from gateway.rules.items import Item, Update
 from gateway.rules.records import Version
 from gateway.rules.scope import Placement
@@ -39,30 +49,17 @@ def read_write(tenant: Tenant, call: Call, directives: Directives) -> WriteJob:
 
 def _read_item(tenant: Tenant, call: Call, view: View, directives: Directives) -> Item:
     route, kind, reader = call.route, call.kind, tenant.vendor.records
-    partial = route.action is Action.UPDATE
-    record_id = call.required_id(view) if partial else call.record_id(view) or None
-    if record_id and "{{" in kind.get.call and {".", ".."} & set(kind.address_of(record_id).values()):
-        raise malformed("The id is a dot segment, by which no path can name the record.")
-    document = select(route.record, view)
-    content = text_of(select(kind.record.content, document))
-    level, vendor_ttl = select(route.level, view), _vendor_ttl(tenant, call, view)
-    try:
-        if level is None and route.level is not None and not partial:
-            level = ""
-        placement = tenant.profile.scope.place(call.labels(view), level)
-    except ValueError as error:
-        raise naming_the_cause(error) from None
-    shortest = min((ttl for ttl in (vendor_ttl, directives.ttl) if ttl is not None), default=None)
-    may_promote = bool(select(route.promote, view)) and tenant.policy.writes.allow_promote
+    record_id, document = _record_id(call, view), select(route.record, view)
+    content, asked = text_of(select(kind.record.content, document)), _asked(tenant, call, view, directives)
     item = Item(
-        asked=Asked(placement=placement, ttl=shortest, vendor_ttl=vendor_ttl, may_promote=may_promote),
+        asked=asked,
         id=record_id,
         key=record_id and kind.key_of(record_id),
         content=content,
         fingerprint=tenant.fingerprints.of_text(content),
         type=reader.type_of(kind, document),
         aliases=tuple(check_name("an alias", alias) for alias in reader.aliases_of(kind, document, record_id)),
-        references=reader.references_of(kind, document, record_id, placement.labels),
+        references=reader.references_of(kind, document, record_id, asked.placement.labels),
         extracts=bool(select(route.extracts, view)),
         if_exists=route.on_existing(view),
         may_drop=tuple(map(str, as_list(select(route.may_drop, view)))),
@@ -72,18 +69,53 @@ def _read_item(tenant: Tenant, call: Call, view: View, directives: Directives) -
     for edge in item.references:
         check_name("a reference", edge.target)
     item.sensitive = directives.sensitive or is_sensitive(tenant, item.type, document)
-    if partial or item.if_exists == "update":
-        update = Update(
-            level=level,
-            states_scope=level is not None
-            or any(select(selector, view) is not None for selector in route.scope.values()),
-            states_ttl=route.ttl is not None and is_stated(route.ttl.at, view),
-            ttl=vendor_ttl,
-            header_ttl=directives.ttl,
-            edge_types=() if route.adds_references else tuple(reader.reference_types_in(kind, document)),
-        )
-        item.update, item.update_if_exists = (update, None) if partial else (None, update)
+    if route.action is Action.UPDATE:
+        item.update = _read_update(tenant, call, view, directives)
+    elif item.if_exists == "update":
+        item.update_if_exists = _read_update(tenant, call, view, directives)
     return item
+
+
+def _record_id(call: Call, view: View) -> str | None:
+    kind = call.kind
+    record_id = call.required_id(view) if call.route.action is Action.UPDATE else call.record_id(view) or None
+    if record_id and "{{" in kind.get.call and {".", ".."} & set(kind.address_of(record_id).values()):
+        raise malformed("The id is a dot segment, by which no path can name the record.")
+    return record_id
+
+
+def _asked(tenant: Tenant, call: Call, view: View, directives: Directives) -> Asked:
+    route = call.route
+    level, vendor_ttl = select(route.level, view), _vendor_ttl(tenant, call, view)
+    if level is None and route.level is not None and route.action is not Action.UPDATE:
+        level = ""
+    try:
+        placement = tenant.profile.scope.place(call.labels(view), level)
+    except ValueError as error:
+        raise naming_the_cause(error) from None
+    # An update's scope is known only once its record is.
+    if route.ttl_only_hides and (
+        route.action is Action.UPDATE or not limits_for(tenant, placement).has_every_record_expire
+    ):
+        vendor_ttl = None
+    may_promote = bool(select(route.promote, view)) and tenant.policy.writes.allow_promote
+    ttl = shortest(vendor_ttl, directives.ttl)
+    return Asked(placement=placement, ttl=ttl, vendor_ttl=vendor_ttl, may_promote=may_promote)
+
+
+def _read_update(tenant: Tenant, call: Call, view: View, directives: Directives) -> Update:
+    route, level = call.route, select(call.route.level, view)
+    dimensions = [select(selector, view) for selector in route.scope.values()]
+    edge_types = tenant.vendor.records.reference_types_in(call.kind, select(route.record, view))
+    return Update(
+        level=level,
+        states_scope=any(value is not None for value in (level, *dimensions)),
+        states_ttl=route.ttl is not None and is_stated(route.ttl.at, view),
+        ttl=_vendor_ttl(tenant, call, view),
+        ttl_only_hides=route.ttl_only_hides,
+        header_ttl=directives.ttl,
+        edge_types=() if route.adds_references else tuple(edge_types),
+    )
 
 
 def _vendor_ttl(tenant: Tenant, call: Call, view: View) -> float | None:
@@ -94,6 +126,9 @@ def _vendor_ttl(tenant: Tenant, call: Call, view: View) -> float | None:
     try:
         return spec.requested(value, tenant.now())
     except ValueError as expected:
+        if call.route.ttl_only_hides:
+            # It promises nothing, so the vendor may judge it.
+            return None
         raise malformed(f"The TTL ({spec.at.rpartition('.')[2]}) must be {expected}.") from None
 
 
@@ -114,7 +149,7 @@ def limits_for(tenant: Tenant, placement: Placement) -> ScopeLimits:
 
 
 def apply_policy(tenant: Tenant, call: Call, job: WriteJob) -> None:
-    """Partial updates are judged by `ask_of_update`, once the record's present scope is known."""
+    """Partial updates are judged by `as_update_of`, once the record's present scope is known."""
     for view, item in zip(call.items(), job.items, strict=True):
         if call.route.fields is not None:
             refuse_dropped_fields(call.field_names(view), call.route.fields, call.route.limiting_fields)
@@ -127,17 +162,17 @@ def apply_policy(tenant: Tenant, call: Call, job: WriteJob) -> None:
             item.asked.ttl = admit_lifetime(limits, [item.asked.ttl])
 
 
-def ask_of_update(tenant: Tenant, item: Item, update: Update, before: Version, now: float) -> Asked:
-    """A partial update asks for what it states, and for the rest to stay as it is."""
-    placement, stated = before.placement, item.asked.placement
-    if update.level is not None:
-        placement = tenant.profile.scope.place(before.placement.labels or stated.labels, update.level)
-    elif update.states_scope:
-        placement = tenant.profile.scope.place(tenant.profile.scope.changed(before.placement.labels, stated.labels))
-    kept, kept_by_vendor = (None if at is None else at - now for at in (before.deadline, before.vendor_deadline))
-    ttl, vendor_ttl = (update.ttl, update.ttl) if update.states_ttl else (kept, kept_by_vendor)
+def as_update_of(tenant: Tenant, item: Item, update: Update, before: Version, now: float) -> Item:
+    """The item, with the terms that it asks for by continuing this version."""
+    placement = _placement_after(tenant, item, update, before.placement)
     tenant.require_owned(placement.scope)
-    ttl = min((seconds for seconds in (ttl, update.header_ttl) if seconds is not None), default=None)
-    if update.states_scope or update.states_ttl or update.header_ttl is not None:
-        ttl = admit_lifetime(limits_for(tenant, placement), [vendor_ttl if ttl is None else ttl])
-    return Asked(placement=placement, ttl=ttl, vendor_ttl=vendor_ttl)
+    limits = limits_for(tenant, placement)
+    update = update_in_force(update, before, limits)
+    return replace(item, update=update, asked=ask_of_update(update, before, placement, limits, now))
+
+
+def _placement_after(tenant: Tenant, item: Item, update: Update, before: Placement) -> Placement:
+    scope, stated = tenant.profile.scope, item.asked.placement
+    if update.level is not None:
+        return scope.place(before.labels or stated.labels, update.level)
+    return scope.place(scope.changed(before.labels, stated.labels)) if update.states_scope else before

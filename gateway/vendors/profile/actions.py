@@ -130,6 +130,9 @@ class Stores(OfItems):
     """The requested level."""
     ttl: Lifetime | None = None
     """The requested lifetime."""
+    ttl_only_hides: bool = False
+    """The vendor keeps the record after that, so it is no promise to delete. It counts as a TTL only in a scope for
+    which policy requires or sets one."""
     promote: Selector | None = None
     """True if the caller wishes for a wider scope."""
     may_drop: Selector | None = None

@@ -11,7 +11,6 @@ examples:
       action: write
       asks: [{content: likes tea, scope: {user_id: alice, run_id: r1}}]
       records: [{id: 00000000-0000-4000-8000-000000000001, content: likes tea, created: true}]
-  - {request: PUT /memories/m1, body: {metadata: {expiration_date: '2026-01-02'}}, expect: {action: refuse}}
   - request: PUT /memories/00000000-0000-4000-8000-000000000001
     body: {text: Likes black tea}
     expect: {action: update, asks: [{id: 00000000-0000-4000-8000-000000000001, content: Likes black tea}]}

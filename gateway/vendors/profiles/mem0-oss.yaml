@@ -66,6 +66,7 @@ kinds:
     residue: [&history "every version of the text, in the history table"]
     not_checked:
       - &messages the last raw messages of each scope, which the server keeps for its prompts
+      - later or earlier messages that only paraphrase it, unless their whole scope is erased
       - the entity store, which no route shows
     storage: {mem0_history: [*history, *messages]}
 
@@ -86,6 +87,7 @@ routes:
     extracts: "`true`"
     scope: {user_id: trim(body.user_id), agent_id: trim(body.agent_id), run_id: trim(body.run_id)}
     ttl: {at: body.expiration_date || body.metadata.expiration_date, codec: last_day}
+    ttl_only_hides: true
     results:
       items: body.results
       address: {id: item.id}
@@ -93,16 +95,12 @@ routes:
       created: {test: item.event == 'ADD'}
 
   - match: PUT /memories/{id}
-    when: contains(keys(body.metadata), 'expiration_date')
-    action: refuse
-    because: An expiration_date under metadata is not validated; give it as the top-level field.
-
-  - match: PUT /memories/{id}
     action: update
     fields: [text, metadata, expiration_date]
     address: &by_id {id: path.id}
     record: "{memory: body.text, metadata: body.metadata}"
     ttl: {at: body.expiration_date, codec: last_day}
+    ttl_only_hides: true
     missing: {status: 404, body: {detail: "Memory with id {{ path.id }} not found"}}
 
   - match: DELETE /memories/{id}

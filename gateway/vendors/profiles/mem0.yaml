@@ -107,6 +107,7 @@ routes:
       body.infer != `false` && (body.user_id || body.filters.user_id) && (body.agent_id || body.filters.agent_id)
       && ['user_id', 'agent_id'] || `null`
     ttl: &expiry {at: body.expiration_date, codec: last_day}
+    ttl_only_hides: true
     results: *added
 
   - <<: *add
@@ -120,6 +121,7 @@ routes:
     address: &by_id {id: uuid(path.id) || path.id}
     record: &changed "{memory: item.text, metadata: item.metadata}"
     ttl: *expiry
+    ttl_only_hides: true
 
   - match: PUT /v1/batch/
     action: update

@@ -1,23 +1,29 @@
 """Mem0's SQLite database: every version of each memory, and the last raw messages of each scope."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from typing import Any
 from urllib.parse import unquote
 
 from gateway.rules.scope import Labels
 from gateway.rules.selections import covers
 from gateway.vendors.profile.lifetimes import moment
 from gateway.vendors.storage.databases import Session, StorageError, slots_for
+from gateway.vendors.storage.mem0_sources import Extraction, Fact, Message, sources_of
 from gateway.vendors.storage.surface import Row, Storage, Trace
 
 SCHEMA = {
-    "history": ("memory_id", "old_memory", "new_memory", "event", "created_at"),
+    "history": ("memory_id", "old_memory", "new_memory", "event", "created_at", "updated_at"),
     "messages": ("id", "session_scope", "role", "content", "created_at"),
 }
 # A delete files its row under whichever spelling of the UUID it was given.
 _MEMORY = "lower(replace(memory_id, '-', ''))"
 _IDS_AT_ONCE = 500
+# Only the row of an extracted fact has no time of update.
+_IS_EXTRACTION = "event = 'ADD' AND updated_at IS NULL"
+_FOLLOWING_FACTS = 50
 
 
 def _plain(memory_id: str) -> str:
@@ -29,7 +35,7 @@ def _labels(session_scope: str | None) -> Labels:
     return {name: unquote(value) for name, _, value in pairs if value}
 
 
-def _in_history(session: Session, statement: str, ids: Sequence[str]) -> Iterator[tuple[str, ...]]:
+def _in_history(session: Session, statement: str, ids: Sequence[str]) -> Iterator[tuple[Any, ...]]:
     rest = map(_plain, ids)
     while some := list(islice(rest, _IDS_AT_ONCE)):
         yield from session.run(f"{statement} FROM history WHERE {_MEMORY} IN ({slots_for(some)})", *some)
@@ -48,19 +54,48 @@ def _messages(session: Session, scope: Labels, until: float) -> list[Row]:
         raise StorageError("A row of its table messages has no time that can be read.") from None
 
 
-def _sources(session: Session, traces: Sequence[Trace]) -> dict[str, list[Row]]:
-    """A fact is a paraphrase, so any message of its very scope may be what it was made from."""
-    scopes = {tuple(trace.labels.items()): trace.labels for trace in traces}
-    latest = max((trace.until for trace in traces), default=0.0)
-    rows = {name: _messages(session, labels, latest) for name, labels in scopes.items()}
-    return {
-        trace.id: [
-            row
-            for row in rows[tuple(trace.labels.items())]
-            if row["scope"] == trace.labels and moment(row["created_at"]) <= trace.until
-        ]
-        for trace in traces
-    }
+def _extraction(text: str | None, created_at: str | None) -> Extraction | None:
+    try:
+        return Extraction(text or "", moment(created_at))
+    except ValueError:
+        # A caller can put anything there.
+        return None
+
+
+def _facts(session: Session, ids: Sequence[str]) -> dict[str, Fact]:
+    """By plain id."""
+    texts, first_rows = defaultdict[str, list[str]](list), {}
+    statement = f"SELECT {_MEMORY}, old_memory, new_memory, {_IS_EXTRACTION}, rowid, created_at"
+    for memory, old, new, is_extraction, row, created_at in _in_history(session, statement, ids):
+        texts[memory] += filter(None, [old, new])
+        if is_extraction:
+            first_rows[memory] = _extraction(new, created_at), _extractions_after(session, row)
+    return {memory: Fact(versions, *first_rows.get(memory, (None, []))) for memory, versions in texts.items()}
+
+
+def _extractions_after(session: Session, row: int) -> list[Extraction]:
+    query = f"SELECT new_memory, created_at FROM history WHERE rowid > ? AND rowid <= ? AND {_IS_EXTRACTION}"
+    return [*filter(None, (_extraction(*each) for each in session.run(query, row, row + _FOLLOWING_FACTS)))]
+
+
+def _sources(session: Session, traces: Sequence[Trace]) -> set[str]:
+    """The ids of the messages that these records were made from."""
+    facts, found = _facts(session, [trace.id for trace in traces]), set[str]()
+    latest, in_scope = max((trace.until for trace in traces), default=0.0), {}
+    for trace in traces:
+        scope = tuple(trace.labels.items())
+        if scope not in in_scope:
+            in_scope[scope] = _own_messages(session, trace.labels, latest)
+        if (fact := facts.get(_plain(trace.id))) is not None:
+            messages = [each for each in in_scope[scope] if each.saved_at <= trace.until]
+            found.update(each.id for each in sources_of(fact, messages))
+    return found
+
+
+def _own_messages(session: Session, scope: Labels, until: float) -> list[Message]:
+    """Of this very scope, and of no narrower one."""
+    rows = (row for row in _messages(session, scope, until) if row["scope"] == scope)
+    return [Message(row["id"], row["content"] or "", moment(row["created_at"])) for row in rows]
 
 
 class Mem0History(Storage):
@@ -79,15 +114,10 @@ class Mem0History(Storage):
 
     def purge(self, traces: Sequence[Trace]) -> None:
         with self._session() as session:
-            messages = {row["id"] for rows in _sources(session, traces).values() for row in rows}
+            messages = _sources(session, traces)
             list(_in_history(session, "DELETE", [trace.id for trace in traces]))
             for message in messages:
                 session.run("DELETE FROM messages WHERE id = ?", message)
-
-    def remaining(self, traces: Sequence[Trace]) -> set[str]:
-        with self._session() as session:
-            with_messages = {memory for memory, rows in _sources(session, traces).items() if rows}
-        return with_messages | self.showing(traces)
 
     def rows_of(self, ids: Sequence[str]) -> list[Row]:
         columns = SCHEMA["history"]

@@ -75,7 +75,7 @@ async def test_a_deadline_deletes(memory, inner):
         await result(memory.add("Is away", user_id="bob", expiration_date=datetime.now(UTC) + timedelta(days=2)))
         with memwarden.options(ttl=timedelta(seconds=0.5)):
             await result(memory.add("The code is 4711", user_id="bob"))
-    assert [outcome.verdict for outcome in outcomes] == ["enforced", "enforced"]
+    assert [outcome.verdict for outcome in outcomes] == ["verified", "enforced"]
 
     async def only_one_is_left():
         return texts(await result(inner.get_all(filters={"user_id": "bob"}))) == ["Is away"]

@@ -1,5 +1,6 @@
 """The methods of Mem0's `Memory` as the routes of its self-hosted server, and back."""
 
+import asyncio
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from mem0.exceptions import ValidationError
 from gateway.vendors.storage.databases import Session, StorageError, sqlite_session
 from gateway.vendors.storage.mem0 import Mem0History
 from gateway.vendors.storage.surface import Storage
+from gateway.vendors.transports.libraries import mem0_absence
 from gateway.vendors.transports.libraries.documents import parts_of, reply_of, request_of
 from gateway.vendors.transports.libraries.library import Invocation, Invoke
 from gateway.vendors.transports.wire import Request
@@ -66,6 +68,15 @@ def _as_the_library_reads(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None or name == "expiration_date"}
 
 
+@contextmanager
+def _missing_id_as_none() -> Iterator[None]:
+    try:
+        yield
+    except KeyError as error:
+        if not mem0_absence.is_missing_id(error):
+            raise
+
+
 class Mem0Library:
     profile = "mem0-oss"
     is_in_memory = never_blocks = False
@@ -105,8 +116,34 @@ class Mem0Library:
             scope = {name: fields.pop(name) for name in _SCOPE if name in fields}
             fields["filters"] = fields.get("filters", {}) | scope
         if name == "get_all" and not fields["filters"]:
-            return Invocation(partial(self._list_everyones, fields["top_k"]), None, reply_of)
-        return self.invocation_of(name, (), fields)
+            return self._witnessed(Invocation(partial(self._list_everyones, fields["top_k"]), None, reply_of))
+        invocation = self.invocation_of(name, (), fields)
+        return self._witnessed(invocation) if name in ("get", "get_all", "search") else invocation
+
+    def _witnessed(self, read: Invocation) -> Invocation:
+        """An empty result counts only if it comes both before and after another read that succeeds."""
+        adapter = self.memory.vector_store
+
+        def once() -> Any:
+            with _missing_id_as_none():
+                return read.call and read.call()
+
+        async def aonce() -> Any:
+            with _missing_id_as_none():
+                return read.acall and await read.acall()
+
+        def call() -> Any:
+            if not mem0_absence.needs_a_witness(adapter, result := once()):
+                return result
+            return once() if mem0_absence.has_a_witness(adapter) else mem0_absence.UNPROVED
+
+        async def acall() -> Any:
+            if not mem0_absence.needs_a_witness(adapter, result := await aonce()):
+                return result
+            has_a_witness = await asyncio.to_thread(mem0_absence.has_a_witness, adapter)
+            return await aonce() if has_a_witness else mem0_absence.UNPROVED
+
+        return Invocation(read.call and call, read.acall and acall, mem0_absence.reply_for)
 
     def invocation_of(self, name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Invocation:
         call = partial(getattr(self.memory, name), *args, **kwargs)
@@ -118,6 +155,6 @@ class Mem0Library:
         return {"results": [{**p.payload, "id": str(p.id), "memory": p.payload.get("data")} for p in points]}
 
     def status_for(self, error: Exception) -> int:
-        if isinstance(error, ValueError) and "not found" in str(error):
+        if mem0_absence.is_missing_id(error) or (isinstance(error, ValueError) and "not found" in str(error)):
             return 404
         return 400 if isinstance(error, ValueError | TypeError | ValidationError) else 500

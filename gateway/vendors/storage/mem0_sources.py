@@ -1,0 +1,69 @@
+"""Which of Mem0's raw messages a fact was made from. Mem0 keeps no link, but it saves them right after the fact."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gateway.rules.text import normalise
+
+# Between the two, an add only links entities.
+_LONGEST_GAP = 60.0
+
+
+class Message(NamedTuple):
+    id: str
+    text: str
+    saved_at: float
+    """The same for all the messages of one add."""
+
+
+class Extraction(NamedTuple):
+    text: str
+    at: float
+
+
+class Fact(NamedTuple):
+    texts: Sequence[str]
+    """Every version of it."""
+    extraction: Extraction | None
+    """None if it was stored as it was sent, which saves no message."""
+    following: Sequence[Extraction]
+    """The next few facts of any scope."""
+
+
+def sources_of(fact: Fact, messages: Sequence[Message]) -> list[Message]:
+    """Of its scope's messages: those that quote it, and those of its own add, where none of these quotes it."""
+    quoting = [message for message in messages if any(_quotes(message.text, text) for text in fact.texts)]
+    own = _messages_of_its_add(fact, messages)
+    return quoting if any(message in quoting for message in own) else [*quoting, *own]
+
+
+def _quotes(message: str, text: str) -> bool:
+    words = _words(text)
+    return bool(words) and f" {' '.join(words)} " in f" {' '.join(_words(message))} "
+
+
+def _messages_of_its_add(fact: Fact, messages: Sequence[Message]) -> list[Message]:
+    if (extraction := fact.extraction) is None:
+        return []
+    times = [each.saved_at for each in messages if 0 <= each.saved_at - extraction.at <= _LONGEST_GAP]
+    if not times:
+        return []
+    saved_at = min(times)
+    batch = [each for each in messages if each.saved_at == saved_at]
+    later = [each.text for each in fact.following if each.at <= saved_at]
+    return [] if _is_a_later_facts(batch, extraction.text, later) else batch
+
+
+def _is_a_later_facts(batch: Sequence[Message], text: str, later: Sequence[str]) -> bool:
+    """The fact's own messages may be gone, and the next ones then speak of another fact and not of this one."""
+    said, own, others = _stems(*(each.text for each in batch)), _stems(text), _stems(*later)
+    return bool(said & (others - own)) and not said & (own - others)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", normalise(text))
+
+
+def _stems(*texts: str) -> set[str]:
+    return {word[:4] for text in texts for word in _words(text) if len(word) > 2}
