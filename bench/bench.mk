@@ -17,3 +17,7 @@ bench-tools: .tools/mitmproxy/bin/mitmdump
 .PHONY: bench-wrappers
 bench-wrappers: setup .tools/vendors/in-process/.installed ## Measure what the in-process guard adds to a store
 	.tools/vendors/in-process/bin/python -m bench.wrappers
+
+.PHONY: bench-scan
+bench-scan: setup install-vendors ## Measure the scan of a gigabyte, beside grep and pg_dump
+	.tools/vendors/in-process/bin/python -m bench.scan

@@ -10,6 +10,7 @@ import httpx
 import uvloop
 
 from gateway.audit.logs import configure_logs
+from gateway.cli.demo_history import History
 from gateway.cli.demo_scenes import SCENES, Stage, Surprise
 from gateway.cli.gateway import run_gateway
 from gateway.cli.terminal import fail, out
@@ -39,10 +40,13 @@ async def _play(directory: Path) -> None:
     keys = Secrets(secrets.token_bytes(32), None, secrets.token_urlsafe())
     async with AsyncExitStack() as stack:
         bare, guarded = [await stack.enter_async_context(Simulator()) for _ in range(2)]
+        bare_history, history = History(directory / "bare.db"), History(directory / "history.db")
+        profile, policy = history.write_profile_and_policy(directory)
         anywhere = "127.0.0.1:0"
         settings = Settings(
             upstream=guarded.url,
-            profile="reference",
+            profile=profile,
+            policy=policy,
             listen=anywhere,
             admin_listen=anywhere,
             data_dir=directory,
@@ -55,8 +59,8 @@ async def _play(directory: Path) -> None:
         http = await stack.enter_async_context(httpx.AsyncClient(trust_env=False, timeout=30))
         index = "an embedded Redis" if url else "fakeredis (no redis-server on PATH)"
         out.print(f"Real requests to a simulated memory vendor, on loopback. The index is {index}.", style="dim")
-        stage = Stage(http, bare, guarded, gateway.url, gateway.admin_url, keys.admin_token, log)
+        stage = Stage(http, bare, guarded, gateway.url, gateway.admin_url, keys.admin_token, log, bare_history, history)
         for number, (title, scene) in enumerate(SCENES, 1):
             out.print(f"\n{number}. {title}", style="bold")
             await scene(stage)
-    out.print("\nNext: memwarden serve --upstream URL --profile NAME", style="bold")
+    out.print("\nNext: memwarden scan DATABASE, or memwarden serve --upstream URL --profile NAME", style="bold")

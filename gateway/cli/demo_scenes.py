@@ -12,9 +12,13 @@ from rich.padding import Padding
 from rich.text import Text
 
 from gateway.audit.verification import verify_token
+from gateway.cli.demo_history import History
 from gateway.cli.records import lineage_tree
 from gateway.cli.terminal import out
 from gateway.simulator import Simulator
+from gateway.tools.scan_report import counted
+from gateway.vendors.storage.scan.child import search_in_subprocess
+from gateway.vendors.storage.scan.needles import Needle
 
 _KEY = {"Authorization": "Bearer demo"}
 _CHAIN: list[dict[str, Any]] = [
@@ -43,6 +47,8 @@ class Stage:
     admin_url: str
     admin_token: str
     log: io.StringIO
+    bare_history: History
+    guarded_history: History
     url: str = ""
 
     def act(self, *faults: str, guarded: bool) -> None:
@@ -143,14 +149,14 @@ async def provenance(stage: Stage) -> None:
     restored = await stage.admin("POST", "restores", json={"record": "E1"})
     show("memwarden restore E1", restored.get("verdict"), holds=restored.get("verdict") == "verified")
     await stage.step("she reads E1", ("alice", "GET", "memories/E1"), "migraines")
-    await _erase(stage)
+    await _erase(stage, "E1", records=3)
     await stage.step("she searches", everything, "200 []")
     again = await stage.admin("POST", "restores", json={"record": "E1"})
     show("memwarden restore E1", code := again.get("error", {}).get("code"), holds=code == "not_restorable")
 
 
-async def _erase(stage: Stage) -> None:
-    decision = (await stage.admin("POST", "erasures", json={"record": "E1", "vendor_headers": _KEY}))["decision"]
+async def _erase(stage: Stage, record: str, *, records: int) -> None:
+    decision = (await stage.admin("POST", "erasures", json={"record": record, "vendor_headers": _KEY}))["decision"]
     for _ in range(500):
         if receipt := (await stage.admin("GET", f"erasures/{decision}"))["receipt"]:
             break
@@ -160,12 +166,41 @@ async def _erase(stage: Stage) -> None:
     claims = verify_token(
         receipt, jwt.PyJWKSet.from_dict(await stage.admin("GET", "/.well-known/jwks.json")), "receipt"
     )
-    result = f"{claims['verdict']}: {sum(claims['counts'].values())} records, in one signed receipt"
-    show("memwarden erase E1", result, holds=claims["counts"] == {"verified": 3}, style="green")
+    result = f"{claims['verdict']}: {counted(sum(claims['counts'].values()), 'record')}, in one signed receipt"
+    show(f"memwarden erase {record}", result, holds=claims["counts"] == {"verified": records}, style="green")
+
+
+async def _scan(history: History, text: str, *, copies: int, style: str = "") -> None:
+    scan = await search_in_subprocess(str(history.path), [Needle(text)])
+    places = [f"{each.count} in {each.place or each.kind.value}" for each in scan.findings]
+    places += [f"not searched: {each.reason}" for each in scan.unsearched]
+    holds = not scan.unsearched and sum(each.count for each in scan.findings) == copies
+    result = ", ".join(places) or "nothing, in rows or in free space"
+    show(f"memwarden scan --text {text}", result, holds=holds, style=style)
+
+
+async def residue(stage: Stage) -> None:
+    text = "Is allergic to penicillin"
+    write = ("carol", "POST", "memories", {"id": "allergy", "content": text, "scope": "user"})
+    out.print("   The file is real SQLite. The demo writes its rows for the vendor, as Mem0 would.", style="dim")
+    stage.act(guarded=False)
+    await stage.step("carol stores her allergy", write, "201")
+    stage.bare_history.note("ADD", "allergy", new=text)
+    await stage.step("she deletes it", ("carol", "DELETE", "memories/allergy"), "200")
+    stage.bare_history.note("DELETE", "allergy", old=text)
+    await stage.step("she reads it", ("carol", "GET", "memories/allergy"), "404")
+    await _scan(stage.bare_history, "penicillin", copies=2, style="red")
+    stage.act(guarded=True)
+    await stage.step("carol stores her allergy", write, "201 verified")
+    stage.guarded_history.note("ADD", "allergy", new=text)
+    await _scan(stage.guarded_history, "penicillin", copies=1)
+    await _erase(stage, "allergy", records=1)
+    await _scan(stage.guarded_history, "penicillin", copies=0, style="green")
 
 
 SCENES = [
     ("A 300-second session note is stored tenant-wide, for ever", promotion),
     ("A forget is 'confirmed' by an empty read, while another spelling still answers", false_forget),
     ("A delete leaves derived facts dangling", provenance),
+    ("A deleted memory is still in the vendor's history file", residue),
 ]

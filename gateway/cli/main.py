@@ -12,6 +12,7 @@ COMMANDS = {
     "serve": ("serve:serve", "Run the gateway."),
     "demo": ("demo:demo", "Show each failure without the gateway, then with it."),
     "simulate": ("simulate:simulate", "Run the reference memory API, honest or with chosen faults."),
+    "scan": ("scan:scan", "See what a database still holds. It needs no gateway, and only reads."),
     "check": ("check:check", "Validate settings, policies and profiles."),
     "inspect": ("inspect:inspect", "Test how a live vendor really behaves."),
     "draft": ("draft:draft", "Draft a profile from a vendor's OpenAPI file."),

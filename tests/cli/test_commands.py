@@ -20,6 +20,7 @@ async def test_the_demo(tmp_path, env, index):
     done = await memwarden("demo", env=env, cwd=tmp_path)
     assert (done.code, done.err) == (0, "")
     assert index in done.out and "422 violated, scope_widened" in done.out and "not_restorable" in done.out
+    assert "1 in history.old_memory" in done.out and "nothing, in rows or in free space" in done.out
     assert not list(tmp_path.iterdir())
 
 

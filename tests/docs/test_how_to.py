@@ -86,6 +86,13 @@ def test_the_readme(reader_with_langgraph):
 
 
 @pytest.mark.vendor
+def test_scanning(reader_with_langgraph):
+    reader_with_langgraph.follow("docs/scanning.md")
+    page = (reader_with_langgraph.home / "report.html").read_text()
+    assert "checkpoints.checkpoint" in page and "door code" not in page
+
+
+@pytest.mark.vendor
 def test_starting_in_process(reader_with_langgraph):
     reader_with_langgraph.follow("docs/in-process.md")
     assert "4711" not in reader_with_langgraph.transcript

@@ -35,6 +35,11 @@ _MOST_EXPIRED_ROWS = 200
 _PAUSE_AFTER_FAILURE = 5.0
 
 
+def is_expired(*, is_postgres: bool) -> str:
+    """A condition on a row of the table `store`, by the database's own clock."""
+    return f"{(_POSTGRES if is_postgres else _SQLITE)['seconds_left']} < 0"
+
+
 class Expiries:
     def __init__(self, query: Query, *, is_postgres: bool) -> None:
         self.is_postgres = is_postgres
