@@ -1,7 +1,7 @@
 """Mem0's SQLite database: every version of each memory, and the last raw messages of each scope."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any
@@ -19,10 +19,10 @@ SCHEMA = {
     "messages": ("id", "session_scope", "role", "content", "created_at"),
 }
 # A delete files its row under whichever spelling of the UUID it was given.
-_MEMORY = "lower(replace(memory_id, '-', ''))"
+PLAIN_MEMORY_ID = "lower(replace(memory_id, '-', ''))"
 _IDS_AT_ONCE = 500
 # Only the row of an extracted fact has no time of update.
-_IS_EXTRACTION = "event = 'ADD' AND updated_at IS NULL"
+IS_EXTRACTION = "event = 'ADD' AND updated_at IS NULL"
 _FOLLOWING_FACTS = 50
 
 
@@ -38,7 +38,7 @@ def _labels(session_scope: str | None) -> Labels:
 def _in_history(session: Session, statement: str, ids: Sequence[str]) -> Iterator[tuple[Any, ...]]:
     rest = map(_plain, ids)
     while some := list(islice(rest, _IDS_AT_ONCE)):
-        yield from session.run(f"{statement} FROM history WHERE {_MEMORY} IN ({slots_for(some)})", *some)
+        yield from session.run(f"{statement} FROM history WHERE {PLAIN_MEMORY_ID} IN ({slots_for(some)})", *some)
 
 
 def _messages(session: Session, scope: Labels, until: float) -> list[Row]:
@@ -54,7 +54,7 @@ def _messages(session: Session, scope: Labels, until: float) -> list[Row]:
         raise StorageError("A row of its table messages has no time that can be read.") from None
 
 
-def _extraction(text: str | None, created_at: str | None) -> Extraction | None:
+def extraction_of(text: str | None, created_at: str | None) -> Extraction | None:
     try:
         return Extraction(text or "", moment(created_at))
     except ValueError:
@@ -65,17 +65,17 @@ def _extraction(text: str | None, created_at: str | None) -> Extraction | None:
 def _facts(session: Session, ids: Sequence[str]) -> dict[str, Fact]:
     """By plain id."""
     texts, first_rows = defaultdict[str, list[str]](list), {}
-    statement = f"SELECT {_MEMORY}, old_memory, new_memory, {_IS_EXTRACTION}, rowid, created_at"
+    statement = f"SELECT {PLAIN_MEMORY_ID}, old_memory, new_memory, {IS_EXTRACTION}, rowid, created_at"
     for memory, old, new, is_extraction, row, created_at in _in_history(session, statement, ids):
         texts[memory] += filter(None, [old, new])
         if is_extraction:
-            first_rows[memory] = _extraction(new, created_at), _extractions_after(session, row)
+            first_rows[memory] = extraction_of(new, created_at), extractions_after(session.run, row)
     return {memory: Fact(versions, *first_rows.get(memory, (None, []))) for memory, versions in texts.items()}
 
 
-def _extractions_after(session: Session, row: int) -> list[Extraction]:
-    query = f"SELECT new_memory, created_at FROM history WHERE rowid > ? AND rowid <= ? AND {_IS_EXTRACTION}"
-    return [*filter(None, (_extraction(*each) for each in session.run(query, row, row + _FOLLOWING_FACTS)))]
+def extractions_after(run: Callable[..., list[Any]], row: int) -> list[Extraction]:
+    query = f"SELECT new_memory, created_at FROM history WHERE rowid > ? AND rowid <= ? AND {IS_EXTRACTION}"
+    return [*filter(None, (extraction_of(*each) for each in run(query, row, row + _FOLLOWING_FACTS)))]
 
 
 def _sources(session: Session, traces: Sequence[Trace]) -> set[str]:
@@ -109,7 +109,9 @@ class Mem0History(Storage):
 
     def showing(self, traces: Sequence[Trace]) -> set[str]:
         with self._session() as session:
-            found = {row[0] for row in _in_history(session, f"SELECT {_MEMORY}", [trace.id for trace in traces])}
+            found = {
+                row[0] for row in _in_history(session, f"SELECT {PLAIN_MEMORY_ID}", [trace.id for trace in traces])
+            }
         return {trace.id for trace in traces if _plain(trace.id) in found}
 
     def purge(self, traces: Sequence[Trace]) -> None:

@@ -34,7 +34,7 @@ class Fact(NamedTuple):
 def sources_of(fact: Fact, messages: Sequence[Message]) -> list[Message]:
     """Of its scope's messages: those that quote it, and those of its own add, where none of these quotes it."""
     quoting = [message for message in messages if any(_quotes(message.text, text) for text in fact.texts)]
-    own = _messages_of_its_add(fact, messages)
+    own = messages_of_its_add(fact, messages)
     return quoting if any(message in quoting for message in own) else [*quoting, *own]
 
 
@@ -43,7 +43,7 @@ def _quotes(message: str, text: str) -> bool:
     return bool(words) and f" {' '.join(words)} " in f" {' '.join(_words(message))} "
 
 
-def _messages_of_its_add(fact: Fact, messages: Sequence[Message]) -> list[Message]:
+def messages_of_its_add(fact: Fact, messages: Sequence[Message]) -> list[Message]:
     if (extraction := fact.extraction) is None:
         return []
     times = [each.saved_at for each in messages if 0 <= each.saved_at - extraction.at <= _LONGEST_GAP]

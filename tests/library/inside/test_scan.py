@@ -172,6 +172,9 @@ def test_mem0_keeps_a_deleted_memory_and_its_message_unless_it_is_guarded():
     places = {"history.old_memory", "history.new_memory", "messages.content"}
     assert live_places(".", "--text", "is anns") == places
     assert live_places("qdrant", "--text", "is bobs") == {"points.point"}
+    with memory.db.connection as database:
+        database.execute("DELETE FROM messages WHERE id = ?", [message])
+    assert list(findings("history.db")) == ["deleted_memories"], "bob's message is the next, and is not ann's"
 
 
 @pytest.mark.parametrize("others", [0, 20], ids=["sieved by the server", "sent whole"])

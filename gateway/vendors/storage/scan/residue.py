@@ -1,4 +1,4 @@
-"""What the databases of known libraries hold and should not. Only ids and times are read out of them."""
+"""What the databases of known libraries hold and should not. Only ids and times are reported."""
 
 import sqlite3
 import uuid
@@ -13,6 +13,7 @@ from gateway.vendors.profile.lifetimes import moment
 from gateway.vendors.storage import mem0
 from gateway.vendors.storage.expiries import is_expired
 from gateway.vendors.storage.langgraph import THREAD_COLUMNS
+from gateway.vendors.storage.mem0_sources import Fact, Message, messages_of_its_add
 from gateway.vendors.storage.scan.postgres import open_postgres
 from gateway.vendors.storage.scan.reader import Reader, Table
 from gateway.vendors.storage.scan.results import Finding, Kind, Progress, Scan, Unreadable, no_progress
@@ -22,8 +23,16 @@ from gateway.vendors.storage.scan.targets import files_of, head_of, is_postgres,
 _Rows = Iterable[tuple[Any, float | None]]
 """An id, and since when it should have been gone."""
 _UUID_EPOCH = -12219292800
-_LONGEST_ADD = 60
-"""Seconds from Mem0's making a memory to its saving the messages of the same call."""
+_MESSAGES_OF_A_SCOPE = 10
+"""Mem0 keeps no more, so no more are left of one add."""
+_SCRATCH_TABLES = """
+    CREATE TABLE deletes (memory, deleted_at);
+    CREATE TABLE facts (memory, row);
+    CREATE INDEX by_memory ON facts (memory);
+    CREATE TABLE messages (row, saved_at);
+    CREATE INDEX by_time ON messages (saved_at);
+    CREATE TABLE found (id, deleted_at)
+"""
 
 
 @dataclass(frozen=True)
@@ -95,26 +104,38 @@ def _deleted_memories(schema: _Schema) -> _Rows:
 
 
 def _messages_of_deleted_memories(schema: _Schema) -> _Rows:
-    """No column ties a message to a memory. But `add` saves its messages, all with one time, just after its memories.
-
-    A memory with a role was stored as it came, and no message was saved with it.
-    """
-    if not schema.has("history", ["role"]):
-        return
-    deletes = schema.reader.select(
-        schema.tables["history"], "created_at, updated_at", "event = 'DELETE' AND role IS NULL"
-    )
-    # Mem0 has no index on these times. A temporary database keeps the join out of memory, and off Mem0's lock.
+    """The history does not say whose a memory was, so the next messages of any scope are the candidates."""
+    history, select = schema.tables["history"], schema.reader.select
+    deletes = schema.select("history", mem0.PLAIN_MEMORY_ID, "updated_at", "event = 'DELETE'")
+    facts = select(history, f"{mem0.PLAIN_MEMORY_ID}, rowid", mem0.IS_EXTRACTION)
+    # Mem0 has no index on these. A temporary database, with no text in it, keeps the joins out of memory.
     with closing(sqlite3.connect("")) as scratch:
-        scratch.executescript("CREATE TABLE deletes (made, deleted); CREATE TABLE messages (id, saved)")
-        scratch.executemany("INSERT INTO deletes VALUES (?, ?)", ((_seconds(a), _seconds(b)) for a, b in deletes))
-        scratch.executemany("INSERT INTO messages VALUES (?, ?)", schema.select("messages", "id", "created_at", "1"))
-        scratch.execute("CREATE INDEX by_time ON messages (saved)")
-        yield from scratch.execute(
-            "SELECT id, min(deleted) FROM deletes JOIN messages ON saved = "
-            "(SELECT min(saved) FROM messages WHERE saved BETWEEN made AND made + ?) GROUP BY id",
-            [_LONGEST_ADD],
-        )
+        scratch.executescript(_SCRATCH_TABLES)
+        scratch.executemany("INSERT INTO deletes VALUES (?, ?)", deletes)
+        scratch.executemany("INSERT INTO facts VALUES (?, ?)", facts)
+        scratch.executemany("INSERT INTO messages VALUES (?, ?)", schema.select("messages", "rowid", "created_at", "1"))
+        for row, deleted_at in scratch.execute("SELECT row, deleted_at FROM deletes JOIN facts USING (memory)"):
+            found = [(message.id, deleted_at) for message in _messages_saved_with(row, schema.reader, scratch)]
+            scratch.executemany("INSERT INTO found VALUES (?, ?)", found)
+        yield from scratch.execute("SELECT id, min(deleted_at) FROM found GROUP BY id")
+
+
+def _messages_saved_with(row: int, reader: Reader, scratch: sqlite3.Connection) -> list[Message]:
+    """For the fact in this row of the history."""
+
+    def run(statement: str, *values: Any) -> list[Any]:
+        return [tuple(map(_text, each)) for each in reader.query(statement, *values)]
+
+    rows = run("SELECT new_memory, created_at FROM history WHERE rowid = ?", row)
+    if not rows or (extraction := mem0.extraction_of(*rows[0])) is None:
+        return []
+    following = "SELECT row, saved_at FROM messages WHERE saved_at >= ? ORDER BY saved_at LIMIT ?"
+    candidates = [
+        Message(id, text, saved_at)
+        for message, saved_at in scratch.execute(following, (extraction.at, _MESSAGES_OF_A_SCOPE))
+        for id, text in run("SELECT id, coalesce(content, '') FROM messages WHERE rowid = ?", message)
+    ]
+    return messages_of_its_add(Fact([extraction.text], extraction, mem0.extractions_after(run, row)), candidates)
 
 
 # A topic ends in its collection's id. Entries past max_seq_id have not been applied yet, so they prove nothing.
@@ -148,7 +169,7 @@ class _Check:
 _STORE = {"store": ("prefix", "key", "value", "updated_at")}
 _VECTORS = {"store_vectors": ("prefix", "key", "field_name", "updated_at")}
 _CHECKPOINTS = {"checkpoints": (*THREAD_COLUMNS, "checkpoint_id", "metadata")}
-_HISTORY = {"history": (*mem0.SCHEMA["history"], "updated_at")}
+_HISTORY = {"history": mem0.SCHEMA["history"]}
 _MESSAGES = {"messages": mem0.SCHEMA["messages"]}
 _QUEUE = {"embeddings_queue": ("seq_id", "operation", "topic", "metadata"), "embeddings": ("embedding_id",)}
 _CHECKS = (
