@@ -15,8 +15,7 @@ help: ## List the targets
 setup: $(VENV_READY) redis ## Make .venv, and install a Redis if there is none
 
 demo: $(DEMO_READY) ## Show each failure without the gateway, then with it
-	@sh scripts/ensure-redis.sh || { echo "The demo goes on with an in-memory imitation of Redis." >&2; \
-		sh scripts/ensure-venv.sh ephemeral; }
+	@sh scripts/ensure-redis.sh || echo "The demo goes on with an in-memory imitation of Redis." >&2
 	@.venv/bin/memwarden demo
 
 reference: $(VENV_READY) ## Bring the generated parts of the manual, and the JSON Schemas, up to date

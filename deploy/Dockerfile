@@ -4,7 +4,7 @@ WORKDIR /src
 COPY pyproject.toml README.md ./
 COPY gateway gateway
 COPY memwarden memwarden
-RUN python -m venv /opt/memwarden && /opt/memwarden/bin/pip install --no-cache-dir ".[ephemeral,otel]"
+RUN python -m venv /opt/memwarden && /opt/memwarden/bin/pip install --no-cache-dir ".[otel]"
 
 FROM python:3.11-slim-bookworm
 # redis-server is for the embedded index, which is used only when MEMWARDEN_REDIS is not set.

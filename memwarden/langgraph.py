@@ -16,11 +16,13 @@ def guard(
     data_dir: str | PathLike[str] | None = None,
     redis: str | None = None,
     admin_listen: str | None = None,
+    moved_from: str | PathLike[str] | None = None,
     checkpointer: object = None,
 ) -> GuardedStore:
     """A store to use in place of `store`, and a context manager. The arguments mean what the flags of `serve` do.
 
     `checkpointer` lets `find` and `erase` reach a subject's threads, if they are not in the store's own database.
     """
-    arguments = {"policy": policy, "data_dir": data_dir, "redis": redis, "admin_listen": admin_listen}
+    where = {"data_dir": data_dir, "redis": redis, "moved_from": moved_from}
+    arguments = {"policy": policy, "admin_listen": admin_listen, **where}
     return GuardedStore(store, arguments, checkpointer)

@@ -16,7 +16,9 @@ def guard(
     data_dir: str | PathLike[str] | None = None,
     redis: str | None = None,
     admin_listen: str | None = None,
+    moved_from: str | PathLike[str] | None = None,
 ) -> _Memory:
     """An object to use in place of `memory`, and a context manager. The arguments mean what the flags of `serve` do."""
-    arguments = {"policy": policy, "data_dir": data_dir, "redis": redis, "admin_listen": admin_listen}
+    where = {"data_dir": data_dir, "redis": redis, "moved_from": moved_from}
+    arguments = {"policy": policy, "admin_listen": admin_listen, **where}
     return cast(_Memory, GuardedMemory(memory, arguments))

@@ -5,6 +5,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Mapping, MutableMapping
+from functools import cache
 from typing import Any, TextIO
 
 import msgspec
@@ -20,10 +21,6 @@ def _stamp(_logger: object, level: str, event: MutableMapping[str, Any]) -> Muta
     if level in ("error", "critical"):
         metrics.errors(event["event"]).inc()
     return {"timestamp": timestamp(time.time()), "level": level, "event": event.pop("event"), **event}
-
-
-def _as_json(_logger: object, _level: str, event: MutableMapping[str, Any]) -> str:
-    return msgspec.json.encode(event, enc_hook=str).decode()
 
 
 def crash(error: BaseException) -> dict[str, Any]:
@@ -43,18 +40,33 @@ class _LibraryLogs(logging.Handler):
         log.warning("library_warning", source=f"{record.name}:{record.lineno}", **(crash(error) if error else {}))
 
 
+Event = dict[str, Any]
+
+
+@cache
+def renderer_for(*, is_terminal: bool) -> Callable[[Event], str]:
+    if not is_terminal:
+        return lambda event: msgspec.json.encode(event, enc_hook=str).decode()
+    # repr() keeps a caller's escape sequences off the terminal.
+    console = structlog.dev.ConsoleRenderer(repr_native_str=True, sort_keys=False)
+    return lambda event: console(None, event["level"], event)
+
+
+def _writer_to(stream: TextIO, render: Callable[[Event], str]) -> Callable[[Event], None]:
+    def write(event: Event) -> None:
+        stream.write(render(event) + "\n")
+        stream.flush()
+
+    return write
+
+
 class _Output:
     def __init__(self) -> None:
-        self.stream: TextIO = sys.stdout
-        self.render: Callable[[Any, str, dict[str, Any]], str] = _as_json
+        self.write = _writer_to(sys.stdout, renderer_for(is_terminal=False))
 
-    def write(self, line: str) -> None:
-        self.stream.write(line + "\n")
-        self.stream.flush()
-
-    def emit(self, logger: object, level: str, event: MutableMapping[str, Any]) -> str:
-        self.write(line := self.render(logger, level, dict(event)))
-        return line
+    def emit(self, _logger: object, _level: str, event: MutableMapping[str, Any]) -> str:
+        self.write(dict(event))
+        return ""
 
 
 _OUTPUT = _Output()
@@ -63,14 +75,15 @@ PROCESSORS.extend([_stamp, _OUTPUT.emit])
 
 def write_line(fields: Mapping[str, Any]) -> None:
     """What `log` would write for this `level` and `event`, without the cost of its processors."""
-    _OUTPUT.write(_OUTPUT.render(None, fields["level"], {"timestamp": timestamp(time.time()), **fields}))
+    _OUTPUT.write({"timestamp": timestamp(time.time()), **fields})
+
+
+def send_logs_to(write: Callable[[Event], None]) -> None:
+    _OUTPUT.write = write
 
 
 def write_logs_to(stream: TextIO) -> None:
-    _OUTPUT.stream = stream
-    # repr() keeps a caller's escape sequences off the terminal.
-    console = structlog.dev.ConsoleRenderer(repr_native_str=True, sort_keys=False)
-    _OUTPUT.render = console if _OUTPUT.stream.isatty() else _as_json
+    send_logs_to(_writer_to(stream, renderer_for(is_terminal=stream.isatty())))
 
 
 def configure_logs(stream: TextIO | None = None) -> None:

@@ -11,6 +11,7 @@ from gateway.admin.app import admin_runner
 from gateway.audit.logs import log
 from gateway.audit.metrics import omit_created_series
 from gateway.audit.tracing import exporting_spans
+from gateway.index.connection import IndexUnusable
 from gateway.index.keyring import keep_shared_keys
 from gateway.policy.problems import ConfigError
 from gateway.policy.secrets import Secrets
@@ -48,11 +49,15 @@ class Gateway:
         async with self._reloading:
             try:
                 plans = await asyncio.to_thread(plan_tenants, self.settings)
+                await self.tenants.bind(plans)
             except ConfigError as error:
                 self._missing_files = error.files
                 log.error(
                     "reload_failed", problems=[str(problem) for problem in error.problems], kept=self._revisions()
                 )
+                return
+            except IndexUnusable as error:
+                log.error("reload_failed", problems=str(error).splitlines(), kept=self._revisions())
                 return
             self._plans, self._missing_files = plans, ()
             self.tenants.apply(plans)
@@ -78,6 +83,7 @@ async def run_gateway(
     async with open_index(redis_url, settings, secrets) as (redis, keyring), AsyncExitStack() as stack:
         await stack.enter_async_context(exporting_spans())
         tenants, draining = Tenants(settings, redis, keyring), asyncio.Event()
+        await tenants.bind(plans)
         tenants.apply(plans)
         gateway = Gateway(settings, tenants, plans, listeners)
         admin = admin_runner(tenants, secrets.admin_token, draining)
@@ -91,7 +97,7 @@ async def run_gateway(
         stack.push_async_callback(proxy.cleanup)
         stack.callback(draining.set)
         stack.callback(asyncio.create_task(watch(gateway.watched_files, gateway.reload)).cancel)
-        stack.callback(asyncio.create_task(keep_shared_keys(redis)).cancel)
+        stack.callback(asyncio.create_task(keep_shared_keys(redis, lambda: tenants.active)).cancel)
         await asyncio.gather(*(tenant.index.steps.read() for tenant in tenants.active.values()), return_exceptions=True)
         await web.SockSite(admin, listeners.admin, ssl_context=tls_context(settings.admin_tls)).start()
         if proxying:

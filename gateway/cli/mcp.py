@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import signal
 import sys
 from typing import Annotated, BinaryIO
@@ -10,19 +11,18 @@ import typer
 import uvloop
 
 from gateway.audit.logs import configure_logs, log
-from gateway.cli.desktop import default_data_dir, store_name
 from gateway.cli.gateway import Gateway, run_gateway
-from gateway.cli.options import Config
+from gateway.cli.options import Config, MovedFrom
 from gateway.cli.terminal import fail
 from gateway.index.connection import IndexUnusable
-from gateway.index.sharing import claim
 from gateway.policy.loading import load_settings
 from gateway.policy.problems import ConfigError
-from gateway.policy.secrets import load_secrets
+from gateway.policy.secrets import load_secrets, state_directory
 from gateway.policy.settings import Settings
 from gateway.proxy.mcp.stdio import StdioSession, claim_standard_output
 from gateway.runtime.listeners import bind
 from gateway.runtime.startup import shared_index_url
+from gateway.runtime.stores import memories_of
 from gateway.runtime.tenants import TenantPlan, plan_tenants
 from gateway.vendors.transports.mcp.local import LocalLink
 from gateway.vendors.transports.mcp.spec import Mcp
@@ -43,22 +43,20 @@ def mcp(
     ] = None,
     admin_listen: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Default: a free port.")] = None,
     redis: Annotated[str | None, typer.Option(metavar="URL", help="Default: an embedded server.")] = None,
+    moved_from: MovedFrom = None,
     ephemeral: Annotated[bool, typer.Option("--ephemeral", help="With no Redis, keep the index in memory.")] = False,
 ) -> None:
     """Guard a stdio MCP memory server. The protocol is on standard input and output, logs on standard error."""
     flags = {
         "profile": profile, "policy": policy, "data_dir": data_dir, "admin_listen": admin_listen, "redis": redis,
-        "ephemeral": ephemeral or None,
+        "ephemeral": ephemeral or None, "moved_from": moved_from,
     }  # fmt: skip
     try:
         settings = load_settings(config, flags).model_copy(update={"command": command, "upstream": None})
         plan, spec = _only_tenant(plan_tenants(settings))
-        store = store_name(spec, command)
-        settings = _for_a_desktop(settings, plan.profile.name, store)
-        taken = f"{settings.data_dir} is in use for another MCP server's memories; give each its own --data-dir"
-        with claim(settings.data_dir / "mcp.store", store, taken):
-            configure_logs(sys.stderr)
-            uvloop.run(_serve(settings, plan, claim_standard_output()))
+        settings = _for_a_desktop(settings, plan.profile.name, memories_of(spec, command, os.environ))
+        configure_logs(sys.stderr)
+        uvloop.run(_serve(settings, plan, claim_standard_output()))
     except (ConfigError, IndexUnusable, VendorError) as error:
         fail(error)
     except OSError as error:
@@ -74,7 +72,9 @@ def _only_tenant(plans: list[TenantPlan]) -> tuple[TenantPlan, Mcp]:
 
 def _for_a_desktop(settings: Settings, profile: str, store: str) -> Settings:
     """Defaults under which several can run side by side."""
-    defaults = {"data_dir": default_data_dir(profile, store), "admin_listen": _ANY_PORT}
+    # Not the working directory, which a desktop client chooses and which may be `/`.
+    data_dir = state_directory() / re.sub(r"[^\w-]", "_", f"{profile}-{store}")
+    defaults = {"data_dir": data_dir, "admin_listen": _ANY_PORT}
     unset = {name: value for name, value in defaults.items() if name not in settings.model_fields_set}
     timeouts = settings.timeouts.model_copy(update={"drain": min(settings.timeouts.drain, _DRAIN)})
     return settings.model_copy(update={**unset, "listen": _ANY_PORT, "timeouts": timeouts, "workers": 1})

@@ -8,7 +8,7 @@ import uvloop
 
 from gateway.audit.logs import configure_logs
 from gateway.cli import processes
-from gateway.cli.options import Config, DataDir
+from gateway.cli.options import Config, DataDir, MovedFrom
 from gateway.cli.terminal import fail
 from gateway.index.connection import IndexUnusable
 from gateway.policy.loading import load_settings
@@ -27,6 +27,7 @@ def serve(
     admin_listen: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Default: 127.0.0.1:9090")] = None,
     redis: Annotated[str | None, typer.Option(metavar="URL", help="Default: an embedded server.")] = None,
     data_dir: DataDir = None,
+    moved_from: MovedFrom = None,
     workers: Annotated[str | None, typer.Option(metavar="N", help="Worker processes. Default: 1")] = None,
     upstream_ca: Annotated[str | None, typer.Option(metavar="FILE", help="A private CA for the vendor's TLS.")] = None,
     ephemeral: Annotated[bool, typer.Option("--ephemeral", help="With no Redis, keep the index in memory.")] = False,
@@ -40,6 +41,7 @@ def serve(
         "admin_listen": admin_listen,
         "redis": redis,
         "data_dir": data_dir,
+        "moved_from": moved_from,
         "workers": workers,
         "upstream_ca": upstream_ca,
         "ephemeral": ephemeral or None,

@@ -1,7 +1,7 @@
 """Opening Redis, and checking that it is fit to hold the index."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from redis.asyncio import Redis
 from redis.asyncio.cluster import PipelineCommand, RedisCluster
@@ -21,6 +21,9 @@ from redis.exceptions import (
 from gateway.index.keys import FORMAT, FORMAT_KEY, KEYRING_KEY
 from gateway.index.topologies import BadUrl, client_for
 
+if TYPE_CHECKING:
+    from fakeredis import FakeServer
+
 REDIS_ERRORS = (RedisError, RedisClusterException, OSError)
 _OLDEST_REDIS = (6, 2)
 
@@ -36,16 +39,11 @@ def connect(url: str, timeout: float) -> Redis:
         raise IndexUnusable(f"the Redis URL {cause}") from None
 
 
-def connect_in_memory() -> Redis:
-    try:
-        import fakeredis
-        import lupa  # noqa: F401  (fakeredis runs scripts with it)
-    except ImportError:
-        raise IndexUnusable(
-            "with no redis-server on PATH, the index needs memwarden's extra [ephemeral]: install Redis "
-            "(apt install redis-server, or brew install redis), or run: pip install 'fakeredis[lua]'"
-        ) from None
-    return fakeredis.FakeAsyncRedis(decode_responses=True, protocol=2, server=fakeredis.FakeServer())
+def connect_in_memory(server: "FakeServer | None" = None) -> Redis:
+    # It takes long to load, and most gateways do not need it.
+    from fakeredis import FakeAsyncRedis, FakeServer
+
+    return FakeAsyncRedis(decode_responses=True, protocol=2, server=server or FakeServer())
 
 
 def cause_of(error: BaseException) -> str:

@@ -19,11 +19,13 @@ from redis.exceptions import BusyLoadingError
 
 from gateway.index.connection import REDIS_ERRORS, IndexUnusable, connect
 from gateway.logger import log
+from gateway.policy.secrets import make_data_dir
 
-INSTALL_HINT = (
+NO_SERVER = (
     "no redis-server or valkey-server on PATH: install one (apt install redis-server, brew install redis, "
-    "or conda install -c conda-forge redis-server), or pass --redis URL, or --ephemeral to keep nothing"
+    "or conda install -c conda-forge redis-server)"
 )
+INSTALL_HINT = f"{NO_SERVER}, or pass --redis URL, or --ephemeral to keep nothing"
 _SOCKET = "redis.sock"
 _LOG = "redis.log"
 # Short enough for a socket's address, and needing no escapes in a URL.
@@ -120,7 +122,7 @@ class EmbeddedRedis:
         os.close(self._lock)
 
     def _take_lock(self) -> int:
-        self._directory.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_data_dir(self._directory.parent)
         self._directory.mkdir(mode=0o700, exist_ok=True)
         lock = os.open(self._directory / "gateway.lock", os.O_CREAT | os.O_RDWR, 0o600)
         try:

@@ -5,11 +5,16 @@ FORMAT_KEY = "memwarden:format"
 KEYRING_KEY = "memwarden:keyring"
 
 
-class Keys:
-    """One tenant's keys share a hash tag, so one script may touch them all, on Redis Cluster too."""
+def stores_key(tenant: str) -> str:
+    return f"memwarden:stores:{tenant}"
 
-    def __init__(self, tenant: str) -> None:
-        self.prefix = prefix = f"mw1:{{{tenant}}}:"
+
+class Keys:
+    """One index's keys share a hash tag, so one script may touch them all, on Redis Cluster too."""
+
+    def __init__(self, tenant: str, index: str = "") -> None:
+        """A tenant has an index for each of its stores. No tenant's name has a slash."""
+        self.prefix = prefix = f"mw1:{{{tenant}/{index}}}:" if index else f"mw1:{{{tenant}}}:"
         self.meta = prefix + "meta"
         self.records = prefix + "records"
         self.aliases = prefix + "aliases"

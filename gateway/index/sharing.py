@@ -3,14 +3,15 @@
 import asyncio
 import fcntl
 import os
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Self
 
 from gateway.index.connection import REDIS_ERRORS, IndexUnusable, connect
 from gateway.index.embedded import EmbeddedRedis
 from gateway.logger import log
+from gateway.policy.secrets import make_data_dir
 
 _POLL = 0.05
 _LONGEST_START = 30.0
@@ -20,7 +21,7 @@ class FileLock:
     """The system releases it when the process dies."""
 
     def __init__(self, path: Path) -> None:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_data_dir(path.parent)
         self.file = path.open("a+")
 
     def try_take(self) -> bool:
@@ -47,23 +48,6 @@ class FileLock:
     def __exit__(self, *_: object) -> None:
         self.release()
         self.file.close()
-
-
-@contextmanager
-def claim(path: Path, store: str, complaint: str) -> Iterator[bool]:
-    """Gateways share jobs through the index, so those that run together must have the same memories.
-
-    Gives whether this one is the first.
-    """
-    with FileLock(path) as lock:
-        if is_first := lock.try_take():
-            lock.file.truncate(0)
-            print(store, file=lock.file, flush=True)
-        lock.share()
-        lock.file.seek(0)
-        if lock.file.read().strip() != store:
-            raise IndexUnusable(complaint)
-        yield is_first
 
 
 class SharedRedis(EmbeddedRedis):

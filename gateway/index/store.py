@@ -29,9 +29,9 @@ class Question(NamedTuple):
 
 
 class Index:
-    def __init__(self, redis: Redis, tenant: str, settings: Settings) -> None:
-        self.keys = Keys(tenant)
-        self.steps = Steps(redis, self.keys.meta, settings.timeouts.index, Watch.of(tenant, settings))
+    def __init__(self, redis: Redis, tenant: str, settings: Settings, name: str = "") -> None:
+        self.keys = Keys(tenant, name)
+        self.steps = Steps(redis, self.keys.meta, settings.timeouts.index, Watch.of(tenant, settings, name))
         self._replicas = settings.wait_for_replicas
         self.now = self.steps.now
 

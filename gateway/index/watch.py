@@ -12,11 +12,11 @@ from gateway.policy.settings import Settings, redact_url
 _REPEAT_FAILURE_AFTER = 30.0
 
 
-def revision_file(tenant: str, settings: Settings) -> Path:
+def revision_file(tenant: str, settings: Settings, index: str = "") -> Path:
     """One per Redis, since a gateway that is pointed at another has lost nothing."""
     where = redact_url(settings.redis) if settings.redis else "embedded"
     digest = hashlib.sha256(f"{tenant} {where}".encode(errors="replace")).hexdigest()[:12]
-    return settings.data_dir / "revisions" / f"{tenant}.{digest}"
+    return settings.data_dir / "revisions" / ".".join(filter(None, [tenant, digest, index]))
 
 
 class Watch:
@@ -29,9 +29,9 @@ class Watch:
         self.halted = False
 
     @classmethod
-    def of(cls, tenant: str, settings: Settings) -> Self:
+    def of(cls, tenant: str, settings: Settings, index: str = "") -> Self:
         may_be_lost = settings.ephemeral and settings.redis is None
-        return cls(tenant, None if may_be_lost else revision_file(tenant, settings))
+        return cls(tenant, None if may_be_lost else revision_file(tenant, settings, index))
 
     def saw(self, revision: int, *, halted: bool) -> None:
         if halted and not self.halted:

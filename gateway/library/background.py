@@ -6,15 +6,14 @@ import os
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, suppress
 from contextvars import Context
 from typing import Any, TypeVar
 
 import uvloop
 
 from gateway.audit.logs import crash, log
-from gateway.library.service import Service, Setup, open_service
-from gateway.vendors.transports.libraries.library import Library
+from gateway.library.service import Service
 
 T = TypeVar("T")
 _LONGEST_EXIT = 5.0
@@ -23,7 +22,7 @@ _RUNNING: set["Background"] = set()
 
 
 class Background:
-    def __init__(self, library: Library, setup: Setup) -> None:
+    def __init__(self, opening: AbstractAsyncContextManager[Service]) -> None:
         self.pid = os.getpid()
         self.started: Future[Service] = Future()
         self.stopped: Future[None] = Future()
@@ -33,13 +32,13 @@ class Background:
         # Reentrant, since the garbage collector may call `stop` at any moment.
         self._door = threading.RLock()
         _RUNNING.add(self)
-        threading.Thread(target=Context().run, args=(self._run, library, setup), name="memwarden", daemon=True).start()
+        threading.Thread(target=Context().run, args=(self._run, opening), name="memwarden", daemon=True).start()
 
-    def _run(self, library: Library, setup: Setup) -> None:
+    def _run(self, opening: AbstractAsyncContextManager[Service]) -> None:
         self._loop.set_exception_handler(_log_crash)
         try:
             with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-                runner.run(self._serve(library, setup))
+                runner.run(self._serve(opening))
         except Exception as error:
             if self.started.done():
                 log.error("task_crashed", **crash(error))
@@ -49,9 +48,9 @@ class Background:
             _RUNNING.discard(self)
             self.stopped.set_result(None)
 
-    async def _serve(self, library: Library, setup: Setup) -> None:
+    async def _serve(self, opening: AbstractAsyncContextManager[Service]) -> None:
         try:
-            async with open_service(library, setup) as service:
+            async with opening as service:
                 self.started.set_result(service)
                 await self._stopping.wait()
         finally:

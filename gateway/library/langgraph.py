@@ -6,6 +6,7 @@ from typing import Any
 from langgraph.store import base
 from langgraph.store.base import BaseStore, GetOp, ListNamespacesOp, Op, PutOp, Result, SearchOp
 
+from gateway.library.langgraph_locations import locator_of
 from gateway.library.wrapper import Arguments, Served, Wrapper, refusing
 from gateway.vendors.transports.libraries.langgraph import LangGraphLibrary, request_for
 from gateway.vendors.transports.libraries.library import Invocation
@@ -23,7 +24,7 @@ class GuardedStore(Wrapper, BaseStore):
             raise TypeError(f"guard() takes a LangGraph BaseStore, not {type(store).__name__}.")
         self._library = LangGraphLibrary(store, checkpointer)
         self.ttl_config = store.ttl_config
-        super().__init__(store, self._library, arguments)
+        super().__init__(store, self._library, locator_of(store), arguments)
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         ops = list(ops)

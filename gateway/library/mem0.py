@@ -5,6 +5,7 @@ from typing import Any
 
 from mem0 import AsyncMemory, Memory
 
+from gateway.library.mem0_locations import locator_of
 from gateway.library.wrapper import Arguments, Served, Wrapper, refusing
 from gateway.vendors.transports.libraries.library import Invocation
 from gateway.vendors.transports.libraries.mem0 import METHODS, Mem0Library, request_for
@@ -23,7 +24,7 @@ class GuardedMemory(Wrapper):
         if not isinstance(memory, Memory | AsyncMemory):
             raise TypeError(f"guard() takes Mem0's Memory or AsyncMemory, not {type(memory).__name__}.")
         vars(self)["_library"] = library = Mem0Library(memory)
-        super().__init__(memory, library, arguments)
+        super().__init__(memory, library, locator_of(memory), arguments)
 
     @property  # type: ignore[misc]
     def __class__(self) -> type[Any]:

@@ -1,37 +1,27 @@
-"""Where log lines go: to the logger `memwarden` if the application has given it a handler, else to standard output."""
+"""Where log lines go: to the application's logging if it is set up, else to standard error."""
 
-import io
-import json
 import logging
 import sys
 from contextlib import suppress
+from typing import Any
 
-from gateway.audit.logs import write_logs_to
+from gateway.audit.logs import renderer_for, send_logs_to
 
-
-class _ToLogger(io.StringIO):
-    def __init__(self, logger: logging.Logger) -> None:
-        super().__init__()
-        self._logger = logger
-
-    def write(self, text: str) -> int:
-        for line in filter(None, text.split("\n")):
-            self._logger.log(logging.getLevelNamesMapping()[json.loads(line)["level"].upper()], "%s", line)
-        return len(text)
+_LOGGER = logging.getLogger("memwarden")
+_LEVELS = {name.lower(): number for name, number in logging.getLevelNamesMapping().items()}
 
 
-class _ToStandardOutput(io.StringIO):
-    """Whatever that is at the time: notebooks and test runners replace it, and a daemon closes it."""
-
-    def isatty(self) -> bool:
-        return sys.stdout is not None and sys.stdout.isatty()
-
-    def write(self, text: str) -> int:
+def _write(event: dict[str, Any]) -> None:
+    """Each line looks anew: a program may set up logging late, and notebooks and test runners replace the stream."""
+    if not _LOGGER.isEnabledFor(level := _LEVELS[event["level"]]):
+        return
+    if _LOGGER.hasHandlers():
+        _LOGGER.log(level, "%s", renderer_for(is_terminal=False)(event))
+    elif sys.stderr is not None:
+        # A daemon may have closed it.
         with suppress(OSError, ValueError):
-            print(text, end="", flush=True)
-        return len(text)
+            print(renderer_for(is_terminal=sys.stderr.isatty())(event) + "\n", end="", file=sys.stderr, flush=True)
 
 
 def direct_logs() -> None:
-    logger = logging.getLogger("memwarden")
-    write_logs_to(_ToLogger(logger) if logger.handlers else _ToStandardOutput())
+    send_logs_to(_write)

@@ -1,24 +1,17 @@
 """Privacy requests on a guarded object. Each method has an async form, whose name starts with `a`."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Mapping
-from concurrent.futures import Future
-from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypedDict, TypeVar, Unpack
+from collections.abc import Mapping
+from typing import Any, TypedDict, Unpack
 
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
-from gateway.library.outcomes import Refused
+from gateway.library.methods import Operable, async_method, method
 from gateway.operations.identity import Operator
 from gateway.operations.operator import Erasure, claims_in, erasure_status, preview_erasure, start_erasure
 from gateway.operations.privacy import access, certificate, holds
 from gateway.operations.privacy.criteria import SelectionRequest
 from gateway.policy.durations import parse_duration
-from gateway.rules.verdicts import Refusal
-
-T = TypeVar("T")
-P = ParamSpec("P")
-Work = Callable[[Tenant], Coroutine[Any, Any, T]]
 
 
 class Selected(TypedDict, total=False):
@@ -85,42 +78,10 @@ async def _certificate(tenant: Tenant, /, decision: str) -> str:
     return str(found["html"])
 
 
-def _result(done: Future[T]) -> T:
-    try:
-        return done.result()
-    except Refusal as refusal:
-        raise Refused(str(refusal), refusal.reason.value, None, None) from None
-
-
-def _method(
-    work: Callable[Concatenate[Tenant, P], Coroutine[Any, Any, T]],
-) -> Callable[Concatenate["PrivacyRequests", P], T]:
-    @wraps(work, assigned=("__doc__",))
-    def call(self: "PrivacyRequests", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return _result(self._operate(lambda tenant: work(tenant, *args, **kwargs)))
-
-    return call
-
-
-def _async_method(
-    work: Callable[Concatenate[Tenant, P], Coroutine[Any, Any, T]],
-) -> Callable[Concatenate["PrivacyRequests", P], Coroutine[Any, Any, T]]:
-    @wraps(work, assigned=("__doc__",))
-    async def call(self: "PrivacyRequests", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        done = self._operate(lambda tenant: work(tenant, *args, **kwargs))
-        await asyncio.gather(asyncio.wrap_future(done), return_exceptions=True)
-        return _result(done)
-
-    return call
-
-
-class PrivacyRequests:
-    def _operate(self, work: Work[T]) -> Future[T]:
-        raise NotImplementedError
-
-    find, afind = _method(_find), _async_method(_find)
-    erase, aerase = _method(_erase), _async_method(_erase)
-    hold, ahold = _method(_hold), _async_method(_hold)
-    holds, aholds = _method(holds.list_holds), _async_method(holds.list_holds)
-    release, arelease = _method(_release), _async_method(_release)
-    certificate, acertificate = _method(_certificate), _async_method(_certificate)
+class PrivacyRequests(Operable):
+    find, afind = method(_find), async_method(_find)
+    erase, aerase = method(_erase), async_method(_erase)
+    hold, ahold = method(_hold), async_method(_hold)
+    holds, aholds = method(holds.list_holds), async_method(holds.list_holds)
+    release, arelease = method(_release), async_method(_release)
+    certificate, acertificate = method(_certificate), async_method(_certificate)

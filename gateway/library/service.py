@@ -3,10 +3,9 @@
 import asyncio
 import hashlib
 import os
-from collections.abc import AsyncIterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from aiohttp import web
 
@@ -14,51 +13,29 @@ from gateway.admin.app import admin_runner
 from gateway.audit.logs import log
 from gateway.guards.answers import Answer
 from gateway.guards.tenant import Tenant
-from gateway.index.connection import durability_warnings
+from gateway.index.connection import IndexUnusable
 from gateway.index.keyring import keep_shared_keys
-from gateway.index.sharing import FileLock, claim
+from gateway.index.sharing import FileLock
 from gateway.library.exchange import Exchange
-from gateway.policy.loading import load_settings
-from gateway.policy.problems import ConfigError, Problem
-from gateway.policy.secrets import load_secrets
+from gateway.library.index_choice import index_for
+from gateway.library.locations import Location
+from gateway.library.outcomes import CannotStart
+from gateway.library.setup import Setup
+from gateway.policy.problems import ConfigError
+from gateway.policy.secrets import load_admin_token
 from gateway.policy.settings import Settings
 from gateway.policy.values import split_address
 from gateway.runtime.listeners import listen_on, tls_context, url_of
-from gateway.runtime.startup import open_index, shared_index_url
-from gateway.runtime.tenants import TenantPlan, Tenants, plan_tenants
+from gateway.runtime.tenants import Tenants
 from gateway.vendors.storage.configured import storage_for
 from gateway.vendors.transports.libraries.library import Library
 from gateway.vendors.transports.libraries.mailbox import Mailbox
 from gateway.vendors.transports.libraries.transport import ClientCall, LibraryTransport
 
-# Every tenant has a vendor's URL. Nothing is ever sent to this one.
-_NO_UPSTREAM = "http://library.invalid"
 # The program is on its way out, and unfinished jobs go on at its next start.
 _DRAIN = 1.0
-_NOT_SHARED = "another guard may take up this store's expiries, and cannot reach it: give each its own data_dir"
 # A program may gather thousands. The rest wait in order, where a proxy would shed them.
 _ASYNC_CALLS_AT_ONCE = 64
-
-
-class Setup(NamedTuple):
-    settings: Settings
-    plan: TenantPlan
-    has_admin: bool
-
-
-def read_setup(profile: str, given: Mapping[str, str | os.PathLike[str] | None]) -> Setup:
-    """Arguments beat `MEMWARDEN_*` variables, as flags do. Raises ConfigError."""
-    flags = {name: os.fspath(value) for name, value in given.items() if value is not None}
-    settings = load_settings(None, {**flags, "profile": profile, "upstream": _NO_UPSTREAM, "listen": "127.0.0.1:0"})
-    # The program may change its working directory.
-    settings = settings.model_copy(update={"data_dir": settings.data_dir.resolve(), "workers": 1})
-    plan, *others = plan_tenants(settings)
-    if others:
-        raise ConfigError([Problem(None, None, "policy", "has several tenants; give the file of this store's own")])
-    if plan.profile.name != profile:
-        message = f"is {plan.profile.name}, but this library needs {profile}"
-        raise ConfigError([Problem(plan.loaded.source, None, "upstream.profile", message)])
-    return Setup(settings, plan, "admin_listen" in flags)
 
 
 @dataclass
@@ -75,40 +52,50 @@ class Service:
                 return await Exchange(self.tenant, client.request, directives).answer()
 
 
+@contextmanager
+def starting() -> Iterator[None]:
+    try:
+        yield
+    except (ConfigError, IndexUnusable) as error:
+        raise CannotStart(str(error)) from None
+    except OSError as error:
+        raise CannotStart(f"cannot use {error.filename}: {error.strerror}") from None
+
+
 @asynccontextmanager
-async def open_service(library: Library, setup: Setup) -> AsyncIterator[Service]:
-    settings, name = setup.settings, setup.plan.loaded.policy.tenant
-    secrets = load_secrets(settings.data_dir)
+async def open_service(library: Library, owner: object, location: Location, setup: Setup) -> AsyncIterator[Service]:
+    """`owner` is the wrapped object."""
     async with AsyncExitStack() as stack:
-        taken = f"tenant {name} in {settings.data_dir} is in use for another library; give each its own data_dir"
-        is_first = stack.enter_context(claim(settings.data_dir / f"{name}.library", library.profile, taken))
-        if library.is_in_memory and not is_first:
-            log.warning("store_not_shared", tenant=name, warning=_NOT_SHARED)
-        url = await stack.enter_async_context(shared_index_url(settings))
-        redis, keyring = await stack.enter_async_context(open_index(url, settings, secrets))
-        for warning in await durability_warnings(redis) if settings.redis else ():
-            log.warning("index_not_durable", warning=warning)
-        transport = LibraryTransport(library, settings.timeouts.check)
-        stack.push_async_callback(transport.close)
-        storage = library.storage([*map(storage_for, setup.plan.loaded.policy.storage)])
-        tenants = Tenants(settings, redis, keyring, {name: transport}, storage, library.ttls(transport.invoke))
-        tenants.apply([setup.plan])
-        stack.push_async_callback(tenants.close, min(settings.timeouts.drain, _DRAIN))
-        stack.callback(asyncio.create_task(keep_shared_keys(redis)).cancel)
-        tenant = tenants.active[name]
-        await asyncio.gather(tenant.index.steps.read(), return_exceptions=True)
-        admin = await stack.enter_async_context(_admin(tenants, secrets.admin_token)) if setup.has_admin else None
-        where = {"listen": "in process", "admin": admin, "data_dir": str(settings.data_dir)}
-        log.info("gateway_started", **where, tenants={name: tenant.revision}, pid=os.getpid())
+        with starting():
+            settings, redis, keyring, store = await stack.enter_async_context(index_for(location, owner, setup))
+            transport = LibraryTransport(library, settings.timeouts.check)
+            stack.push_async_callback(transport.close)
+            storage = library.storage([*map(storage_for, setup.plan.loaded.policy.storage)])
+            tenants = Tenants(
+                settings, redis, keyring, {setup.tenant: transport}, storage, library.ttls(transport.invoke)
+            )
+            stack.push_async_callback(tenants.close, min(settings.timeouts.drain, _DRAIN))
+            if store is not None:
+                await tenants.bind([setup.plan], store)
+                stack.callback(asyncio.create_task(keep_shared_keys(redis, lambda: tenants.active)).cancel)
+            tenants.apply([setup.plan])
+            tenant = tenants.active[setup.tenant]
+            await asyncio.gather(tenant.index.steps.read(), return_exceptions=True)
+            admin = await stack.enter_async_context(_admin(tenants, setup.settings)) if setup.has_admin else None
+        where = {"store": store and store.description, "data_dir": store and str(settings.data_dir)}
+        revisions = {tenant.name: tenant.revision}
+        log.info("gateway_started", listen="in process", admin=admin, **where, tenants=revisions, pid=os.getpid())
         yield Service(tenant, transport)
     log.info("gateway_stopped")
 
 
 @asynccontextmanager
-async def _admin(tenants: Tenants, token: str) -> AsyncIterator[str | None]:
-    """Processes that share a data directory and an address take it in turn. Gives the URL if this one is first."""
-    settings = tenants.settings
-    runner = admin_runner(tenants, token, asyncio.Event())
+async def _admin(tenants: Tenants, settings: Settings) -> AsyncIterator[str | None]:
+    """Processes that share a data directory and an address take it in turn. Gives the URL if this one is first.
+
+    With no `data_dir`, the token is in the working directory's `.memwarden`, where the commands look for it.
+    """
+    runner = admin_runner(tenants, load_admin_token(settings.data_dir), asyncio.Event())
 
     async def listen() -> str:
         listener = listen_on("admin_listen", settings.admin_listen)

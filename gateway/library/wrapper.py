@@ -5,17 +5,19 @@ import os
 import weakref
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple, Self, TypeVar
 
 from gateway.guards.answers import Answer
-from gateway.index.connection import IndexUnusable
 from gateway.library.background import Background
-from gateway.library.outcomes import BLOCK, CannotStart, Outcome, Refused
+from gateway.library.escalations import EscalationActions
+from gateway.library.locations import Location, Locator, NotYet, is_running_here
+from gateway.library.methods import Work
+from gateway.library.outcomes import BLOCK, Outcome, Refused
 from gateway.library.output import direct_logs
-from gateway.library.privacy import PrivacyRequests, Work
-from gateway.library.service import read_setup
-from gateway.policy.problems import ConfigError
+from gateway.library.privacy import PrivacyRequests
+from gateway.library.service import open_service, starting
+from gateway.library.setup import read_setup
 from gateway.rules.verdicts import Refusal, Verdict
 from gateway.vendors.transports.libraries.library import Invocation, Library
 from gateway.vendors.transports.libraries.mailbox import Mailbox
@@ -34,16 +36,6 @@ class Served(NamedTuple):
 
 
 @contextmanager
-def _starting() -> Iterator[None]:
-    try:
-        yield
-    except (ConfigError, IndexUnusable) as error:
-        raise CannotStart(str(error)) from None
-    except OSError as error:
-        raise CannotStart(f"cannot use {error.filename}: {error.strerror}") from None
-
-
-@contextmanager
 def refusing() -> Iterator[None]:
     """For a call that cannot even be put as a request."""
     try:
@@ -53,34 +45,62 @@ def refusing() -> Iterator[None]:
 
 
 class Guard:
-    def __init__(self, library: Library, arguments: Arguments) -> None:
-        self._library, self._closed = library, False
+    def __init__(self, library: Library, locator: Locator, arguments: Arguments) -> None:
+        self._library, self._locator, self._closed = library, locator, False
+        self._location: Location | None = None
         self._by_process: dict[int, Future[Background]] = {}
-        with _starting():
+        with starting():
             self._setup = read_setup(library.profile, arguments)
         direct_logs()
-        self._background()
+        if locator.loop is not None and is_running_here(locator.loop):
+            # Deadlines must be kept even if no call ever comes. The first call meets any error again, and raises it.
+            early = locator.loop.run_in_executor(None, self.start_if_the_store_answers)
+            early.add_done_callback(lambda done: done.cancelled() or done.exception())
+        else:
+            self.start_if_the_store_answers()
+
+    def start_if_the_store_answers(self) -> None:
+        """A bare store that cannot be reached yet fails only at its first call, and so does a guarded one."""
+        with suppress(NotYet):
+            self._start_once()
+
+    async def until_started(self) -> None:
+        """On a thread, since the store may need this loop to say where its records are."""
+        if self._locator.loop is not None and self._location is None:
+            await asyncio.to_thread(self._background)
 
     def _background(self) -> Background:
-        """A forked process has no thread, and starts its own at its first call."""
+        try:
+            return self._start_once()
+        except NotYet as error:
+            raise error.from_store from None
+
+    def _start_once(self) -> Background:
+        """A forked process has no thread, and starts its own at its first call. So does one whose start failed."""
+        self._require_open()
+        if (running := self._by_process.get(pid := os.getpid())) is not None:
+            return running.result()
+        # This comes first, so that nobody who waits for the start is waiting for the store.
+        location = self._location = self._location or self._locator.ask()
+        ours: Future[Background] = Future()
+        if (running := self._by_process.setdefault(pid, ours)) is ours:
+            try:
+                ours.set_result(self._start(location))
+            except BaseException as error:
+                self._by_process.pop(pid).set_exception(error)
+                raise
+        return running.result()
+
+    def _start(self, location: Location) -> Background:
+        self._require_open()
+        background = Background(open_service(self._library, self._locator.owner, location, self._setup))
+        weakref.finalize(self, background.stop)
+        background.started.result()
+        return background
+
+    def _require_open(self) -> None:
         if self._closed:
             raise RuntimeError("This guard is closed.")
-        if (pid := os.getpid()) not in self._by_process:
-            first: Future[Background] = Future()
-            if self._by_process.setdefault(pid, first) is first:
-                try:
-                    first.set_result(self._start())
-                except BaseException as error:
-                    self._by_process.pop(pid).set_exception(error)
-                    raise
-        return self._by_process[pid].result()
-
-    def _start(self) -> Background:
-        background = Background(self._library, self._setup)
-        weakref.finalize(self, background.stop)
-        with _starting():
-            background.started.result()
-        return background
 
     def call(self, request: Request, invocation: Invocation) -> Served:
         client = ClientCall(request, invocation, mailbox := Mailbox())
@@ -90,6 +110,7 @@ class Guard:
         return _served(client, answering)
 
     async def acall(self, request: Request, invocation: Invocation) -> Served:
+        await self.until_started()
         client = ClientCall(request, invocation, asyncio.get_running_loop())
         answering = self._submit(client)
         try:
@@ -109,7 +130,8 @@ class Guard:
     def stop(self) -> Future[None] | None:
         """Gives what to wait for."""
         self._closed = True
-        if (running := self._by_process.get(os.getpid())) is None:
+        running = self._by_process.get(os.getpid())
+        if running is None or running.exception() is not None:
             return None
         running.result().stop()
         return running.result().stopped
@@ -136,22 +158,25 @@ def _served(client: ClientCall, answering: Future[Answer]) -> Served:
     return Served(client.results, None if reply is client.reply else reply)
 
 
-class Wrapper(PrivacyRequests):
+class Wrapper(PrivacyRequests, EscalationActions):
     """What every guarded object has. Whatever else it lacks is the wrapped object's."""
 
     _guard: Guard
     __wrapped__: Any
 
-    def __init__(self, wrapped: Any, library: Library, arguments: Arguments) -> None:
+    def __init__(self, wrapped: Any, library: Library, locator: Locator, arguments: Arguments) -> None:
         if isinstance(wrapped, Wrapper):
             raise TypeError("It is guarded already.")
-        vars(self).update(__wrapped__=wrapped, _guard=Guard(library, arguments))
+        vars(self).update(__wrapped__=wrapped, _guard=Guard(library, locator, arguments))
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "__wrapped__"), name)
 
     def _operate(self, work: Work[T]) -> Future[T]:
         return self._guard.operate(work)
+
+    async def _until_started(self) -> None:
+        await self._guard.until_started()
 
     def __repr__(self) -> str:
         return f"guard({self.__wrapped__!r})"
@@ -164,6 +189,7 @@ class Wrapper(PrivacyRequests):
             stopped.result()
 
     async def __aenter__(self) -> Self:
+        await asyncio.to_thread(self._guard.start_if_the_store_answers)
         return self
 
     async def __aexit__(self, *_: object) -> None:

@@ -182,10 +182,14 @@ class Settings(Model):
     """How many Redis replicas must have a forget before it is acknowledged."""
     data_dir: Path = Path(".memwarden")
     """Holds the embedded server's files, the generated keys, and the index's last known revisions."""
+    moved_from: Text | None = None
+    """Confirms that a store has moved, and keeps its index. The value is its earlier address, as the gateway's message
+    gives it.
+    """
     workers: Annotated[Count, Field(le=256)] = 1
     """Worker processes, up to 256. One that dies is replaced, and its jobs move on after `timeouts.lease`."""
     ephemeral: bool = False
-    """Allows an index in memory, lost at exit, where there is no Redis. It needs the extra `memwarden[ephemeral]`."""
+    """Allows an index in memory, lost at exit, where there is no Redis."""
     timeouts: Timeouts = Timeouts()
     """How long the gateway waits."""
     limits: Limits = Limits()

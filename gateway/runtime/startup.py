@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
 
 from redis.asyncio import Redis
 
@@ -21,6 +22,9 @@ from gateway.index.keyring import KeyringStore
 from gateway.index.sharing import SharedRedis
 from gateway.policy.secrets import Secrets
 from gateway.policy.settings import Settings, redact_url
+
+if TYPE_CHECKING:
+    from fakeredis import FakeServer
 
 
 @asynccontextmanager
@@ -47,10 +51,14 @@ async def index_url(settings: Settings) -> AsyncIterator[str | None]:
 
 
 @asynccontextmanager
-async def open_index(url: str | None, settings: Settings, secrets: Secrets) -> AsyncIterator[tuple[Redis, Keyring]]:
-    """With no URL the index is in memory."""
-    name = redact_url(url) if url else "memory"
-    redis = connect(url, settings.timeouts.index) if url else connect_in_memory()
+async def open_index(
+    where: "str | FakeServer | None", settings: Settings, secrets: Secrets
+) -> AsyncIterator[tuple[Redis, Keyring]]:
+    """`where` is a URL, an index in memory, or None for a new one in memory."""
+    if isinstance(where, str):
+        name, redis = redact_url(where), connect(where, settings.timeouts.index)
+    else:
+        name, redis = "memory", connect_in_memory(where)
     try:
         await check_format(redis, name)
         try:

@@ -1,6 +1,7 @@
 """The tenants that this process serves, and changing their policies while it runs."""
 
 import asyncio
+import os
 import ssl
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,8 +14,10 @@ from gateway.guards.tasks import Tasks
 from gateway.guards.tenant import Tenant
 from gateway.guards.timing import MeasuredTransport
 from gateway.guards.worker import JOB_TYPES, JobTypes, Worker
+from gateway.index.connection import IndexUnusable
 from gateway.index.queue import Queue
 from gateway.index.store import Index
+from gateway.index.stores import FIRST_INDEX, Store
 from gateway.operations.adoption.backfill import Backfill, BackfillJob
 from gateway.operations.privacy.criteria import privacy_misfits, with_subject_key
 from gateway.operations.privacy.holds import ReleaseJob, carry_out_release
@@ -22,6 +25,8 @@ from gateway.operations.privacy.retention import RetentionJob, apply_retention, 
 from gateway.policy.loading import LoadedPolicy, load_policies
 from gateway.policy.problems import ConfigError, Problem
 from gateway.policy.settings import Settings
+from gateway.runtime.binding import bind_store
+from gateway.runtime.stores import store_at, store_behind
 from gateway.vendors.calls.budget import Budget
 from gateway.vendors.calls.client import Vendor
 from gateway.vendors.profile.model import Profile, load_profile
@@ -76,6 +81,14 @@ def plan_tenants(settings: Settings) -> list[TenantPlan]:
     return plans
 
 
+def store_of(plan: TenantPlan, settings: Settings) -> Store:
+    upstream, profile = plan.loaded.policy.upstream, plan.profile
+    if profile.mcp is not None and (command := command_of(upstream, settings)):
+        environment = {**os.environ, **{name: value.get_secret_value() for name, value in upstream.env.items()}}
+        return store_behind(profile.mcp, command, environment, profile.name)
+    return store_at(plan.url, profile.name)
+
+
 def misfits(loaded: LoadedPolicy, profile: Profile) -> list[tuple[str, str]]:
     """Names in a policy that mean nothing under its profile, and would silently protect nothing."""
     policy, scope = loaded.policy, profile.scope
@@ -124,9 +137,29 @@ class Tenants:
         self._given = transports or {}
         # Also those that a reload has removed: their jobs still run to the end.
         self._known: dict[str, Tenant] = {}
+        self._index_names: dict[str, str] = {}
+        self._stores: dict[str, Store] = {}
         self._workers: dict[str, Worker] = {}
         self._transports: dict[tuple[str, str, bytes], HttpTransport] = {}
         self._mcp = McpServers(settings)
+
+    async def bind(self, plans: Sequence[TenantPlan], wrapped: Store | None = None) -> None:
+        """Finds the index of each tenant's store, before `apply`. Raises IndexUnusable.
+
+        `wrapped` is the store of a library.
+        """
+        for plan in plans:
+            name, store = plan.loaded.policy.tenant, wrapped or store_of(plan, self.settings)
+            running = self._stores.get(name)
+            if running is None:
+                self._index_names[name] = await bind_store(self._redis, name, store, self.settings)
+                self._stores[name] = store
+            elif running.name != store.name:
+                raise IndexUnusable(
+                    f"the upstream of tenant {name} has changed from {running.description} to {store.description}, "
+                    f"which takes a restart. If the same store has moved, restart with --moved-from "
+                    f"{running.description}. If this is another store, give it another tenant"
+                )
 
     def apply(self, plans: Sequence[TenantPlan]) -> None:
         """Requests and jobs in progress keep the Tenant that they began with."""
@@ -141,7 +174,8 @@ class Tenants:
     def _build(self, plan: TenantPlan) -> Tenant:
         policy, settings = plan.loaded.policy, self.settings
         before = self._known.get(policy.tenant)
-        index = before.index if before else Index(self._redis, policy.tenant, settings)
+        index_name = self._index_names.get(policy.tenant, FIRST_INDEX)
+        index = before.index if before else Index(self._redis, policy.tenant, settings, index_name)
         connection = (policy.tenant, plan.url, plan.ca_file.read_bytes() if plan.ca_file else b"")
         if connection not in self._transports:
             self._transports[connection] = HttpTransport(plan.url, plan.ca_file, settings.timeouts, settings.limits)

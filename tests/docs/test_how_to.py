@@ -81,7 +81,7 @@ def test_replaying_a_seed(reader):
 @pytest.mark.vendor
 def test_the_readme(reader_with_langgraph):
     reader_with_langgraph.follow("README.md")
-    assert '"event":"write_verified"' in reader_with_langgraph.transcript.replace(": ", ":")
+    assert "$ python snippet.py\nverified\n" in reader_with_langgraph.transcript
     assert reader_with_langgraph.is_up(ADMIN)
 
 

@@ -1,11 +1,10 @@
 import shutil
-import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from gateway.index.connection import IndexUnusable, connect, connect_in_memory, durability_warnings
+from gateway.index.connection import IndexUnusable, connect, durability_warnings
 from gateway.index.embedded import EmbeddedRedis, find_server
 from tests.support.waiting import until
 
@@ -17,13 +16,6 @@ async def test_losing_redis_while_starting_is_a_clear_error(own_redis):
     with pytest.raises(IndexUnusable, match="cannot use Redis"):
         await durability_warnings(redis)
     await redis.aclose()
-
-
-@pytest.mark.parametrize("module", ["fakeredis", "lupa"])
-def test_an_index_in_memory_names_the_extra_that_it_needs(monkeypatch, module):
-    monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(IndexUnusable, match=r"extra \[ephemeral\]"):
-        connect_in_memory()
 
 
 async def test_an_embedded_redis_that_stops_on_a_full_disk_names_the_disk(monkeypatch, tmp_path):

@@ -7,7 +7,7 @@ LIBRARY_UV := $(LIBRARY_TOOLS)/uv/bin/uv
 LIBRARY_INSTALL = python=$$(sh tests/vendors/prerequisites.sh sqlite-python $(LIBRARY_TOOLS)) && \
 	$(LIBRARY_UV) venv --quiet --clear --no-project --python "$$python" $(@D) && \
 	$(LIBRARY_UV) pip install --quiet --python $(@D) \
-	--requirements pyproject.toml --extra ephemeral --extra langgraph --extra mem0 --requirements $< .
+	--requirements pyproject.toml --extra langgraph --extra mem0 --requirements $< .
 LANGGRAPH_SOURCES = $(shell grep -E '^langgraph-checkpoint(-sqlite)?==' tests/library/requirements.txt)
 
 install-vendors: $(foreach name,in-process lowest langgraph-sources,$(LIBRARY_TOOLS)/$(name)/.installed)

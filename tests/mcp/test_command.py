@@ -4,16 +4,21 @@ import asyncio
 import contextlib
 import json
 import os
+import re
 import signal
 from asyncio.subprocess import PIPE
+from pathlib import Path
 
 import pytest
 
+from gateway.policy.secrets import new_master_key
 from tests.mcp.support import MEMWARDEN, STAND_IN, call, entity, is_running, lines_of
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.slow
 
+ROOT = Path(__file__).parents[2]
+FORMAT_2 = [ROOT / ".tools/format-2/bin/memwarden"]
 PROFILE = ["--profile", "mcp-server-memory"]
 
 
@@ -48,12 +53,14 @@ class Desktop:
 async def launch(tmp_path, graph):
     desktops = []
 
-    async def launch(*options, command=STAND_IN, file=graph, **env):
+    async def launch(*options, command=STAND_IN, file=graph, program=MEMWARDEN, **env):
         log = tmp_path / f"stderr-{len(desktops)}"
         env = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "MEMORY_FILE_PATH": str(file), **env}
+        if program is MEMWARDEN:
+            env["PYTHONPATH"] = str(ROOT)
         with log.open("w") as errors:
             process = await asyncio.create_subprocess_exec(
-                *MEMWARDEN, "mcp", *options, "--", *command, stdin=PIPE, stdout=PIPE, stderr=errors, cwd="/", env=env
+                *program, "mcp", *options, "--", *command, stdin=PIPE, stdout=PIPE, stderr=errors, cwd="/", env=env
             )
         desktops.append(Desktop(process, log))
         return desktops[-1]
@@ -97,12 +104,52 @@ async def test_two_clients_share_one_server_and_index_and_either_may_leave(launc
     assert await second.server_pid() == server
 
 
-async def test_two_stores_never_share_a_data_directory(launch, graph, tmp_path):
-    first, second = await launch(*PROFILE), await launch(*PROFILE, file=graph.with_name("other.json"))
+@pytest.mark.parametrize("shared", [None, "--data-dir", "--redis"])
+async def test_two_stores_never_share_an_index(launch, graph, tmp_path, own_redis, shared):
+    options = {None: [], "--data-dir": [shared, tmp_path / "data"], "--redis": [shared, own_redis.url]}[shared]
+    other, key = graph.with_name("other.json"), {"MEMWARDEN_MASTER_KEY": new_master_key()}
+    first, second = await launch(*PROFILE, *options, **key), await launch(*PROFILE, *options, file=other, **key)
     assert await first.server_pid() != await second.server_pid()
-    third = await launch(*PROFILE, "--data-dir", first.event("gateway_started")["data_dir"], file=tmp_path / "third")
-    assert await third.quit() == (1, b"")
-    assert "give each its own --data-dir" in third.log.read_text()
+    both = {"entities": [entity("gone"), entity("brief")]}
+    assert await second.verdict("create_entities", both) == "verified"
+    await first.call("create_entities", both, _meta={"memwarden/ttl": 2})
+    await first.call("delete_entities", {"entityNames": ["gone"]})
+    await until(lambda: "brief" not in graph.read_text(), 60)
+    served = (await second.call("read_graph", {}))["structuredContent"]["entities"]
+    assert sorted(each["name"] for each in served) == ["brief", "gone"]
+
+
+async def test_a_changed_command_may_be_another_store_until_the_move_is_confirmed(launch, graph, tmp_path):
+    """The profile's variable is not set, so only the command tells where the memories are."""
+    options, command = [*PROFILE, "--data-dir", tmp_path / "data"], ["env", f"MEMORY_FILE_PATH={graph}"]
+    first = await launch(*options, command=[*command, *STAND_IN], file="")
+    await first.call("create_entities", {"entities": [entity("a")]})
+    forgotten = (await first.call("delete_entities", {"entityNames": ["a"]}))["_meta"]
+    await first.quit()
+    changed = [*command, "VERSION=2", *STAND_IN]
+    refused = await launch(*options, command=changed, file="")
+    assert await refused.quit() == (1, b"")
+    confirmation = re.search(r"has changed: .* start once with (--moved-from \S+)\.", refused.log.read_text())[1]
+    moved = await launch(*options, *confirmation.split(), command=changed, file="")
+    repeated = (await moved.call("delete_entities", {"entityNames": ["a"]}))["_meta"]
+    assert repeated["memwarden/tombstone"] == forgotten["memwarden/tombstone"]
+
+
+@pytest.mark.parametrize("explicit", [False, True])
+async def test_the_index_that_format_2_left_goes_to_its_own_store(launch, graph, tmp_path, explicit):
+    options = [*PROFILE, "--data-dir", tmp_path / "data"] if explicit else PROFILE
+    released = await launch(*options, program=FORMAT_2)
+    await released.call("create_entities", {"entities": [entity("a")]})
+    await released.call("create_entities", {"entities": [entity("brief")]}, _meta={"memwarden/ttl": 4})
+    forgotten = (await released.call("delete_entities", {"entityNames": ["a"]}))["_meta"]
+    await released.quit()
+    own = await launch(*options)
+    await own.server_pid()
+    stranger = await launch(*options, file=graph.with_name("other.json"))
+    assert await stranger.verdict("delete_entities", {"entityNames": ["a"]}) == "absent"
+    repeated = (await own.call("delete_entities", {"entityNames": ["a"]}))["_meta"]
+    assert repeated["memwarden/tombstone"] == forgotten["memwarden/tombstone"]
+    await until(lambda: "brief" not in graph.read_text(), 60)
 
 
 async def test_a_server_that_outlives_its_input_is_stopped_even_after_kill_9(launch, tmp_path, own_redis):

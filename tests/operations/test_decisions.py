@@ -143,7 +143,7 @@ async def test_shutdown_stores_the_last_decisions(start):
     first = await start()
     first.tenant.audit.log(Decision("last_words", new_id()))
     await first.gateway.tenants.close(0)
-    assert len(await stored(await start(tenant=first.name), event="last_words")) == 1
+    assert len(await stored(await start(tenant=first.name, simulator=first.sim), event="last_words")) == 1
 
 
 async def test_explain_tells_a_blocked_write_and_a_forget_in_plain_words(start):

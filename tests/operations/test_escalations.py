@@ -177,7 +177,7 @@ async def test_another_gateway_makes_the_call_that_a_stopped_one_owed(start, rec
     await first.event("webhook_failed")
     await first.gateway.tenants.close(0)
     receiver.statuses, before = [], len(receiver.calls)
-    await start(tenant=first.name, policy=policy)
+    await start(tenant=first.name, simulator=first.sim, policy=policy)
     await until(lambda: len(receiver.calls) > before)
     assert len({headers["Webhook-Id"] for _, headers, _ in receiver.calls}) == 1
 

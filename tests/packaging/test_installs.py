@@ -75,10 +75,10 @@ def test_an_install_runs_the_demo_the_proxy_and_a_wrapper(source, repository, tm
         reader.type("unset PYTHONPATH")
         assert reader.type("memwarden --version") == f"memwarden {VERSION}\n"
         assert "422 violated, scope_widened" in reader.type("memwarden demo")
-        assert "extra [ephemeral]" in reader.type(f"PATH={python.parent} memwarden demo # exits with 1")
+        assert "The index is fakeredis" in reader.type(f"PATH={python.parent} memwarden demo")
         assert json.loads(reader.type(f"memwarden check --config {LOCAL} --json"))["tests_passed"]
         reader.save("wrapper.py", WRAPPER)
-        assert f"['verified', 'verified'] {tmp_path}/env/" in reader.type("python wrapper.py")
+        assert f"['verified', 'verified'] {tmp_path}/env/" in reader.type(f"PATH={python.parent} python wrapper.py")
         reader.type(f"memwarden simulate --listen {VENDOR}")
         reader.type(f"memwarden serve --upstream http://{VENDOR} --profile reference")
         write = (

@@ -105,7 +105,8 @@ async def test_a_hold_is_in_the_ledger_and_survives_a_restart_and_a_lost_index(s
     held = await hold(stack, subject="alice", text="jasmine")
     ledger = (await stack.operate("GET", "ledger")).body.decode()
     assert "hold_placed" in ledger and "jasmine" not in ledger
-    restarted, rebuilt = await serve(tenant=stack.name), await serve(tenant=stack.name, redis=own_redis.url)
+    same = {"tenant": stack.name, "simulator": stack.sim}
+    restarted, rebuilt = await serve(**same), await serve(**same, redis=own_redis.url)
     await recover(rebuilt.tenant, "a test", io.StringIO(ledger))
     for each in (restarted, rebuilt):
         assert [found["id"] for found in (await each.operate("GET", "holds")).json["holds"]] == [held]

@@ -4,6 +4,7 @@ description: A content-addressed store on SQLite, whose tools mostly answer in p
 
 mcp:
   store_variables: [MCP_MEMORY_BASE_DIR, MCP_MEMORY_SQLITE_PATH, MCP_MEMORY_STORAGE_BACKEND]
+  store_paths: [MCP_MEMORY_BASE_DIR, MCP_MEMORY_SQLITE_PATH]
   # "Not found" is left out: it is this server's answer to deleting what is absent.
   failed:
     test: >-

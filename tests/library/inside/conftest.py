@@ -12,8 +12,9 @@ os.environ.update(NO_TELEMETRY)
 
 @pytest.fixture(autouse=True)
 def _own_directory(tmp_path, monkeypatch):
-    """The default data directory is in the working directory."""
+    """Default data directories, and the links to them, are in these two."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
 
 
 @pytest.fixture

@@ -20,7 +20,6 @@ from langgraph.store.memory import InMemoryStore
 from langgraph.store.sqlite import SqliteStore
 
 import memwarden
-from gateway.index.sharing import claim
 from memwarden.langgraph import guard
 from tests.support.processes import memwarden as command
 from tests.support.processes import serving
@@ -44,12 +43,11 @@ def program(source, **popen):
 def run(source):
     process = program(source, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     out, err = process.communicate(timeout=60)
-    assert (process.returncode, err) == (0, "")
-    return out
+    assert (process.returncode, out, err) == (0, "", "")
 
 
 def redis_runs():
-    return Path(".memwarden/index/redis.sock").exists()
+    return Path("store.db.memwarden/index/redis.sock").exists()
 
 
 @contextmanager
@@ -134,61 +132,78 @@ def test_an_interrupted_call_leaves_the_guard_usable():
 
 
 def test_the_programs_set_up_is_left_alone_and_it_exits_unclosed():
-    out = run("""
+    run("""
 import asyncio, logging, signal, prometheus_client, structlog
 def set_up():
     return [*map(signal.getsignal, signal.valid_signals()), logging.root.handlers[:], logging.root.level,
             structlog.is_configured(), asyncio.get_event_loop_policy()]
 before = set_up()
-store = guard(InMemoryStore())
+store = guard((opened := SqliteStore.from_conn_string("store.db")).__enter__())
 store.put(("u",), "k", {"text": "likes tea"}, ttl=60)
 assert set_up() == before
 prometheus_client.Counter("own", "")
 assert b"own_created" in prometheus_client.generate_latest()
 """)
-    events = [json.loads(line)["event"] for line in out.splitlines()]
-    assert events[:2] == ["gateway_started", "write_verified"] and "tea" not in out
+    assert Path("store.db.memwarden/index").exists()
     assert not redis_runs()
 
 
 def test_a_store_that_hangs_does_not_hold_up_exit():
     run("""
 import threading
-class Hanging(InMemoryStore):
+class Hanging(SqliteStore):
     def batch(self, ops):
         if threading.current_thread() is not threading.main_thread():
             hung.set()
             threading.Event().wait()
         return super().batch(ops)
 hung = threading.Event()
-store = guard(Hanging())
+store = guard((opened := Hanging.from_conn_string("store.db")).__enter__())
 store.put(("u",), "k", {}, ttl=0.001)
 hung.wait()
 """)
     assert not redis_runs()
 
 
-def test_logs_go_to_the_programs_handler_if_it_has_one(caplog, capsys, monkeypatch):
-    monkeypatch.setattr(logger := logging.getLogger("memwarden"), "handlers", [logging.NullHandler()])
-    with caplog.at_level(logging.INFO, logger.name), guard(InMemoryStore()) as store:
+@pytest.mark.parametrize(
+    ("set_up", "shown"),
+    [
+        ("", ["write_refused"]),
+        ("logging.getLogger('memwarden').setLevel('INFO')", ["gateway_started", "write_verified", "write_refused"]),
+        ("logging.basicConfig(filename='app.log', format='%(message)s')", []),
+    ],
+)
+def test_standard_output_is_the_programs_and_only_warnings_show_by_default(policy, set_up, shown):
+    rules = policy(writes={"scopes": {"closed": {"allowed": False}}})
+    source = f"""
+import contextlib, logging
+{set_up}
+store = guard(InMemoryStore(), policy={str(rules)!r})
+store.put(("u",), "k", {{"text": "likes tea"}})
+with contextlib.suppress(memwarden.Refused):
+    store.put(("closed",), "k", {{"text": "likes tea"}})
+"""
+    out, err = program(source, stdout=subprocess.PIPE, stderr=subprocess.PIPE).communicate(timeout=60)
+    assert out == "" and "tea" not in err
+    assert [json.loads(line)["event"] for line in err.splitlines()][:3] == shown
+    if "app.log" in set_up:
+        assert [json.loads(line)["event"] for line in Path("app.log").read_text().splitlines()] == ["write_refused"]
+
+
+def test_logs_go_to_the_programs_logging_if_that_is_set_up(caplog, capsys):
+    with caplog.at_level(logging.INFO, "memwarden"), guard(InMemoryStore()) as store:
         store.put(("u",), "k", {})
     assert "write_verified" in [json.loads(message)["event"] for message in caplog.messages]
-    assert capsys.readouterr().out == ""
-
-
-def test_two_stores_in_memory_on_one_index_are_warned(capsys):
-    with guard(InMemoryStore()):
-        assert "store_not_shared" not in capsys.readouterr().out
-        with guard(InMemoryStore()):
-            assert "store_not_shared" in capsys.readouterr().out
+    assert capsys.readouterr() == ("", "")
 
 
 def test_a_guard_that_is_closed_or_dropped_stops():
-    with guard(InMemoryStore()) as store:
+    with sqlite() as inner, guard(inner) as store:
         assert redis_runs()
     with pytest.raises(RuntimeError, match="closed"):
         store.get(("u",), "k")
-    guard(InMemoryStore()).put(("u",), "k", {})
+    with sqlite() as inner:
+        guard(inner).put(("u",), "k", {})
     gc.collect()
     wait_for(lambda: not redis_runs() and not any("memwarden" in each.name for each in threading.enumerate()))
 
@@ -242,9 +257,13 @@ with SqliteStore.from_conn_string("store.db") as inner, guard(inner, **arguments
     assert not redis_runs()
 
 
-def test_forked_workers_use_a_guard_made_before_the_fork():
-    run("""
-store = guard(InMemoryStore())
+@pytest.mark.parametrize(
+    "inner", ["InMemoryStore()", "(opened := SqliteStore.from_conn_string('store.db')).__enter__()"]
+)
+def test_forked_workers_use_a_guard_made_before_the_fork(inner):
+    run(
+        f"store = guard({inner})"
+        + """
 def work(name):
     with memwarden.options() as outcomes:
         store.put((name,), "k", {"n": 1})
@@ -256,7 +275,8 @@ for name in "ab":
         sys.exit(work(name))
 assert [os.wait()[1], os.wait()[1]] == [0, 0]
 work("after")
-""")
+"""
+    )
     assert not redis_runs()
 
 
@@ -279,7 +299,7 @@ async def test_the_operators_commands_work():
 
 
 async def test_a_proxy_on_the_same_redis_knows_the_wrappers_forgets(tmp_path):
-    with RedisServer(tmp_path) as redis, guard(InMemoryStore(), redis=redis.url) as store:
+    with RedisServer(tmp_path) as redis, sqlite() as inner, guard(inner, redis=redis.url) as store:
         store.put(("u",), "k", {"n": 1})
         with memwarden.options() as outcomes:
             store.delete(("u",), "k")
@@ -292,15 +312,15 @@ async def test_a_proxy_on_the_same_redis_knows_the_wrappers_forgets(tmp_path):
 
 
 def test_with_redis_down_nothing_is_written_or_served(tmp_path):
-    inner = InMemoryStore()
-    with RedisServer(tmp_path) as redis:
-        store = guard(inner, redis=redis.url)
-        store.put(("u",), "k", {"n": 1})
-    with store:
-        for call in (lambda: store.put(("u",), "k", {"n": 2}), lambda: store.get(("u",), "k")):
-            with pytest.raises(memwarden.Refused, match="index_unavailable"):
-                call()
-    assert inner.get(("u",), "k").value == {"n": 1}
+    with sqlite() as inner:
+        with RedisServer(tmp_path) as redis:
+            store = guard(inner, redis=redis.url)
+            store.put(("u",), "k", {"n": 1})
+        with store:
+            for call in (lambda: store.put(("u",), "k", {"n": 2}), lambda: store.get(("u",), "k")):
+                with pytest.raises(memwarden.Refused, match="index_unavailable"):
+                    call()
+        assert inner.get(("u",), "k").value == {"n": 1}
 
 
 def test_what_cannot_start_says_why(policy):
@@ -311,11 +331,9 @@ def test_what_cannot_start_says_why(policy):
         ({"data_dir": "file"}, "cannot be used"),
         ({"redis": "localhost"}, "not a Redis URL"),
         ({"redis": "unix:///nowhere/redis.sock"}, "cannot use Redis"),
+        ({"moved_from": "nowhere.db"}, "no index here belongs to nowhere.db"),
     ]:
-        with pytest.raises(memwarden.CannotStart, match=cause):
-            guard(InMemoryStore(), **arguments)
-    mem0s = claim(Path(".memwarden/default.library"), "mem0-oss", "")
-    with mem0s, pytest.raises(memwarden.CannotStart, match="in use for another library"):
-        guard(InMemoryStore())
+        with sqlite() as inner, pytest.raises(memwarden.CannotStart, match=cause):
+            guard(inner, **arguments)
     with pytest.raises(TypeError, match="BaseStore"):
         guard({})

@@ -26,11 +26,12 @@ def extract(messages, **options):
     return json.dumps({"memory": [{"id": str(number), "text": fact} for number, fact in enumerate(found)]})
 
 
-def build_memory(nowhere, kind=Memory):
+def build_memory(nowhere, kind=Memory, home="."):
     # The providers' calls are replaced below. Should one be missed, it goes to `nowhere` and fails.
     model = {"provider": "openai", "config": {"api_key": "unused", "openai_base_url": nowhere}}
-    store = {"provider": "qdrant", "config": {"path": "qdrant", "on_disk": True, "embedding_model_dims": DIMENSIONS}}
-    built = kind.from_config({"vector_store": store, "llm": model, "embedder": model, "history_db_path": "history.db"})
+    vectors = {"path": f"{home}/qdrant", "on_disk": True, "embedding_model_dims": DIMENSIONS}
+    store, history = {"provider": "qdrant", "config": vectors}, f"{home}/history.db"
+    built = kind.from_config({"vector_store": store, "llm": model, "embedder": model, "history_db_path": history})
     built.llm.generate_response = extract
     built.embedding_model.embed = embed
     built.embedding_model.embed_batch = lambda texts, memory_action=None: [embed(text) for text in texts]

@@ -74,7 +74,6 @@ class LangGraphLibrary:
     def __init__(self, store: BaseStore, checkpointer: Any = None) -> None:
         self.store, self._threads = store, Threads(checkpointer)
         self._database = database_behind(getattr(checkpointer or store, "conn", None))
-        self.is_in_memory = isinstance(store, InMemoryStore)
         self._keeps_no_ttls = keeps_ttls(store) is False
         # It has no lock, so one thread is also the safest place for it.
         self.never_blocks = type(store) is InMemoryStore and not store.index_config

@@ -31,8 +31,6 @@ class Library(Protocol):
     """All that is particular to one library. It holds the wrapped object, so whatever is found from that goes here."""
 
     profile: str
-    is_in_memory: bool
-    """No other object can have the same records."""
     never_blocks: bool
     """Its calls are so quick that they can run on the gateway's loop."""
 

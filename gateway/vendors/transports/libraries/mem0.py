@@ -79,7 +79,7 @@ def _missing_id_as_none() -> Iterator[None]:
 
 class Mem0Library:
     profile = "mem0-oss"
-    is_in_memory = never_blocks = False
+    never_blocks = False
 
     def __init__(self, memory: Any) -> None:
         self.memory = memory

@@ -84,7 +84,7 @@ class LocalLink:
     def __init__(self, command: Sequence[str], env: Mapping[str, str], spec: Mcp, settings: Settings) -> None:
         self._command, self._spec, self._settings = list(command), spec, settings
         self._env = {name: value for name, value in os.environ.items() if not name.startswith("MEMWARDEN_")} | dict(env)
-        self.name = digest(self._command, dict(env), spec.store_in(self._env))
+        self.name = digest(self._command, dict(env), spec.store_in(self._env) | spec.files_in(self._env))
         """Links of one name and data directory share one server."""
         self._connection: _LocalConnection | None = None
         self._connecting = asyncio.Lock()

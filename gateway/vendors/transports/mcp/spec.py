@@ -1,5 +1,6 @@
 """The `mcp` section of a profile."""
 
+import os
 from collections.abc import Mapping
 from typing import Annotated
 
@@ -42,6 +43,8 @@ class Mcp(Model):
     """
     store_variables: list[str] = []
     """The environment variables that say where a local server keeps its memories."""
+    store_paths: list[str] = []
+    """Those of them that the server takes as paths from its working directory."""
     failed: Predicate | None = None
     """A failure that the server reports without `isError`."""
     lookups: dict[str, Lookup] = {}
@@ -51,3 +54,8 @@ class Mcp(Model):
 
     def store_in(self, environment: Mapping[str, str]) -> dict[str, str]:
         return {name: environment[name] for name in self.store_variables if environment.get(name)}
+
+    def files_in(self, environment: Mapping[str, str]) -> dict[str, str]:
+        """From two working directories, one relative path names two files."""
+        stated = {name: environment[name] for name in self.store_paths if environment.get(name)}
+        return {name: os.path.abspath(os.path.expanduser(path)) for name, path in stated.items()}

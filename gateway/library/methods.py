@@ -1,0 +1,53 @@
+"""Making an operator's function a method of a guarded object, in a sync and an async form."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from gateway.guards.tenant import Tenant
+from gateway.library.outcomes import Refused
+from gateway.rules.verdicts import Refusal
+
+T = TypeVar("T")
+P = ParamSpec("P")
+Work = Callable[[Tenant], Coroutine[Any, Any, T]]
+
+
+class Operable:
+    def _operate(self, work: Work[T]) -> Future[T]:
+        raise NotImplementedError
+
+    async def _until_started(self) -> None:
+        raise NotImplementedError
+
+
+def _result(done: Future[T]) -> T:
+    try:
+        return done.result()
+    except Refusal as refusal:
+        raise Refused(str(refusal), refusal.reason.value, None, None) from None
+
+
+def method(
+    work: Callable[Concatenate[Tenant, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate[Operable, P], T]:
+    @wraps(work, assigned=("__doc__",))
+    def call(self: Operable, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return _result(self._operate(lambda tenant: work(tenant, *args, **kwargs)))
+
+    return call
+
+
+def async_method(
+    work: Callable[Concatenate[Tenant, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate[Operable, P], Coroutine[Any, Any, T]]:
+    @wraps(work, assigned=("__doc__",))
+    async def call(self: Operable, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        await self._until_started()
+        done = self._operate(lambda tenant: work(tenant, *args, **kwargs))
+        await asyncio.gather(asyncio.wrap_future(done), return_exceptions=True)
+        return _result(done)
+
+    return call
