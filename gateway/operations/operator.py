@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import jwt
 import msgspec
@@ -210,6 +210,28 @@ async def erasure_status(tenant: Tenant, decision: str) -> dict[str, Any] | None
     }
 
 
+class _RestoredLifetime(NamedTuple):
+    seconds: float | None
+    at_vendor: float | None
+    as_written: float | None = None
+    """A sliding TTL, in the unit of the vendor's writes."""
+
+
+def _restored_lifetime(tenant: Tenant, entry: Entry, copy: Copy) -> _RestoredLifetime:
+    """What was left of it. A sliding TTL starts its whole period again, so that reads go on renewing it."""
+    profile, now = tenant.profile, tenant.now()
+    period = entry.current.slides_by if entry.current and copy.deadline else None
+    writes = (route for route in profile.routes if route.action in WRITES)
+    spec = next((route.ttl for route in writes if route.ttl and profile.kind(route.kind).name == entry.kind), None)
+    if period and spec and (written := spec.written(period)):
+        seconds = spec.requested(written, now)
+        return _RestoredLifetime(seconds, seconds, written)
+    left, left_at_vendor = (
+        None if at is None else max(at - now, 0.001) for at in (copy.deadline, copy.vendor_deadline)
+    )
+    return _RestoredLifetime(left, left_at_vendor)
+
+
 async def restore(tenant: Tenant, operator: Operator, record_id: str) -> Answer:
     """Writes the sealed copy back through the write guard."""
     root = await _root(tenant, record_id, None)
@@ -232,9 +254,7 @@ async def restore(tenant: Tenant, operator: Operator, record_id: str) -> Answer:
     seen = read.record and observation_of(tenant, read.record, read, by_id=True)
     if seen and not (seen.key == root.key and (seen.marker or match(seen, entry, tenant.lag).versions)):
         raise Refusal(Reason.NOT_RESTORABLE, "Its id has been given to other content, which would be overwritten.")
-    ttl, vendor_ttl = (
-        None if at is None else max(at - tenant.now(), 0.001) for at in (copy.deadline, copy.vendor_deadline)
-    )
+    lifetime = _restored_lifetime(tenant, entry, copy)
     document = parse_reply(copy.document.encode())
     if (
         entry.callers_address is not None
@@ -246,7 +266,8 @@ async def restore(tenant: Tenant, operator: Operator, record_id: str) -> Answer:
     more = {
         "record": document,
         "level": copy.placement.level,
-        "ttl_seconds": vendor_ttl and math.ceil(vendor_ttl),
+        "ttl_seconds": lifetime.at_vendor and math.ceil(lifetime.at_vendor),
+        "ttl": lifetime.as_written,
     }
     request = tenant.vendor.build(
         kind.restore, tenant.vendor.variables(kind, address, copy.placement.labels, **more), caller
@@ -255,7 +276,7 @@ async def restore(tenant: Tenant, operator: Operator, record_id: str) -> Answer:
     if call is None or call.route.action not in WRITES:
         raise Refusal(Reason.NOT_RESTORABLE, "The profile's restore call is not one of its write routes.")
     restores = Restore(tombstone=stone.decision, since=entry.current.since if entry.current else stone.at)
-    answer = await guard_write(tenant, call, Directives(ttl=ttl, actor=operator.signature), restores)
+    answer = await guard_write(tenant, call, Directives(ttl=lifetime.seconds, actor=operator.signature), restores)
     details = {
         "operator": operator.name,
         "actor": operator.actor,

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from gateway.rules.barriers import Lag, precedes, reflects
 from gateway.rules.lifecycle import FORGOTTEN
 from gateway.rules.match import Match, MatchKind, Observation, has_its_own_stamp
-from gateway.rules.records import Entry, ForgottenText, Identity, Intent, State, Tombstone, Version, unique
+from gateway.rules.records import Entry, ForgottenText, Identity, Intent, Progress, State, Tombstone, Version, unique
 from gateway.rules.scope import Placement
 from gateway.rules.verdicts import Reason, needs_operator
 
@@ -168,7 +168,9 @@ def joined_forgotten_text(earlier: ForgottenText | None, forgotten_text: Forgott
 
 def is_reanimation(seen: Observation, entry: Entry) -> bool:
     """For a foreign write: whether it has brought back the text that was forgotten at its address."""
-    return entry.state in FORGOTTEN and any(seen.fingerprint in each.fingerprints for each in entry.versions)
+    # The vendor may have dropped a write that no read has shown, and then its text was never forgotten there.
+    stored = (each for each in entry.versions if each.progress is Progress.SEEN)
+    return entry.state in FORGOTTEN and any(seen.fingerprint in each.fingerprints for each in stored)
 
 
 class IndexUpdate(Enum):

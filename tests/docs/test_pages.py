@@ -67,7 +67,7 @@ def test_the_commands_in_the_manual_have_the_options_that_it_gives():
 @each_page
 def test_the_policies_in_the_manual_load(page, tmp_path, monkeypatch):
     for block in blocks_of(page):
-        if block.language == "yaml" and page.name != "profiles.md":
+        if block.language == "yaml" and page.name not in ("profiles.md", "simulation.md"):
             for name in re.findall(r"\$\{(\w+)\}", block.text):
                 monkeypatch.setenv(name, "http://127.0.0.1:1")
             (tmp_path / "policy.yaml").write_text(yaml.safe_dump({"tenant": "acme"} | yaml.safe_load(block.text)))

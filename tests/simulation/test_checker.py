@@ -153,6 +153,14 @@ def test_a_value_that_is_saved_again_is_logged_and_is_no_incident():
     assert [finding.kind for finding in check(history)] == ["resave-escalated"]
 
 
+def test_reads_renew_a_sliding_ttl_after_a_restore():
+    in_use = [pause(2), do("get", "fig", renews=True)] * 3
+    ops = [write("fig", ttl=3), do("forget", "fig"), do("restore", "fig"), *in_use, pause(4), do("get", "fig")]
+    history = run(scripted("sliding", ops))
+    assert [bool(op.served) for op in history.ops if op.kind == "get"] == [True, True, True, False]
+    assert check(history) == []
+
+
 def test_an_allowance_counts_only_where_it_excuses_a_finding():
     back = [write("fig"), do("forget", "fig"), replace(write("fig"), around=True)]
     assert check_with_excuses(run(scripted("unstamped", back[:2]))) == ([], {})

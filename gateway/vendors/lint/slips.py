@@ -69,7 +69,7 @@ class Context:
             Sees.CREATE: beside(addressed, "content", "level", "ttl", "aliases"),
             Sees.TOMBSTONE: beside(addressed, "marker", "decision"),
             Sees.MARKER: beside({}, "marker", "decision"),
-            Sees.RESTORE: beside(addressed, "record", "level", "ttl_seconds"),
+            Sees.RESTORE: beside(addressed, "record", "level", "ttl_seconds", "ttl"),
         }[self.sees or Sees.RECORD]
 
     def names(self, keys: NamesOf) -> Iterable[str]:

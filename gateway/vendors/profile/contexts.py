@@ -21,7 +21,7 @@ class Sees(Enum):
     CREATE = "the parts of the address, `scope`, `content`, `level`, `ttl` and `aliases`"
     TOMBSTONE = "the parts of the address, `scope`, `marker` and `decision`"
     MARKER = "`marker` and `decision`"
-    RESTORE = "the parts of the address, `scope`, `record`, `level` and `ttl_seconds`"
+    RESTORE = "the parts of the address, `scope`, `record`, `level`, `ttl_seconds` and, for a sliding TTL, `ttl`"
 
 
 class NamesOf(Enum):

@@ -59,7 +59,7 @@ kinds:
       body: {namespace: "{{ split('.', namespace) }}", key: "{{ key }}"}
     restore:
       call: PUT /store/items
-      body: {namespace: "{{ record.namespace }}", key: "{{ record.key }}", value: "{{ record.value }}"}
+      body: {namespace: "{{ record.namespace }}", key: "{{ record.key }}", value: "{{ record.value }}", ttl: "{{ ttl }}"}
     not_checked:
       - thread state and checkpoints, which keep whatever a graph has read or written
       - the vector index, other than through search

@@ -287,12 +287,13 @@ async def test_the_operators_commands_work():
         return (await command(*words, "--admin", address, "--json", env={"PYTHONPATH": str(ROOT)})).json
 
     with sqlite() as inner, guard(inner, admin_listen=address) as store:
-        store.put(("ann",), "k", {"text": "likes tea"})
+        store.put(("ann",), "k", {"text": "likes tea"}, ttl=90)
         with memwarden.options(actor="ann", reason="by mistake") as outcomes:
             store.delete(("ann",), "k")
         assert "by mistake" in json.dumps(await operate("explain", outcomes[0].decision))
         await operate("restore", "ann/k")
         assert store.get(("ann",), "k").value == {"text": "likes tea"}
+        assert inner.conn.execute("SELECT ttl_minutes FROM store").fetchall() == [(90,)]
         inner.put(("ann", "older"), "k", {"text": "never seen"})
         await operate("erase", "--scope", "namespace=ann", "--yes")
         assert inner.search(("ann",)) == []
