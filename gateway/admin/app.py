@@ -20,13 +20,15 @@ from gateway.admin import (
     recovery,
     vendor_calls,
 )
-from gateway.admin.access import TENANTS, gatekeeper, tell_errors, visible_tenants
+from gateway.admin.access import TENANTS, TOKEN, gatekeeper, tell_errors, visible_tenants
 from gateway.policy.settings import AdminToken
 from gateway.runtime.tenants import Tenants
 
 
 async def list_tenants(request: web.Request) -> web.Response:
-    """Gives `tenants`, each with `name`, `customer`, `mode`, `profile`, `dimensions` and `policy_revision`."""
+    """Gives `tenants`, each with `name`, `customer`, `mode`, `profile`, `dimensions` and `policy_revision`, and
+    whether the token is `read_only`.
+    """
     tenants = [
         {
             "name": tenant.name,
@@ -38,7 +40,7 @@ async def list_tenants(request: web.Request) -> web.Response:
         }
         for tenant in visible_tenants(request).values()
     ]
-    return web.json_response({"tenants": tenants})
+    return web.json_response({"tenants": tenants, "read_only": request[TOKEN].read_only})
 
 
 def admin_app(tenants: Tenants, tokens: Iterable[AdminToken], draining: asyncio.Event) -> web.Application:

@@ -13,6 +13,8 @@ from gateway.audit import history
 from gateway.audit.decisions import timestamp
 from gateway.audit.explanations import explain
 from gateway.audit.journal import Journal
+from gateway.operations.privacy.empty_searches import empty_search_receipt
+from gateway.operations.privacy.erasures import erasure_of
 from gateway.policy.durations import parse_duration
 from gateway.rules.verdicts import Reason, Verdict
 from gateway.vendors.reading.requests import check_name
@@ -122,10 +124,20 @@ async def get_summary(request: web.Request) -> web.Response:
 
 @routes.get("/v1/tenants/{tenant}/decisions")
 async def get_decision(request: web.Request) -> web.Response:
-    """Takes `id`. Gives up to 1,000 `events` that bear it, each with an `explanation`."""
+    """Takes `id`. Gives up to 1,000 `events` that bear it, each with an `explanation`, and the `erasure` if it is one.
+    `found_nothing` is true for an export that has a certificate.
+    """
     journal = await _journal(request)
     if not (decision := request.query.get("id")):
         raise AdminError(400, Reason.MALFORMED_REQUEST, "Give the decision as ?id=.")
     events = await history.of_decision(journal, check_name("the id", decision))
     explained = [event | {"explanation": explain(event)} for event in events]
-    return web.json_response({"decision": decision, "events": explained})
+    tenant = tenant_of(request)
+    return web.json_response(
+        {
+            "decision": decision,
+            "events": explained,
+            "erasure": await erasure_of(tenant, decision),
+            "found_nothing": await empty_search_receipt(tenant, decision) is not None,
+        }
+    )

@@ -30,8 +30,8 @@ async def _named(request: web.Request) -> tuple[Tenant, dict[str, Any]]:
 
 @routes.get("/v1/tenants/{tenant}/escalations")
 async def get_escalations(request: web.Request) -> web.Response:
-    """Gives `escalations`, each with `id`, `reason`, `route`, `meaning`, `advice`, `count`, `first`, `last`, and the
-    latest `event`, `verdict`, `decision` and `record`.
+    """Gives `escalations`, each with `id`, `reason`, `route`, `meaning`, `advice`, `can_keep`, `count`, `first`,
+    `last`, and the latest `event`, `verdict`, `decision` and `record`.
     """
     return web.json_response({"escalations": await open_escalations(tenant_of(request).audit.escalations)})
 
@@ -52,7 +52,9 @@ async def post_acknowledgement(request: web.Request) -> web.Response:
 
 @routes.post(f"{_ONE}/retry")
 async def post_retry(request: web.Request) -> web.Response:
-    """Gives 202, with the `decision` and the counts `forgetting_again`, `hastened` and `nothing_to_retry`."""
+    """Gives 202, with the `decision` and the counts `forgetting_again`, `hastened` and `nothing_to_retry`.
+    `about_erasure` says what will help if an erasure is stalled, or has missed records.
+    """
     (tenant, escalation), body = await _named(request), await read_body(request, ActionBody)
     if tenant.observing:
         message = (

@@ -26,7 +26,7 @@ _PANELS = (
     "holds",
     "cost",
 )
-_SHARED = ("elements.js", "view.js", "api.js", "widgets.js", "charts.js", "panel.js")
+_SHARED = ("elements.js", "view.js", "api.js", "widgets.js", "charts.js", "erasure.js", "panel.js")
 _CONSOLE_SCRIPTS = (*_SHARED, *(f"panels/{name}.js" for name in _PANELS), "console.js")
 
 

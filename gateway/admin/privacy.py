@@ -5,12 +5,13 @@ from pydantic import Field
 
 from gateway.admin.access import AdminError, tenant_of
 from gateway.admin.records import ActionBody, SelectionBody, read_body
-from gateway.operations.operator import recent_erasures
 from gateway.operations.privacy.access import find
 from gateway.operations.privacy.certificate import certificate
+from gateway.operations.privacy.erasures import list_erasures
 from gateway.operations.privacy.holds import add_hold, list_holds, release_hold
 
 routes = web.RouteTableDef()
+_ERASURES_PER_PAGE = 20
 
 
 class HoldBody(SelectionBody):
@@ -20,6 +21,7 @@ class HoldBody(SelectionBody):
 @routes.post("/v1/tenants/{tenant}/exports")
 async def post_export(request: web.Request) -> web.Response:
     """Of a selection: its `records` whole, its `rows` in storage surfaces, `incomplete`, `out_of_reach` and `near`.
+    If nothing is found, also a `receipt`, and its `decision` has a certificate.
 
     A POST, so that no text is in a URL, and a read-only token gets no memories.
     """
@@ -51,13 +53,19 @@ async def post_release(request: web.Request) -> web.Response:
 
 @routes.get("/v1/tenants/{tenant}/erasures")
 async def get_erasures(request: web.Request) -> web.Response:
-    """Gives the latest 20 `erasures`, each with its progress and verdict."""
-    return web.json_response({"erasures": await recent_erasures(tenant_of(request))})
+    """Gives the latest 20 `erasures`, each with what was asked and how it stands, and `older`. `before=OLDER` gives the
+    next 20; `older` is null on the last page. `about` keeps those whose subject, scope or record contains that text,
+    in any letter case.
+    """
+    about, before = request.query.get("about", ""), request.query.get("before")
+    return web.json_response(await list_erasures(tenant_of(request), about, before, _ERASURES_PER_PAGE))
 
 
 @routes.get("/v1/tenants/{tenant}/erasures/{decision}/certificate")
 async def get_certificate(request: web.Request) -> web.Response:
-    """Gives the page as `html`, its `receipt`, and the `rechecks` so far."""
+    """For an erasure, or an export that found nothing: gives the page as `html`, its `verdict` as it is now, and its
+    `receipt`. For an erasure, also `signed` and the `rechecks` so far.
+    """
     if (found := await certificate(tenant_of(request), request.match_info["decision"])) is None:
-        raise AdminError(404, "not_found", "There is no such erasure.")
+        raise AdminError(404, "not_found", "There is no such erasure, and no such search that found nothing.")
     return web.json_response(found)

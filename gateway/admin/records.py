@@ -7,8 +7,9 @@ from pydantic import Field, ValidationError
 
 from gateway.admin.access import TOKEN, AdminError, tenant_of
 from gateway.operations.lineage import lineage
-from gateway.operations.operator import Erasure, Operator, erasure_status, preview_erasure, restore, start_erasure
+from gateway.operations.operator import Erasure, Operator, preview_erasure, restore, start_erasure
 from gateway.operations.privacy.criteria import SelectionRequest
+from gateway.operations.privacy.erasures import erasure_report
 from gateway.policy.values import Duration, HeaderName, Model, Secret
 from gateway.rules.verdicts import Reason
 from gateway.vendors.reading.requests import check_name
@@ -59,7 +60,7 @@ async def read_body(request: web.Request, model: type[M]) -> M:
 
 @routes.get("/v1/tenants/{tenant}/lineage")
 async def get_lineage(request: web.Request) -> web.Response:
-    """Takes `id`. Gives `root`, `nodes` by key, `referred_to_by` and `truncated`."""
+    """Takes `id`. Gives `root`, `nodes` by key with their `legal_holds`, `referred_to_by` and `truncated`."""
     tenant = tenant_of(request)
     if not (record := request.query.get("id")):
         raise AdminError(400, Reason.MALFORMED_REQUEST, "Give the record as ?id=.")
@@ -80,8 +81,11 @@ async def post_erasure(request: web.Request) -> web.Response:
 
 @routes.get("/v1/tenants/{tenant}/erasures/{decision}")
 async def get_erasure(request: web.Request) -> web.Response:
-    """Gives `finished`, `hidden`, `settled`, and in the end the `receipt`."""
-    status = await erasure_status(tenant_of(request), request.match_info["decision"])
+    """Gives `verdict`, `reason` and `counts` as they are now, and the progress: `finished`, `listed`, `hidden`,
+    `settled` and `stalled` (null, or `since` and `cause`). In the end also the `receipt`, what it says as `signed`, and
+    how often a record `came_back`.
+    """
+    status = await erasure_report(tenant_of(request), request.match_info["decision"])
     if status is None:
         raise AdminError(404, "not_found", "There is no such erasure.")
     return web.json_response(status)

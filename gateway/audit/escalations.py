@@ -8,6 +8,9 @@ from gateway.audit.decisions import timestamp
 from gateway.index.escalations import Escalations
 from gateway.rules.verdicts import Reason
 
+KEEPABLE = (Reason.RESURRECTED, Reason.EXPIRY_UNREADABLE)
+"""The reasons for which an operator may keep the records, in place of deleting them."""
+
 
 def meaning_of(reason: str | None) -> str:
     """Empty for a code that only a newer release knows."""
@@ -22,6 +25,7 @@ async def open_escalations(store: Escalations, ids: Iterable[str] | None = None)
             **{name: each.get(name) or None for name in ("id", "reason", "route")},
             "meaning": meaning_of(each["reason"]),
             "advice": advice_for(each["reason"], each.get("event", "")),
+            "can_keep": each["reason"] in KEEPABLE,
             "count": int(each["count"]),
             **{name: timestamp(float(each[name])) for name in ("first", "last")},
             **{name: each.get(name) or None for name in ("event", "verdict", "decision", "record")},

@@ -54,7 +54,7 @@ _ACTIONS = {
     "forget_partial": "The gateway hides the record and what remains of it.",
     "forget_unverified": "The gateway hides the record, and the case was escalated.",
     "forget_failed": "The gateway hides the record and will try again. The case was escalated.",
-    "resurrection_detected": "The verdict was withdrawn, the record is forgotten again, and the case was escalated.",
+    "resurrection_detected": "The verdict was withdrawn, the record is hidden, and the case was escalated.",
     "recheck_failed": "The gateway will try again. The case was escalated.",
     "record_expired": "The gateway hides the record, and deletes it at the vendor.",
     "other_content_kept": "The new content stays, and is served.",
@@ -64,6 +64,8 @@ _ACTIONS = {
     "record_restored": "The record was written back from its sealed copy.",
     "erase_started": "The erasure began.",
     "records_exported": "An operator was given the records of a selection.",
+    "certificate_issued": "An operator was given the certificate.",
+    "forget_stalled": "The gateway keeps trying. The case was escalated.",
     "hold_placed": "The gateway destroys nothing in this selection until the hold is released.",
     "hold_released": "What the hold had put off now happens.",
     "destruction_deferred": "The record stays at the vendor until its legal hold is released.",
@@ -74,6 +76,7 @@ _ACTIONS = {
     "escalation_kept": "An operator accepted its records that were back at the vendor.",
     "record_kept": "An operator accepted the record that was back at the vendor, and it is served again.",
 }
+_RELATED = {"legal_hold": "Legal hold", "erasure": "Certified decision", "latest_decision": "Its latest decision"}
 _RULES = {
     "write_verified": "The stored scope and lifetime must be within what was asked, and they are.",
     "forget_verified": "Each read that showed the record must show it gone, past the barrier, and each does.",
@@ -114,18 +117,51 @@ def _placement(place: Mapping[str, Any]) -> str:
     return f"{'a scope not shown' if scope == 'scope' else scope}, with {lifetime}"
 
 
-def _request(event: Event) -> Iterator[str]:
+def _origin(event: Event) -> str:
     cause = event.get("cause")
     if event.get("operator"):
-        yield f"An operator's command, with the admin token {event['operator']}."
-    elif cause not in (None, "request", "operator") or not event.get("route"):
-        yield f"The gateway's own work{f' ({cause})' if cause else ''}."
-    else:
-        yield event["route"] + (f", from {_pairs(event['caller'])}." if event.get("caller") else ".")
+        return f"An operator's command, with the admin token {event['operator']}."
+    if cause == "operator" or "operator" in event or event["event"] == "certificate_issued":
+        return "An operator's command."
+    if cause not in (None, "request") or not event.get("route"):
+        return f"The gateway's own work{f' ({cause})' if cause else ''}."
+    return f"{event['route']}, from {_pairs(event['caller'])}." if event.get("caller") else f"{event['route']}."
+
+
+def _selection(selection: Mapping[str, Any]) -> Iterator[str]:
+    if selection["subject"]:
+        yield f"Subject: {selection['subject']}"
+    if selection["scopes"]:
+        yield f"Scopes: {'; '.join(map(_pairs, selection['scopes']))}"
+    if selection.get("by_text"):
+        yield "Only records with a given text, which is not recorded."
+    if selection.get("type"):
+        yield f"Only records of the type {selection['type']}."
+    if selection.get("written_before"):
+        yield f"Only records written before {selection['written_before']}."
+
+
+def _whom_it_is_about(event: Event) -> Iterator[str]:
     if event.get("record") and not isinstance(event.get("records"), list):
         yield f"Record: {event['record']}"
-    if isinstance(event.get("scope"), dict):
+    if event.get("selection"):
+        yield from _selection(event["selection"])
+    elif isinstance(event.get("scope"), dict):
         yield f"Every record of {_pairs(event['scope'])}."
+    if event.get("escalated_for"):
+        yield f"Escalation: {event['escalated_for']}, with {event['count']} case(s)."
+    if event.get("latest_records"):
+        yield f"Its latest records: {', '.join(event['latest_records'])}"
+    if event.get("owners"):
+        yield f"Their owners: {'; '.join(map(_pairs, event['owners']))}"
+    for name, label in _RELATED.items():
+        if event.get(name):
+            yield f"{label}: {event[name]}"
+
+
+def _request(event: Event) -> Iterator[str]:
+    yield _origin(event)
+    yield from _whom_it_is_about(event)
     if event.get("requested"):
         yield f"It asked for {_placement(event['requested'])}."
     for name, label in (("mode", "Mode"), ("actor", "Actor"), ("stated_reason", "Stated reason"), ("note", "Note")):
@@ -150,7 +186,10 @@ def _evidence(event: Event) -> Iterator[str]:
     if event.get("removed"):
         yield f"The vendor's reply held {', '.join(event['records'])} ({_pairs(event['removed'])})."
     if event.get("counts"):
-        yield f"Its records ended as: {_pairs(event['counts'])}."
+        outcome = "It found" if event["event"] == "records_exported" else "Its records ended as"
+        yield f"{outcome}: {_pairs(event['counts'])}."
+    if event.get("certified_verdict"):
+        yield f"The certificate gave the verdict {event['certified_verdict']}."
     if event.get("because_of"):
         yield f"The index has {event['because_of']} as forgotten."
     if event.get("forgotten_at"):

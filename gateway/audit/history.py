@@ -28,6 +28,10 @@ class _Heading(msgspec.Struct, gc=False):
     record: str | None
     cause: Any = None
 
+    @property
+    def kind(self) -> DecisionKind:
+        return DecisionKind(self.event, self.verdict or "", self.reason or "")
+
 
 _HEADINGS = msgspec.json.Decoder(_Heading)
 
@@ -73,8 +77,8 @@ class EventFilter:
             and (not self.reasons or kind.reason in self.reasons)
         )
 
-    def matches(self, batch: Batch) -> list[tuple[int, bytes]]:
-        """The lines that pass, with their numbers."""
+    def headings(self, batch: Batch) -> list[tuple[int, _Heading]]:
+        """Of the lines that pass, with their numbers."""
         headings: Iterable[tuple[int, _Heading]] = enumerate(_HEADINGS.decode_lines(batch.text))
         if self.record is not None:
             folded, key = self.record.lower(), self.key_of(self.record)
@@ -83,14 +87,15 @@ class EventFilter:
                 for number, each in headings
                 if each.record and each.record.lower() == folded and self.key_of(each.record) == key
             ]
-        numbers = [
-            number
+        return [
+            (number, each)
             for number, each in headings
-            if self.since <= each.timestamp <= self.until
-            and self.wants(
-                DecisionKind(each.event, each.verdict or "", each.reason or ""), is_primary(each.record, each.cause)
-            )
+            if self.since <= each.timestamp <= self.until and self.wants(each.kind, is_primary(each.record, each.cause))
         ]
+
+    def matches(self, batch: Batch) -> list[tuple[int, bytes]]:
+        """The lines that pass, with their numbers."""
+        numbers = [number for number, _ in self.headings(batch)]
         lines = batch.text.splitlines() if numbers else []
         return [(number, lines[number]) for number in numbers]
 
@@ -138,14 +143,29 @@ async def following(journal: Journal, wanted: EventFilter, cursor: str) -> Event
     return EventPage(_in_order(events), batches[-1].position if batches else cursor, None)
 
 
-async def tally(journal: Journal, wanted: EventFilter, step: int | None) -> list[dict[str, Any]]:
-    """Counts by kind, for each `step` seconds or for the whole time. They are kept by the minute."""
+async def _counted_one_by_one(journal: Journal, wanted: EventFilter, minute: int) -> Counter[tuple[int, DecisionKind]]:
+    """The decisions that were stored in this minute and pass the filter, by the second in which they were made."""
     counts: Counter[tuple[int, DecisionKind]] = Counter()
-    async for minute, buckets in journal.store.tallies(wanted.since, wanted.until):
-        start = minute - minute % step if step else 0
+    async for batch in journal.store.between(minute, minute + 59):
+        counts.update((int(each.timestamp), each.kind) for _, each in wanted.headings(batch))
+    return counts
+
+
+async def tally(journal: Journal, wanted: EventFilter, step: int | None) -> list[dict[str, Any]]:
+    """Counts by kind, for each `step` seconds or for the whole time.
+
+    They are kept by the minute, so a minute that may have decisions from outside the time is read and counted anew.
+    """
+    counts: Counter[tuple[int, DecisionKind]] = Counter()
+    async for minute, buckets in journal.store.tallies(wanted.since, wanted.until + _SLACK):
+        found: Counter[tuple[int, DecisionKind]] = Counter()
         for bucket, count in buckets.items():
             if wanted.wants(*bucket):
-                counts[start, bucket.kind] += count
+                found[minute, bucket.kind] += count
+        if found and not (wanted.since <= minute - _SLACK and minute + 60 <= wanted.until):
+            found = await _counted_one_by_one(journal, wanted, minute)
+        for (second, kind), count in found.items():
+            counts[second - second % step if step else 0, kind] += count
     return [
         {
             **({"start": timestamp(start)} if step else {}),

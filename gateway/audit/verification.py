@@ -1,6 +1,7 @@
 """Checking receipts and exported ledgers with nothing but the public keys."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 import jwt
 
 from gateway.audit.ledger import GENESIS, link
+from gateway.audit.sealed_pages import digest_of, split_seal
+from gateway.rules.verdicts import Judgement, Verdict, worst
 
 
 class Invalid(Exception):
@@ -27,6 +30,21 @@ def verify_token(token: str, keys: jwt.PyJWKSet, kind: str | None = None) -> dic
     if kind not in (None, found):
         raise Invalid(f"it is a {found}, not a {kind}")
     return {"kind": found, **claims}
+
+
+def verify_certificate(text: str, keys: jwt.PyJWKSet) -> dict[str, Any]:
+    """Its receipt's claims, under what held when the page was issued. The receipt's verdict is `signed_verdict`."""
+    page, seal = split_seal(text)
+    if seal is None:
+        raise Invalid("the page has no seal")
+    sealed = verify_token(seal, keys, "certificate")
+    if sealed.pop("page") != digest_of(page):
+        raise Invalid("the page was changed after it was signed")
+    receipt = verify_token(re.findall(r"<pre>\s*([\w.-]+)", page)[-1], keys, "receipt")
+    # An earlier release sealed the receipt's verdict, whatever had become of the records.
+    verdicts = [sealed["verdict"], *sealed.get("verdicts_now", ())]
+    verdict = worst(Judgement(Verdict(each)) for each in verdicts).verdict
+    return receipt | sealed | {"verdict": verdict, "signed_verdict": receipt["verdict"]}
 
 
 @dataclass

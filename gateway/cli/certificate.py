@@ -13,7 +13,9 @@ from gateway.cli.terminal import err, fail, plain, print_json
 
 
 def certificate(
-    decision: Annotated[str, typer.Argument(metavar="DECISION", help="The erasure's, as erase gives it.")],
+    decision: Annotated[
+        str, typer.Argument(metavar="DECISION", help="As erase gives it, or a find that found nothing.")
+    ],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.")
     ] = None,
@@ -24,7 +26,7 @@ def certificate(
     config: Config = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Write one HTML page about an erasure, with its signed receipt inside."""
+    """Write one HTML page about an erasure, or a search that found nothing, with its signed receipt inside."""
     gateway = Admin(admin, config, data_dir)
     found = gateway.call("GET", f"{gateway.path_of(tenant)}/erasures/{quote(decision, safe='')}/certificate")
     if output is not None:
@@ -32,7 +34,7 @@ def certificate(
             output.write_text(found["html"])
         except OSError as error:
             fail(f"cannot write {output}: {error.strerror}")
-        err.print(f"Saved {plain(output)}")
+        err.print(f"Saved {plain(output)}. Its verdict is {found['verdict']}.")
     if as_json:
         print_json(found)
     elif output is None:

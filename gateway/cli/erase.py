@@ -4,7 +4,6 @@ import time
 from typing import Annotated, Any
 from urllib.parse import quote
 
-import jwt
 import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
@@ -18,6 +17,7 @@ from gateway.cli.selections import (
     Subject,
     WithText,
     beyond_reach,
+    how_to_certify,
     nothing_matches,
     selection_body,
 )
@@ -70,6 +70,9 @@ def erase(
     for path, found in previews.items() if not (preview and as_json) else ():
         (out if preview else err).print(_describe(path, found, selection))
     if subject is not None and not (bodies := {path: bodies[path] for path in bodies if not _is_empty(previews[path])}):
+        for path in () if preview else previews:
+            search = gateway.call("POST", f"{path}/exports", json=selection | action_body(actor, vendor_header))
+            err.print(how_to_certify(path.rpartition("/")[2], search["decision"]))
         fail(nothing_matches(selection, [name for found in previews.values() for name in found["near"]]))
     if preview:
         return None
@@ -131,19 +134,21 @@ def _follow(gateway: Admin, path: str, decision: str, total: int | None) -> dict
     columns = (TextColumn("Erasing"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*columns, console=err) as progress:
         bar = progress.add_task("erase", total=total)
+        told = None
         while True:
             status = gateway.call("GET", f"{path}/erasures/{quote(decision, safe='')}")
             done = status["hidden"]
             progress.update(bar, completed=done, total=done if status["finished"] else total and max(total, done))
             if status["finished"]:
                 break
+            if status["stalled"] and status["stalled"]["cause"] != told:
+                told = status["stalled"]["cause"]
+                err.print(f"The erasure is stalled. {plain(told)} The gateway keeps trying.")
             time.sleep(0.1)
     if status["receipt"] is None:
         fail("the erasure ended without a receipt; see the gateway's log")
-    claims = jwt.decode(status["receipt"], options={"verify_signature": False})
-    return {name: claims[name] for name in ("tenant", "decision", "verdict", "reason", "counts")} | {
-        "receipt": status["receipt"]
-    }
+    names = ("decision", "verdict", "reason", "counts", "signed", "receipt")
+    return {"tenant": path.rpartition("/")[2], **{name: status[name] for name in names}}
 
 
 def _report(results: list[dict[str, Any]], as_json: bool, *, several: bool) -> None:
@@ -153,9 +158,9 @@ def _report(results: list[dict[str, Any]], as_json: bool, *, several: bool) -> N
         counts = ", ".join(f"{count} {verdict}" for verdict, count in result["counts"].items()) or "no records"
         reason = f" ({result['reason']})" if result["reason"] else ""
         err.print(f"Tenant {result['tenant']}: {result['verdict']}{reason}; {counts}.")
-        err.print(
-            f"For a certificate: memwarden certificate --tenant {result['tenant']} {result['decision']}\nReceipt:"
-        )
+        if result["signed"]["verdict"] != result["verdict"]:
+            err.print(f"Its receipt was signed earlier, as {result['signed']['verdict']}.")
+        err.print(f"{how_to_certify(result['tenant'], result['decision'])}\nReceipt:")
         typer.echo(result["receipt"])
     if any(result["verdict"] not in ("verified", "absent") for result in results):
         raise typer.Exit(1)

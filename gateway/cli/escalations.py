@@ -8,7 +8,7 @@ from gateway.cli.admin_client import Admin, AdminUrl, AsJson
 from gateway.cli.events import AnyTenant, print_table, tenant_paths
 from gateway.cli.options import Config, DataDir
 from gateway.cli.records import Actor, VendorHeaders, action_body
-from gateway.cli.terminal import fail, out, print_json
+from gateway.cli.terminal import fail, out, plain, print_json
 
 _RETRIED = (
     "Forgetting {forgetting_again} record(s) again, and hastened the late work on {hastened}; "
@@ -55,11 +55,16 @@ def escalations(
         return print_json(done) if as_json else out.print(f"Acknowledged (decision {done['decision']}).")
     if retry is not None:
         done = gateway.call("POST", f"{_path(gateway, found, retry)}/retry", json=action_body(actor, vendor_header))
-        return print_json(done) if as_json else out.print(_RETRIED.format(**done))
+        return print_json(done) if as_json else out.print(_retried(done))
     if keep is not None:
         done = gateway.call("POST", f"{_path(gateway, found, keep)}/keep", json=action_body(actor, vendor_header))
         return print_json(done) if as_json else out.print(_KEPT.format(**done))
     return print_json({"escalations": found}) if as_json else _print_list(found)
+
+
+def _retried(done: dict[str, Any]) -> str:
+    said = _RETRIED.format(**done)
+    return f"{plain(done['about_erasure'])}\n{said}" if done.get("about_erasure") else said
 
 
 def _path(gateway: Admin, found: list[dict[str, Any]], escalation: str) -> str:

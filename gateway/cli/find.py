@@ -15,6 +15,7 @@ from gateway.cli.selections import (
     Subject,
     WithText,
     beyond_reach,
+    how_to_certify,
     nothing_matches,
     require_selection,
     selection_body,
@@ -42,7 +43,8 @@ def find(
     """List what is held on a subject or in a scope. With --json, the records whole."""
     require_selection(body := selection_body(subject, scope, text, of_type, older_than))
     gateway = Admin(admin, config, data_dir)
-    found = gateway.call("POST", f"{gateway.path_of(tenant)}/exports", json=body | action_body(actor, vendor_header))
+    path = gateway.path_of(tenant)
+    found = gateway.call("POST", f"{path}/exports", json=body | action_body(actor, vendor_header))
     is_empty = not (found["records"] or found["rows"])
     if as_json:
         print_json(found)
@@ -53,6 +55,7 @@ def find(
         out.print(f"{len(found['records'])} record(s){rows}. --json gives all of it whole.")
     if is_empty:
         err.print(nothing_matches(body, found["near"]))
+        err.print(how_to_certify(path.rpartition("/")[2], found["decision"]))
     if found["out_of_reach"]:
         err.print(beyond_reach(found["out_of_reach"]))
     if found["incomplete"]:

@@ -10,13 +10,14 @@ from typing import Annotated, Any
 import jwt
 import typer
 
-from gateway.audit.sealed_pages import digest_of, split_seal
-from gateway.audit.verification import Invalid, verify_ledger, verify_token
+from gateway.audit.verification import Invalid, verify_certificate, verify_ledger, verify_token
 from gateway.cli.admin_client import Admin, AdminUrl, AsJson, TenantName
 from gateway.cli.options import Config, DataDir
 from gateway.cli.terminal import fail, out, plain, print_json
+from gateway.rules.verdicts import Judgement, is_clean
 
 _TOKEN = r"eyJ[\w-]+\.[\w-]+\.[\w-]+"
+_GENUINE_BUT_NOT_PROVED = 3
 
 
 def export(
@@ -72,21 +73,10 @@ def _check(text: str, keys: jwt.PyJWKSet, checkpoints: list[str]) -> list[dict[s
     if checkpoints:
         fail("--checkpoint goes with a ledger")
     if re.match(r"\s*<", text):
-        return [_check_certificate(text, keys)]
+        return [verify_certificate(text, keys)]
     # Loosely, so that a damaged receipt among good ones is refused and not passed over.
     tokens = re.findall(r'"receipt": ?"([^"]*)"', text) or re.findall(r'(?<![\w.-])eyJ[\w-]{40}[^\s"]*', text)
     return [verify_token(token, keys) for token in dict.fromkeys(tokens or [text.strip()])]
-
-
-def _check_certificate(text: str, keys: jwt.PyJWKSet) -> dict[str, Any]:
-    page, seal = split_seal(text)
-    if seal is None:
-        raise Invalid("the page has no seal")
-    sealed = verify_token(seal, keys, "certificate")
-    if sealed.pop("page") != digest_of(page):
-        raise Invalid("the page was changed after it was signed")
-    receipt = verify_token(re.findall(rf"<pre>\s*({_TOKEN})", page)[-1], keys, "receipt")
-    return receipt | sealed
 
 
 def verify(
@@ -100,7 +90,11 @@ def verify(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check a receipt, a certificate or an exported ledger, offline."""
+    """Check a receipt, a certificate or an exported ledger, offline.
+
+    Exits with 1 if it is not genuine, and with 3 for a genuine certificate whose verdict, as of its issue, is neither
+    `verified` nor `absent`.
+    """
     try:
         keys = jwt.PyJWKSet.from_json(_text(jwks))
     except (jwt.PyJWTError, ValueError, AttributeError, TypeError):
@@ -113,10 +107,12 @@ def verify(
             print_json({"valid": False, "cause": str(cause)})
         fail(f"not valid: {cause}")
     if as_json:
-        return print_json({"valid": True, **(found[0] if len(found) == 1 else {"receipts": found})})
-    for each in found:
-        _describe(each, anchored=bool(checkpoints))
-    return None
+        print_json({"valid": True, **(found[0] if len(found) == 1 else {"receipts": found})})
+    else:
+        for each in found:
+            _describe(each, anchored=bool(checkpoints))
+    if any(each["kind"] == "certificate" and not is_clean(Judgement(each["verdict"])) for each in found):
+        raise typer.Exit(_GENUINE_BUT_NOT_PROVED)
 
 
 def _describe(found: dict[str, Any], *, anchored: bool) -> None:
@@ -124,7 +120,10 @@ def _describe(found: dict[str, Any], *, anchored: bool) -> None:
         caveat = "" if anchored else " Only --checkpoint can show that no tail was cut off."
         caveat = f" The first {found['after']} are not here, but in earlier segments." * bool(found["after"]) + caveat
         return out.print(plain(f"Valid ledger of tenant {found['tenant']}: {found['entries']} entries.{caveat}"))
-    out.print(
-        plain(f"Valid {found['kind']}" + (f", whose verdict is {found['verdict']}:" if "verdict" in found else ":"))
-    )
+    headline = f"Valid {found['kind']}"
+    if "verdict" in found:
+        headline += f", whose verdict is {found['verdict']}"
+    if found["kind"] == "certificate":
+        headline += f" as of {found['issued_at']}; its receipt was signed as {found['signed_verdict']}"
+    out.print(plain(f"{headline}:"))
     return print_json(found)

@@ -42,6 +42,9 @@ def _label(node: dict[str, Any], edge: str | None) -> Text:
             plain(f": tombstone {stone['id']}, {stone['time']}, reason {stone['reason']!r}, by {stone['actor']}"),
             "not dim",
         )
+    for hold in node.get("legal_holds", ()):
+        held = "under" if hold["certain"] else "perhaps under"
+        label.append(plain(f"; {held} the legal hold {hold['id']} ({hold['reason']})"), "not dim")
     return label
 
 

@@ -50,6 +50,10 @@ def nothing_matches(body: dict[str, Any], near: list[str]) -> str:
     )
 
 
+def how_to_certify(tenant: str, decision: str) -> str:
+    return f"For a certificate: memwarden certificate --tenant {tenant} {decision}"
+
+
 def beyond_reach(kept: list[str]) -> str:
     return plain(f"The vendor also keeps {'; '.join(kept)}. No storage surface in the policy reaches that.")
 

@@ -9,11 +9,13 @@ from gateway.audit.decisions import Decision, new_id
 from gateway.audit.keys import CannotUnseal
 from gateway.guards.jobs import Job, enqueue
 from gateway.guards.tenant import Tenant
+from gateway.index.erasures import note_verdict_change
 from gateway.index.transaction import Transaction
 from gateway.rules import versions
+from gateway.rules.erasures import VerdictChange, verdict_change
 from gateway.rules.lifecycle import FORGOTTEN, next_task
 from gateway.rules.match import Observation
-from gateway.rules.records import Entry, unique
+from gateway.rules.records import Entry, Tombstone, unique
 from gateway.rules.scope import Placement
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import Reason, unverified
@@ -102,7 +104,18 @@ def store_entry(txn: Transaction, tenant: Tenant, key: str, entry: Entry | None)
     txn.put_aliases(key, new - old, old - new)
     if entry is not None and _hidden(entry) != _hidden(before):
         note_in_ledger(txn, tenant, key, entry)
+    stone = before.standing if before else None
+    if stone is not None and (change := verdict_change(stone, entry.standing if entry else None)):
+        note_new_verdict(txn, tenant, key, stone, change)
     return before
+
+
+def note_new_verdict(txn: Transaction, tenant: Tenant, key: str, stone: Tombstone, change: VerdictChange) -> None:
+    """For every forget that vouched for the record, so that its verdict today is known without reading its records."""
+    # A long erasure signs its receipt, whose retention begins only then, well after its first records have settled.
+    keep_until = txn.now + 2 * tenant.policy.forgets.retention + 60
+    for decision in stone.decisions:
+        note_verdict_change(txn, decision, key, change, keep_until)
 
 
 def save_entry(txn: Transaction, tenant: Tenant, key: str, entry: Entry | None, caller: Caller) -> None:

@@ -21,6 +21,7 @@ from gateway.rules.records import Lock, Mode, unique
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import Reason, Refusal, unverified
 from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.failures import report_failure
 from gateway.vendors.transports.wire import VendorRefused
 
 T = TypeVar("T")
@@ -148,12 +149,14 @@ class Run(Generic[J]):
             await work(self)
         except (Refusal, VendorRefused) as refusal:
             # A stored job stays stored, and is taken up again when its lease ends.
+            report_failure(refusal)
             self.conclude(self._offer or self.outage_answer or refusal)
         except LeaseLost:
             # The job's next owner does not know what only this process was told.
             self.outage_answer = None
         except Exception as error:
             log.error("job_crashed", tenant=self.tenant.name, decision=self.job.id, **crash(error))
+            report_failure(Refusal(Reason.INTERNAL_ERROR))
             self.conclude(self._offer or self.outage_answer or Refusal(Reason.INTERNAL_ERROR))
             await self._retry_later()
         finally:

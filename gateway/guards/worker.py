@@ -17,6 +17,7 @@ from gateway.guards.forget.sweep import Sweep
 from gateway.guards.format1 import upgraded
 from gateway.guards.jobs import Job, Run
 from gateway.guards.reconciler import reconcile
+from gateway.guards.stalls import StallReporter
 from gateway.guards.tenant import Tenant
 from gateway.guards.webhook_job import WebhookJob, call_webhook
 from gateway.guards.write.guard import resume_write
@@ -24,6 +25,7 @@ from gateway.guards.write.job import WriteJob
 from gateway.index.queue import Claim
 from gateway.index.steps import IndexUnavailable
 from gateway.rules.authority import Cause
+from gateway.vendors.calls.failures import failure_listener
 from gateway.vendors.calls.purposes import Purpose, purpose
 
 JobTypes = dict[str, tuple[type[Job], Callable[[Run[Any]], Awaitable[None]]]]
@@ -119,6 +121,7 @@ class Worker:
             log.warning("job_unreadable", tenant=tenant.name, job=claim.job)
             return
         purpose.set(_purpose_of(job))
+        failure_listener.set(StallReporter(tenant, job.id) if purpose.get() is Purpose.OPERATOR else None)
         task = Run(tenant, job, claim).start(work).task
         self._claimed.add(task)
         if isinstance(job, RecordJob):

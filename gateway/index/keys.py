@@ -54,6 +54,12 @@ class Keys:
     def receipt(self, decision: str) -> str:
         return f"{self.prefix}receipt:{decision}"
 
+    def verdict_changes(self, decision: str) -> str:
+        return f"{self.prefix}verdict-changes:{decision}"
+
+    def stall(self, job: str) -> str:
+        return f"{self.prefix}stall:{job}"
+
     def decision(self, decision: str) -> str:
         return f"{self.prefix}decision:{decision}"
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
+from gateway.index.stalls import end_stall
 from gateway.index.store import PAGE, Index
 from gateway.index.transaction import Transaction, millis
 
 _ANSWER = "answer"
-_ERASURES_KEPT = 20
 
 
 class SweepState:
     def __init__(self, index: Index, sweep: str) -> None:
-        self._index = index
+        self._index, self._sweep = index, sweep
         self._tally, self._done, self._frontier = (
             index.keys.sweep(sweep, part) for part in ("tally", "done", "frontier")
         )
@@ -29,6 +29,7 @@ class SweepState:
 
     def mark_done(self, txn: Transaction, key: str, *, follow: bool) -> None:
         txn.run("SADD", self._done, key)
+        end_stall(txn, self._sweep)
         if follow:
             txn.run("SADD", self._frontier, key)
 
@@ -60,13 +61,3 @@ class SweepState:
     async def count_done(self) -> int:
         count: int = (await self._index.steps.read(("SCARD", self._done)))[0]
         return count
-
-
-def note_erasure(txn: Transaction, summary: str) -> None:
-    txn.run("RPUSH", txn.keys.erasures, summary)
-    txn.run("LTRIM", txn.keys.erasures, str(-_ERASURES_KEPT), "-1")
-
-
-async def latest_erasures(index: Index) -> list[str]:
-    summaries: list[str] = (await index.steps.read(("LRANGE", index.keys.erasures, "0", "-1")))[0]
-    return summaries

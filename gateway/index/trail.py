@@ -66,11 +66,8 @@ class Trail:
 
     async def receipts(self, decision: str) -> list[str]:
         """Oldest first: a withdrawal or a second forget adds one."""
-        return await self._range(self._keys.receipt(decision), 0, 1000)
-
-    async def _range(self, key: str, start: int, count: int) -> list[str]:
-        values: list[str] = (await self._index.steps.read(("LRANGE", key, str(start), str(start + count - 1))))[0]
-        return values
+        receipts: list[str] = (await self._index.steps.read(("LRANGE", self._keys.receipt(decision), "0", "-1")))[0]
+        return receipts
 
     async def _trimmed_range(self, key: str, name: str, start: int, count: int) -> list[str]:
         text = None

@@ -8,9 +8,10 @@ from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.library.methods import Operable, async_method, method
 from gateway.operations.identity import Operator
-from gateway.operations.operator import Erasure, claims_in, erasure_status, preview_erasure, start_erasure
+from gateway.operations.operator import Erasure, preview_erasure, start_erasure
 from gateway.operations.privacy import access, certificate, holds
 from gateway.operations.privacy.criteria import SelectionRequest
+from gateway.operations.privacy.erasures import erasure_report
 from gateway.policy.durations import parse_duration
 
 
@@ -51,10 +52,9 @@ async def _erase(
     if preview:
         return await preview_erasure(tenant, operator, erasure)
     decision, waits = await start_erasure(tenant, operator, erasure), pauses(0.02, 0.5)
-    while not ((status := await erasure_status(tenant, decision)) and status["finished"]):
+    while not ((status := await erasure_report(tenant, decision)) and status["finished"]):
         await asyncio.sleep(next(waits))
-    claims = claims_in(status["receipt"])
-    return {name: claims[name] for name in ("decision", "verdict", "reason", "counts")} | {"receipt": status["receipt"]}
+    return {name: status[name] for name in ("decision", "verdict", "reason", "counts", "receipt")}
 
 
 async def _hold(
@@ -72,9 +72,9 @@ async def _release(tenant: Tenant, /, hold: str, *, actor: str | None = None) ->
 
 
 async def _certificate(tenant: Tenant, /, decision: str) -> str:
-    """One HTML page about an erasure."""
+    """One HTML page about an erasure, or about a `find` that found nothing."""
     if (found := await certificate.certificate(tenant, decision)) is None:
-        raise LookupError("There is no such erasure.")
+        raise LookupError("There is no such erasure, and no such search that found nothing.")
     return str(found["html"])
 
 

@@ -109,5 +109,7 @@ def coverage_by_tenant(families: Iterable[Metric]) -> defaultdict[str, Coverage]
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for family in families:
         for sample in family.samples if family.name in ("memwarden_traffic", "memwarden_foreign_records") else ():
-            counts[sample.labels["tenant"]][sample.labels.get("coverage", "foreign_records")] += int(sample.value)
+            # In an application's own process, each counter also has a sample with the time of its creation.
+            if sample.name.endswith("_total"):
+                counts[sample.labels["tenant"]][sample.labels.get("coverage", "foreign_records")] += int(sample.value)
     return defaultdict(Coverage, {tenant: Coverage(**each) for tenant, each in counts.items()})

@@ -4,28 +4,53 @@ from collections import Counter
 from typing import Any
 
 from gateway.audit.decisions import Decision, new_id
-from gateway.guards.entries import RecordJob, lift_tombstone, record_job_id, save_entry, stored_caller
+from gateway.audit.escalations import KEEPABLE
+from gateway.guards.entries import RecordJob, lift_tombstone, note_new_verdict, record_job_id, save_entry, stored_caller
 from gateway.guards.evidence import owner_at
 from gateway.guards.forget.job import late_forget
 from gateway.guards.jobs import enqueue
 from gateway.guards.tenant import Tenant
 from gateway.index.transaction import Transaction
 from gateway.operations.operator import Operator
+from gateway.operations.privacy.erasures import erasure_of, erasure_report
 from gateway.rules import versions
 from gateway.rules.authority import Cause
+from gateway.rules.erasures import VerdictChange
 from gateway.rules.lifecycle import awaits_a_choice, next_task
-from gateway.rules.verdicts import Reason, Refusal, needs_operator
+from gateway.rules.verdicts import Reason, Refusal, Verdict, needs_operator, unverified
+
+_RECORDS_NAMED = 20
 
 
-def _action(event: str, operator: Operator, escalation: dict[str, Any], **more: Any) -> Decision:
+async def _whom_it_concerns(tenant: Tenant, escalation: dict[str, Any]) -> dict[str, Any]:
+    """Once it is closed, only the decision remembers this. An id alone need not say whose the record is."""
+    model = tenant.profile.scope
+    records = (await tenant.audit.escalations.records(escalation["id"]))[:_RECORDS_NAMED]
+    entries = await tenant.index.entries([tenant.profile.key_of(record) for record in records])
+    owners: list[dict[str, str]] = []
+    for entry in filter(None, entries):
+        owner = model.for_logs(model.owner_of(entry.placement.labels))
+        if owner and owner not in owners:
+            owners.append(owner)
+    erasure = await erasure_of(tenant, escalation["decision"])
+    return {
+        "latest_records": records,
+        "owners": owners,
+        "latest_decision": escalation["decision"],
+        "selection": erasure and erasure["selection"],
+    }
+
+
+async def _action(tenant: Tenant, event: str, operator: Operator, escalation: dict[str, Any], **more: Any) -> Decision:
     about = {"escalation": escalation["id"], "escalated_for": escalation["reason"], "count": escalation["count"]}
+    about |= await _whom_it_concerns(tenant, escalation)
     details = {"operator": operator.name, "actor": operator.actor, **about, **more}
     return Decision(event, new_id(), route=escalation["route"], details=details, in_ledger=True)
 
 
 async def acknowledge(tenant: Tenant, operator: Operator, escalation: dict[str, Any], note: str | None) -> str:
     """The next decision with the same reason and route opens it again."""
-    decision = _action("escalation_acknowledged", operator, escalation, note=note)
+    decision = await _action(tenant, "escalation_acknowledged", operator, escalation, note=note)
 
     def change(txn: Transaction) -> None:
         tenant.audit.escalations.close(txn, escalation["id"])
@@ -40,12 +65,27 @@ async def retry(tenant: Tenant, operator: Operator, escalation: dict[str, Any]) 
     if tenant.observing:
         raise Refusal(Reason.ROUTE_FORBIDDEN, "In observe mode the gateway sends no mutation of its own.")
     # In the ledger first, so that no work is ever started on nobody's word.
-    decision = _action("escalation_retried", operator, escalation)
+    decision = await _action(tenant, "escalation_retried", operator, escalation)
     await tenant.audit.record(decision)
     outcomes = Counter({"forgetting_again": 0, "hastened": 0, "nothing_to_retry": 0})
     for record in await tenant.audit.escalations.records(escalation["id"]):
         outcomes[await _retry_record(tenant, operator, record, escalation["route"])] += 1
-    return {"decision": decision.id, **outcomes}
+    reached_all = escalation["record"] is not None and not outcomes["nothing_to_retry"]
+    about_erasure = await _about_its_erasure(tenant, escalation["decision"], reached_all=reached_all)
+    return {"decision": decision.id, **outcomes, "about_erasure": about_erasure}
+
+
+async def _about_its_erasure(tenant: Tenant, decision: str, *, reached_all: bool) -> str | None:
+    """A retry takes up single records. Where the trouble is with an erasure as a whole, this says what will help."""
+    if (erasure := await erasure_report(tenant, decision)) is None:
+        return None
+    if stall := erasure["stalled"]:
+        return f"The erasure is stalled. {stall['cause']} The gateway keeps trying, and goes on once the cause is gone."
+    if not erasure["finished"]:
+        return "The erasure is still running."
+    if not reached_all and erasure["verdict"] in (Verdict.UNVERIFIED, Verdict.VIOLATED):
+        return "The erasure has ended. To take up what it could not list or reach, run erase again."
+    return None
 
 
 async def _retry_record(tenant: Tenant, operator: Operator, record: str, route: str | None) -> str:
@@ -74,10 +114,10 @@ async def _retry_record(tenant: Tenant, operator: Operator, record: str, route: 
 
 async def keep(tenant: Tenant, operator: Operator, escalation: dict[str, Any]) -> dict[str, Any]:
     """Accepts the records that are back, so that they are served, with no deadline."""
-    if escalation["reason"] not in (Reason.RESURRECTED, Reason.EXPIRY_UNREADABLE):
+    if escalation["reason"] not in KEEPABLE:
         detail = f"Only records that are back can be kept, and this escalation is for {escalation['reason']}."
         raise Refusal(Reason.MALFORMED_REQUEST, detail)
-    decision = _action("escalation_kept", operator, escalation)
+    decision = await _action(tenant, "escalation_kept", operator, escalation)
     await tenant.audit.record(decision)
     records = await tenant.audit.escalations.records(escalation["id"])
     kept = sum([await _keep_record(tenant, operator, record, decision.id) for record in records])
@@ -97,8 +137,12 @@ async def _keep_record(tenant: Tenant, operator: Operator, record: str, decision
             return False
         for text in texts:
             txn.put_forgotten_text(text, owner_at(tenant, entry.id, entry.placement), None)
+        stone = entry.tombstone
         lift_tombstone(txn, key, entry)
         save_entry(txn, tenant, key, entry, caller)
+        if stone is not None and stone.judgement is not None:
+            kept = VerdictChange(stone.judgement, unverified(Reason.KEPT_BY_OPERATOR))
+            note_new_verdict(txn, tenant, key, stone, kept)
         tenant.audit.stage(txn, Decision("record_kept", decision, record=entry.id, in_ledger=True))
         return True
 

@@ -3,9 +3,14 @@
 from typing import Any
 
 from gateway.audit.decisions import timestamp
+from gateway.guards.facts import facts_of
+from gateway.guards.forget.legal_holds import standing_holds
 from gateway.guards.tenant import Tenant
 from gateway.index.transaction import IN_FLIGHT
-from gateway.rules.records import Entry
+from gateway.operations.privacy.survey import about_hold
+from gateway.rules.records import Entry, State
+from gateway.rules.selections import LegalHold, hold_on, meets
+from gateway.rules.verdicts import is_clean
 
 _MOST_NODES = 1000
 _MOST_REFERRERS = 100
@@ -36,14 +41,29 @@ def describe_record(key: str, entry: Entry | None, now: float) -> dict[str, Any]
     }
 
 
+def _holds_on(tenant: Tenant, holds: list[LegalHold], key: str, entry: Entry | None) -> list[dict[str, Any]]:
+    """The index has neither a record's text nor its age, so a hold by those is not `certain` to cover it."""
+    stone = entry.standing if entry else None
+    if stone is not None and stone.state is State.ERASED and is_clean(stone.judgement):
+        return []
+    # An id alone may say where its record lies.
+    facts = facts_of(tenant, entry or Entry(id=key, kind=tenant.profile.kind_of(key).name), {})
+    return [
+        about_hold(tenant, hold) | {"certain": meets(hold.criteria.conditions, facts) is True}
+        for hold in holds
+        if hold_on([hold], facts)
+    ]
+
+
 async def lineage(tenant: Tenant, record_id: str) -> dict[str, Any]:
     """Every record that this one refers to, directly or not, as a map of nodes: references may form cycles."""
     root = await tenant.index.transact(lambda txn: txn.canonical(tenant.profile.key_of(record_id)))
     nodes: dict[str, dict[str, Any]] = {}
-    frontier = [root]
+    frontier, holds = [root], await standing_holds(tenant)
     while frontier and len(nodes) < _MOST_NODES:
         for key, entry in zip(frontier, await tenant.index.entries(frontier), strict=True):
             nodes[key] = describe_record(key, entry, tenant.now())
+            nodes[key]["legal_holds"] = _holds_on(tenant, holds, key, entry) if holds else []
         targets = (edge["key"] for key in frontier for edge in nodes[key]["references"])
         frontier = [key for key in dict.fromkeys(targets) if key not in nodes]
     referrers: list[str] = []

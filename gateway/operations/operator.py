@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import jwt
-import msgspec
 
 from gateway.audit.decisions import Decision, new_id, timestamp
 from gateway.guards.answers import Answer, Directives
@@ -25,7 +24,8 @@ from gateway.guards.jobs import enqueue
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.guard import guard_write
 from gateway.guards.write.job import Restore
-from gateway.index.sweeps import SweepState, latest_erasures, note_erasure
+from gateway.index.erasures import drop_expired_requests, note_erasure
+from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.operations.identity import Operator as Operator
 from gateway.operations.privacy.criteria import SelectionRequest, criteria_of, exact_scope
@@ -171,21 +171,12 @@ async def start_erasure(tenant: Tenant, operator: Operator, erasure: Erasure) ->
         if job.criteria is not None:
             txn.note_erasure()
         started = {"decision": job.id, "time": timestamp(txn.now), "record": erasure.record, **details}
-        note_erasure(txn, msgspec.json.encode(started).decode())
+        note_erasure(txn, started)
         tenant.audit.stage(txn, Decision("erase_started", job.id, None, erasure.record, None, details, in_ledger=True))
 
+    await drop_expired_requests(tenant.index)
     await tenant.index.transact(change)
     return job.id
-
-
-async def recent_erasures(tenant: Tenant) -> list[dict[str, Any]]:
-    """Newest first."""
-    found = []
-    for started in map(msgspec.json.decode, reversed(await latest_erasures(tenant.index))):
-        if (status := await erasure_status(tenant, started["decision"])) is not None:
-            claims = claims_in(status["receipt"]) if status["receipt"] else {}
-            found.append(started | status | {name: claims.get(name) for name in ("verdict", "reason", "counts")})
-    return found
 
 
 def claims_in(receipt: str) -> dict[str, Any]:
@@ -199,14 +190,14 @@ async def erasure_status(tenant: Tenant, decision: str) -> dict[str, Any] | None
         return None
     issued = await tenant.audit.trail.receipts(decision) if "finished" in tally else []
     # The others are about single records, which came back later.
-    receipts = [receipt for receipt in issued if "counts" in claims_in(receipt)]
+    receipt = next((each for each in issued if "counts" in claims_in(each)), None)
     settled = sum(outcomes_in(tally).values())
     return {
         "decision": decision,
         "finished": "finished" in tally,
         "hidden": max(await state.count_done(), settled),
         "settled": settled,
-        "receipt": receipts[-1] if receipts else None,
+        "receipt": receipt,
     }
 
 

@@ -120,6 +120,8 @@ class Reason(StrEnum):
     # Privacy requests.
     LEGAL_HOLD = "legal_hold", "A legal hold keeps the gateway from destroying it."
     NOTHING_SELECTED = "nothing_selected", "Nothing matches this selection."
+    NOT_ALL_SEARCHED = "not_all_searched", "A place that may hold some of it could not be searched."
+    KEPT_BY_OPERATOR = "kept_by_operator", "An erased record came back, and an operator chose to keep it. It is served."
     STORAGE_UNUSABLE = "storage_unusable", "A storage surface cannot be used."
 
 

@@ -2,7 +2,7 @@
 
 .PHONY: operations-tools
 
-test-slow: operations-tools
+test-slow install-vendors: operations-tools
 
 operations-tools:
 	@sh tests/operations/ensure-tools.sh

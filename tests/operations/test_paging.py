@@ -1,6 +1,7 @@
 import pytest
 
 from gateway.audit.advice import advice_for
+from gateway.audit.decisions import timestamp
 from tests.operations.past import Past
 from tests.operations.support import escalations, stored
 
@@ -84,3 +85,15 @@ async def test_an_escalation_has_advice_even_for_an_unknown_reason(start):
     assert "stored scope" in (await escalations(stack))[0]["advice"]
     assert "retry" in advice_for("new_code", "forget_unverified")
     assert "retry" not in advice_for("new_code", "write_unverified")
+
+
+async def test_a_count_covers_the_same_time_as_the_list(start):
+    stack = await start()
+    past, now = Past(stack.tenant), stack.tenant.now()
+    minute = now // 60 * 60 - 600
+    for second in (-70, -5, 5, 30, 59, 61, 90, 125, 185):
+        await past.store(now - minute - second, written(second))
+    for since, until, count in [(-120, 0, 2), (0, 60, 3), (20, 40, 1), (10, 200, 6), (-60, 180, 7)]:
+        query = {"since": timestamp(minute + since), "until": timestamp(minute + until)}
+        counts = (await stack.operate("GET", "summary", params=query | {"step": "1m"})).json["counts"]
+        assert sum(each["count"] for each in counts) == len(await stored(stack, **query)) == count

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from aiohttp import web
 
@@ -115,6 +117,8 @@ async def test_a_request_from_the_command_line(serve, tmp_path):
     assert listed.code == 0 and "Lives in Oslo" in listed.out and "hers" not in listed.out
     mistyped = await operate(stack, "erase", "--subject", "Ann", "--yes")
     assert mistyped.code == 1 and "Nothing matches the subject 'Ann'. Did you mean 'ann', 'anna'?" in mistyped.err
+    search = re.search(r"memwarden (certificate .*)", mistyped.err)[1].split()
+    assert "<li>anna</li>" in (await operate(stack, *search)).out
 
     held = (await operate(stack, "hold", "add", "--subject", "ann", "--reason", "case 7", "--json")).json
     refused = await operate(stack, "erase", "--subject", "ann", "--yes")

@@ -2,6 +2,7 @@
 
 const REFRESH_EVERY = 5000;
 const tenantsFeed = new Feed(show);
+const isReadOnly = () => Boolean(tenantsFeed.state.answer?.read_only);
 const feeds = [tenantsFeed, ...panels.map((each) => each.feed)];
 
 function timeInput(label, name, view) {
@@ -22,7 +23,7 @@ function periodControls(view) {
 }
 
 function switchTenant(tenant) {
-  go(refiltered({tenant, record: null, decision: null, about: null, lineage: null}));
+  go(refiltered({tenant, record: null, decision: null, about: null, lineage: null, subject: null, erasures: null}));
 }
 
 function drawHeader(view, tenants) {
@@ -32,6 +33,7 @@ function drawHeader(view, tenants) {
     choice("Tenant", view.tenant ?? "", tenants.map(({name}) => [name, name]), switchTenant),
     html("span", {class: "about quiet", key: "about"},
       tenant && [badge(tenant.mode), ` profile ${tenant.profile} · policy ${tenant.policy_revision} · times in ${ZONE}`]),
+    isReadOnly() && badge("read-only token"),
     periodControls(view),
     button("Sign out", signOut));
 }

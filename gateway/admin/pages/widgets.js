@@ -5,7 +5,7 @@ const TONES = {
   violated: "red", scope_widened: "red", ttl_dropped: "amber", ttl_lengthened: "orange",
   visible_to_outsider: "purple", merged_into_wider_record: "blue",
   live: "green", contained: "amber", tombstoned: "purple", erased: "red", deleted: "red", blocked: "red",
-  enforce: "green", observe: "amber",
+  enforce: "green", observe: "amber", stalled: "orange", held: "purple",
 };
 const tone = (name) => (Object.hasOwn(TONES, name) ? TONES[name] : "grey");
 const badge = (name, like = name) => name && html("span", {class: `badge ${tone(like)}`}, name);
@@ -73,6 +73,18 @@ function idForm(label, value, verb, choose) {
   const typing = {autocomplete: "off", autocapitalize: "none", spellcheck: "false"};
   return html("form", {onsubmit},
     html("input", {"aria-label": label, placeholder: label, value: value ?? "", ...typing}), html("button", {}, verb));
+}
+
+// The part `name` of the view holds where each page so far begins.
+const pagesOf = (view, name) => view[name]?.split(".") ?? [];
+
+function pager(view, name, older, remark) {
+  const pages = pagesOf(view, name), turn = (to) => () => go({[name]: to.join(".")});
+  return html("div", {class: "pager", key: "pager"},
+    html("span", {class: "quiet"}, remark || `Page ${pages.length + 1}`),
+    button("Newest", turn([]), {off: !pages.length}),
+    button("Newer", turn(pages.slice(0, -1)), {off: !pages.length}),
+    button("Older", turn([...pages, older]), {off: !older}));
 }
 
 // The up and down arrows go to the same control in the next row.

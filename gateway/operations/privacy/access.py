@@ -11,6 +11,7 @@ from gateway.guards.forget.storage import out_of_reach, storage_of
 from gateway.guards.tenant import Tenant
 from gateway.operations.identity import Operator
 from gateway.operations.privacy.criteria import SelectionRequest, criteria_of
+from gateway.operations.privacy.empty_searches import attest_empty_search
 from gateway.operations.privacy.survey import Walk, near_names
 from gateway.rules.records import State
 from gateway.rules.selections import Facts, LegalHold, hold_on
@@ -19,9 +20,9 @@ from gateway.vendors.storage.surface import Row
 
 
 async def find(tenant: Tenant, operator: Operator, asked: SelectionRequest) -> dict[str, Any]:
-    """The ledger gets who asked for what, and how much they were given."""
+    """The ledger gets who asked for what, and how much they were given. If that is nothing, a receipt says so."""
     criteria, caller, holds = criteria_of(tenant, asked), operator.caller(tenant), await standing_holds(tenant)
-    walk = Walk(tenant, caller, criteria)
+    walk, asked_at = Walk(tenant, caller, criteria), tenant.now()
     found = [each async for each in walk.found()]
     walk.require_access()
     records = [
@@ -38,7 +39,7 @@ async def find(tenant: Tenant, operator: Operator, asked: SelectionRequest) -> d
     await tenant.audit.record(
         Decision("records_exported", decision, details=details | {"counts": counts}, in_ledger=True)
     )
-    return {
+    export: dict[str, Any] = {
         "decision": decision,
         "selection": described(tenant, criteria),
         "records": sorted(records, key=lambda each: (each["kind"], each["id"])),
@@ -46,7 +47,12 @@ async def find(tenant: Tenant, operator: Operator, asked: SelectionRequest) -> d
         "incomplete": walk.doubt,
         "out_of_reach": out_of_reach(tenant),
         "near": [] if records or rows else await near_names(tenant, caller, criteria),
+        "receipt": None,
     }
+    if not records and not rows:
+        tombstones = [each.entry.standing for each in found if each.entry and each.entry.standing]
+        export["receipt"] = await attest_empty_search(tenant, operator, export, tombstones, asked_at)
+    return export
 
 
 def _state(tenant: Tenant, found: Found) -> State:

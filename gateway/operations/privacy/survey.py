@@ -119,7 +119,10 @@ class Survey:
         if subject is not None and not (self.ids or self.rows):
             near = f" Did you mean {', '.join(map(repr, self.near))}?" if self.near else ""
             doubt = f" The lists may be incomplete: {self.doubt}." if self.doubt else ""
-            raise Refusal(Reason.NOTHING_SELECTED, f"Nothing was erased for the subject {subject!r}.{near}{doubt}")
+            advice = "To certify that nothing is held, give the decision of a find to certificate."
+            raise Refusal(
+                Reason.NOTHING_SELECTED, f"Nothing was erased for the subject {subject!r}.{near}{doubt} {advice}"
+            )
 
 
 async def survey(tenant: Tenant, caller: Caller, criteria: Criteria) -> Survey:

@@ -13,6 +13,7 @@ from gateway.rules.barriers import Acknowledgement
 from gateway.rules.scope import Labels, is_at
 from gateway.rules.stored import Stored
 from gateway.vendors.calls.budget import Budget
+from gateway.vendors.calls.failures import report_failure
 from gateway.vendors.calls.pacing import Pacing
 from gateway.vendors.calls.purposes import LATE, Purpose, purpose
 from gateway.vendors.calls.results import ReadOutcome, ReadResult
@@ -23,7 +24,7 @@ from gateway.vendors.profile.templates import RequestTemplate, Unaddressable, fi
 from gateway.vendors.reading.records import Record, RecordReader
 from gateway.vendors.reading.resolved import read_resolved
 from gateway.vendors.storage.expiries import Expiries, StoreTtls
-from gateway.vendors.transports.wire import Reply, ReplyTooLarge, Request, Transport, VendorError
+from gateway.vendors.transports.wire import Reply, ReplyTooLarge, Request, Transport, VendorError, VendorRefused
 
 # These describe one message, and would be wrong on another.
 _NOT_COPIED = (
@@ -150,7 +151,13 @@ class Vendor:
         if (wait := budget.spend(request, urgent=caller.urgent)) > 0:
             await budget.wait(request, wait)
         began = ambient.monotonic()
-        reply = await self.transport.send(request, own=True)
+        try:
+            reply = await self.transport.send(request, own=True)
+        except VendorError as error:
+            report_failure(error)
+            raise
+        if reply.is_outage:
+            report_failure(VendorRefused(reply))
         if late:
             self._pacing.note_late_call(ambient.monotonic() - began)
         budget.note(request, reply)

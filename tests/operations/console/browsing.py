@@ -6,11 +6,18 @@ from playwright.async_api import expect
 from tests.support.stack import SECRETS
 
 SCREENS = {
-    "desktop": {"viewport": {"width": 1400, "height": 900}},
+    "laptop": {"viewport": {"width": 1280, "height": 800}},
     "phone": {"viewport": {"width": 390, "height": 844}, "has_touch": True},
 }
 _CUT_OFF = """() => [...document.querySelectorAll("html, header, section, .body, .node, td")]
     .filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.outerHTML.slice(0, 80))"""
+
+# A list and a placeholder are cut without any overflow, so they are measured.
+_CUT_SHORT = """() => [...document.querySelectorAll(".filters select, .filters input")].filter((each) => {
+    const pen = Object.assign(document.createElement("canvas").getContext("2d"), {font: getComputedStyle(each).font});
+    const [text, margins] = each.options ? [each.selectedOptions[0].text, 40] : [each.placeholder, 20];
+    return pen.measureText(text).width + margins > each.clientWidth + 1;
+}).map((each) => each.ariaLabel)"""
 
 
 class Console:
@@ -24,7 +31,10 @@ class Console:
         return self.panel("Escalations").get_by_role("listitem").filter(has_text=reason)
 
     async def sign_in(self, stack, token=SECRETS.admin_token, view=""):
-        assert (await self.page.goto(f"{stack.gateway.admin_url}/console{view}")).status == 401
+        await self.open(stack.gateway.admin_url, token, view)
+
+    async def open(self, admin_url, token=SECRETS.admin_token, view=""):
+        assert (await self.page.goto(f"{admin_url}/console{view}")).status == 401
         await self.page.get_by_label("Admin token").fill(token)
         await self.page.keyboard.press("Enter")
         await expect(self.page.get_by_role("banner")).to_contain_text("profile")
@@ -37,8 +47,20 @@ class Console:
         """As on coming back to the tab, which saves waiting for the timer."""
         await self.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
 
-    def cut_off(self):
-        return self.page.evaluate(_CUT_OFF)
+    async def refresh_until(self, expectation):
+        met = asyncio.ensure_future(expectation)
+        while not met.done():
+            await self.refresh()
+            await asyncio.wait([met], timeout=0.5)
+        await met
+
+    async def download(self, button, path):
+        async with self.page.expect_download() as download:
+            await button.click()
+        await (await download.value).save_as(path)
+
+    async def cut_off(self):
+        return await self.page.evaluate(_CUT_OFF) + await self.page.evaluate(_CUT_SHORT)
 
     @contextlib.asynccontextmanager
     async def delaying(self, pattern):

@@ -81,3 +81,25 @@ async def test_an_escalation_is_handled_by_keyboard_alone(start, console):
     await expect(console.panel("Evidence")).to_contain_text("The vendor stored it in scope tenant")
     await expect(console.panel("Evidence")).to_be_in_viewport()
     assert [each["reason"] for each in await escalations(stack)] == ["still_present"]
+
+
+async def test_an_escalation_leads_to_all_its_records_and_those_that_are_back_can_be_kept(start, console):
+    stack, names = await start(), ["one", "two", "three"]
+    await promote(stack, "door-code")
+    for name in names:
+        await stack.alice.write(name, id=name)
+        await stack.alice.forget(name, "erase")
+        await stack.direct("alice").write(name, id=name)
+        await stack.alice.get(name)
+        await stack.event("resurrection_detected", record=name)
+    await console.sign_in(stack)
+    back = console.escalation("resurrected")
+    await back.get_by_role("button", name="Show its records").click()
+    await expect(back.locator(".records a")).to_have_text(names[::-1])
+    await back.get_by_role("link", name="Decisions with this reason").click()
+    await expect(console.panel("Decisions").locator("td:last-child")).to_have_text(names[::-1])
+
+    await expect(console.escalation("scope_widened").get_by_role("button")).to_have_text(["Retry", "Acknowledge"])
+    await back.get_by_role("button", name="Keep").click()
+    await expect(back.get_by_role("status")).to_have_text("Kept 3 records, which the gateway serves again.")
+    assert await stack.alice.sees("one")

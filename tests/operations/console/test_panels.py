@@ -49,7 +49,8 @@ async def test_decisions_are_paged_and_filtered(start, console):
     await past.store(600, [("write_verified", "verified", None, f"r{number}") for number in range(60)])
     await past.store(60, [("promotion_blocked", "violated", "ttl_dropped", "r7")])
     await console.sign_in(stack)
-    records, older = console.panel("Decisions").locator("td:last-child"), page.get_by_role("button", name="Older")
+    decisions = console.panel("Decisions")
+    records, older = decisions.locator("td:last-child"), decisions.get_by_role("button", name="Older")
 
     await expect(records.last).to_have_text("r36")
     await older.click()
@@ -58,7 +59,7 @@ async def test_decisions_are_paged_and_filtered(start, console):
     await expect(records.last).to_have_text("r0")
     await expect(older).to_be_disabled()
     await page.reload()
-    await page.get_by_role("button", name="Newer").click()
+    await decisions.get_by_role("button", name="Newer").click()
     await expect(records.first).to_have_text("r35")
 
     await console.enter("Only this record", " R7 ")

@@ -1,4 +1,4 @@
-"""With CONSOLE_SCREENSHOT=FILE, the desktop case saves the picture that the manual shows."""
+"""With CONSOLE_SCREENSHOT=FILE, the laptop case saves the picture that the manual shows."""
 
 import os
 import random
@@ -6,8 +6,10 @@ import random
 import pytest
 from playwright.async_api import expect
 
+from tests.guards.support import SERVICE
 from tests.operations.console.browsing import fail_to_forget, promote
 from tests.operations.past import Past
+from tests.privacy.requests import erase, hold
 
 pytestmark = pytest.mark.slow
 
@@ -27,9 +29,12 @@ async def make_up_half_an_hour(tenant):
 
 
 async def test_an_incident_at_a_glance(start, own_redis, console, tmp_path):
-    stack, page = await start(tenant="acme", redis=own_redis.url), console.page
+    stack, page = await start(tenant="acme", redis=own_redis.url, policy=SERVICE), console.page
     alice = stack.alice
     await make_up_half_an_hour(stack.tenant)
+    await stack.client("ann").write("Likes tea")
+    await erase(stack, subject="ann", actor="privacy desk", reason="ticket 4711")
+    await hold(stack, subject="bob", actor="legal", reason="case 2291")
     for name in ("chat-0412", "chat-0519", "chat-0602"):
         await alice.write(name, id=name)
     await alice.write("diet", id="diet", type="semantic", derived_from=["chat-0412", "chat-0519"])

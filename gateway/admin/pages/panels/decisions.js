@@ -1,4 +1,4 @@
-// The stored decisions, a page at a time. `pages` in the URL holds where each page so far begins.
+// The stored decisions, a page at a time.
 
 const PAGE_SIZE = 25;
 const KINDS = new Map([
@@ -7,7 +7,6 @@ const KINDS = new Map([
   ["observed", ["Observed promotions", {event: "promotion_observed"}]],
   ["forgets", ["Forgets", FORGETS]],
 ]);
-const pagesOf = (view) => view.pages?.split(".") ?? [];
 
 function decisionFilters({kind = "", verdict = "", reason = "", record}) {
   const codes = (name) => $("main").dataset[name].split(" ").map((code) => [code, code]);
@@ -17,15 +16,6 @@ function decisionFilters({kind = "", verdict = "", reason = "", record}) {
     choice("Verdict", verdict, [["", "Every verdict"], ["violated,unverified,partial", "Not as asked"], ...codes("verdicts")], set("verdict")),
     choice("Reason", reason, [["", "Every reason"], ...codes("reasons")], set("reason")),
     idForm("Only this record", record, "Filter", set("record")));
-}
-
-function pager(view, {shown, isBehind}) {
-  const pages = pagesOf(view), older = shown?.older, turn = (to) => () => go({pages: to.join(".")});
-  return html("div", {class: "pager", key: "pager"},
-    html("span", {class: "quiet"}, isBehind ? badge("New ones wait", "pending") : `Page ${pages.length + 1}`),
-    button("Newest", turn([]), {off: !pages.length}),
-    button("Newer", turn(pages.slice(0, -1)), {off: !pages.length}),
-    button("Older", turn([...pages, older]), {off: !older}));
 }
 
 function decisionRow({timestamp, event, decision, verdict, reason, record}, view) {
@@ -47,9 +37,9 @@ panel({
   title: "Decisions",
   request(view) {
     const {kind = "", verdict, reason, record} = view, events = KINDS.get(kind)?.[1] ?? {event: kind};
-    return ["events", {...periodOf(view).query, ...events, verdict, reason, record, limit: PAGE_SIZE, before: pagesOf(view).at(-1)}];
+    return ["events", {...periodOf(view).query, ...events, verdict, reason, record, limit: PAGE_SIZE, before: pagesOf(view, "pages").at(-1)}];
   },
-  controls: (view, memo) => [pager(view, memo), decisionFilters(view)],
+  controls: (view, {shown, isBehind}) => [pager(view, "pages", shown?.older, isBehind && badge("New ones wait", "pending")), decisionFilters(view)],
   draw(answer, view, memo) {
     if (!memo.shown || !isBeingRead()) memo.shown = answer;
     const {events} = memo.shown;

@@ -1,24 +1,33 @@
 // Open escalations. No row moves or leaves by itself: new ones go to the end, and closed ones stay until they are cleared.
 
-function retryOutcome({forgetting_again: again, hastened, nothing_to_retry: idle}) {
-  if (!again && !hastened) return "Nothing to retry: no record here has an unproved forget or overdue work, and writes are never sent again.";
+function retryOutcome({forgetting_again: again, hastened, nothing_to_retry: idle, about_erasure: aboutErasure}) {
+  if (!again && !hastened) {
+    return aboutErasure ?? "Nothing to retry: no record here has an unproved forget or overdue work, and writes are never sent again.";
+  }
   return [
     again && `Forgetting ${counted(again, "record")} again.`,
     hastened && `Running overdue work on ${counted(hastened, "record")} now.`,
     idle && `${counted(idle, "record")} needed nothing.`,
     "The outcome will show under Decisions.",
+    aboutErasure,
   ].filter(Boolean).join(" ");
 }
 
+function keepOutcome({kept}) {
+  return kept ? `Kept ${counted(kept, "record")}, which the gateway serves again.` : "Nothing to keep: no record here awaits that choice.";
+}
+
 // The row knows its tenant, so that an action and its outcome never go to another.
+const pathOfRow = ({tenant, escalation}, rest = "") => tenantPath(tenant, `escalations/${encodeURIComponent(escalation.id)}${rest}`);
+
 async function actOn(row, action) {
-  const {id, first} = row.escalation;
+  const {first} = row.escalation;
   Object.assign(row, {busy: true, failed: false, note: null});
   redraw();
   try {
-    const outcome = await call(tenantPath(row.tenant, `escalations/${encodeURIComponent(id)}/${action}`), "POST");
-    if (action === "retry") row.note = retryOutcome(outcome);
-    else row.acknowledged = first;
+    const outcome = await call(pathOfRow(row, `/${action}`), "POST");
+    if (action === "acknowledge") row.acknowledged = first;
+    else row.note = {retry: retryOutcome, keep: keepOutcome}[action](outcome);
   } catch (error) {
     Object.assign(row, {failed: true, note: `Could not ${action}. ${error.message}`});
   }
@@ -27,12 +36,43 @@ async function actOn(row, action) {
   refresh();
 }
 
+async function toggleRecords(row) {
+  try {
+    row.records = row.records ? null : (await call(pathOfRow(row))).records;
+  } catch (error) {
+    Object.assign(row, {failed: true, note: `Could not list the records. ${error.message}`});
+  }
+  redraw();
+}
+
+// The entry itself names only its latest case.
+function otherCases(row) {
+  const {reason, first, record} = row.escalation;
+  // The first decision was made a moment before its escalation was opened, or after.
+  const from = new Date(Date.parse(first) - 1000).toISOString();
+  const filter = refiltered({reason, kind: null, verdict: null, record: null, range: null, from, to: null});
+  return [
+    record && button(row.records ? "Hide its records" : "Show its records", () => toggleRecords(row), {class: "link", off: row.closed}),
+    selectionLink("decisions", filter, "Decisions with this reason"),
+  ];
+}
+
+function recordsOfRow({records}) {
+  return records && html("div", {class: "records", key: "records"},
+    html("p", {class: "quiet"}, `${counted(records.length, "record")}, the latest first. An entry keeps up to 1,000.`),
+    html("p", {class: "facts"}, records.map(recordLink)));
+}
+
 function escalationRow(row, isListed) {
-  const {id, event, reason, verdict, meaning, advice, route, count, first, last, decision, record} = row.escalation;
+  const {id, event, reason, verdict, meaning, advice, can_keep: canKeep, route, count, first, last, decision, record} = row.escalation;
   // One that was opened again has another `first`.
   const isAcknowledged = row.acknowledged === first;
   row.closed = isAcknowledged || !isListed;
-  const off = row.closed || Boolean(row.busy), about = {off, "aria-describedby": `escalation-${id}`};
+  const about = {
+    off: row.closed || Boolean(row.busy) || isReadOnly(),
+    title: isReadOnly() && "This admin token is read-only.",
+    "aria-describedby": `escalation-${id}`,
+  };
   // A flagged write may well be verified, and still must not look green.
   const severity = row.closed ? null : verdict === "violated" ? verdict : "unverified";
   return html("li", {key: id, class: `escalation ${tone(severity)}${row.closed ? " closed" : ""}`},
@@ -43,9 +83,12 @@ function escalationRow(row, isListed) {
         html("span", {}, count > 1 ? [`${counted(count, "time")} since `, moment(first)] : "Once"),
         route && html("code", {}, route),
         html("span", {}, decisionLink(decision, record, ["Evidence of ", moment(last)])),
-        recordLink(record))),
+        recordLink(record),
+        count > 1 && otherCases(row)),
+      recordsOfRow(row)),
     html("div", {class: "actions"},
       actionButton("Retry", () => actOn(row, "retry"), about),
+      canKeep && actionButton("Keep", () => actOn(row, "keep"), about),
       actionButton(isAcknowledged ? "Acknowledged" : row.closed ? "Closed" : "Acknowledge",
         () => actOn(row, "acknowledge"), about)),
     html("p", {class: `note${row.failed ? " bad" : ""}`, role: "status"}, row.note));

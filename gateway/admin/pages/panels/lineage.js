@@ -38,10 +38,15 @@ function recordFacts({id, tombstone, expires, references}, nodes) {
   return html("dl", {}, [...facts, ...edges].map(([name, value]) => value && [html("dt", {}, name), html("dd", {}, value)]));
 }
 
+function holdOnRecord({id, reason, certain}) {
+  return html("p", {key: id}, badge(certain ? "legal hold" : "perhaps under a legal hold", "held"), " ", decisionLink(id, null, reason));
+}
+
 function recordCard(node, nodes, isRoot) {
   return html("li", {key: node.key, class: `node ${tone(node.state)}${isRoot ? " root" : ""}${node.tombstone ? " gone" : ""}`},
     html("p", {class: "name"}, recordLink(node.id), badge(node.state), html("span", {class: "quiet"}, node.type)),
     recordFacts(node, nodes),
+    node.legal_holds.map(holdOnRecord),
     isRoot && html("p", {}, selectionLink("decisions", refiltered({record: node.id, kind: null, verdict: null, reason: null}), "Its decisions")));
 }
 
@@ -58,7 +63,7 @@ panel({
   draw(found, view) {
     const nodes = new Map(Object.entries(found.nodes)), root = nodes.get(found.root);
     if (root.state === "unknown") {
-      if (!found.referrers.length) return empty(`The index knows no record ${view.lineage}.`);
+      if (!found.referrers.length && !root.legal_holds.length) return empty(`The index knows no record ${view.lineage}.`);
       nodes.set(found.root, {...root, id: view.lineage});
     }
     const titleOf = (step) => ["This record", "Comes from"][step] ?? `${step} steps back`;
