@@ -18,7 +18,10 @@ class Intended(Enum):
         "so a program does not edit it through the guard. It is never deleted."
     )
     DROPPED_WRITE = "A write that the store would drop, since another owner's record has its id, may be refused."
-    HISTORY_GOES = "A forgotten or expired record's history, and the messages that it came from, go with it."
+    HISTORY_GOES = (
+        "A forgotten or expired record's history, and the messages that it came from, go with it. "
+        "So do the history and messages of a scope that is deleted whole."
+    )
 
 
 @dataclass
@@ -39,6 +42,7 @@ class Differences:
         """For each id, the identities of its versions up to its last forget or expiry."""
         self._deadlines = {}
         self._brought_back = set()
+        self._of_deleted_scopes = []
 
     def after_guarded_call(self, before, after, replaced, ttl, minute):
         """`ttl` is one that the store cannot hold."""
@@ -58,6 +62,19 @@ class Differences:
                 # A partial update keeps the deadline.
                 deadline.identity = record.identity
                 self._deadlines[id] = deadline
+
+    def is_ambiguous(self, repeats):
+        """Where several records could take a repeated write in, nothing says whose TTL it ends."""
+        return any(len(ids) > 1 and ids <= self._deadlines.keys() for ids in repeats)
+
+    def after_repeating(self, repeats):
+        """What is stated again with no TTL must last, so one record that holds it must."""
+        for ids in repeats:
+            if ids <= self._deadlines.keys():
+                del self._deadlines[min(ids)]
+
+    def after_deleting_a_scope(self, rows):
+        self._of_deleted_scopes += [row.data for row in rows]
 
     def after_guarded_read(self, ids, records, minute):
         """For a read that renews TTLs."""
@@ -122,7 +139,7 @@ class Differences:
         return is_excused
 
     def _excuse_for(self, row, is_guarded):
-        if row.is_history and any(self._ended[id] for id in row.ids):
+        if row.is_history and (row.data in self._of_deleted_scopes or any(self._ended[id] for id in row.ids)):
             return Intended.HISTORY_GOES
         if is_guarded and self._brought_back.intersection(row.ids):
             return Intended.BROUGHT_BACK

@@ -52,7 +52,8 @@ class Twins:
     def call(self, step, minute):
         is_guarded, arguments = step.who == GUARDED, dict(step.arguments)
         built_on, replaced = self.bare.builds_on(step.name, arguments), self.bare.replaces(step.name, arguments)
-        if is_guarded and self._differences.rules_out_editing(built_on):
+        repeats, rows_in_scope = self.bare.repeats(step.name, arguments), self.bare.rows_in_scope(step.name, arguments)
+        if is_guarded and (self._differences.rules_out_editing(built_on) or self._differences.is_ambiguous(repeats)):
             return
         ttl = None if self.bare.holds_ttls else arguments.pop("ttl", None)
         # The guard refuses a TTL that would be lost in an older record, so a program asks for none.
@@ -72,6 +73,8 @@ class Twins:
             return
         if self.bare.reads_renew and arguments.get("refresh_ttl", True):
             self._differences.after_guarded_read({id for row in reply.rows for id in row.ids}, before, minute)
+        self._differences.after_repeating(repeats)
+        self._differences.after_deleting_a_scope(rows_in_scope)
         self._differences.after_guarded_call(before, after, replaced, ttl, minute)
 
     def _compare_replies(self, step, expected, reply):

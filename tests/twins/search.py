@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis import HealthCheck, Phase, assume, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
@@ -67,8 +67,14 @@ def machine_for(kind, start, finish):
             self.calls.append(call)
             self.play(Step(who, *call, pick % self.stores))
 
-        @initialize(first=st.lists(writes, min_size=2, max_size=3), stores=st.sampled_from([1, 1, kind.most_stores]))
-        def fill(self, first, stores):
+        @initialize(
+            first=st.lists(writes, min_size=2, max_size=3),
+            stores=st.sampled_from([1, 1, kind.most_stores]),
+            is_drawn=st.sampled_from(range(100)),
+        )
+        def fill(self, first, stores, is_drawn):
+            # Hypothesis starts every seed with the same program, in which each choice is the first.
+            assume(is_drawn)
             self.stores = stores
             for pick, call in enumerate(first):
                 self.play_call(GUARDED, call, pick)
@@ -113,7 +119,8 @@ def machine_for(kind, start, finish):
             with contextlib.closing(self.program):
                 for step in self.program.ending():
                     self.play(step)
-            finish(self.program.steps, self.finding)
+            if self.calls:
+                finish(self.program.steps, self.finding)
 
     return Machine
 

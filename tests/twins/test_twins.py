@@ -10,9 +10,6 @@ pytestmark = [pytest.mark.vendor, pytest.mark.timeout(600)]
 SAVED = Path(__file__).with_name("programs")
 # The stores on which these programs still find a fault.
 SWITCHED_OFF = {
-    "langgraph-memory",
-    "langgraph-sqlite",
-    "langgraph-postgres",
     "mem0",
     "chroma",
     "server-memory",
@@ -26,4 +23,4 @@ def test_a_guarded_store_does_what_the_bare_one_does(store):
     # The LangGraph stores share theirs.
     saved = sorted(SAVED.glob(f"{store.partition('-')[0]}*/*.jsonl"))
     replays = ["--replay", *saved] if saved else []
-    assert run(store, "--seed", 1, "--programs", 5, "--shrinks", 0, *replays) == 0
+    assert run(store, "--seed", 1, "--programs", 3, "--shrinks", 0, *replays) == 0

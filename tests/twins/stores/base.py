@@ -102,6 +102,14 @@ class Copy:
         """The ids of the records that this call states anew, whole, so that only its own TTL counts."""
         return set()
 
+    def repeats(self, name, arguments):
+        """For each thing that this call states and the store already has, the ids of the records that hold it."""
+        return []
+
+    def rows_in_scope(self, name, arguments):
+        """Where this call deletes a whole scope, that scope's other rows."""
+        return []
+
     def builds_on(self, name, arguments):
         """The ids of the stored records that this call changes in part, or is merged into."""
         return set()

@@ -89,7 +89,7 @@ class Chroma(Copy):
 
     def guard(self):
         def connect(url):
-            return httpx.Client(base_url=url, headers=self._server.headers, timeout=60, trust_env=False, verify=False)
+            return httpx.Client(base_url=url, headers=self._server.headers, timeout=30, trust_env=False, verify=False)
 
         return self._gateways.serving(self._home, connect, upstream=self._server.url, profile="chroma")
 

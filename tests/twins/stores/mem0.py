@@ -8,6 +8,7 @@ import uuid
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 from unittest import mock
+from urllib.parse import parse_qsl
 
 from hypothesis import strategies as st
 from mem0 import Memory
@@ -47,6 +48,10 @@ def _embed(text, memory_action=None):
     if text == _TOO_LONG:
         raise RuntimeError("The text is too long.")
     return embed(text)
+
+
+def _is_within(fields, scope):
+    return scope.items() <= fields.items()
 
 
 def _timeless(fields):
@@ -108,6 +113,7 @@ class Mem0(Copy):
         _OnAbsolutePaths.home = home
         self.direct = build_memory(_NOWHERE, _OnAbsolutePaths)
         self.direct.embedding_model.embed = _embed
+        self.direct.embedding_model.embed_batch = lambda texts, memory_action=None: [_embed(text) for text in texts]
         self._vectors = self.direct.vector_store
         exits.callback(self.direct.close)
         exits.callback(self._vectors.client.close)
@@ -148,7 +154,8 @@ class Mem0(Copy):
         return Reply(rows=self._history(memory, self._id(place)))
 
     def _history(self, memory, id):
-        return [Row((id,), (row["event"], row["old_memory"], row["new_memory"]), True) for row in memory.history(id)]
+        changes = [(id, row["event"], row["old_memory"], row["new_memory"]) for row in memory.history(id)]
+        return [Row((id,), change, is_history=True) for change in changes]
 
     def get_all(self, memory, scope, metadata=None, **options):
         found = memory.get_all(filters=scope | (metadata or {}), **options)
@@ -167,12 +174,16 @@ class Mem0(Copy):
         return records
 
     def other_rows(self):
-        rows = [row for id in self._ids for row in self._history(self.direct, id)]
+        return [row for _, row in self._rows_with_scopes()]
+
+    def _rows_with_scopes(self):
+        scopes = {id: scope for id, scope, _ in self._facts}
+        rows = [(scopes.get(id, ""), row) for id in self._ids for row in self._history(self.direct, id)]
         with self.direct.db._lock:
             messages = self.direct.db.connection.execute("SELECT session_scope, content FROM messages").fetchall()
         for scope, message in messages:
             sources = {id for id, its_scope, fact in self._facts if its_scope == scope and fact in message}
-            rows.append(Row(tuple(sorted(sources)), ("message", scope, message), is_history=True))
+            rows.append((scope, Row(tuple(sorted(sources)), ("message", scope, message), is_history=True)))
         return rows
 
     def put_back(self, id, backup):
@@ -181,17 +192,20 @@ class Mem0(Copy):
     def remove(self, id):
         self.direct.delete(id)
 
-    def _repeated(self, name, arguments):
+    def repeats(self, name, arguments):
         """Mem0 stores no second copy of an extracted fact that the scope can already see."""
         if name != "add" or not arguments["infer"]:
-            return set()
+            return []
         facts = {fact for message in arguments["messages"] for fact in message.split(". ")}
-        bodies = {id: record.body for id, record in self.records().items()}
-        return {
-            id for id, body in bodies.items() if body["data"] in facts and arguments["scope"].items() <= body.items()
-        }
+        visible = {id: r.body["data"] for id, r in self.records().items() if _is_within(r.body, arguments["scope"])}
+        return [{id for id in visible if visible[id] == fact} for fact in sorted(facts & {*visible.values()})]
 
-    replaces = _repeated
+    def rows_in_scope(self, name, arguments):
+        if name != "delete_all":
+            return []
+        return [
+            row for scope, row in self._rows_with_scopes() if _is_within(dict(parse_qsl(scope)), arguments["scope"])
+        ]
 
     def builds_on(self, name, arguments):
-        return {self._id(arguments["place"])} if name == "update" else self._repeated(name, arguments)
+        return {self._id(arguments["place"])} if name == "update" else set().union(*self.repeats(name, arguments))

@@ -130,6 +130,13 @@ class ServerMemory(Copy):
     def remove(self, id):
         self.delete_entities(self.direct, [id])
 
+    def repeats(self, name, arguments):
+        if name != "create_entities":
+            return []
+        stated = {"entityType": arguments["type"], "observations": arguments["observations"]}
+        equal = (id for id, record in self.records().items() if stated.items() <= record.body.items())
+        return [{id} for id in equal if id in arguments["names"]]
+
     def builds_on(self, name, arguments):
         edits = ("create_entities", "add_observations", "delete_observations", "create_relations")
         return self.records().keys() & arguments["names"] if name in edits else set()
