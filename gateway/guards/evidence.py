@@ -99,3 +99,12 @@ async def has_run(tenant: Tenant, barrier: Barrier, acknowledgement: Acknowledge
     except OperationFailed:
         acknowledgement.done_at = tenant.now()
         return True
+
+
+def stated_age(tenant: Tenant, record: Record, now: float) -> float | None:
+    """By the time that the record states. A caller may have set that, but hardly to a moment within another's write."""
+    try:
+        age = now - moment(select(record.kind.record.time, record.document))
+    except ValueError:
+        return None
+    return age if age >= -tenant.policy.writes.clock_skew else None

@@ -39,6 +39,9 @@ class Keys:
     def forgotten_texts(self, fingerprint: str) -> str:
         return f"{self.prefix}bars:{fingerprint}"
 
+    def expiring(self, tag: str) -> str:
+        return f"{self.prefix}expiring:{tag}"
+
     def copy(self, key: str) -> str:
         return f"{self.prefix}copy:{key}"
 

@@ -12,7 +12,7 @@ from typing import TypeVar
 from gateway.index.format1 import load_entry
 from gateway.index.keys import Keys
 from gateway.index.steps import Command
-from gateway.rules.records import Entry, ForgottenText, Intent, Lock
+from gateway.rules.records import Entry, ExpiringRecords, ForgottenText, Intent, Lock
 from gateway.rules.stored import Stored
 
 S = TypeVar("S", bound=Stored)
@@ -75,6 +75,11 @@ class Transaction:
     def entry(self, key: str) -> Entry | None:
         """A copy of its own on each call."""
         return load_entry(self.get("HGET", self.keys.records, key))
+
+    def entry_before(self, key: str) -> Entry | None:
+        """As it was when this transaction began."""
+        self.get("HGET", self.keys.records, key)
+        return load_entry(self.expected["HGET", self.keys.records, key])
 
     def put_entry(self, key: str, entry: Entry | None) -> Entry | None:
         """Also keeps the edges that lead back to it. Returns the entry that it replaces."""
@@ -162,6 +167,13 @@ class Transaction:
         self._store(self.keys.forgotten_texts(fingerprint), owner, forgotten_text)
         if forgotten_text is not None:
             self.run("PEXPIREAT", self.keys.forgotten_texts(fingerprint), millis(forgotten_text.until))
+
+    def expiring(self, tag: str) -> ExpiringRecords | None:
+        return self._load(ExpiringRecords, self.keys.expiring(tag), "records")
+
+    def put_expiring(self, tag: str, records: ExpiringRecords) -> None:
+        self._store(self.keys.expiring(tag), "records", records)
+        self.run("PEXPIREAT", self.keys.expiring(tag), millis(records.until))
 
     def put_copy(self, key: str, sealed: str, until: float) -> None:
         self.run("SET", self.keys.copy(key), sealed, "PXAT", millis(until))

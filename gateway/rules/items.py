@@ -1,9 +1,12 @@
 """What a write asks for, and what is known of the records that it made."""
 
+from collections.abc import Sequence
+from typing import Protocol
+
 from msgspec import Struct
 
 from gateway.rules.barriers import Acknowledgement, BarrierType
-from gateway.rules.records import Edge, Part, unique
+from gateway.rules.records import Edge, Part
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import PENDING, Judgement, Verdict
 from gateway.rules.writes import Asked, IfExists, Origin, Probe, Resolved
@@ -52,8 +55,14 @@ class Item(Stored, kw_only=True):
     update_if_exists: Update | None = None
     origin: Origin | None = None
     """Where a read before the write has told."""
+    ignored: bool = False
+    """A read before the write has shown that the vendor will store nothing of it."""
     intent: str | None = None
     """The fingerprint under which it is contained until its record is known."""
+
+    @property
+    def fingerprints(self) -> tuple[str, ...]:
+        return () if self.fingerprint is None else (self.fingerprint,)
 
     @property
     def depends_on_existing(self) -> bool:
@@ -89,10 +98,32 @@ class Written(Stored, kw_only=True):
     judgement: Judgement = PENDING
     resolved: Resolved | None = None
     probe: Probe = Probe.NOT_NEEDED
+    piece_of: str | None = None
+    """Where the vendor has split the item: the key of the record that its reply gave for the whole."""
 
     @property
     def is_open(self) -> bool:
         return self.judgement.verdict is Verdict.PENDING
+
+
+class WriteProgress(Protocol):
+    """What is known of a request as a whole."""
+
+    id: str
+    started: float
+    acknowledgement: Acknowledgement | None
+    acknowledged: bool
+    stored_nothing: bool
+    failed: bool
+    split: bool
+    ruled_out: tuple[str, ...]
+
+    @property
+    def items(self) -> Sequence[Item]: ...
+    @property
+    def written(self) -> Sequence[Written]: ...
+    @property
+    def is_queued(self) -> bool: ...
 
 
 class Write(Struct, kw_only=True):
@@ -125,5 +156,5 @@ class Write(Struct, kw_only=True):
 def as_asked(item: Item, number: int, origin: Origin) -> Written:
     """For an item that names its record."""
     written = Written(item=number, id=item.id or "", key=item.key or "", origin=origin)
-    written.fingerprints, written.text_unknown = unique([item.fingerprint]), item.extracts or item.content is None
+    written.fingerprints, written.text_unknown = item.fingerprints, item.extracts or item.content is None
     return written

@@ -1,7 +1,7 @@
 """Which write is this thing that the vendor shows? The question is answered here, and nowhere else."""
 
 from enum import Enum, StrEnum, auto
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
@@ -68,24 +68,24 @@ FOREIGN, UNKNOWN = Match(MatchKind.FOREIGN), Match(MatchKind.UNKNOWN)
 
 
 def match(seen: Observation, entry: Entry, lag: Lag) -> Match:
-    has_text = seen.fingerprint is not None and not seen.marker
-    latest = has_text and seen.by_id and reflects(seen, entry.last_acknowledgement, lag)
+    shows_text = seen.fingerprint is not None and not seen.marker
+    latest = shows_text and seen.by_id and reflects(seen, entry.last_acknowledgement, lag)
     possible = [version for version in entry.versions if _is_possible(version, seen, entry, latest=latest)]
     fits = [version for version in possible if seen.fingerprint in (None, *version.fingerprints)]
-    if has_text and not fits:
+    if shows_text and not fits:
         # A value can change with no write, as when a program edits the dict that an in-memory store gave it.
         fits = [version for version in possible if has_its_own_stamp(seen, version)]
     if latest and _is_claimed_by_a_new_write(fits, entry):
         fits = []
     unread = [] if fits else [version for version in possible if version.text_unknown]
-    if has_text and unread and (latest or not any(version.condemned for version in entry.versions)):
+    if shows_text and unread and (latest or not any(version.condemned for version in entry.versions)):
         # Once a condemned write can no longer land, new text under its id may be anybody's.
         fits = [version for version in unread if not version.condemned or version.may_land(seen.started)]
     if len(fits) > 1:
         fits = _without_the_replaced(fits, seen, lag)
     if fits:
         return Match(MatchKind.EXACTLY if len(fits) == 1 else MatchKind.ONE_OF, tuple(fits))
-    return FOREIGN if has_text and not unread and (latest or _has_a_later_stamp(seen, entry, lag)) else UNKNOWN
+    return FOREIGN if shows_text and not unread and (latest or _has_a_later_stamp(seen, entry, lag)) else UNKNOWN
 
 
 def _is_possible(version: Version, seen: Observation, entry: Entry, *, latest: bool) -> bool:
@@ -104,6 +104,22 @@ def _is_possible(version: Version, seen: Observation, entry: Entry, *, latest: b
     if version.stamp is not None:
         return version.stamp == seen.stamp
     return not any(each.stamp is not None and each.stamp < seen.stamp for each in _known_to_follow(version, entry))
+
+
+class Texts(Protocol):
+    """A version, or a write that has yet to become one."""
+
+    @property
+    def fingerprints(self) -> tuple[str, ...]: ...
+
+
+def has_text(write: Texts, fingerprint: str | None) -> bool:
+    return fingerprint in write.fingerprints
+
+
+def shows_text_of(seen: Observation, write: Texts) -> bool:
+    """Equal text is not identity. This only narrows down what else must then tie the two together."""
+    return has_text(write, seen.fingerprint)
 
 
 def has_its_own_stamp(seen: Observation, version: Version) -> bool:

@@ -50,6 +50,10 @@ class Progress(StrEnum):
     """A read has shown it, so it has replaced the versions before it."""
 
 
+PIECE_OF = "piece_of"
+"""The type of edge from a piece of a text that the vendor has split, to the record that it gave for the whole."""
+
+
 class Edge(NamedTuple):
     type: str
     target: str
@@ -238,6 +242,14 @@ class ForgottenText(Stored, kw_only=True):
     """Keyed hashes of the scopes in which a copy of it is hidden. None stands for all of the owner's."""
     bystanders: tuple[str, ...] = ()
     """The keys of the records that had the same text, and stood beside it before the forget."""
+
+
+class ExpiringRecords(Stored, kw_only=True):
+    """One owner's records with a deadline that have a certain text, or that a certain request made."""
+
+    texts: dict[str, str]
+    """The fingerprint of each, by its key."""
+    until: float
 
 
 def unique(*groups: Iterable[str | None]) -> tuple[str, ...]:

@@ -43,7 +43,9 @@ def enter(write: Write, entry: Entry, now: float, proof_deadline: float) -> Vers
         return None
     overtaken = _is_overtaken(write, entry, before)
     if before is None:
-        entry.versions = [each for each in entry.versions if not _is_mistaken_for_foreign(write, each)]
+        # A record that was found by a read may still have the version that this item was admitted with.
+        others = (each for each in entry.versions if each.write != write.name or each.applied)
+        entry.versions = [each for each in others if not _is_mistaken_for_foreign(write, each)]
         written.origin = written.origin if overtaken else corrected_origin(write, entry, now)
     version = new_version(write)
     written.version = version.write

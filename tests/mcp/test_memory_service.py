@@ -8,8 +8,10 @@ import uuid
 import pytest
 
 from tests.mcp.support import connect, listens, ruling, text_of
+from tests.support.waiting import until
 from tests.vendors.processes import free_port, installed, running
 from tests.vendors.servers import KEY, serve
+from tests.vendors.test_mcp_memory_service_guarded import long_text
 
 pytestmark = pytest.mark.vendor
 PARTIAL = ("partial", "residue_kept")
@@ -110,6 +112,18 @@ async def test_the_gateway_holds_a_ttl_and_filters_the_list(open_store):
         await direct.put("door code")
         assert await store.hashes() == []
         await stack.event("read_filtered")
+
+
+@pytest.mark.parametrize("open_store", ["json"], indirect=True)
+async def test_every_chunk_of_a_long_text_has_its_ttl(open_store):
+    async with open_store() as (_, store, direct):
+        written = await store.put(long_text("ann"), meta={"memwarden/ttl": 3})
+        assert (ruling(written), len(await direct.hashes())) == (("enforced", "ttl_held_by_gateway"), 3)
+
+        async def all_are_gone():
+            return not await direct.hashes()
+
+        await until(all_are_gone)
 
 
 async def test_a_delete_by_tag_claims_nothing_and_a_dry_run_is_left_alone(open_store):

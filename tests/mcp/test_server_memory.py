@@ -85,6 +85,29 @@ async def test_another_spelling_is_named_and_left_alone(graph):
         assert ruling(await delete(client, "User_Pref_Timezone")) == VERIFIED
 
 
+async def test_an_entity_that_is_created_again_can_learn_what_it_had_before(graph):
+    async with guarded(graph) as client:
+        await create(client, entity("Ann", "Likes tea"))
+        await delete(client, "Ann")
+        await create(client, entity("Ann") | {"observations": []})
+        observations = [{"entityName": "Ann", "contents": ["Likes tea"]}]
+        assert ruling(await client.call_tool("add_observations", {"observations": observations})) == VERIFIED
+        assert (await client.call_tool("read_graph", {})).structured_content["entities"] == [entity("Ann", "Likes tea")]
+
+
+async def test_the_server_answers_for_a_deleted_entity_and_for_a_name_that_is_taken(graph):
+    async with guarded(graph) as client:
+        await create(client, "Ann", "Bob")
+        await create(client, "Ann", "Cy")
+        assert ruling(await create(client, entity("Bob", "other"), "Di")) == ("enforced", "nothing_stored")
+        assert ruling(await delete(client, "Ann")) == VERIFIED
+        added = await client.call_tool("add_observations", {"observations": [{"entityName": "Ann", "contents": ["a"]}]})
+        assert "Entity with name Ann not found" in text_of(added)
+        deletions = [{"entityName": name, "observations": [f"about {name}"]} for name in ("Ann", "Bob")]
+        assert not (await client.call_tool("delete_observations", {"deletions": deletions})).is_error
+    assert [line["observations"] for line in lines_of(graph) if line["name"] == "Bob"] == [[]]
+
+
 async def test_a_name_that_never_existed_is_absent(graph):
     async with guarded(graph) as client:
         result = await delete(client, "nobody")
@@ -128,7 +151,7 @@ async def test_a_relation_to_a_deleted_entity_is_kept_in_the_lineage_and_out_of_
 
 
 async def test_a_record_that_comes_back_is_in_no_copy_of_any_read_and_is_deleted_again(start_local, graph):
-    stack = await start_local(server_memory())
+    stack = await start_local(server_memory(), exclusive=True)
     async with connect(stack.gateway.url) as client:
         await create(client, entity("gone", "a secret"), "kept")
         backup = graph.read_text()
@@ -159,7 +182,7 @@ async def test_batches_get_the_worst_verdict_and_existing_names_store_nothing(st
     stack = await start_local(server_memory())
     async with connect(stack.gateway.url) as client:
         assert ruling(await create(client, "a", "b/c", "Zoë %2F")) == VERIFIED
-        assert ruling(await create(client, entity("a", "other text"), "d")) == VERIFIED
+        assert ruling(await create(client, entity("a", "other text"), "d")) == ("enforced", "nothing_stored")
         assert ruling(await create(client, entity("a", "other text"))) == ("enforced", "nothing_stored")
         assert "give each a name" in text_of(await create(client, "e", ""))
         assert ruling(await delete(client, "a", "nobody", "b/c")) == VERIFIED

@@ -132,6 +132,8 @@ def _mcp_memory_service(home, port, ready):
         "MCP_MDNS_ENABLED": "false",
         "MCP_QUALITY_SYSTEM_ENABLED": "false",
         "MCP_BACKUP_ENABLED": "false",
+        # As on its hybrid backend. A longer text is split.
+        "MCP_SQLITEVEC_MAX_CONTENT_LENGTH": "800",
     }
     command = [installed("mcp-memory-service/bin/memory"), "server", "--http"]
     return running([*command, "--http-host", "127.0.0.1", "--http-port", port], home, ready, env)

@@ -10,7 +10,7 @@ import pytest
 
 from tests.tools.inspecting import card, faults, inspected, profile_errors
 from tests.vendors.dialects import Chroma
-from tests.vendors.gateways import ruling
+from tests.vendors.gateways import guard, ruling
 from tests.vendors.processes import wait_for
 from tests.vendors.programs import open_collection
 from tests.vendors.sdks import connect
@@ -72,7 +72,7 @@ def test_each_record_of_a_batch_is_verified(sdk, gateway, direct):
 
 
 def test_a_record_that_comes_back_is_taken_out_of_every_column_and_pages_stay_full(sdk, direct):
-    sdk("notes.add(['a'], documents=['green tea'])")
+    sdk("notes.add(['a'], documents=['green tea'], embeddings=[[0.1] * 64])")
     sdk("notes.delete(['a'])")
     direct.call("add", ids=["a"], documents=["green tea"], embeddings=[[0.1] * 64]).raise_for_status()
     texts, numbers = ["black tea", "green beans", "rice"], [{"n": n} for n in (1, 2, 3)]
@@ -123,8 +123,87 @@ def test_an_add_that_the_server_ignores_never_costs_the_older_record(app, direct
     put(direct, "add", "a", "tea")
     refused = (422, "violated", "merged_into_wider_record")
     assert ruling(put(app, "add", "a", "rice", user="bob")) == ruling(put(app, "add", "a", "tea", ttl="1")) == refused
-    assert put(app, "add", "a", "rice").status_code == 201
+    for text in ("rice", "tea"):
+        assert ruling(put(app, "add", "a", text)) == (201, "enforced", "nothing_stored")
     assert stored(app) == stored(direct) == {"a": "tea"}
+
+
+def test_a_batch_with_one_ignored_add_is_not_verified(app, direct):
+    put(app, "add", "a", "tea")
+    reply = app.call("add", ids=["a", "b"], documents=["rice", "beans"], embeddings=[[1.0], [2.0]])
+    assert (ruling(reply), stored(direct)) == ((201, "enforced", "nothing_stored"), {"a": "tea", "b": "beans"})
+
+
+def test_an_update_whose_batch_names_missing_ids_changes_the_rest(app, gateway, direct):
+    for key in ("deleted", "back", "b"):
+        put(app, "add", key, "tea")
+    app.call("delete", ids=["deleted", "back"]).raise_for_status()
+    put(direct, "add", "back", "tea")
+    ids = ["deleted", "never", "back", "b"]
+    reply = app.call("update", ids=ids, documents=["rice"] * 4, embeddings=[[2.0]] * 4)
+    assert (reply.status_code, reply.json(), stored(app)) == (200, {}, {"b": "rice"})
+    assert ruling(put(app, "update", "deleted", "rice")) == (200, "enforced", "nothing_stored")
+    assert not gateway.events(reason="write_not_found", record=f"{direct.collection}/never")
+
+
+@pytest.mark.parametrize("verb", ["update", "upsert"])
+def test_an_update_may_clear_the_owner(app, direct, verb):
+    put(app, "add", "a", "tea")
+    reply = app.call(verb, ids=["a"], embeddings=[[1.0]], metadatas=[{"user_id": None, "topic": "food"}])
+    assert ruling(reply) == (200, "verified", None)
+    assert app.call("get", where={"topic": "food"}).json()["metadatas"] == [{"topic": "food"}]
+
+
+def test_a_policy_can_forbid_clearing_the_owner(vendor, direct):
+    with guard(vendor("chroma"), "chroma", writes={"scopes": {"collection": {"allowed": False}}}) as gateway:
+        put(app := direct.through(gateway.http), "add", "a", "tea")
+        assert ruling(app.call("update", ids=["a"], metadatas=[{"user_id": None}]))[2] == "scope_forbidden"
+
+
+def test_an_upsert_follows_a_direct_write_over_a_record_with_a_ttl(app, direct):
+    put(app, "upsert", "a", "tea", ttl="60")
+    put(direct, "upsert", "a", "rice")
+    assert (ruling(put(app, "upsert", "a", "beans")), stored(direct)) == ((200, "verified", None), {"a": "beans"})
+
+
+def test_another_owner_may_upsert_an_id_that_was_once_deleted(app, direct):
+    put(app, "add", "a", "tea")
+    app.call("delete", ids=["a"]).raise_for_status()
+    put(app, "add", "a", "tea")
+    assert ruling(put(app, "upsert", "a", "rice", user="bob")) == (200, "verified", None)
+
+
+@pytest.mark.parametrize("where", [{"source": "docs/*.md"}, {"source": {"$in": [*map(str, range(999)), "docs/*.md"]}}])
+def test_a_filter_is_any_value_that_chroma_takes(app, direct, where):
+    sources = [{"source": "docs/*.md"}, {"source": "docs/a.md"}]
+    app.call("add", ids=["a", "b"], documents=["tea", "rice"], embeddings=[[1.0], [2.0]], metadatas=sources)
+    assert app.call("get", where=where).json()["ids"] == ["a"]
+    assert (ruling(app.call("delete", where=where)), stored(direct)) == ((200, "verified", None), {"b": "rice"})
+
+
+def test_a_chunk_that_a_job_imports_again_is_served_and_stays(vendor, direct):
+    with guard(vendor("chroma"), "chroma", forgets={"rechecks": ["1s"]}) as gateway:
+        app = direct.through(gateway.http)
+        for key in ("read", "unread"):
+            put(app, "add", key, "tea")
+            assert ruling(app.call("delete", ids=[key]))[1] == "verified"
+            direct.call("upsert", ids=[key], documents=["tea"], embeddings=[[2.0]], metadatas=[{"run": 2}])
+        assert app.call("get", ids=["read"]).json()["documents"] == ["tea"]
+        gateway.event("reanimation_flagged", record=f"{direct.collection}/unread")
+        assert stored(app) == stored(direct) == {"read": "tea", "unread": "tea"}
+
+
+def test_the_text_in_a_deletes_filter_is_kept_nowhere(vendor, direct):
+    with guard(vendor("chroma"), "chroma") as gateway:
+        put(app := direct.through(gateway.http), "add", "a", "my PIN is zq4711")
+        reply = app.call("delete", where_document={"$contains": "zq4711"})
+        assert ruling(reply) == (200, "verified", None)
+        decision = reply.headers["Memwarden-Decision"]
+        gateway.event(decision=decision, counts={"verified": 1})
+        files = [path for path in gateway.home.rglob("*") if path.is_file()]
+        assert any(path.suffix == ".aof" and path.stat().st_size for path in files)
+        assert [path.name for path in files if b"zq4711" in path.read_bytes()] == []
+        assert "zq4711" not in str(gateway.receipt(decision))
 
 
 def test_a_ttl_outlasts_an_ignored_add_and_holds_under_every_spelling_of_the_collection(app, direct):

@@ -4,6 +4,7 @@ import pytest
 
 from tests.vendors.dialects import McpMemoryService
 from tests.vendors.gateways import guard, ruling
+from tests.vendors.processes import wait_for
 
 pytestmark = pytest.mark.vendor
 NAME = "mcp-memory-service"
@@ -48,6 +49,34 @@ def test_a_check_does_not_copy_the_text_into_other_records(app, owner, text):
     _, neighbour = app.store(f"{owner} eats no nuts")
     app.forget(app.store(text)[1]).raise_for_status()
     assert "peanut" not in app.get(neighbour).text
+
+
+def long_text(owner):
+    return " ".join(f"Fact {number} about {owner} is that the number {number**3} matters." for number in range(32))
+
+
+def chunks_of(app, owner):
+    return [each["content_hash"] for each in app.listing().json()["memories"] if owner in each["content"]]
+
+
+def test_every_chunk_of_a_long_text_has_its_ttl(vendor, app, owner):
+    direct = app.through(vendor(NAME).http)
+    _, neighbour = app.store("likes tea, as " + owner[::-1] + " says")
+    reply = app.write(long_text(owner), headers={"Memwarden-TTL": "3"})
+    assert (ruling(reply), len(chunks_of(direct, owner))) == ((200, "enforced", "ttl_held_by_gateway"), 3)
+    wait_for(lambda: not chunks_of(direct, owner))
+    assert direct.shows(neighbour, "likes tea")
+
+
+@pytest.mark.xfail(strict=True, reason="A forget does not yet follow the edges from the pieces of a text.")
+def test_every_chunk_of_a_long_text_goes_with_the_one_that_the_reply_named(vendor, app, owner):
+    direct = app.through(vendor(NAME).http)
+    first = app.id_in(app.write(long_text(owner)))
+    second, third = (each for each in chunks_of(direct, owner) if each != first)
+    app.forget(second).raise_for_status()
+    assert sorted(chunks_of(direct, owner)) == sorted([first, third])
+    app.forget(first).raise_for_status()
+    assert chunks_of(app, owner) == chunks_of(direct, owner) == []
 
 
 def test_a_session_is_a_write(gateway, owner, text):

@@ -4,10 +4,11 @@ import math
 from functools import partial
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gateway.audit.decisions import Decision, new_id
 from gateway.guards.entries import adopt, record_job_id
-from gateway.guards.evidence import carries_forgotten_text, observation_of, placement_in
+from gateway.guards.evidence import carries_forgotten_text, observation_of, placement_in, stated_age
 from gateway.guards.tasks import pauses, together
 from gateway.guards.tenant import Tenant
 from gateway.guards.timing import wait_for_barrier
@@ -15,10 +16,11 @@ from gateway.index.store import PAGE, Question
 from gateway.index.transaction import Transaction
 from gateway.rules import versions, visibility
 from gateway.rules.match import UNKNOWN, Match, MatchKind, Observation, match
-from gateway.rules.records import Entry
+from gateway.rules.records import Entry, Intent
 from gateway.rules.scope import Labels, Placement, is_owned
 from gateway.rules.verdicts import Reason, unverified
 from gateway.rules.visibility import Hidden, Indexed, IndexUpdate
+from gateway.rules.writes import Origin, refine_origin
 from gateway.vendors.calls.client import Caller
 from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.profile.selectors import select
@@ -74,7 +76,7 @@ class Filter(Struct):
         while True:
             now = tenant.now()
             for each, indexed in zip(judged, await tenant.index.look_up(questions), strict=True):
-                each.indexed = indexed
+                each.indexed = self._with_possible_intents(each, indexed, now) if indexed.intents else indexed
                 each.hidden = self._why_hidden(each, asked, now)
             if now > self.started + _YOUNG_WRITE or not any(map(self._awaits_a_young_write, judged)):
                 break
@@ -110,6 +112,17 @@ class Filter(Struct):
         if each.hit.record.kind.copies:
             owner = reader_tag if own is None else tenant.owner_tag(own)
         return Question(each.seen.key, each.seen.fingerprint, owner)
+
+    def _with_possible_intents(self, each: Judged, indexed: Indexed, now: float) -> Indexed:
+        """A record of another owner, or one that is older than a write, was not made by it."""
+        scope, skew = self.tenant.profile.scope, self.tenant.policy.writes.clock_skew
+        age = stated_age(self.tenant, each.hit.record, now)
+
+        def may_have_made_it(intent: Intent) -> bool:
+            is_anothers = each.own is not None and scope.contradicts(each.own, scope.owner_of(intent.placement.labels))
+            return not is_anothers and refine_origin(Origin.UNKNOWN, age, now - intent.since, skew) is not Origin.MERGED
+
+        return replace(indexed, intents={name: it for name, it in indexed.intents.items() if may_have_made_it(it)})
 
     def _may_see(self, placement: Placement) -> bool:
         return self.tenant.may_see(self.reader, placement.scope)

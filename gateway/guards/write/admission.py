@@ -17,6 +17,7 @@ from gateway.guards.write.baseline import (
 from gateway.guards.write.job import WriteJob
 from gateway.index.transaction import Transaction
 from gateway.rules import versions
+from gateway.rules.baselines import is_restorable, references_kept
 from gateway.rules.items import Item, as_asked
 from gateway.rules.lifecycle import REFUSES_REFERENCES
 from gateway.rules.records import Entry, Intent, Mode
@@ -46,8 +47,8 @@ async def admit(run: Run[WriteJob], call: Call) -> None:
         try:
             return await run.commit(register)
         except NeedsBaseline as need:
-            shown = await read_baseline(tenant, call, run.job, run.job.items[need.number])
-            baselines[need.number] = Baseline(need.key, need.entry, shown)
+            item = run.job.items[need.number]
+            baselines[need.number] = await read_baseline(tenant, call, run.job, item, need.key, need.entry)
         except RecordIsHidden:
             if call.route.action is Action.WRITE:
                 raise Refusal(Reason.RECORD_BUSY, "Its id is that of a hidden record, which it would revive.") from None
@@ -59,49 +60,62 @@ async def admit(run: Run[WriteJob], call: Call) -> None:
 
 
 def _register(txn: Transaction, tenant: Tenant, job: WriteJob, number: int, baseline: Baseline | None) -> None:
-    item, entry = job.items[number], None
-    if item.id is not None:
-        named = locate(txn, tenant, tenant.profile.key_of(item.id), job.caller)
-        item.key = baseline.shown.seen.key if baseline and baseline.shown else named
-        job.lock(txn, item.key)
-        entry = txn.entry(item.key) or Entry(id=item.id, kind=job.kind)
-        item.over_marker = entry.standing is not None and entry.standing.at_vendor != "deleted"
-        if item.depends_on_existing:
-            meet_the_existing(txn, tenant, job, number, entry, baseline)
-            item = job.items[number]
-        if item.update is not None:
-            continue_the_record(txn, tenant, job, number, item.update, entry, baseline)
-            item = job.items[number]
+    entry = _lock_its_record(txn, tenant, job, number, baseline)
+    item = job.items[number]
     for alias in item.aliases:
         job.lock(txn, tenant.profile.key_of(alias))
-    stone = entry.standing if entry else None
-    if job.restores and not (stone and stone.copy_until and stone.decision == job.restores.tombstone):
+    if job.restores is not None and not is_restorable(entry, job.restores.tombstone):
         raise Refusal(Reason.NOT_RESTORABLE, "It has been written or erased since.")
     _pin_references(txn, tenant, job, item, entry)
+    if item.ignored:
+        return
     _refuse_reanimation(txn, tenant, job, item, entry)
     if entry is not None:
-        written = as_asked(item, number, Origin.UPDATED if item.update else item.origin or Origin.UNKNOWN)
-        version = new_version(job.write_of(written, tenant))
-        written.version, version.lands_until = version.write, txn.now + tenant.policy.proof_deadline
-        job.written.append(written)
-        versions.add(entry, version)
-        store_entry(txn, tenant, written.key, entry)
+        _add_version_in_doubt(txn, tenant, job, number, entry)
     elif item.fingerprint is not None:
         item.intent, deadline = item.fingerprint, None if item.asked.ttl is None else txn.now + item.asked.ttl
         intent = Intent(since=txn.now, placement=item.asked.placement, deadline=deadline)
         txn.put_intent(item.intent, job.name_of(number), intent)
 
 
+def _lock_its_record(
+    txn: Transaction, tenant: Tenant, job: WriteJob, number: int, baseline: Baseline | None
+) -> Entry | None:
+    """None if the item names no record. Leaves in the job what the item is to that record."""
+    item = job.items[number]
+    if item.id is None:
+        return None
+    named = locate(txn, tenant, tenant.profile.key_of(item.id), job.caller)
+    item.key = baseline.shown.seen.key if baseline and baseline.shown else named
+    job.lock(txn, item.key)
+    entry = txn.entry(item.key) or Entry(id=item.id, kind=job.kind)
+    item.over_marker = entry.standing is not None and entry.standing.at_vendor != "deleted"
+    if item.update is not None:
+        job.items[number] = continue_the_record(txn, tenant, job, number, entry, baseline)
+    elif item.depends_on_existing:
+        job.items[number] = meet_the_existing(txn, tenant, job, number, entry, baseline)
+    return entry
+
+
+def _add_version_in_doubt(txn: Transaction, tenant: Tenant, job: WriteJob, number: int, entry: Entry) -> None:
+    item = job.items[number]
+    written = as_asked(item, number, Origin.UPDATED if item.update else item.origin or Origin.UNKNOWN)
+    version = new_version(job.write_of(written, tenant))
+    written.version, version.lands_until = version.write, txn.now + tenant.policy.proof_deadline
+    job.written.append(written)
+    versions.add(entry, version)
+    store_entry(txn, tenant, written.key, entry)
+
+
 def _pin_references(txn: Transaction, tenant: Tenant, job: WriteJob, item: Item, entry: Entry | None) -> None:
-    lives_on = entry is not None and entry.state not in REFUSES_REFERENCES
-    existing = {edge.target for edge in entry.references} if entry and lives_on else set()
+    allowed = {item.key, *references_kept(entry)}
     item.pins = tuple(locate(txn, tenant, edge.target, job.caller) for edge in item.references)
     for edge, target in zip(item.references, item.pins, strict=True):
         lock, referred = txn.lock(target), txn.entry(target)
         if referred is not None and referred.state in REFUSES_REFERENCES:
             # To a caller who could not have seen the record, its id is like any unknown one.
             visible = tenant.may_see(job.caller_for(item).labels, referred.placement.scope)
-            if visible and target not in (*existing, item.key):
+            if visible and target not in allowed:
                 raise Refusal(Reason.DANGLING_REFERENCE, f"Its id is {edge.target!r}.", record=referred.id)
         elif lock is not None and lock.fence in (Mode.DELETE, Mode.ERASE):
             # The vendor may yet refuse that delete.

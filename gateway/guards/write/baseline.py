@@ -3,6 +3,8 @@
 import asyncio
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from gateway.guards.entries import adopt
 from gateway.guards.evidence import carries_forgotten_text, observation_of, owner_at, without_prefix
 from gateway.guards.tasks import pauses, together
@@ -11,15 +13,16 @@ from gateway.guards.write.job import WriteJob
 from gateway.guards.write.request import as_update_of, is_sensitive
 from gateway.index.store import Question
 from gateway.index.transaction import Busy, Transaction
-from gateway.rules import versions
+from gateway.rules import baselines, versions
 from gateway.rules.items import Item, Update
-from gateway.rules.match import MatchKind, Observation, match
+from gateway.rules.match import Observation, match
 from gateway.rules.records import Entry
 from gateway.rules.scope import Placement
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.visibility import Indexed, why_hidden
-from gateway.rules.writes import Origin, Resolved, is_wider_than_asked
-from gateway.vendors.calls.results import ReadOutcome
+from gateway.rules.writes import Origin, Resolved
+from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.reading.records import Record
 from gateway.vendors.reading.requests import Call
 from gateway.vendors.transports.wire import VendorError, VendorRefused
@@ -39,6 +42,8 @@ class Baseline(NamedTuple):
     indexed: Entry | None
     """What the index had when the vendor was read. If that has changed, the reading is stale."""
     shown: _Shown | None
+    is_absent: bool
+    """The vendor gave the exact sign of absence."""
 
 
 class NeedsBaseline(Exception):
@@ -52,12 +57,17 @@ class RecordIsHidden(Exception):
 
 async def read_existing(tenant: Tenant, call: Call, job: WriteJob) -> dict[int, Baseline]:
     """All at once, so that a batch does not wait for one read after another."""
-    keys = {number: item.key or "" for number, item in enumerate(job.items) if item.depends_on_existing}
+    items = dict(enumerate(job.items))
+    # A single update mostly needs no read, and its admission finds that out in the same trip.
+    keys = {
+        n: item.key or "" for n, item in items.items() if item.depends_on_existing or (item.update and len(items) > 1)
+    }
     if not keys:
         return {}
-    entries = await tenant.index.entries(list(keys.values()))
-    shown = await together(read_baseline(tenant, call, job, job.items[number]) for number in keys)
-    return dict(zip(keys, map(Baseline, keys.values(), entries, shown), strict=True))
+    entries = dict(zip(keys, await tenant.index.entries([*keys.values()]), strict=True))
+    numbers = [n for n in keys if items[n].depends_on_existing or baselines.must_be_read_first(entries[n])]
+    read = await together(read_baseline(tenant, call, job, items[n], keys[n], entries[n]) for n in numbers)
+    return dict(zip(numbers, read, strict=True))
 
 
 def as_absent(call: Call) -> VendorRefused:
@@ -66,75 +76,84 @@ def as_absent(call: Call) -> VendorRefused:
 
 def meet_the_existing(
     txn: Transaction, tenant: Tenant, job: WriteJob, number: int, entry: Entry, baseline: Baseline | None
-) -> None:
+) -> Item:
     """Whether the write creates its record, changes an older one or leaves it be, depends on what is there."""
     item, key = job.items[number], job.items[number].key or ""
     if any(written.key == key for written in job.written):
-        item.origin = Origin.MERGED if item.if_exists == "append" else Origin.UNKNOWN
-        return
-    if any(not each.applied and each.may_land(txn.now) and not each.condemned for each in entry.versions):
+        return baselines.as_repeat_in_batch(item)
+    if baselines.awaits_a_write_in_doubt(entry, txn.now):
         raise Busy
-    if baseline is None or (baseline.key, baseline.indexed) != (key, txn.entry(key)):
-        raise NeedsBaseline(number, key, txn.entry(key))
+    baseline = _if_fresh(txn, number, key, baseline)
     may_lag = tenant.profile.kind(job.kind).write_barrier.type != "synchronous"
     if baseline.shown is None and not (may_lag and entry.current is not None and not entry.gone):
-        item.origin = Origin.CREATED
-        return
-    _take_baseline(txn, tenant, job, key, entry, baseline.shown)
-    if item.if_exists == "update":
-        item.update = item.update_if_exists
-        return
-    older, skew = entry.current, tenant.policy.writes.clock_skew
-    if older is None or is_wider_than_asked(older, item.asked, item.if_exists or "append", txn.now, skew):
-        raise Refusal(Reason.MERGED_INTO_WIDER_RECORD, "It was not sent, and the older record stays as it is.")
-    if item.if_exists == "append":
-        item.origin = Origin.MERGED
-    else:
-        job.items[number] = Item(asked=item.asked, id=item.id, key=item.key, update=Update())
+        return replace(item, origin=Origin.CREATED)
+    _take_baseline(txn, tenant, job, key, entry, baseline.shown, in_batch=False)
+    if item.update_if_exists is not None:
+        return _as_update(tenant, replace(item, update=item.update_if_exists), item.update_if_exists, entry, txn.now)
+    return baselines.as_write_over(item, entry.current, txn.now, tenant.policy.writes.clock_skew)
 
 
 def continue_the_record(
-    txn: Transaction,
-    tenant: Tenant,
-    job: WriteJob,
-    number: int,
-    update: Update,
-    entry: Entry,
-    baseline: Baseline | None,
-) -> None:
+    txn: Transaction, tenant: Tenant, job: WriteJob, number: int, entry: Entry, baseline: Baseline | None
+) -> Item:
     """A partial update keeps the record's scope and lifetime, so those must be known first."""
-    item, key, current = job.items[number], job.items[number].key or "", entry.current
+    item, key = job.items[number], job.items[number].key or ""
     if versions.terms_in_doubt(entry, txn.now, ignoring=job.id):
         raise Busy
-    plain = current and current.write and current.deadline is None and not current.contained
-    if not plain or any(version.condemned for version in entry.versions):
-        stored = txn.entry(key)
-        if baseline is None or (baseline.key, baseline.indexed) != (key, stored):
-            raise NeedsBaseline(number, key, stored)
-        _take_baseline(txn, tenant, job, key, entry, baseline.shown)
-    if (current := entry.current) is not None:
-        item.sensitive |= entry.sensitive
-        try:
-            job.items[number] = as_update_of(tenant, item, update, current, txn.now)
-        except Refusal as refusal:
-            refusal.record = item.id
-            raise
+    if baselines.must_be_read_first(entry):
+        baseline = _if_fresh(txn, number, key, baseline)
+        if baseline.is_absent and _has_nothing_to_update(tenant, job, entry, txn.now):
+            # The vendor knows best what to answer, and there is nothing to revive.
+            return replace(item, ignored=True)
+        _take_baseline(txn, tenant, job, key, entry, baseline.shown, in_batch=len(job.items) > 1)
+    return _as_update(tenant, item, item.update or Update(), entry, txn.now)
+
+
+def _if_fresh(txn: Transaction, number: int, key: str, baseline: Baseline | None) -> Baseline:
+    stored = txn.entry_before(key)
+    if baseline is None or (baseline.key, baseline.indexed) != (key, stored):
+        raise NeedsBaseline(number, key, stored)
+    return baseline
+
+
+def _has_nothing_to_update(tenant: Tenant, job: WriteJob, entry: Entry, now: float) -> bool:
+    """Whether a read that finds no record shows what an update would find."""
+    kind = tenant.profile.kind(job.kind)
+    if kind.write_barrier.type != "synchronous" or tenant.may_lag(job.kind) or kind.get.soft_deleted is not None:
+        return False
+    return not baselines.may_still_exist(entry, now)
+
+
+def _as_update(tenant: Tenant, item: Item, update: Update, entry: Entry, now: float) -> Item:
+    if (current := entry.current) is None:
+        return item
+    try:
+        return as_update_of(tenant, replace(item, sensitive=item.sensitive or entry.sensitive), update, current, now)
+    except Refusal as refusal:
+        refusal.record = item.id
+        raise
 
 
 def _take_baseline(
-    txn: Transaction, tenant: Tenant, job: WriteJob, key: str, entry: Entry, shown: _Shown | None
+    txn: Transaction, tenant: Tenant, job: WriteJob, key: str, entry: Entry, shown: _Shown | None, *, in_batch: bool
 ) -> None:
     """An update must not revive, or answer with, a record that a read would not give this caller."""
     seen = shown.seen if shown else Observation(key, started=txn.now)
     found = match(seen, entry, tenant.lag)
-    if why_hidden(seen, entry, found, lambda each: tenant.may_see(job.caller.labels, each.scope), txn.now):
+    # Where callers do not say who they are, the labels of a write are only what it sets.
+    reader = job.caller.labels if tenant.profile.scope.caller else {}
+    why = why_hidden(seen, entry, found, lambda each: tenant.may_see(reader, each.scope), txn.now)
+    if baselines.is_out_of_reach(why, in_batch=in_batch):
         raise RecordIsHidden
-    if shown is None or (entry.current is not None and entry.current.write and found.kind is not MatchKind.FOREIGN):
-        return
+    if shown is not None and why is None and baselines.is_news(entry, found):
+        _learn_the_record(txn, tenant, key, entry, shown)
+
+
+def _learn_the_record(txn: Transaction, tenant: Tenant, key: str, entry: Entry, shown: _Shown) -> None:
     if entry.gone or entry.deadline is not None:
-        adopt(txn, tenant, key, entry, seen, shown.placement)
+        adopt(txn, tenant, key, entry, shown.seen, shown.placement)
     else:
-        versions.add(entry, versions.foreign(seen, shown.placement))
+        versions.add(entry, versions.foreign(shown.seen, shown.placement))
     if entry.gone or entry.current is None:
         raise RecordIsHidden
     reader, record, remaining = tenant.vendor.records, shown.record, shown.resolved.remaining
@@ -145,26 +164,44 @@ def _take_baseline(
     entry.references = reader.references_of(record.kind, record.document, record.id, shown.placement.labels)
 
 
-async def read_baseline(tenant: Tenant, call: Call, job: WriteJob, item: Item) -> _Shown | None:
-    kind, vendor, caller = call.kind, tenant.vendor, job.caller.for_a_client()
-    read = await vendor.get(kind, item.id or "", caller)
+async def read_baseline(
+    tenant: Tenant, call: Call, job: WriteJob, item: Item, key: str, indexed: Entry | None
+) -> Baseline:
+    caller = job.caller.for_a_client()
+    read = await tenant.vendor.get(call.kind, item.id or "", caller)
     read.relay_if_unanswered()
-    if (record := read.record) is not None:
-        resolving = await vendor.resolve(kind, item.id or "", caller) if kind.resolve.request else None
-        resolved = (resolving or vendor.resolved_from(kind, read)).resolved
-    if record is None or resolved is None:
-        if item.depends_on_existing and read.outcome is not ReadOutcome.ABSENT:
+    shown, is_absent = await _shown_by(tenant, call, item, read, caller), read.outcome is ReadOutcome.ABSENT
+    if shown is None and not is_absent:
+        if item.depends_on_existing:
             raise VendorError(Reason.UNREADABLE_REPLY, "It does not tell whether the record exists.", sent=False)
-        if not tenant.profile.scope.caller and read.outcome is not ReadOutcome.ABSENT:
+        if not tenant.profile.scope.caller:
             tenant.require_owned(item.asked.placement.scope)
-        return None
-    seen = observation_of(tenant, record, read, by_id=True)
-    placement = without_prefix(tenant, resolved.placement or item.asked.placement, caller.labels)
-    indexed = await _look_up_once_named(tenant, seen, owner_at(tenant, record.id, placement), placement, resolved.age)
-    forgotten = indexed.forgotten_text if indexed.entry is None and kind.copies and tenant.rejects_reanimation else None
-    if seen.marker or (forgotten and await carries_forgotten_text(tenant, record, forgotten, caller)):
+    if shown is not None and await _is_marker_or_copy(tenant, shown, caller):
         raise as_absent(call)
-    return _Shown(record, seen, placement, resolved)
+    return Baseline(key, indexed, shown, is_absent)
+
+
+async def _shown_by(tenant: Tenant, call: Call, item: Item, read: ReadResult, caller: Caller) -> _Shown | None:
+    kind, vendor, record = call.kind, tenant.vendor, read.record
+    if record is None:
+        return None
+    resolving = await vendor.resolve(kind, item.id or "", caller) if kind.resolve.request else None
+    if (resolved := (resolving or vendor.resolved_from(kind, read)).resolved) is None:
+        return None
+    placement = without_prefix(tenant, resolved.placement or item.asked.placement, caller.labels)
+    return _Shown(record, observation_of(tenant, record, read, by_id=True), placement, resolved)
+
+
+async def _is_marker_or_copy(tenant: Tenant, shown: _Shown, caller: Caller) -> bool:
+    """A copy is a record with forgotten text that the index does not know, and that policy hides."""
+    record, seen, placement, resolved = shown
+    indexed = await _look_up_once_named(tenant, seen, owner_at(tenant, record.id, placement), placement, resolved.age)
+    if seen.marker:
+        return True
+    if indexed.entry is not None or indexed.forgotten_text is None:
+        return False
+    hides_copies = record.kind.copies and tenant.rejects_reanimation
+    return hides_copies and await carries_forgotten_text(tenant, record, indexed.forgotten_text, caller)
 
 
 async def _look_up_once_named(

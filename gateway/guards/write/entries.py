@@ -6,7 +6,7 @@ from gateway.guards.write.job import WriteJob
 from gateway.index.transaction import Transaction
 from gateway.rules import versions, written_versions
 from gateway.rules.items import Write, Written
-from gateway.rules.records import Entry, Version, unique
+from gateway.rules.records import PIECE_OF, Edge, Entry, Version, unique
 from gateway.rules.writes import Origin
 from gateway.vendors.reading.records import Record
 
@@ -48,7 +48,8 @@ def describe_record(
         return
     resolved = shown.id if shown and shown.key == written.key else None
     if item.update is None:
-        entry.references, entry.type, entry.sensitive = item.edges, item.type, item.sensitive
+        piece_of = () if written.piece_of is None else (Edge(PIECE_OF, written.piece_of),)
+        entry.references, entry.type, entry.sensitive = (*item.edges, *piece_of), item.type, item.sensitive
         by_alias = tenant.profile.key_of(written.id) != written.key
         entry.id, entry.spellings = resolved or (entry.id if by_alias else written.id), item.aliases
     else:

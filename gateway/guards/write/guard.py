@@ -19,13 +19,15 @@ from gateway.guards.write.job import Restore, WriteJob
 from gateway.guards.write.readback import Findings, observe
 from gateway.guards.write.request import apply_policy, read_write
 from gateway.guards.write.results import note_acknowledgement
-from gateway.guards.write.rounds import record_round, verdict_of
+from gateway.guards.write.rounds import record_round
 from gateway.guards.write.ttls import with_ttl_passed_on
 from gateway.index.transaction import Transaction
 from gateway.rules.authority import Cause
 from gateway.rules.items import Written
 from gateway.rules.outcomes import hold_deadline
+from gateway.rules.unnamed_records import may_have_stored_some
 from gateway.rules.verdicts import PENDING, Judgement, Reason, Refusal, Verdict
+from gateway.rules.write_results import verdict_of
 from gateway.rules.writes import OWN_WORK, Origin
 from gateway.rules.written_versions import new_version
 from gateway.vendors.reading.requests import Call
@@ -66,39 +68,54 @@ async def _send(run: Run[WriteJob], call: Call) -> None:
     try:
         reply = await tenant.vendor.forward(with_ttl_passed_on(tenant, call, job))
     except VendorError as error:
-        return await _not_acknowledged(run, error, maybe_applied=error.sent)
+        return await (_in_doubt(run, error, tenant.policy.proof_deadline) if error.sent else _not_applied(run, error))
     if not call.route.accepts(reply):
-        return await _not_acknowledged(run, VendorRefused(reply), maybe_applied=reply.status >= 500)
+        return await _refused(run, reply)
     note_acknowledgement(tenant, job, call, reply)
     if call.route.created_status is not None and job.items and all(item.over_marker for item in job.items):
         # To the client a forgotten id is free, although the vendor still has a marker there.
         reply = replace(reply, status=call.route.created_status)
-    return await _check(run, reply)
+    return await _check(run, reply, tenant.policy.proof_deadline)
 
 
-async def _not_acknowledged(run: Run[WriteJob], failure: Exception, *, maybe_applied: bool) -> None:
+async def _refused(run: Run[WriteJob], reply: Reply) -> None:
+    run.outage_answer, refusal = Answer(reply), VendorRefused(reply)
+    if reply.status >= 500:
+        await _in_doubt(run, refusal, run.tenant.policy.proof_deadline)
+    elif may_have_stored_some(reply.status, run.job.items):
+        # The vendor is done with the request, so one look is enough.
+        await _in_doubt(run, refusal, patience=0)
+    else:
+        await _not_applied(run, refusal)
+
+
+async def _not_applied(run: Run[WriteJob], failure: Exception) -> None:
     def leave_nothing(txn: Transaction, job: WriteJob) -> None:
         for written in job.written:
             withdraw(txn, run.tenant, job, written.key, written.version or "")
 
-    run.outage_answer = Answer(failure.reply) if isinstance(failure, VendorRefused) else None
-    await (_commit(run, None) if maybe_applied else run.finish(leave_nothing))
+    await run.finish(leave_nothing)
     run.conclude(failure)
-    if maybe_applied:
-        await _check(run, None)
+
+
+async def _in_doubt(run: Run[WriteJob], failure: Exception, patience: float) -> None:
+    """The client gets the failure, and the job goes on to look for what was stored all the same."""
+    await _commit(run, None)
+    run.conclude(failure)
+    await _check(run, None, patience)
 
 
 async def resume_write(run: Run[WriteJob]) -> None:
     if run.job.phase == "compensating":
         return await _compensate(run)
     await _commit(run, None)
-    return await _check(run, None)
+    return await _check(run, None, run.tenant.policy.proof_deadline)
 
 
-async def _check(run: Run[WriteJob], reply: Reply | None) -> None:
+async def _check(run: Run[WriteJob], reply: Reply | None, patience: float) -> None:
     """`reply` is the vendor's, while a client waits for it."""
     tenant, job = run.tenant, run.job
-    give_up_at, waits = tenant.now() + tenant.policy.proof_deadline, pauses()
+    give_up_at, waits = tenant.now() + patience, pauses()
     done = reply is not None and await _first_round(run, reply)
     while not done:
         await wait_for_barrier(next(waits))
@@ -116,7 +133,7 @@ async def _first_round(run: Run[WriteJob], reply: Reply) -> bool:
     # A TTL is not promised while only this process knows which record has it.
     run.outage_answer = None if any(item.asked.ttl is not None for item in job.items) else waiting
     # A vendor that answers "queued" is not made slower, unless `pending` would be a refusal.
-    queued = job.acknowledgement is not None and job.acknowledgement.is_queued
+    queued = job.is_queued
     at_once = (queued and policy.writes.on_unverified != "block") or policy.writes.read_back == "after_reply"
     reply_by = tenant.now() + (0 if at_once else policy.reply_deadline)
     observing = asyncio.create_task(observe(tenant, job, first=True))

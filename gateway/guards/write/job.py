@@ -34,11 +34,18 @@ class WriteJob(Job, kw_only=True):
     acknowledged: bool = False
     stored_nothing: bool = False
     failed: bool = False
+    split: bool = False
+    """The vendor has stored the text in pieces, which are still to be found."""
     written: list[Written] = []
     ruled_out: tuple[str, ...] = ()
     """Records with the same text that turned out not to be this write's."""
     queued: bool = False
     """The index lists it among the writes whose records are not known yet."""
+
+    @property
+    def is_queued(self) -> bool:
+        """The vendor has yet to run the write."""
+        return self.acknowledgement is not None and self.acknowledgement.is_queued
 
     def caller_for(self, item: Item) -> Caller:
         """An update inherits the record's placement, but never the right to speak as its owner."""
@@ -75,11 +82,14 @@ class WriteJob(Job, kw_only=True):
         txn.put_queued(self.id, intent)
         self.queued = True
 
+    def drop_intent(self, txn: Transaction, number: int) -> None:
+        if (item := self.items[number]).intent is not None:
+            txn.put_intent(item.intent, self.name_of(number), None)
+            item.intent = None
+
     def drop_intents(self, txn: Transaction) -> None:
-        for number, item in enumerate(self.items):
-            if item.intent is not None:
-                txn.put_intent(item.intent, self.name_of(number), None)
-                item.intent = None
+        for number in range(len(self.items)):
+            self.drop_intent(txn, number)
         if self.queued:
             txn.put_queued(self.id, None)
             self.queued = False

@@ -5,14 +5,18 @@ from msgspec import Struct
 from gateway.guards.evidence import observation_of, poll, without_prefix
 from gateway.guards.tasks import together
 from gateway.guards.tenant import Tenant
+from gateway.guards.write.duplicates import find_duplicates
 from gateway.guards.write.job import WriteJob
 from gateway.guards.write.probe import probe, wants_probe
 from gateway.guards.write.request import limits_for
-from gateway.guards.write.results import items_to_look_for, look_for, owners_of, read_results, take_results
+from gateway.guards.write.results import read_results
 from gateway.guards.write.ttls import reads_move_stamps
+from gateway.guards.write.unnamed_records import look_for, look_for_pieces
 from gateway.rules.items import Item, Written
 from gateway.rules.readback import ReadBack
 from gateway.rules.scope import Placement, is_owned, keeps
+from gateway.rules.unnamed_records import items_to_look_for
+from gateway.rules.write_results import as_acknowledged, owners_of
 from gateway.rules.writes import Origin, is_documented_widening
 from gateway.vendors.calls.polling import OperationFailed
 from gateway.vendors.calls.results import ReadResult
@@ -32,30 +36,38 @@ class Findings(Struct):
 async def observe(tenant: Tenant, job: WriteJob, *, first: bool) -> Findings:
     """The first round asks for no more than an honest vendor's verdict needs."""
     job = job.load(job.dump())
-    if not await _has_run(tenant, job):
+    if job.is_queued and not await _has_run(tenant, job):
         return Findings(job, {})
-    made_none = job.stored_nothing or bool(job.written)
-    for number in items_to_look_for(job, first=first):
-        await look_for(tenant, job, number, made_none=made_none)
+    await _find_the_unnamed(tenant, job, first=first)
     unproved = {written.key: written for written in job.written if written.is_open}
     read_backs = await together(_read_back(tenant, job, written, first=first) for written in unproved.values())
     return Findings(job, dict(zip(unproved, read_backs, strict=True)))
 
 
 async def _has_run(tenant: Tenant, job: WriteJob) -> bool:
-    if job.acknowledgement is None or not job.acknowledgement.is_queued:
-        return True
-    barrier = tenant.profile.kind(job.kind).write_barrier
+    barrier, acknowledgement = tenant.profile.kind(job.kind).write_barrier, job.acknowledgement
+    assert acknowledgement is not None
     try:
-        finished = await poll(tenant, barrier, job.acknowledgement, job.caller)
+        finished = await poll(tenant, barrier, acknowledgement, job.caller)
     except OperationFailed:
-        job.failed, job.acknowledgement.done_at, finished = True, tenant.now(), None
+        job.failed, acknowledgement.done_at, finished = True, tenant.now(), None
     written = job.written
     if finished is not None and barrier.results is not None and not written:
         results = read_results(tenant, job, barrier.results, finished.view)
         written, job.stored_nothing = results or [], results == []
-    take_results(job, written)
+    job.written = as_acknowledged(written, job.written, acknowledgement)
     return finished is not None
+
+
+async def _find_the_unnamed(tenant: Tenant, job: WriteJob, *, first: bool) -> None:
+    if job.split:
+        return await look_for_pieces(tenant, job)
+    has_results = job.stored_nothing or bool(job.written)
+    for number in items_to_look_for(job, first=first):
+        await look_for(tenant, job, number, made_none=has_results)
+    if job.acknowledged and has_results and tenant.profile.kind(job.kind).drops_duplicates:
+        job.written += await find_duplicates(tenant, job)
+    return None
 
 
 async def _read_back(tenant: Tenant, job: WriteJob, written: Written, *, first: bool) -> ReadBackWithRecord:

@@ -109,7 +109,7 @@ def _read_update(tenant: Tenant, call: Call, view: View, directives: Directives)
     edge_types = tenant.vendor.records.reference_types_in(call.kind, select(route.record, view))
     return Update(
         level=level,
-        states_scope=any(value is not None for value in (level, *dimensions)),
+        states_scope=any(value is not None for value in (level, select(route.may_drop, view), *dimensions)),
         states_ttl=route.ttl is not None and is_stated(route.ttl.at, view),
         ttl=_vendor_ttl(tenant, call, view),
         ttl_only_hides=route.ttl_only_hides,
@@ -175,4 +175,7 @@ def _placement_after(tenant: Tenant, item: Item, update: Update, before: Placeme
     scope, stated = tenant.profile.scope, item.asked.placement
     if update.level is not None:
         return scope.place(before.labels or stated.labels, update.level)
-    return scope.place(scope.changed(before.labels, stated.labels)) if update.states_scope else before
+    if not update.states_scope:
+        return before
+    labels = scope.changed(before.labels, stated.labels)
+    return scope.place({name: value for name, value in labels.items() if scope.dimension_of(name) not in item.may_drop})

@@ -4,18 +4,18 @@ from gateway.guards.entries import save_entry, store_entry
 from gateway.guards.evidence import owner_at
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.decisions import about_reanimation, about_write, report
+from gateway.guards.write.duplicates import note_expiring
 from gateway.guards.write.entries import describe_record, enter, move, withdraw
 from gateway.guards.write.job import WriteJob
 from gateway.guards.write.readback import Findings, ReadBackWithRecord
-from gateway.guards.write.results import owners_of, unaccounted_items
 from gateway.index.transaction import Transaction
-from gateway.rules import outcomes, versions
+from gateway.rules import outcomes, versions, write_results
 from gateway.rules.barriers import BarrierStatus
 from gateway.rules.items import Write, Written
 from gateway.rules.readback import Timing, is_superseded, judge_readback, never_landed
 from gateway.rules.records import Entry, Version, unique
 from gateway.rules.text import normalise
-from gateway.rules.verdicts import SUPERSEDED, Judgement, Reason, Verdict, give_up, unverified, worst
+from gateway.rules.verdicts import SUPERSEDED, Judgement, Reason, Verdict, give_up
 from gateway.rules.writes import OWN_WORK, Origin, refine_origin
 from gateway.vendors.reading.records import Record
 
@@ -23,65 +23,46 @@ from gateway.vendors.reading.records import Record
 def record_round(txn: Transaction, tenant: Tenant, job: WriteJob, findings: Findings | None, *, last: bool) -> bool:
     """True once every item has its verdict. With no findings it only stores what the vendor has said."""
     read_backs = {} if findings is None else _take_in(job, findings)
-    _withdraw_the_unmade(txn, tenant, job)
-    for key, read_back in read_backs.items():
-        _tell_items_apart(txn, tenant, job, key, read_back)
+    _withdraw_the_unmade(txn, tenant, job, read_backs)
     for written in job.written:
         if written.is_open:
             _judge(txn, tenant, job, written, read_backs.get(written.key), last=last)
-    if job.acknowledged and job.written:
-        job.drop_intents(txn)
-    elif job.items and findings is None and not job.stored_nothing and (job.acknowledged or job.queued):
-        job.note_unnamed(txn, tenant)
-    has_results = job.acknowledged and bool(job.written)
-    looked = findings is not None and (job.stored_nothing or job.failed or has_results or not unaccounted_items(job))
-    if not last and (not looked or any(written.is_open for written in job.written)):
+    _keep_intents_while_unnamed(txn, tenant, job, has_looked=findings is not None)
+    if not last and (findings is None or not write_results.is_settled(job)):
         return False
-    if (rest := _verdict_on_the_rest(job)) is not None:
+    if (rest := write_results.verdict_on_the_rest(job)) is not None:
         report(txn, tenant, job, about_write(job, next(iter(job.items), None), None, rest))
     return True
-
-
-def verdict_of(job: WriteJob) -> Judgement:
-    return worst([*(written.judgement for written in job.written), *filter(None, [_verdict_on_the_rest(job)])])
-
-
-def _verdict_on_the_rest(job: WriteJob) -> Judgement | None:
-    """For the items of which no record is known."""
-    if job.written and (job.acknowledged or not unaccounted_items(job)):
-        return None
-    if job.failed:
-        return unverified(Reason.OPERATION_FAILED)
-    if job.acknowledgement is not None and job.acknowledgement.is_queued:
-        return unverified(Reason.BARRIER_NOT_PASSED)
-    if job.stored_nothing or not job.items:
-        return Judgement(Verdict.ENFORCED, Reason.NOTHING_STORED)
-    return unverified(Reason.WRITE_NOT_FOUND if job.acknowledged else Reason.OUTCOME_UNKNOWN)
 
 
 def _take_in(job: WriteJob, findings: Findings) -> dict[str, ReadBackWithRecord]:
     found = findings.job.load(findings.job.dump())
     job.acknowledgement, job.failed, job.ruled_out = found.acknowledgement, found.failed, found.ruled_out
-    job.stored_nothing, known = found.stored_nothing, {(each.item, each.key): each for each in job.written}
-    for each in found.written:
-        known.setdefault((each.item, each.key), each).acknowledgement = each.acknowledgement
-    job.written = list(known.values())
+    job.stored_nothing, job.split = found.stored_nothing, found.split
+    job.written = write_results.with_records_found(job.written, found.written)
     return dict(findings.read_backs)
 
 
-def _withdraw_the_unmade(txn: Transaction, tenant: Tenant, job: WriteJob) -> None:
-    made = {(written.item, written.key) for written in job.written}
-    unmade = (number for number, item in enumerate(job.items) if (number, item.key) not in made)
-    for number in unmade if job.acknowledged else ():
-        if (key := job.items[number].key) is not None:
-            withdraw(txn, tenant, job, key, job.name_of(number))
+def _withdraw_the_unmade(
+    txn: Transaction, tenant: Tenant, job: WriteJob, read_backs: dict[str, ReadBackWithRecord]
+) -> None:
+    """The versions of items that made no record, or whose record has turned out to be another item's."""
+    for number, key in write_results.unmade_records(job):
+        withdraw(txn, tenant, job, key, job.name_of(number))
+    for key, read_back in read_backs.items():
+        owners = {each.item for each in write_results.owners_of(job, key, read_back.seen)}
+        for written in [each for each in job.written if each.key == key and each.item not in owners]:
+            withdraw(txn, tenant, job, key, written.version or job.name_of(written.item))
+            job.written.remove(written)
 
 
-def _tell_items_apart(txn: Transaction, tenant: Tenant, job: WriteJob, key: str, read_back: ReadBackWithRecord) -> None:
-    kept = owners_of(job, key, read_back.seen)
-    for written in [each for each in job.written if each.key == key and not any(each is other for other in kept)]:
-        withdraw(txn, tenant, job, key, written.version or job.name_of(written.item))
-        job.written = [each for each in job.written if each is not written]
+def _keep_intents_while_unnamed(txn: Transaction, tenant: Tenant, job: WriteJob, *, has_looked: bool) -> None:
+    for written in job.written:
+        job.drop_intent(txn, written.item)
+    if job.acknowledged and job.written:
+        job.drop_intents(txn)
+    elif job.items and not has_looked and not job.stored_nothing and (job.acknowledged or job.queued):
+        job.note_unnamed(txn, tenant)
 
 
 def _judge(
@@ -103,6 +84,8 @@ def _judge(
             _conclude(txn, tenant, job, write, entry, version, found, timing)
         versions.tidy(entry, txn.now, tenant.keeps_condemned(job.kind))
         report(txn, tenant, job, about_write(job, write.item, written, written.judgement))
+        if tenant.profile.kind(job.kind).drops_duplicates:
+            note_expiring(txn, tenant, job, written, entry)
     accepted = version is not None and version is entry.current and written.origin is not Origin.MERGED
     if accepted or (version is not None and version.applied and entry.deadline is not None):
         save_entry(txn, tenant, written.key, entry, job.caller_for(write.item))

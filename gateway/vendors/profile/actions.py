@@ -136,7 +136,8 @@ class Stores(OfItems):
     promote: Selector | None = None
     """True if the caller wishes for a wider scope."""
     may_drop: Selector | None = None
-    """Gives the dimensions that the vendor is documented to leave off this write's records."""
+    """Gives the dimensions that the vendor is documented to leave off this write's records, or that an update
+    removes."""
     extracts: Selector | None = None
     """True if the vendor stores something else than the text that it is sent."""
     results: Annotated[Results | None, Sees.RESULT] = None

@@ -51,6 +51,8 @@ class Shape(Model):
     """Its type, which policies can name."""
     aliases: Selector | None = None
     """Its other ids."""
+    piece_of: Selector | None = None
+    """For a piece of a text that the vendor has split: the id under which the whole was sent. See `results.split`."""
     references: dict[str, Selector | Reference] = {}
     """What it refers to, by the name of the reference. A plain selector must give whole ids."""
     scope: Annotated[dict[str, Selector], NamesOf.DIMENSIONS] = {}
@@ -70,6 +72,9 @@ class Results(Model):
     """If given, a result that is neither created nor a replacement was merged into an older record."""
     failed: Predicate | None = None
     """This item was not stored."""
+    split: Predicate | None = None
+    """The vendor has stored the text as several records, and does not name them all. They are found by `piece_of` and
+    `time` in the listing, which must have the newest first."""
     ordered: bool = False
     """A batch's results keep the order of its items."""
 
@@ -156,6 +161,9 @@ class Kind(Model):
     """Where ids ignore letter case: `id` for every operation, or the names of surfaces."""
     content_addressed: bool = False
     """The store deduplicates by content, so a forget is never a plain delete."""
+    drops_duplicates: bool = False
+    """An extracted fact that its scope already has is not stored, and the reply does not say so. A write that states
+    such a fact again then extends or lifts its deadline."""
     copies: bool = True
     """The vendor may copy a record's text to a new id. If so, forgotten text under an unknown id is flagged, or under
     `reanimation: reject` hidden."""

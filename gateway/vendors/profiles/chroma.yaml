@@ -82,11 +82,15 @@ routes:
     <<: *batch
     # Without a document, the old one stays.
     record: &changed "{document: item.document, metadata: item.metadata}"
+    # A null removes a field.
+    may_drop: &cleared "contains(keys(item.metadata), 'user_id') && !text(item.metadata.user_id) && ['user_id'] || `null`"
 
   - match: POST /api/v2/tenants/{tenant}/databases/{database}/collections/{collection}/update
     action: update
     <<: *batch
     record: *changed
+    may_drop: *cleared
+    missing: {body: {}}
 
   - match: POST /api/v2/tenants/{tenant}/databases/{database}/collections/{collection}/delete
     when: body.ids && !(body.where || body.where_document)

@@ -28,6 +28,8 @@ kinds:
       address: {hash: content_hash}
       content: content
       type: memory_type
+      time: created_at
+      piece_of: metadata.original_hash
     content_addressed: true
     copies: false
     write_barrier: {type: synchronous}
@@ -71,13 +73,14 @@ routes:
       [content, metadata, store, client_hostname, conversation_id, agent_id, restore_deleted, auto_extract,
        extract_types, min_extract_confidence, role]
     record: "{content: body.content, memory_type: body.metadata.type, metadata: body.metadata}"
-    # The id is computed, not read from the prose. A text that the server splits into chunks is then not found.
+    # The id is computed, not read from the prose.
     address: {hash: sha256(lower(trim(body.content)))}
     scope: {store: body.store || 'default'}
     accepted: {test: "starts_with(body, 'Memory stored') || starts_with(body, 'Successfully stored')"}
     results:
       address: {hash: sha256(lower(trim(request.body.content)))}
       created: {test: "starts_with(body, 'Memory stored')"}
+      split: {test: "starts_with(body, 'Successfully stored')"}
 
   - {match: TOOL /memory_delete, when: body.dry_run == `true`, action: pass}
 

@@ -15,6 +15,8 @@ kinds:
       address: {hash: content_hash}
       content: content
       type: memory_type
+      time: created_at
+      piece_of: metadata.original_hash
     content_addressed: true
     copies: false
     write_barrier: {type: synchronous}
@@ -67,6 +69,8 @@ routes:
     results: &stored
       address: {hash: item.content_hash}
       created: *success
+      # A text over the server's length limit. The reply names only the first chunk.
+      split: {test: "starts_with(body.message, 'Memory stored as ')"}
 
   - match: POST /api/memories
     action: refuse

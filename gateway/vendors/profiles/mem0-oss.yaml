@@ -15,6 +15,7 @@ kinds:
       time: updated_at || created_at
       scope: {user_id: user_id, agent_id: agent_id, run_id: run_id}
     folds: [id]
+    drops_duplicates: true
     write_barrier: {type: synchronous}
     forget_barrier: {type: synchronous}
     get:

@@ -18,6 +18,7 @@ kinds:
       # Get and list call the run a session.
       scope: {app_id: app_id, user_id: user_id, agent_id: agent_id, run_id: session_id || run_id}
     folds: [id]
+    drops_duplicates: true
     write_barrier:
       type: poll
       # The add under /v1/ gives its event inside a list.

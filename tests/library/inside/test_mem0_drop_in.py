@@ -1,5 +1,6 @@
 """What bare Mem0 keeps, the guard keeps. The library and Qdrant are real; the models are stand-ins."""
 
+import itertools
 import json
 
 import jwt
@@ -60,6 +61,57 @@ def test_a_past_expiration_date_only_hides_and_can_be_undone(memory, inner):
     memory.update(tea, expiration_date=None)
     assert texts(memory) == ["Likes tea"]
     assert add(memory, "Likes tea", expiration_date="2999-01-01") == []
+
+
+@pytest.mark.parametrize("again", ["Likes tea", "Likes tea.", "Lives in Oslo. Likes tea!"])
+def test_a_fact_that_is_stated_again_without_a_ttl_lasts(memory, inner, again):
+    with memwarden.options(ttl=1):
+        tea, code = add(memory, "Likes tea. The code is 4711.")
+    add(memory, again)
+    wait_for(lambda: inner.get(code) is None)
+    assert memory.get(tea)["memory"] == "Likes tea"
+
+
+def test_a_paraphrased_fact_lasts_as_long_as_the_same_request_asks(memory, inner):
+    extracting(inner, "User enjoys tea")
+    with memwarden.options(ttl=1):
+        (tea,) = add(memory, said("ok", "I like tea"))
+        (bobs,) = add(memory, said("ok", "I like tea"), user_id="bob")
+    with memwarden.options(ttl=3):
+        assert add(memory, said("ok", "I like tea")) == []
+    extracting(inner)
+    add(memory, "ok", user_id="bob")
+    wait_for(lambda: inner.get(bobs) is None)
+    assert memory.get(tea)
+    wait_for(lambda: inner.get(tea) is None)
+
+
+def test_a_second_record_with_the_same_text_lifts_no_ttl(memory, inner):
+    with memwarden.options(ttl=1):
+        (brief,) = add(memory, "Likes tea")
+    add(memory, "Likes tea", infer=False)
+    add(memory, "Likes tea", run_id="r1")
+    wait_for(lambda: inner.get(brief) is None)
+    assert texts(memory) == ["Likes tea"] * 2
+
+
+@pytest.mark.parametrize("error", [ValueError("too long"), ConnectionError("down")])
+def test_an_add_that_raises_midway_leaves_nothing_without_its_ttl(inner, policy, error):
+    add(inner, "Second", user_id="bob", infer=False)
+    (older,), embed, calls = add(inner, "First", infer=False), inner.embedding_model.embed, itertools.count()
+
+    def embed_once(*arguments):
+        if next(calls):
+            raise error
+        return embed(*arguments)
+
+    inner.embedding_model.embed = embed_once
+    with guard(inner, policy=policy(proof_deadline="2s")) as memory:
+        with memwarden.options(ttl=1), pytest.raises(type(error)):
+            add(memory, said("First", "Second"), infer=False)
+        assert (texts(inner), texts(memory, user_id="bob")) == (["First"] * 2, ["Second"])
+        wait_for(lambda: texts(inner) == ["First"])
+        assert memory.get(older)
 
 
 def test_one_agents_delete_leaves_anothers_equal_text(memory, inner):

@@ -234,3 +234,20 @@ async def test_late_work_reaches_a_store_that_is_only_async():
     async with guard(inner := OnlyAsync()) as store:
         await store.aput(("u",), "k", {"n": 1}, ttl=SECOND / 4)
         await until(lambda: not inner._data["u",])
+
+
+def test_a_delete_that_would_take_a_similar_namespaces_item_is_refused():
+    class ByWords(InMemoryStore):
+        """A stand-in for a store that finds a namespace by a full-text query."""
+
+        def batch(self, ops):
+            return super().batch([op._replace(namespace=self.resolve(op)) if "key" in op._fields else op for op in ops])
+
+        def resolve(self, op):
+            found = (name for name, items in self._data.items() if op.key in items)
+            return next((name for name in found if op.namespace[0] in name[0].split("-")), op.namespace)
+
+    (inner := ByWords()).put(("ann-marie",), "k", {"text": "likes tea"})
+    with guard(inner) as store, pytest.raises(memwarden.Refused, match="unsafe_selector"):
+        store.delete(("ann",), "k")
+    assert inner.get(("ann-marie",), "k") is not None

@@ -1,0 +1,47 @@
+"""Noting which facts will expire, so that a later write which the vendor drops as a duplicate can find them."""
+
+from gateway.guards.tenant import Tenant
+from gateway.guards.write.job import WriteJob
+from gateway.index.transaction import Transaction
+from gateway.rules import duplicates
+from gateway.rules.duplicates import Restated
+from gateway.rules.items import Written
+from gateway.rules.records import Entry
+from gateway.rules.scope import Placement
+from gateway.rules.writes import Origin
+
+
+def note_expiring(txn: Transaction, tenant: Tenant, job: WriteJob, written: Written, entry: Entry) -> None:
+    """Under its text, and under the request that made it."""
+    current, deadline = entry.current, entry.deadline
+    if current is None or deadline is None or not current.fingerprints:
+        return
+    text = current.fingerprints[-1]
+    for fingerprint in (text, _whole_request(job)) if written.origin is Origin.CREATED else (text,):
+        tag = _tag(tenant, current.placement, fingerprint)
+        txn.put_expiring(tag, duplicates.with_expiring(txn.expiring(tag), written.key, text, deadline))
+
+
+async def find_duplicates(tenant: Tenant, job: WriteJob) -> list[Written]:
+    if not (numbers := duplicates.items_that_may_restate(job)):
+        return []
+    statements = duplicates.statements_in(job.items, numbers)
+    asked = {tenant.fingerprints.of_text(text) or "": number for text, number in statements.items()}
+    if job.stored_nothing:
+        asked[_whole_request(job)] = numbers[0]
+    tags = {_tag(tenant, job.items[number].asked.placement, text): number for text, number in asked.items()}
+
+    def look_up(txn: Transaction) -> list[Written]:
+        noted = [(number, records) for tag, number in tags.items() if (records := txn.expiring(tag))]
+        restated = [Restated(number, *record) for number, records in noted for record in records.texts.items()]
+        return duplicates.duplicates_of(job, restated, {each.key: txn.entry(each.key) for each in restated}, txn.now)
+
+    return await tenant.index.transact(look_up)
+
+
+def _whole_request(job: WriteJob) -> str:
+    return "request " + " ".join(item.fingerprint or "" for item in job.items)
+
+
+def _tag(tenant: Tenant, placement: Placement, fingerprint: str) -> str:
+    return tenant.fingerprints.of_map({"owner": tenant.owner_tag(placement.labels), "text": fingerprint})

@@ -1,0 +1,120 @@
+"""Looking for the records of a write that the vendor has not named."""
+
+from gateway.guards.evidence import observation_of, stated_age
+from gateway.guards.tenant import Tenant
+from gateway.guards.write.job import WriteJob
+from gateway.index.store import Question
+from gateway.rules import unnamed_records
+from gateway.rules.barriers import Acknowledgement, BarrierType
+from gateway.rules.items import Item, Written
+from gateway.rules.match import ReadOutcome, shows_text_of
+from gateway.rules.records import Intent, unique
+from gateway.rules.visibility import Indexed
+from gateway.rules.writes import Origin, refine_origin
+from gateway.vendors.calls.results import ReadResult
+from gateway.vendors.profile.selectors import select
+from gateway.vendors.reading.records import Record
+
+
+async def look_for(tenant: Tenant, job: WriteJob, number: int, *, made_none: bool) -> None:
+    """By the item's owner and text. `made_none` says that the vendor's results leave this item out."""
+    item = job.items[number]
+    if item.content is None or (read := await _search(tenant, job, item)) is None:
+        return
+    for hit, indexed in await _hits_to_try(tenant, job, item, read):
+        if (origin := await _origin_of_hit(tenant, job, item, hit, indexed, made_none=made_none)) is not None:
+            barrier: BarrierType = "log_position" if read.position else "synchronous"
+            found = Written(item=number, id=item.id or hit.id, key=hit.key, origin=origin)
+            found.acknowledgement = Acknowledgement(type=barrier, at=read.started, position=read.position)
+            found.fingerprints = item.fingerprints
+            job.written.append(found)
+            return
+
+
+async def _search(tenant: Tenant, job: WriteJob, item: Item) -> ReadResult | None:
+    kind, caller = tenant.profile.kind(job.kind), job.caller_for(item)
+    if item.id is not None:
+        return await tenant.vendor.get(kind, item.id, caller)
+    surfaces = [surface for surface in kind.surfaces.values() if not surface.archive]
+    variables = tenant.vendor.variables(kind, None, item.asked.placement.labels, content=item.content)
+    if (surface := max(surfaces, key=lambda each: each.needs_content, default=None)) is None:
+        return None
+    read = await tenant.vendor.scan(kind, surface, variables, caller, None)
+    has_failed = read.outcome in (ReadOutcome.OUTAGE, ReadOutcome.UNCLEAR)
+    if has_failed and surface.needs_content and kind.listing is not None:
+        # The embedding model that a search needs may be what made the write fail.
+        return await tenant.vendor.scan(kind, kind.surfaces[kind.listing], variables, caller, None, max_pages=1)
+    return read
+
+
+async def _hits_to_try(tenant: Tenant, job: WriteJob, item: Item, read: ReadResult) -> list[tuple[Record, Indexed]]:
+    hits = {hit.key: hit for hit in read.records if shows_text_of(observation_of(tenant, hit, read), item)}
+    keys = unnamed_records.keys_worth_trying(job, [*hits])
+    known = await tenant.index.look_up([Question(key, item.fingerprint) for key in keys])
+    pairs = [(hits[key], indexed) for key, indexed in zip(keys, known, strict=True)]
+    return sorted(pairs, key=lambda pair: unnamed_records.at_stake(item, pair[1].entry))
+
+
+async def _origin_of_hit(
+    tenant: Tenant, job: WriteJob, item: Item, hit: Record, indexed: Indexed, *, made_none: bool
+) -> Origin | None:
+    """None if the hit is not known to be this write's."""
+    known, rivals = unnamed_records.is_another_writes(indexed.entry), unnamed_records.rivals_of(job, indexed.intents)
+    if unnamed_records.awaits_a_rival(job, rivals, tenant.now()):
+        return None
+    if not job.acknowledged:
+        return Origin.CREATED if not known and await _was_made_by(tenant, job, item, hit, rivals) else None
+    if item.id is None and (await tenant.vendor.get(hit.kind, hit.id, job.caller_for(item))).record is None:
+        # Only a stale index has it.
+        return None
+    return Origin.MERGED if made_none or known else Origin.UNKNOWN
+
+
+async def _was_made_by(tenant: Tenant, job: WriteJob, item: Item, hit: Record, rivals: list[Intent]) -> bool:
+    """A record that was read and is not this write's is ruled out."""
+    scope = tenant.profile.scope
+    if (resolved := (await tenant.vendor.resolve(hit.kind, hit.id, job.caller_for(item))).resolved) is None:
+        return False
+    owner, now = scope.owner_of(item.asked.placement.labels), tenant.now()
+    candidate = unnamed_records.Candidate(
+        age=stated_age(tenant, hit, now) if resolved.age is None else resolved.age,
+        has_another_owner=resolved.placement is not None and scope.contradicts(resolved.placement.labels, owner),
+        rivals=[(rival, scope.owner_of(rival.placement.labels)) for rival in rivals],
+    )
+    if unnamed_records.was_made_by(item, owner, candidate, now - job.started):
+        return True
+    job.ruled_out = (*job.ruled_out, hit.key)
+    return False
+
+
+async def look_for_pieces(tenant: Tenant, job: WriteJob) -> None:
+    """The vendor has stored the text in pieces, and has named one at most."""
+    kind, item = tenant.profile.kind(job.kind), job.items[0]
+    if kind.record.piece_of is None or kind.listing is None or item.id is None:
+        return
+    whole = kind.last_part(item.id)
+
+    def origin_of(hit: Record) -> Origin:
+        now = tenant.now()
+        age, skew = stated_age(tenant, hit, now), tenant.policy.writes.clock_skew
+        return refine_origin(Origin.UNKNOWN, age, now - job.started, skew)
+
+    def has_passed_them(hits: list[Record]) -> bool:
+        return bool(hits) and origin_of(hits[-1]) is Origin.MERGED
+
+    variables = tenant.vendor.variables(kind, None, item.asked.placement.labels)
+    listing, caller = kind.surfaces[kind.listing], job.caller_for(item)
+    read = await tenant.vendor.scan(kind, listing, variables, caller, None, enough=has_passed_them)
+    if read.outcome is ReadOutcome.ABSENT or has_passed_them(read.records):
+        pieces = (hit for hit in read.records if select(kind.record.piece_of, hit.document) == whole)
+        _take_pieces(tenant, job, [(piece, origin_of(piece)) for piece in pieces])
+
+
+def _take_pieces(tenant: Tenant, job: WriteJob, pieces: list[tuple[Record, Origin]]) -> None:
+    named = job.written[0].key if job.written else None
+    for piece, origin in pieces:
+        if all(piece.key != each.key for each in job.written):
+            found = Written(item=0, id=piece.id, key=piece.key, origin=origin, acknowledgement=job.acknowledgement)
+            found.fingerprints, found.piece_of = unique([tenant.fingerprints.of_text(piece.content)]), named
+            job.written.append(found)
+    job.split = not pieces
