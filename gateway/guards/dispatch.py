@@ -8,8 +8,9 @@ from multidict import CIMultiDict
 
 from gateway.audit.decisions import Decision, new_id
 from gateway.guards.answers import Answer, failed, is_failure, read_directives
-from gateway.guards.forget.request import guard_forget
-from gateway.guards.observe import observe_forget, observe_write
+from gateway.guards.forget_requests import guard_forget
+from gateway.guards.observe import observe_write
+from gateway.guards.observe_forgets import observe_forget
 from gateway.guards.read.guard import guard_read
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.guard import guard_write

@@ -1,6 +1,7 @@
 """Finding and storing an entry, together with its aliases, its late work and its note in the ledger."""
 
 import contextlib
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from gateway.index.erasures import note_verdict_change
 from gateway.index.transaction import Transaction
 from gateway.rules import versions
 from gateway.rules.erasures import VerdictChange, verdict_change
+from gateway.rules.forget.evidence import Rivals
 from gateway.rules.lifecycle import FORGOTTEN, next_task
 from gateway.rules.match import Observation
 from gateway.rules.records import Entry, Tombstone, unique
@@ -82,18 +84,17 @@ def alias_keys(tenant: Tenant, entry: Entry | None) -> set[str]:
     )
 
 
-def is_taken(txn: Transaction, tenant: Tenant, address: str, key: str, since: float, text: str | None = None) -> bool:
-    """Whether another record's write has an address of this one as its id, or has taken it as an alias `since`.
-
-    Where a read has shown `text` there, that write must account for it.
-    """
-    name, own = tenant.profile.key_of(address), txn.entry(key)
-    # A write whose read-back never came stays under the address that its writer used.
-    for other, after in ((name, since if own and own.callers_address == address else 0.0), (txn.alias(name), since)):
-        entry = txn.entry(other) if other is not None and other != key else None
-        if entry is not None and versions.has_good_write(entry, after, text):
-            return True
-    return False
+def rivals_for(
+    txn: Transaction, tenant: Tenant, key: str, addresses: Iterable[str], entry_of: Callable[[str], Entry | None]
+) -> dict[str, Rivals]:
+    """For those addresses of a record that the index also knows as another's, the other records."""
+    found = {}
+    for address in addresses:
+        name = tenant.profile.key_of(address)
+        rivals = Rivals(*(None if other in (None, key) else entry_of(other) for other in (name, txn.alias(name))))
+        if any(rivals):
+            found[address] = rivals
+    return found
 
 
 def store_entry(txn: Transaction, tenant: Tenant, key: str, entry: Entry | None) -> Entry | None:

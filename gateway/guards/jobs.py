@@ -3,7 +3,8 @@
 import asyncio
 import contextlib
 import math
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
 
 from msgspec import field
@@ -40,6 +41,10 @@ class Job(Stored, kw_only=True):
     crashes: int = 0
     format: int = field(default_factory=lambda: FORMAT)
 
+    def draft(self) -> Self:
+        """A copy for a transaction to work on."""
+        return self.load(self.dump())
+
     def become(self, copy: Self) -> None:
         """Once the transaction that worked on the copy is applied."""
         for name in copy.__struct_fields__:
@@ -49,6 +54,11 @@ class Job(Stored, kw_only=True):
     def lock(self, txn: Transaction, key: str, fence: Mode | None = None) -> None:
         txn.acquire(key, Lock(job=self.id, fence=fence))
         self.locked = unique(self.locked, [key])
+
+    def lock_all(self, txn: Transaction, fences: Mapping[str, Mode | None]) -> None:
+        for key, fence in fences.items():
+            txn.acquire(key, Lock(job=self.id, fence=fence))
+        self.locked = unique(self.locked, fences)
 
     def release_all(self, txn: Transaction) -> None:
         for key in self.locked:
@@ -63,6 +73,14 @@ class Job(Stored, kw_only=True):
 J = TypeVar("J", bound=Job)
 Change = Callable[[Transaction, J], T]
 """It may run many times, each time on a new copy of the job. Only the copy of the run that is applied counts."""
+
+
+@dataclass(frozen=True)
+class GoOn(Generic[T]):
+    value: T
+
+
+Wake = float | GoOn[T] | None
 
 
 class LeaseLost(Exception):
@@ -92,6 +110,7 @@ class Run(Generic[J]):
         self.tenant = tenant
         self.job = job
         self.stored = claim is not None
+        self.has_ended = False
         self.outage_answer: Answer | None = None
         """What the client may be told if Redis fails, or a check crashes, now."""
         self._lease = Lease(job.id, claim.token if claim else new_token(), tenant.now() + tenant.queue.lease)
@@ -107,14 +126,22 @@ class Run(Generic[J]):
 
     def offer(self, answer: Answer, within: float) -> None:
         """From now on it is safe to reply `answer`. A final one is waited for until `within` seconds have passed."""
-        self._offer, self._reply_by = answer, min(self._reply_by, self.tenant.now() + within)
+        self._offer = answer
+        self.reply_within(within)
         self._answerable.set()
+
+    def reply_within(self, seconds: float) -> None:
+        self._reply_by = min(self._reply_by, self.tenant.now() + seconds)
 
     def conclude(self, outcome: Answer | Exception) -> None:
         """The first conclusion is the reply. The job itself may go on."""
         self._final = self._final or outcome
         self._answerable.set()
         self._concluded.set()
+
+    @property
+    def has_offered(self) -> bool:
+        return self._offer is not None
 
     @property
     def overdue(self) -> bool:
@@ -178,18 +205,26 @@ class Run(Generic[J]):
             else:
                 await self.finish(escalate)
 
+    async def look(self, read: Callable[[Transaction], T]) -> T:
+        """A transaction that only reads. The job's next step then has to fetch none of that again."""
+        return await self.tenant.index.transact(read, self._known, 1.5 * self.tenant.queue.lease)
+
     async def commit(self, change: Change[J, T] = _no_change, *, ends: Callable[[T], bool] = lambda _: False) -> T:
         """Apply a change and store the job in one atomic step, if the lease is held. Its result may end the job."""
 
-        def keep(txn: Transaction, job: J, result: T, step_id: str) -> None:
-            if ends(result):
-                job.clean_up(txn, self.tenant)
-                return txn.drop_job(job.id)
-            until = txn.now + self.tenant.queue.lease
-            txn.put_job(job.id, self.tenant.seal(job.dump(), job.id), until, self._lease.token, step_id)
-            return txn.after(lambda: setattr(self._lease, "until", until))
+        def store(txn: Transaction, job: J, result: T, step_id: str) -> None:
+            if not ends(result):
+                return self._keep(txn, job, step_id)
+            job.clean_up(txn, self.tenant)
+            txn.after(lambda: setattr(self, "has_ended", True))
+            return txn.drop_job(job.id)
 
-        return await self._step(change, keep)
+        return await self._step(change, store)
+
+    def _keep(self, txn: Transaction, job: J, step_id: str) -> None:
+        until = txn.now + self.tenant.queue.lease
+        txn.put_job(job.id, self.tenant.seal(job.dump(), job.id), until, self._lease.token, step_id)
+        txn.after(lambda: setattr(self._lease, "until", until))
 
     async def finish(self, change: Change[J, T] = _no_change) -> T:
         return await self.commit(change, ends=lambda _: True)
@@ -201,13 +236,20 @@ class Run(Generic[J]):
     async def defer(self, due: float, change: Change[J, object] = _no_change) -> None:
         await self._step(change, lambda txn, job, _result, _step_id: enqueue(txn, self.tenant, job, due))
 
-    async def reschedule(self, change: Change[J, float | None]) -> None:
-        """The change says when the job is due again, if ever."""
+    async def reschedule(self, change: Change[J, Wake[T]]) -> T | None:
+        """The change says when the job is due again, if ever; or that this run goes on, and with what."""
 
-        def store(txn: Transaction, job: J, due: float | None, _step_id: str) -> None:
-            return txn.drop_job(job.id) if due is None else enqueue(txn, self.tenant, job, due)
+        def store(txn: Transaction, job: J, wake: Wake[T], step_id: str) -> None:
+            if isinstance(wake, GoOn):
+                return self._keep(txn, job, step_id)
+            return txn.drop_job(job.id) if wake is None else enqueue(txn, self.tenant, job, wake)
 
-        await self._step(change, store)
+        wake = await self._step(change, store)
+        return wake.value if isinstance(wake, GoOn) else None
+
+    async def replace_with(self, change: Change[J, Job]) -> None:
+        """The change gives the job that goes on under the same id, in whichever worker takes it up."""
+        await self._step(change, lambda txn, _job, successor, _step_id: enqueue(txn, self.tenant, successor, txn.now))
 
     async def before_mutation(self) -> None:
         """A process that was paused must not send a delete for a job that has moved on."""
@@ -216,7 +258,7 @@ class Run(Generic[J]):
 
     async def _step(self, change: Change[J, T], ending: Callable[[Transaction, J, T, str], None]) -> T:
         self._steps += 1
-        step_id, dumped = f"{self._lease.token}.{self._steps}", self.job.dump()
+        step_id = f"{self._lease.token}.{self._steps}"
         tries: list[tuple[Transaction, J, T]] = []
         unanswered: tuple[Transaction, J, T] | None = None
 
@@ -228,7 +270,7 @@ class Run(Generic[J]):
                     raise _AlreadyApplied(found == step_id or txn.now < self._lease.until)
                 if owner != self._lease.token:
                     raise LeaseLost
-            job = self.job.load(dumped)
+            job = self.job.draft()
             ending(txn, job, result := change(txn, job), step_id)
             tries[:] = [(txn, job, result)]
 

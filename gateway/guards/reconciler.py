@@ -3,87 +3,91 @@
 from msgspec.structs import replace
 
 from gateway.audit.decisions import Decision, new_id, timestamp
-from gateway.guards.entries import RecordJob, adopt, is_taken, store_entry
+from gateway.guards.entries import RecordJob, adopt, rivals_for, store_entry
 from gateway.guards.evidence import observation_of, placement_in
-from gateway.guards.forget.job import late_forget
+from gateway.guards.forget.driver import JustRead
 from gateway.guards.forget.legal_holds import put_off_until
 from gateway.guards.forget.receipts import NEVER_CHECKED
-from gateway.guards.jobs import Run, enqueue
-from gateway.guards.shared_work import expire, missing_from_list
-from gateway.guards.tasks import together
+from gateway.guards.jobs import GoOn, Run, Wake
+from gateway.guards.shared_work import expire, forget_again, read_for_a_recheck
 from gateway.guards.tenant import Tenant
 from gateway.index.transaction import Transaction
 from gateway.rules import lifecycle
 from gateway.rules.authority import Cause
-from gateway.rules.lifecycle import Step, Task, next_task
-from gateway.rules.match import Observation
-from gateway.rules.plans import Kinship, Subject, is_behind, kinship
+from gateway.rules.forget.same_record import shown_at
+from gateway.rules.lifecycle import Finding, Task, next_task
+from gateway.rules.match import Observation, ReadOutcome, is_behind
 from gateway.rules.records import Entry, State, Tombstone
-from gateway.rules.verdicts import Reason, needs_operator, unverified
-from gateway.vendors.calls.client import Caller
-from gateway.vendors.calls.results import ReadOutcome, ReadResult
+from gateway.rules.verdicts import Reason, unverified
+from gateway.vendors.calls.results import ReadResult
 
 _LONGEST_PAUSE = 86400.0
+Reads = dict[str, ReadResult]
+"""By address, the record's own id first."""
 
 
 async def reconcile(run: Run[RecordJob]) -> None:
     tenant, key = run.tenant, run.job.key
     run.job.caller, entry = tenant.late(run.job.caller), await tenant.index.entry(key)
-    due = entry and next_task(entry, tenant.schedule)
-    task = due.task if due and due.at <= tenant.now() else None
-    reads: list[ReadResult] = []
-    if entry is not None and task is Task.EXPIRE:
+    due = next_task(entry, tenant.schedule) if entry else None
+    if entry is None or due is None or due.at > tenant.now():
+        await run.reschedule(lambda txn, _job: _next_time(txn, tenant, key))
+        return None
+    if due.task is Task.EXPIRE:
         await expire(tenant, key, entry, run.job.caller)
-    elif entry is not None and task not in (None, Task.PURGE) and entry.state is not State.MISSED:
-        reads = await _observe(tenant, key, entry, task, run.job.caller)
-        if any(
-            read.outcome in (ReadOutcome.REJECTED, ReadOutcome.OUTAGE) or _is_behind(tenant, entry, read)
-            for read in reads
-        ):
-            return await _try_later(run, entry, denied=any(read.outcome is ReadOutcome.REJECTED for read in reads))
+        return await _after_a_forget(run, entry)
+    if due.task is Task.PURGE:
+        await forget_again(tenant, Cause.PURGE, key, JustRead(entry, {}), run.job.caller)
+        return await _after_a_forget(run, entry)
+    return await _look_at(run, entry, due.task)
+
+
+async def _look_at(run: Run[RecordJob], entry: Entry, task: Task) -> None:
+    tenant, job = run.tenant, run.job
+    reads = {} if entry.state is State.MISSED else await read_for_a_recheck(tenant, job.key, entry, task, job.caller)
+    if any(_says_nothing(tenant, entry, read) for read in reads.values()):
+        return await _try_later(run, entry, denied=any(read.outcome is ReadOutcome.REJECTED for read in reads.values()))
+
+    def step(txn: Transaction, job: RecordJob) -> Wake[tuple[Cause, Entry]]:
+        # What was read while another job was mutating the record may be that job's doing.
+        txn.wait_for_others(job.key, job.id)
+        if txn.entry(job.key) == entry:
+            job.failing_since = None
+            if (cause := _take_step(txn, tenant, job, entry.copy(), task, reads)) is not None:
+                return GoOn((cause, txn.entry(job.key) or entry))
+        return _next_time(txn, tenant, job.key)
+
+    if (going_on := await run.reschedule(step)) is not None:
+        cause, stored = going_on
+        await forget_again(tenant, cause, job.key, JustRead(stored, reads), job.caller)
+        await _after_a_forget(run, stored)
+    return None
+
+
+def _next_time(txn: Transaction, tenant: Tenant, key: str) -> float | None:
+    entry = txn.entry(key)
+    due = entry and next_task(entry, tenant.schedule)
+    return due.at if due else None
+
+
+async def _after_a_forget(run: Run[RecordJob], before: Entry) -> None:
+    """A forget schedules what follows it. If it has changed nothing, it was put off or could not begin."""
+    tenant = run.tenant
 
     def step(txn: Transaction, job: RecordJob) -> float | None:
-        """When to wake next."""
-        # What was read while another job was mutating the record may be that job's doing.
-        txn.wait_for_others(key, job.id)
-        now = txn.entry(key)
-        if now is not None and task is not None and now == entry:
-            job.failing_since = None
-            if task is Task.EXPIRE:
-                # Its forget was put off or could not begin, or it would have changed the entry.
-                return put_off_until(txn, key) or txn.now + tenant.queue.lease
-            if (cause := _take_step(txn, tenant, job, now, task, reads)) is not None:
-                decision = now.standing.decision if now.standing else None
-                enqueue(
-                    txn,
-                    tenant,
-                    late_forget(tenant, cause, {key: now}, job.caller, None, decision),
-                    txn.now,
-                )
-                # That job schedules what follows; waking up is only in case it cannot.
-                return txn.now + tenant.queue.lease
-        now = txn.entry(key)
-        following = now and next_task(now, tenant.schedule)
-        return following.at if following else None
+        txn.wait_for_others(job.key, job.id)
+        if txn.entry(job.key) != before:
+            return _next_time(txn, tenant, job.key)
+        job.failing_since = None
+        return put_off_until(txn, job.key) or txn.now + tenant.queue.lease
 
-    return await run.reschedule(step)
+    await run.reschedule(step)
 
 
-async def _observe(tenant: Tenant, key: str, entry: Entry, task: Task | None, caller: Caller) -> list[ReadResult]:
-    """A tombstone is retired only on a read by id, since a list may lag behind a record that has come back."""
-    if task is Task.RECHECK and (listed := await missing_from_list(tenant, key, entry, caller)) is not None:
-        return [listed]
-    async with tenant.tasks.groups.turn(tenant.credential_tag(caller)):
-        return await read_addresses(tenant, entry, caller)
-
-
-async def read_addresses(tenant: Tenant, entry: Entry, caller: Caller) -> list[ReadResult]:
-    kind = tenant.profile.kind(entry.kind)
-    return await together(tenant.vendor.get(kind, address, caller) for address in entry.addresses)
-
-
-def _is_behind(tenant: Tenant, entry: Entry, read: ReadResult) -> bool:
-    return not read.unanswered and is_behind(read, None, entry, tenant.lag)
+def _says_nothing(tenant: Tenant, entry: Entry, read: ReadResult) -> bool:
+    if read.unanswered:
+        return read.outcome is not ReadOutcome.DENIED
+    return is_behind(read, None, entry, tenant.lag)
 
 
 async def _try_later(run: Run[RecordJob], entry: Entry, *, denied: bool) -> None:
@@ -98,70 +102,69 @@ async def _try_later(run: Run[RecordJob], entry: Entry, *, denied: bool) -> None
     await run.defer(tenant.now() + pause, lambda txn, _job: tenant.audit.stage(txn, decision) if loud else None)
 
 
-def shown_of(txn: Transaction, tenant: Tenant, key: str, entry: Entry, reads: list[ReadResult]) -> list[Observation]:
+def shown_of(txn: Transaction, tenant: Tenant, key: str, entry: Entry, reads: Reads) -> list[Observation]:
     """What the record's addresses give of it, what its own id gives first."""
-    subject, shown = Subject(key, entry, None, {*map(tenant.profile.key_of, entry.spellings)}), []
-    ended = entry.standing.at if entry.standing else txn.now
-    for address, read in zip(entry.addresses, reads, strict=False):
+    hits = {}
+    for address, read in reads.items():
         if (record := read.record) is not None:
-            seen = observation_of(
-                tenant, record, read, by_id=record.key == key and address in (entry.id, entry.callers_address)
-            )
-            related = seen.by_id or kinship(subject, record.id, seen) is Kinship.SAME
-            shown += [seen] if related and not is_taken(txn, tenant, address, key, ended) else []
-    return shown
+            by_id = record.key == key and address in (entry.id, entry.callers_address)
+            hits[address] = record.id, observation_of(tenant, record, read, by_id=by_id)
+    rivals = rivals_for(txn, tenant, key, hits, txn.entry)
+    return shown_at(key, entry, hits, rivals, tenant.profile.key_of, txn.now)
 
 
 def _take_step(
-    txn: Transaction, tenant: Tenant, job: RecordJob, entry: Entry, task: Task, reads: list[ReadResult]
+    txn: Transaction, tenant: Tenant, job: RecordJob, entry: Entry, task: Task, reads: Reads
 ) -> Cause | None:
     """Returns why the record must be forgotten at the vendor, if it must."""
-    if task is Task.PURGE:
-        return Cause.PURGE
     shown, stone = shown_of(txn, tenant, job.key, entry, reads), entry.standing
     if stone is None:
-        _confirm(
-            txn,
-            tenant,
-            job.key,
-            entry,
-            lost=reads[0].outcome in (ReadOutcome.ABSENT, ReadOutcome.FOUND) and all(seen.marker for seen in shown),
-        )
+        _confirm(txn, tenant, job.key, entry, shown, next(iter(reads.values())))
         return None
-    store = tenant.store_facts(entry.kind)
-    step = lifecycle.after_recheck(entry, stone, shown, store, txn.now) if reads else Step.NOTHING
-    if step is Step.FORGET_AGAIN:
-        if stone.judgement is not None and not needs_operator(stone.judgement):
-            withdraw_verdict(txn, tenant, entry, stone)
-            store_entry(txn, tenant, job.key, entry)
-        return Cause.RECHECK
-    if step is Step.LEAVE_HIDDEN and not lifecycle.is_known_to_stay(stone):
+    finding = lifecycle.after_recheck(entry, stone, shown, tenant.store_facts(entry.kind), txn.now)
+    if not reads:
+        finding = Finding.NOTHING
+    if lifecycle.withdraws_the_verdict(finding, stone):
         withdraw_verdict(txn, tenant, entry, stone)
-    lifecycle.note_recheck(stone, txn.now, shows_text=not all(seen.marker for seen in shown))
-    if step is Step.ADOPT and (record := next(read.record for read in reads if read.record)):
+        # If this process dies before the forget is stored, the record is still owed it.
+        stone.seen_again = finding is Finding.FORGET_AGAIN
+    if finding is Finding.FORGET_AGAIN:
+        store_entry(txn, tenant, job.key, entry)
+        return Cause.RECHECK
+    entry = lifecycle.after_a_look(entry, shown, txn.now)
+    if finding is Finding.ADOPT:
+        record = next(read.record for read in reads.values() if read.record)
         adopt(txn, tenant, job.key, entry, shown[0], placement_in(tenant, record, job.caller.labels))
-        return None
-    if task is Task.RETIRE:
-        answered = all(read.outcome in (ReadOutcome.ABSENT, ReadOutcome.FOUND) for read in reads)
-        clean = not reads or (answered and lifecycle.is_clean_end(stone, shown))
-        referenced = txn.is_referenced(sorted({job.key, *map(tenant.profile.key_of, entry.spellings)}))
-        if clean and lifecycle.may_vanish(
-            stone.state, referenced=referenced, keep_markers=tenant.schedule.keep_markers
-        ):
-            if shown:
-                # The marker at the vendor goes first.
-                return Cause.PURGE
-            store_entry(txn, tenant, job.key, None)
-            return None
-        lifecycle.shrink(entry, stone, clean=clean)
-    store_entry(txn, tenant, job.key, entry)
+    elif task is Task.RETIRE:
+        return _retire(txn, tenant, job.key, entry, shown, reads)
+    else:
+        store_entry(txn, tenant, job.key, entry)
     return None
 
 
-def _confirm(txn: Transaction, tenant: Tenant, key: str, entry: Entry, *, lost: bool) -> None:
+def _retire(
+    txn: Transaction, tenant: Tenant, key: str, entry: Entry, shown: list[Observation], reads: Reads
+) -> Cause | None:
+    clean = lifecycle.is_clean_end(entry, shown, [read.outcome for read in reads.values()])
+    referenced = txn.is_referenced(sorted({key, *map(tenant.profile.key_of, entry.spellings)}))
+    if not clean or not lifecycle.may_vanish(
+        entry.state, referenced=referenced, keep_markers=tenant.schedule.keep_markers
+    ):
+        store_entry(txn, tenant, key, lifecycle.shrunk(entry, clean=clean))
+    elif shown:
+        # The marker at the vendor goes first.
+        return Cause.PURGE
+    else:
+        store_entry(txn, tenant, key, None)
+    return None
+
+
+def _confirm(
+    txn: Transaction, tenant: Tenant, key: str, entry: Entry, shown: list[Observation], read: ReadResult
+) -> None:
     """A delete that was never answered has had its time to land on a later write."""
-    if lost and (current := entry.current) is not None and current.write and not entry.is_due(txn.now):
-        write, judgement = current.write.partition("/")[0], unverified(Reason.WRITE_LOST)
+    if (write := lifecycle.lost_write(entry, shown, read.outcome, txn.now)) is not None:
+        judgement = unverified(Reason.WRITE_LOST)
         tenant.audit.stage(txn, Decision("write_withdrawn", write, judgement, entry.id, escalate=True, in_ledger=True))
     store_entry(txn, tenant, key, replace(entry, delete_lands_until=None))
 

@@ -1,20 +1,24 @@
-"""The expiries and rechecks of one caller's scope, together: they share the reads of its list."""
+"""The vendor calls of late work. The expiries and rechecks of one caller's scope are made together, to share reads."""
 
 import asyncio
 import contextlib
 from collections.abc import Hashable
 from functools import partial
 
-from gateway.guards.forget.guard import Wave, run_forget
-from gateway.guards.forget.job import late_forget
+from msgspec.structs import replace
+
+from gateway.guards.bulk.batches import BATCH
+from gateway.guards.forget.driver import JustRead, Wave, run_forget
+from gateway.guards.forget.job import late_forget, late_labels
 from gateway.guards.forget.surfaces import Scan, Scans
-from gateway.guards.forget.sweep_batches import BATCH
 from gateway.guards.jobs import Run
 from gateway.guards.tenant import Tenant
 from gateway.rules.authority import Cause
 from gateway.rules.costs import may_recheck_by_list, pages_worth
+from gateway.rules.lifecycle import Task
 from gateway.rules.records import Entry
 from gateway.rules.verdicts import Refusal
+from gateway.vendors.calls.batches import Address, get_all
 from gateway.vendors.calls.client import Caller
 from gateway.vendors.calls.purposes import Purpose, purpose
 from gateway.vendors.calls.results import ReadOutcome, ReadResult
@@ -24,9 +28,12 @@ from gateway.vendors.transports.wire import VendorRefused
 _TRACING = ("trace", "baggage", "b3", "request-id", "correlation-id")
 
 
+def _identity(caller: Caller) -> Hashable:
+    return frozenset(pair for pair in caller.headers.items() if not any(word in pair[0] for word in _TRACING))
+
+
 def _likeness(entry: Entry, caller: Caller) -> Hashable:
-    headers = (pair for pair in caller.headers.items() if not any(word in pair[0] for word in _TRACING))
-    return entry.kind, frozenset(headers), frozenset(caller.labels.items()), frozenset(entry.placement.labels.items())
+    return entry.kind, _identity(caller), frozenset(caller.labels.items()), frozenset(entry.placement.labels.items())
 
 
 async def expire(tenant: Tenant, key: str, entry: Entry, caller: Caller) -> None:
@@ -38,7 +45,7 @@ async def expire(tenant: Tenant, key: str, entry: Entry, caller: Caller) -> None
 async def _expire_all(tenant: Tenant, caller: Caller, due: list[tuple[str, Entry]]) -> None:
     """One list before, the deletes a batch at a time, and one list after. A batch that is stuck is left behind."""
     purpose.set(Purpose.EXPIRY)
-    wave, lease, tasks = Wave(Scans(tenant, records=len(due)), asyncio.Event()), tenant.queue.lease, []
+    wave, lease, tasks = Wave(Scans(tenant, records=len(due))), tenant.queue.lease, []
     try:
         for at in range(0, len(due), BATCH):
             async with tenant.tasks.groups.turn(tenant.credential_tag(caller)):
@@ -52,7 +59,49 @@ async def _expire_all(tenant: Tenant, caller: Caller, due: list[tuple[str, Entry
     await asyncio.wait(tasks, timeout=lease * len(tasks))
 
 
-async def missing_from_list(tenant: Tenant, key: str, entry: Entry, caller: Caller) -> ReadResult | None:
+async def forget_again(tenant: Tenant, cause: Cause, key: str, just_read: JustRead, caller: Caller) -> None:
+    """It goes on with the decision of the record's tombstone. A forget that is stuck is left behind."""
+    entry = just_read.entry
+    job = late_forget(tenant, cause, {key: entry}, caller, None, entry.standing.decision if entry.standing else None)
+    run = Run(tenant, job).start(partial(run_forget, just_read=just_read))
+    await asyncio.wait([run.task], timeout=tenant.policy.proof_deadline)
+
+
+async def read_for_a_recheck(
+    tenant: Tenant, key: str, entry: Entry, task: Task, caller: Caller
+) -> dict[str, ReadResult]:
+    """A tombstone is retired only on a read by id, since a list may lag behind a record that has come back."""
+    if task is Task.RECHECK and (listed := await _missing_from_list(tenant, key, entry, caller)) is not None:
+        return {entry.addresses[0]: listed}
+    if tenant.profile.kind(entry.kind).get.batch is not None:
+        likeness = (Purpose.READ, entry.kind, _identity(caller))
+        reads = await tenant.tasks.groups.join(likeness, (key, entry, caller), partial(_read_together, tenant))
+        if reads is not None:
+            return reads[key]
+    async with tenant.tasks.groups.turn(tenant.credential_tag(caller)):
+        return await read_addresses(tenant, entry, caller)
+
+
+def _addresses(tenant: Tenant, entry: Entry, caller: Caller) -> list[Address]:
+    """They are read as the record's forget would read them, so that it can act on these very reads."""
+    kind, reader = tenant.profile.kind(entry.kind), caller.acting_as(late_labels(tenant, entry, caller))
+    return [Address(kind, address, reader) for address in entry.addresses]
+
+
+async def read_addresses(tenant: Tenant, entry: Entry, caller: Caller) -> dict[str, ReadResult]:
+    return dict(zip(entry.addresses, await get_all(tenant.vendor, _addresses(tenant, entry, caller)), strict=True))
+
+
+async def _read_together(tenant: Tenant, due: list[tuple[str, Entry, Caller]]) -> dict[str, dict[str, ReadResult]]:
+    headers = due[0][2].headers
+    addresses = [
+        each for _, entry, caller in due for each in _addresses(tenant, entry, replace(caller, headers=headers))
+    ]
+    reads = iter(await get_all(tenant.vendor, addresses))
+    return {key: {address: next(reads) for address in entry.addresses} for key, entry, _ in due}
+
+
+async def _missing_from_list(tenant: Tenant, key: str, entry: Entry, caller: Caller) -> ReadResult | None:
     """A reading of the record's list that stands in for a recheck by id, where many are due and it lacks the record."""
     kind = tenant.profile.kind(entry.kind)
     if not may_recheck_by_list(entry, kind.listing, tenant.credential_tag(caller)):

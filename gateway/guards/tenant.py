@@ -15,8 +15,7 @@ from gateway.policy.tenant import Policy
 from gateway.rules.authority import StoreFacts
 from gateway.rules.barriers import Acknowledgement, BarrierStatus, Lag, Read, barrier_status
 from gateway.rules.lifecycle import Schedule
-from gateway.rules.scope import Labels, Placement, is_owned, may_see
-from gateway.rules.verdicts import Reason, Refusal
+from gateway.rules.scope import Labels, Placement, may_see, require_owned
 from gateway.vendors.calls.client import Caller, Vendor
 from gateway.vendors.profile.model import Profile
 from gateway.vendors.reading.routing import Router
@@ -79,8 +78,7 @@ class Tenant:
         return max([*waits, self.schedule.retention] if self.profile.kind(kind).copies else waits)
 
     def require_owned(self, scope: Mapping[str, str]) -> None:
-        if not is_owned(scope, self.owns):
-            raise Refusal(Reason.SCOPE_FORBIDDEN, "It is outside this tenant's part of the vendor account.")
+        require_owned(scope, self.owns)
 
     def may_see(self, reader: Mapping[str, str], scope: Mapping[str, str]) -> bool:
         return may_see(reader, scope, self.profile.scope.isolation)

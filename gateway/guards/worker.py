@@ -10,11 +10,10 @@ import msgspec
 from gateway.audit.keys import CannotUnseal
 from gateway.audit.ledger import checkpoint
 from gateway.audit.logs import crash, log
+from gateway.guards.bulk.sweep import Sweep
 from gateway.guards.entries import RecordJob
-from gateway.guards.forget.guard import run_forget
+from gateway.guards.forget.driver import run_forget
 from gateway.guards.forget.job import ForgetJob, SweepJob
-from gateway.guards.forget.sweep import Sweep
-from gateway.guards.format1 import upgraded
 from gateway.guards.jobs import Job, Run
 from gateway.guards.reconciler import reconcile
 from gateway.guards.stalls import StallReporter
@@ -28,7 +27,10 @@ from gateway.rules.authority import Cause
 from gateway.vendors.calls.failures import failure_listener
 from gateway.vendors.calls.purposes import Purpose, purpose
 
-JobTypes = dict[str, tuple[type[Job], Callable[[Run[Any]], Awaitable[None]]]]
+JobType = tuple[type[Job], Callable[[Run[Any]], Awaitable[None]]]
+JobTypes = dict[str, JobType]
+Migration = Callable[[str, int], JobType | None]
+"""For the type and the format of a stored job, the work that turns it into today's. None if it needs none."""
 JOB_TYPES: JobTypes = {
     "write": (WriteJob, resume_write),
     "forget": (ForgetJob, run_forget),
@@ -54,6 +56,11 @@ _CHECKPOINT_EVERY = 10.0
 _STORE_DECISIONS_EVERY = 0.5
 
 
+class _Label(msgspec.Struct):
+    type: str
+    format: int = 1
+
+
 def _purpose_of(job: Job) -> Purpose:
     if isinstance(job, ForgetJob | SweepJob):
         return _PURPOSES[job.terms.cause]
@@ -61,9 +68,9 @@ def _purpose_of(job: Job) -> Purpose:
 
 
 class Worker:
-    def __init__(self, current: Callable[[], Tenant], job_types: JobTypes) -> None:
+    def __init__(self, current: Callable[[], Tenant], job_types: JobTypes, migration: Migration) -> None:
         """`current` gives the tenant at its latest policy."""
-        self._current, self._job_types = current, job_types
+        self._current, self._job_types, self._migration = current, job_types, migration
         self._claimed: set[asyncio.Task[None]] = set()
         self._claimed_records: set[str] = set()
         """The tokens of the claimed jobs that are records' own."""
@@ -112,10 +119,9 @@ class Worker:
     def _start(self, tenant: Tenant, claim: Claim) -> None:
         try:
             plain = tenant.unseal(claim.sealed, claim.job)
-            stored = msgspec.json.decode(plain)
-            model, work = self._job_types[stored["type"]]
-            stored, work = upgraded(stored, work)
-            job = model.load(msgspec.json.encode(stored))
+            label = msgspec.json.decode(plain, type=_Label)
+            model, work = self._migration(label.type, label.format) or self._job_types[label.type]
+            job = model.load(plain)
         except (CannotUnseal, KeyError, ValueError):
             # Sealed with a newer key, or written by a newer release: a gateway that can read it will claim it next.
             log.warning("job_unreadable", tenant=tenant.name, job=claim.job)

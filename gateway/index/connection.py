@@ -62,6 +62,9 @@ def cause_of(error: BaseException) -> str:
     return f"Redis failed with {type(error).__name__}."
 
 
+_EARLIER_FORMATS = [str(earlier) for earlier in range(1, FORMAT)]
+
+
 async def check_format(redis: Redis, name: str) -> None:
     try:
         # Reading first lets a gateway start on a full Redis. The second key shows a node that has only some slots.
@@ -73,7 +76,7 @@ async def check_format(redis: Redis, name: str) -> None:
     except REDIS_ERRORS as error:
         hint = "; for a Cluster, use redis+cluster://" if isinstance(error, MovedError) else ""
         raise IndexUnusable(f"cannot use Redis at {name}: {' '.join(str(error).split())}{hint}") from None
-    if found not in ("1", str(FORMAT)):
+    if found not in (*_EARLIER_FORMATS, str(FORMAT)):
         raise IndexUnusable(f"the index at {name} has format {found!r}, and this release reads format {FORMAT}")
     for report in reports:
         _check_version(report, name)
@@ -81,7 +84,7 @@ async def check_format(redis: Redis, name: str) -> None:
 
 async def upgrade_format(redis: Redis) -> None:
     """Records and jobs are converted as they are read. From now on an older gateway refuses to start."""
-    if await redis.get(FORMAT_KEY) == "1":
+    if await redis.get(FORMAT_KEY) in _EARLIER_FORMATS:
         await redis.set(FORMAT_KEY, FORMAT)
 
 

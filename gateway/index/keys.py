@@ -1,6 +1,6 @@
 """The name of every key. docs/storage.md describes what each holds."""
 
-FORMAT = 2
+FORMAT = 3
 FORMAT_KEY = "memwarden:format"
 KEYRING_KEY = "memwarden:keyring"
 
@@ -44,6 +44,9 @@ class Keys:
 
     def copy(self, key: str) -> str:
         return f"{self.prefix}copy:{key}"
+
+    def job_copy(self, job: str, key: str) -> str:
+        return f"{self.prefix}job-copy:{job}:{key}"
 
     def shifted(self, query: str) -> str:
         return f"{self.prefix}shifted:{query}"

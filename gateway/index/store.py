@@ -1,13 +1,12 @@
 """One tenant's index: transactions, and the reads that need none."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 from redis.asyncio import Redis
 
 from gateway import ambient
-from gateway.index.format1 import load_entry
 from gateway.index.keys import Keys
 from gateway.index.steps import Command, Steps
 from gateway.index.transaction import Busy, Known, Transaction
@@ -29,11 +28,18 @@ class Question(NamedTuple):
 
 
 class Index:
-    def __init__(self, redis: Redis, tenant: str, settings: Settings, name: str = "") -> None:
+    def __init__(
+        self, redis: Redis, tenant: str, settings: Settings, name: str = "", upgrade_entry: Callable[[str], str] = str
+    ) -> None:
+        """`upgrade_entry` turns the text of an entry that an earlier release has stored into today's."""
+        self._upgrade_entry = upgrade_entry
         self.keys = Keys(tenant, name)
         self.steps = Steps(redis, self.keys.meta, settings.timeouts.index, Watch.of(tenant, settings, name))
         self._replicas = settings.wait_for_replicas
         self.now = self.steps.now
+
+    def load_entry(self, text: str | None) -> Entry | None:
+        return None if text is None else Entry.load(self._upgrade_entry(text))
 
     async def transact(
         self, change: Callable[[Transaction], T], known: Known | None = None, timeout: float = 15.0
@@ -41,11 +47,13 @@ class Index:
         """Apply `change` atomically. It may run several times. What it raises stands only if its reads were right."""
         known = {} if known is None else known
         give_up, pause = self.now() + timeout, 0.002
+        just_fetched: Collection[Command] = ()
         while True:
-            txn = Transaction(self.keys, known, self.now())
+            txn = Transaction(self.keys, known, self.now(), self.load_entry)
             try:
                 result = change(txn)
             except Exception as error:
+                just_fetched = ()
                 if not await self._attempt(txn, [], known):
                     continue
                 if not isinstance(error, Busy):
@@ -55,16 +63,19 @@ class Index:
                 await asyncio.sleep(pause * ambient.random.uniform(0.5, 1.5))
                 pause = min(pause * 2, 0.05)
                 continue
-            if await self._attempt(txn, txn.commands, known):
+            # What one script has just returned was true at one moment, which is all that a reader needs.
+            only_read_that = not txn.commands and all(command in just_fetched for command in txn.expected)
+            if only_read_that or await self._attempt(txn, txn.commands, known):
                 txn.note_applied()
                 return result
+            just_fetched = txn.expected
 
     def scratch(self) -> Callable[[Callable[[Transaction], T]], Awaitable[T]]:
         """Like `transact`, on an index that starts empty and is kept nowhere."""
         known: Known = {}
 
         async def transact(change: Callable[[Transaction], T]) -> T:
-            result = change(txn := Transaction(self.keys, known, self.now()))
+            result = change(txn := Transaction(self.keys, known, self.now(), self.load_entry))
             txn.note_applied()
             return result
 
@@ -100,7 +111,7 @@ class Index:
         )
         if notable or any(aliases):
             return await asyncio.gather(*map(self._look_closely, questions, aliases))
-        return [Indexed(load_entry(text)) for text in entries]
+        return [Indexed(self.load_entry(text)) for text in entries]
 
     async def _look_closely(self, question: Question, alias_of: str | None) -> Indexed:
         fingerprint, forgotten_texts = question.fingerprint or "", self.keys.forgotten_texts(question.fingerprint or "")
@@ -115,8 +126,8 @@ class Index:
             if forgotten_text.until > self.now()
         )
         return Indexed(
-            load_entry(own),
-            load_entry(aliased) if alias_of else None,
+            self.load_entry(own),
+            self.load_entry(aliased) if alias_of else None,
             {name: Intent.load(text) for name, text in zip(intents[::2], intents[1::2], strict=True)},
             None
             if question.owner is None
@@ -129,12 +140,12 @@ class Index:
     async def entries(self, keys: Sequence[str]) -> list[Entry | None]:
         pages = [("HMGET", self.keys.records, *keys[at : at + PAGE]) for at in range(0, len(keys), PAGE)]
         replies = await asyncio.gather(*(self.steps.read(page) for page in pages))
-        return [load_entry(text) for (texts,) in replies for text in texts]
+        return [self.load_entry(text) for (texts,) in replies for text in texts]
 
     async def scan(self) -> AsyncIterator[list[tuple[str, Entry]]]:
         """Every record, a page at a time. One may come twice."""
         async for flat in self._pages("HSCAN", self.keys.records):
-            pairs = zip(flat[::2], map(load_entry, flat[1::2]), strict=True)
+            pairs = zip(flat[::2], map(self.load_entry, flat[1::2]), strict=True)
             yield [(key, entry) for key, entry in pairs if entry is not None]
 
     async def referrers(self, keys: Iterable[str]) -> AsyncIterator[list[str]]:
@@ -154,6 +165,10 @@ class Index:
 
     async def sealed_copy(self, key: str) -> str | None:
         sealed: str | None = (await self.steps.read(("GET", self.keys.copy(key))))[0]
+        return sealed
+
+    async def job_copy(self, job: str, key: str) -> str | None:
+        sealed: str | None = (await self.steps.read(("GET", self.keys.job_copy(job, key))))[0]
         return sealed
 
     async def _pages(self, command: str, key: str) -> AsyncIterator[list[str]]:

@@ -19,6 +19,11 @@ class SweepState:
     def count(self, txn: Transaction, name: str, amount: int = 1) -> None:
         txn.run("HINCRBY", self._tally, name, str(amount))
 
+    def count_a_batch(self, txn: Transaction) -> None:
+        """It is open until it has its verdicts, and sending until the vendor has taken it."""
+        self.count(txn, "open")
+        self.count(txn, "sending")
+
     def put_answer(self, txn: Transaction, answer: str) -> None:
         """How the vendor took the caller's own request. The first answer stands."""
         txn.run("HSETNX", self._tally, _ANSWER, answer)

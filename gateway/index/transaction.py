@@ -9,7 +9,6 @@ change of state is still one atomic script.
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from gateway.index.format1 import load_entry
 from gateway.index.keys import Keys
 from gateway.index.steps import Command
 from gateway.rules.records import Entry, ExpiringRecords, ForgottenText, Intent, Lock
@@ -17,6 +16,7 @@ from gateway.rules.stored import Stored
 
 S = TypeVar("S", bound=Stored)
 Known = dict[Command, str | None]
+LoadEntry = Callable[[str | None], Entry | None]
 IN_FLIGHT = "\x00"
 """Starts a referrer that is a job, not yet a record. No id can start with it."""
 
@@ -30,7 +30,7 @@ def millis(seconds: float) -> str:
 
 
 class Transaction:
-    def __init__(self, keys: Keys, known: Known, now: float) -> None:
+    def __init__(self, keys: Keys, known: Known, now: float, load_entry: LoadEntry) -> None:
         self.keys = keys
         self.now = now
         self.expected: Known = {}
@@ -39,7 +39,7 @@ class Transaction:
         self.callbacks: list[Callable[[], object]] = []
         self.must_replicate = False
         """Its loss in a failover would break a promise to a client."""
-        self._known = known
+        self._known, self._load_entry = known, load_entry
 
     def get(self, *command: str, assume: str | None = None) -> str | None:
         if command in self.written:
@@ -72,9 +72,12 @@ class Transaction:
 
     # Records
 
+    def stored_entry(self, key: str) -> str | None:
+        return self.get("HGET", self.keys.records, key)
+
     def entry(self, key: str) -> Entry | None:
         """A copy of its own on each call."""
-        return load_entry(self.get("HGET", self.keys.records, key))
+        return self._load_entry(self.stored_entry(key))
 
     def entry_before(self, key: str) -> Entry | None:
         """As it was when this transaction began."""
@@ -134,6 +137,10 @@ class Transaction:
         ):
             raise Busy
 
+    def wait_for_all(self, keys: Iterable[str], job: str) -> None:
+        for key in keys:
+            self.wait_for_others(key, job)
+
     def acquire(self, key: str, lock: Lock) -> None:
         self.wait_for_others(key, lock.job)
         self._store(self.keys.locks, key, lock)
@@ -180,6 +187,19 @@ class Transaction:
 
     def drop_copy(self, key: str) -> None:
         self.run("DEL", self.keys.copy(key))
+
+    def put_job_copy(self, job: str, key: str, sealed: str) -> None:
+        self.run("SET", self.keys.job_copy(job, key), sealed)
+        self.written["EXISTS", self.keys.job_copy(job, key)] = "1"
+
+    def take_over_job_copy(self, job: str, key: str, until: float) -> None:
+        """It becomes the tombstone's."""
+        if self.get("EXISTS", self.keys.job_copy(job, key), assume="1") == "1":
+            self.run("RENAME", self.keys.job_copy(job, key), self.keys.copy(key))
+            self.run("PEXPIREAT", self.keys.copy(key), millis(until))
+
+    def drop_job_copy(self, job: str, key: str) -> None:
+        self.run("DEL", self.keys.job_copy(job, key))
 
     # Jobs
 

@@ -11,15 +11,16 @@ import jwt
 
 from gateway.audit.decisions import Decision, new_id, timestamp
 from gateway.guards.answers import Answer, Directives
+from gateway.guards.bulk.held_copies import held_copies
+from gateway.guards.bulk.receipt import outcomes_in
+from gateway.guards.bulk.selection import derived_from
+from gateway.guards.deletes import overwrite_with_a_copy
 from gateway.guards.entries import stored_caller
 from gateway.guards.evidence import observation_of
 from gateway.guards.facts import described, facts_of
-from gateway.guards.forget.held_copies import held_copies
-from gateway.guards.forget.job import SweepJob, Terms, copy_place
+from gateway.guards.forget.job import SweepJob, copy_place
 from gateway.guards.forget.legal_holds import standing_holds
-from gateway.guards.forget.selection import derived_from
 from gateway.guards.forget.storage import out_of_reach
-from gateway.guards.forget.sweep_receipt import outcomes_in
 from gateway.guards.jobs import enqueue
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.guard import guard_write
@@ -31,12 +32,12 @@ from gateway.operations.identity import Operator as Operator
 from gateway.operations.privacy.criteria import SelectionRequest, criteria_of, exact_scope
 from gateway.operations.privacy.holds import offer_held_copy
 from gateway.operations.privacy.survey import Survey, about_hold, require_access, survey, try_access
-from gateway.rules.authority import Cause
-from gateway.rules.match import match
-from gateway.rules.records import Entry, Mode, State
+from gateway.rules.authority import Cause, may_delete
+from gateway.rules.forget.request import Target, Terms
+from gateway.rules.forget.tombstones import as_last_renewed
+from gateway.rules.records import Copy, Entry, Mode, State
 from gateway.rules.scope import Labels
 from gateway.rules.selections import hold_on
-from gateway.rules.targets import Copy, Target
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors.profile.routes import WRITES
 from gateway.vendors.reading.bodies import malformed, parse_reply
@@ -237,13 +238,15 @@ async def restore(tenant: Tenant, operator: Operator, record_id: str) -> Answer:
         )
     if tenant.observing:
         raise Refusal(Reason.ROUTE_FORBIDDEN, "In observe mode the gateway sends no mutation of its own.")
-    copy = Copy.load(tenant.unseal(sealed, copy_place(root.key)))
+    copy = as_last_renewed(Copy.load(tenant.unseal(sealed, copy_place(root.key))), entry)
     caller = operator.caller(tenant, await stored_caller(tenant, root.key)).acting_as(copy.placement.labels)
     # The record comes back under its own id, however the operator spelt it.
     address = entry.addresses[0]
     read = await tenant.vendor.get(kind, address, caller)
-    seen = read.record and observation_of(tenant, read.record, read, by_id=True)
-    if seen and not (seen.key == root.key and (seen.marker or match(seen, entry, tenant.lag).versions)):
+    seen = observation_of(tenant, read.record, read, by_id=True) if read.record else None
+    # An operator has asked for the hidden record's place to be taken, as one does who retries its delete.
+    authority = may_delete(Cause.RETRY, entry, seen, tenant.store_facts(kind.name), tenant.now())
+    if authority is None or (seen is not None and seen.key != root.key):
         raise Refusal(Reason.NOT_RESTORABLE, "Its id has been given to other content, which would be overwritten.")
     lifetime = _restored_lifetime(tenant, entry, copy)
     document = parse_reply(copy.document.encode())
@@ -260,9 +263,8 @@ async def restore(tenant: Tenant, operator: Operator, record_id: str) -> Answer:
         "ttl_seconds": lifetime.at_vendor and math.ceil(lifetime.at_vendor),
         "ttl": lifetime.as_written,
     }
-    request = tenant.vendor.build(
-        kind.restore, tenant.vendor.variables(kind, address, copy.placement.labels, **more), caller
-    )
+    variables = tenant.vendor.variables(kind, address, copy.placement.labels, **more)
+    request = overwrite_with_a_copy(tenant, kind, variables, caller, authority)
     call = read_call(request, tenant.profile, tenant.router.match(request.method, request.target, {}), tenant.limits)
     if call is None or call.route.action not in WRITES:
         raise Refusal(Reason.NOT_RESTORABLE, "The profile's restore call is not one of its write routes.")

@@ -17,8 +17,8 @@ from gateway.guards.entries import NOTE_EVENT, NOTE_PLACE, Note, note_in_ledger,
 from gateway.guards.evidence import owner_at
 from gateway.guards.forget.legal_holds import holds_in, open_holds
 from gateway.guards.tenant import Tenant
-from gateway.index.format1 import upgraded_entry
 from gateway.index.transaction import Transaction
+from gateway.migrations.format1_entries import upgraded_entry
 from gateway.operations.privacy.holds import HOLDS_NOTE, put_holds
 from gateway.rules.lifecycle import FORGOTTEN
 from gateway.rules.records import Entry, ForgottenText, Tombstone

@@ -53,10 +53,15 @@ class StoreFacts(NamedTuple):
     """The vendor keeps TTLs, and any read renews them, also one around the gateway."""
 
 
-def may_delete(cause: Cause, entry: Entry, seen: Observation | None, store: StoreFacts, now: float) -> Authority | None:
-    """`seen` is what a read has just shown under the address, or None if it showed nothing."""
+def may_delete(
+    cause: Cause, entry: Entry, seen: Observation | None, store: StoreFacts, now: float, *, selected: bool = True
+) -> Authority | None:
+    """`seen` is what a read has just shown under the address, or None if it showed nothing.
+
+    `selected` says that the request names the record, or that the vendor's own list has shown it for the selector.
+    """
     if not cause.is_late:
-        return Authority.REQUEST
+        return Authority.REQUEST if selected else None
     if (entry.current is not None and not entry.current.condemned) or awaits_a_write(entry, now):
         return None
     if seen is not None and seen.marker:
@@ -68,6 +73,13 @@ def may_delete(cause: Cause, entry: Entry, seen: Observation | None, store: Stor
     if cause is Cause.RETENTION:
         return Authority.RETENTION
     return _unasked(entry, seen, store, now)
+
+
+def may_delete_unrecorded(cause: Cause) -> Authority | None:
+    """For what has no entry: a scope's rows in storage, or an id that nothing has. Only a request covers those."""
+    return (
+        may_delete(cause, Entry(id="", kind=""), None, StoreFacts(Lag(None, 0.0)), 0.0) if not cause.is_late else None
+    )
 
 
 def _unasked(entry: Entry, seen: Observation | None, store: StoreFacts, now: float) -> Authority | None:

@@ -4,12 +4,17 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from gateway.rules.authority import Cause, StoreFacts, may_delete
-from gateway.rules.match import MatchKind, Observation, is_condemned, match
-from gateway.rules.records import Entry, State, Tombstone
-from gateway.rules.verdicts import Reason, Verdict, is_clean, needs_operator, unverified
+from gateway.rules.match import MatchKind, Observation, ReadOutcome, is_condemned, match
+from gateway.rules.records import Entry, Mode, State, Tombstone
+from gateway.rules.verdicts import Judgement, Reason, Verdict, is_clean, needs_operator, unverified
 
 FORGOTTEN = (State.TOMBSTONED, State.DELETED, State.ERASED)
+STATE_OF = {Mode.TOMBSTONE: State.TOMBSTONED, Mode.DELETE: State.DELETED, Mode.ERASE: State.ERASED}
+MODE_OF = {state: mode for mode, state in STATE_OF.items()}
+_CLEAR = (ReadOutcome.ABSENT, ReadOutcome.FOUND)
 REFUSES_REFERENCES = (State.DELETED, State.ERASED)
 # For a tombstone that is ended again, the states that it keeps: a milder end must not suggest that a copy exists.
 _OUTRANKED_BY = {
@@ -64,7 +69,7 @@ def next_task(entry: Entry, schedule: Schedule) -> Due | None:
 
 
 def _after_the_end(stone: Tombstone, schedule: Schedule) -> Due | None:
-    checked, settled = stone.checked_at or stone.at, stone.settled_at or stone.at
+    checked = stone.checked_at or stone.at
     if stone.judgement is None:
         # Its own job is at work; this only matters if that job is lost.
         return Due(checked + 2 * schedule.proof_deadline, Task.RECHECK)
@@ -76,20 +81,35 @@ def _after_the_end(stone: Tombstone, schedule: Schedule) -> Due | None:
     if stone.state is State.MISSED:
         return Due(checked + schedule.proof_deadline, Task.RETIRE)
     if stone.at_vendor == "soft" and stone.judgement.reason is not Reason.RESURRECTED:
-        window_ends = stone.copy_until or settled
-        return Due(window_ends if checked <= window_ends else checked + schedule.proof_deadline, Task.PURGE)
+        return _purge(stone, checked, schedule)
+    return _recheck(stone, stone.judgement, checked, schedule) or _retirement(stone, stone.judgement, checked, schedule)
+
+
+def _purge(stone: Tombstone, checked: float, schedule: Schedule) -> Due:
+    window_ends = stone.copy_until or stone.settled_at or stone.at
+    return Due(window_ends if checked <= window_ends else checked + schedule.proof_deadline, Task.PURGE)
+
+
+def _recheck(stone: Tombstone, judgement: Judgement, checked: float, schedule: Schedule) -> Due | None:
+    settled = stone.settled_at or stone.at
     if rechecks := [settled + wait for wait in schedule.rechecks if settled + wait > checked]:
         return Due(min(rechecks), Task.RECHECK)
-    if stone.judgement.verdict is Verdict.VIOLATED:
-        # The pause grows only while there is nothing that may be deleted.
-        idle = checked - (stone.acknowledgement.at if stone.acknowledgement else settled)
-        return Due(checked + max([*schedule.rechecks, schedule.proof_deadline, idle]), Task.RECHECK)
-    brief = stone.state in (State.EXPIRED, State.BLOCKED) and not needs_operator(stone.judgement)
+    if judgement.verdict is not Verdict.VIOLATED:
+        return None
+    # The pause grows only while there is nothing that may be deleted.
+    idle = checked - (stone.acknowledgement.at if stone.acknowledgement else settled)
+    return Due(checked + max([*schedule.rechecks, schedule.proof_deadline, idle]), Task.RECHECK)
+
+
+def _retirement(stone: Tombstone, judgement: Judgement, checked: float, schedule: Schedule) -> Due:
+    brief = stone.state in (State.EXPIRED, State.BLOCKED) and not needs_operator(judgement)
     kept = schedule.proof_deadline if brief else schedule.retention
     return Due(max(checked, stone.at + kept, stone.copy_until or 0), Task.RETIRE)
 
 
-class Step(Enum):
+class Finding(Enum):
+    """Of a recheck."""
+
     NOTHING = auto()
     ADOPT = auto()
     FORGET_AGAIN = auto()
@@ -97,26 +117,32 @@ class Step(Enum):
     """It is back, and only an operator can tell whether it should be."""
 
 
-def after_recheck(entry: Entry, stone: Tombstone, shown: Sequence[Observation], store: StoreFacts, now: float) -> Step:
+def after_recheck(
+    entry: Entry, stone: Tombstone, shown: Sequence[Observation], store: StoreFacts, now: float
+) -> Finding:
     """`shown` is what the record's addresses gave of it, its own id first."""
     texts = [seen for seen in shown if not seen.marker]
     if texts and texts[0].by_id and match(texts[0], entry, store.lag).kind is MatchKind.FOREIGN:
-        return Step.ADOPT
+        return Finding.ADOPT
     if stone.judgement is None:
-        return Step.FORGET_AGAIN
+        return Finding.FORGET_AGAIN
     back: list[Observation | None] = [seen for seen in texts if is_condemned(seen, entry, store.lag)]
     if stone.seen_again and not back:
         # Only a list or a search has it.
         back = [None]
     if any(may_delete(Cause.RECHECK, entry, seen, store, now) for seen in back):
-        return Step.FORGET_AGAIN
-    return Step.LEAVE_HIDDEN if back else Step.NOTHING
+        return Finding.FORGET_AGAIN
+    return Finding.LEAVE_HIDDEN if back else Finding.NOTHING
 
 
-def is_known_to_stay(stone: Tombstone) -> bool:
-    """Whether its verdict says already that the vendor has it."""
-    staying = (Reason.RESURRECTED, Reason.STILL_PRESENT, Reason.ALIAS_REMAINS, Reason.EXPIRY_UNREADABLE)
-    return stone.judgement is not None and stone.judgement.reason in staying
+def withdraws_the_verdict(finding: Finding, stone: Tombstone) -> bool:
+    """It is withdrawn once, when the record is found back."""
+    if stone.judgement is None:
+        return False
+    if finding is Finding.FORGET_AGAIN:
+        return not needs_operator(stone.judgement)
+    says_so_already = (Reason.RESURRECTED, Reason.STILL_PRESENT, Reason.ALIAS_REMAINS, Reason.EXPIRY_UNREADABLE)
+    return finding is Finding.LEAVE_HIDDEN and stone.judgement.reason not in says_so_already
 
 
 def awaits_a_choice(entry: Entry) -> bool:
@@ -125,23 +151,40 @@ def awaits_a_choice(entry: Entry) -> bool:
     return judgement is not None and judgement.reason in (Reason.RESURRECTED, Reason.EXPIRY_UNREADABLE)
 
 
-def note_recheck(stone: Tombstone, now: float, *, shows_text: bool) -> None:
+def after_a_look(entry: Entry, shown: Sequence[Observation], now: float) -> Entry:
     """For a recheck that has nothing to delete."""
-    stone.checked_at, stone.seen_again, stone.judgement = now, False, stone.judgement or unverified(Reason.CHECK_FAILED)
-    if stone.judgement.verdict is Verdict.VIOLATED and not shows_text:
-        stone.judgement = unverified(Reason.NO_POSITIVE_CONTROL)
+    assert entry.tombstone is not None
+    judgement = entry.tombstone.judgement or unverified(Reason.CHECK_FAILED)
+    if judgement.verdict is Verdict.VIOLATED and _shows_no_text(shown):
+        judgement = unverified(Reason.NO_POSITIVE_CONTROL)
+    return replace(entry, tombstone=replace(entry.tombstone, judgement=judgement, checked_at=now, seen_again=False))
 
 
-def is_clean_end(stone: Tombstone, shown: Sequence[Observation]) -> bool:
-    return is_clean(stone.judgement) and all(seen.marker for seen in shown)
+def _shows_no_text(shown: Sequence[Observation]) -> bool:
+    return all(seen.marker for seen in shown)
 
 
-def shrink(entry: Entry, stone: Tombstone, *, clean: bool) -> None:
+def lost_write(entry: Entry, shown: Sequence[Observation], outcome: ReadOutcome, now: float) -> str | None:
+    """The decision of a write whose record has vanished, although it has neither been forgotten nor expired."""
+    current = entry.current
+    if current is None or not current.write or entry.is_due(now):
+        return None
+    return current.write.partition("/")[0] if outcome in _CLEAR and _shows_no_text(shown) else None
+
+
+def is_clean_end(entry: Entry, shown: Sequence[Observation], outcomes: Sequence[ReadOutcome]) -> bool:
+    if entry.state is State.MISSED:
+        return True
+    was_clean = entry.tombstone is not None and is_clean(entry.tombstone.judgement)
+    return was_clean and _shows_no_text(shown) and all(outcome in _CLEAR for outcome in outcomes)
+
+
+def shrunk(entry: Entry, *, clean: bool) -> Entry:
     """To its marker. What may be left at the vendor stays hidden."""
-    stone.signature = stone.copy_until = stone.acknowledgement = None
-    stone.shrunk, stone.controls = True, ()
-    if clean:
-        entry.versions, entry.former_aliases = [], ()
+    assert entry.tombstone is not None
+    marker = replace(entry.tombstone, signature=None, copy_until=None, acknowledgement=None, controls=(), shrunk=True)
+    entry = replace(entry, tombstone=marker)
+    return replace(entry, versions=[], former_aliases=()) if clean else entry
 
 
 def may_vanish(state: State, *, referenced: bool, keep_markers: bool) -> bool:

@@ -5,8 +5,9 @@ from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
-from gateway.rules.barriers import Lag, precedes, reflects
+from gateway.rules.barriers import BarrierStatus, Lag, Read, barrier_status, precedes, reflects
 from gateway.rules.records import Entry, Progress, Version
+from gateway.rules.verdicts import Reason
 
 
 class ReadOutcome(StrEnum):
@@ -24,6 +25,13 @@ class ReadOutcome(StrEnum):
 
 
 UNANSWERED = (ReadOutcome.DENIED, ReadOutcome.REJECTED, ReadOutcome.OUTAGE)
+DOUBTS = {
+    ReadOutcome.CROWDED: Reason.SURFACE_CROWDED,
+    ReadOutcome.DENIED: Reason.CHECK_DENIED,
+    ReadOutcome.REJECTED: Reason.CHECK_DENIED,
+    ReadOutcome.OUTAGE: Reason.CHECK_FAILED,
+    ReadOutcome.UNCLEAR: Reason.UNCLEAR_EVIDENCE,
+}
 
 
 class Observation(Struct, gc=False):
@@ -181,3 +189,15 @@ def is_condemned(seen: Observation, entry: Entry, lag: Lag) -> bool:
 def awaits_a_write(entry: Entry, now: float) -> bool:
     """Whether a good write may yet land on the record, where a delete would take it."""
     return any(not version.condemned and version.may_land(now) for version in entry.versions)
+
+
+def is_behind(read: Read, seen: Observation | None, entry: Entry, lag: Lag) -> bool:
+    """Whether the read may predate the last mutation that the index knows of."""
+    acknowledgement = entry.last_acknowledgement
+    if acknowledgement is None or reflects(read, acknowledgement, lag):
+        return False
+    if barrier_status(acknowledgement, read.started, read.position, lag.bound) is BarrierStatus.NOT_YET:
+        return True
+    # With no barrier, only an earlier text gives a lagging replica away.
+    versions = match(seen, entry, lag).versions if seen else ()
+    return bool(versions) and all(each.applied and each is not entry.current for each in versions)

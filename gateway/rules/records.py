@@ -1,4 +1,4 @@
-"""What the index knows of a record: its addresses, its versions and its tombstone. Nothing here holds memory text."""
+"""What the index knows of a record: its addresses, its versions and its tombstone."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 from msgspec import field
+from msgspec.structs import replace
 
 from gateway.rules.barriers import Acknowledgement
 from gateway.rules.scope import Placement
@@ -98,6 +99,9 @@ class Version(Stored, kw_only=True):
     @property
     def applied(self) -> bool:
         return self.progress is not Progress.IN_DOUBT
+
+    def has_text(self, fingerprint: str | None) -> bool:
+        return fingerprint in self.fingerprints
 
     def may_land(self, now: float) -> bool:
         return self.lands_until is not None and self.lands_until > now
@@ -209,8 +213,30 @@ class Entry(Stored, kw_only=True):
     def is_due(self, now: float) -> bool:
         return (deadline := self.deadline) is not None and deadline <= now
 
+    def has_had(self, fingerprint: str | None) -> bool:
+        return any(version.has_text(fingerprint) for version in self.versions)
+
+    def awaits_a_write_in_doubt(self, now: float) -> bool:
+        return any(not each.applied and not each.condemned and each.may_land(now) for each in self.versions)
+
+    def copy(self) -> "Entry":
+        """One that can be changed without changing this."""
+        tombstone = None if self.tombstone is None else replace(self.tombstone)
+        return replace(self, versions=[replace(version) for version in self.versions], tombstone=tombstone)
+
     def version_of(self, write: str) -> Version | None:
         return next((version for version in self.versions if version.write == write), None)
+
+
+class Copy(Stored, kw_only=True):
+    """What `restore` needs. It has the record's text, so it is only ever stored sealed."""
+
+    document: str
+    placement: Placement
+    deadline: float | None = None
+    vendor_deadline: float | None = None
+    text: str | None = None
+    """Given where the profile cannot read it from the document, as for a hit that is not shaped like a record."""
 
 
 class Intent(Stored, kw_only=True):

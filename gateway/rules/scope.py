@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from gateway.rules.stored import Stored
+from gateway.rules.verdicts import Reason, Refusal
 
 Labels = dict[str, str]
 Isolation = Literal["exact", "conflict"]
@@ -50,6 +51,11 @@ def within_pattern(value: str | None, pattern: str) -> bool:
 def is_owned(scope: Mapping[str, str], owns: Mapping[str, str]) -> bool:
     """Whether a scope lies inside a tenant's part of a shared vendor account."""
     return not owns or all(within_pattern(scope.get(name), pattern) for name, pattern in owns.items())
+
+
+def require_owned(scope: Mapping[str, str], owns: Mapping[str, str]) -> None:
+    if not is_owned(scope, owns):
+        raise Refusal(Reason.SCOPE_FORBIDDEN, "It is outside this tenant's part of the vendor account.")
 
 
 def is_at(found: str, asked: str, separator: str) -> bool:

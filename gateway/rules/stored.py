@@ -17,15 +17,11 @@ _KEYS = {
     "former_aliases": "leftovers",
     "locked": "held",
     "seen_again": "sighted",
-    "part_of_bulk_request": "rides_along",
 }
 
 
-class Stored(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, gc=False, rename=_KEYS):
-    """Subclasses must repeat `kw_only`. Unlike a pydantic model, it neither checks nor copies its arguments."""
-
-    newer: dict[str, Any] | None = msgspec.field(default=None, name=_NEWER)
-    """Fields that a newer release added survive a round trip through this one, so the two can share an index."""
+class _AsJson:
+    __slots__ = ()
 
     def dump(self) -> str:
         text = _encode(self).decode()
@@ -34,10 +30,26 @@ class Stored(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fi
     @classmethod
     def load(cls, text: str | bytes) -> Self:
         """Raises ValueError."""
+        model: type = cls
         try:
-            return _decoder_of(cls)(text)  # type: ignore[no-any-return]
+            return _decoder_of(model)(text)  # type: ignore[no-any-return]
         except msgspec.ValidationError:
-            return msgspec.convert(_gather(msgspec.json.decode(text), _shape_of(cls)), cls)
+            return msgspec.convert(_gather(msgspec.json.decode(text), _shape_of(model)), cls)
+
+
+class Stored(
+    _AsJson, msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, gc=False, rename=_KEYS
+):
+    """Subclasses must repeat `kw_only`. Unlike a pydantic model, it neither checks nor copies its arguments."""
+
+    newer: dict[str, Any] | None = msgspec.field(default=None, name=_NEWER)
+    """Fields that a newer release added survive a round trip through this one, so the two can share an index."""
+
+
+class Frozen(_AsJson, msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Like `Stored`, for a value that is replaced and never changed. Subclasses must repeat `frozen` too."""
+
+    newer: dict[str, Any] | None = msgspec.field(default=None, name=_NEWER)
 
 
 _shape_of = cache(inspect.type_info)
@@ -52,14 +64,25 @@ def _gather(value: Any, shape: inspect.Type) -> Any:
     """Moves the fields that this release does not know under one key, at every depth."""
     if isinstance(shape, inspect.UnionType):
         for choice in shape.types:
-            value = _gather(value, choice)
+            if _is_tagged_as(value, choice):
+                value = _gather(value, choice)
+    elif isinstance(shape, inspect.TupleType) and isinstance(value, list):
+        return [_gather(item, item_type) for item, item_type in zip(value, shape.item_types, strict=False)]
     elif isinstance(shape, inspect.CollectionType) and isinstance(value, list):
         return [_gather(item, shape.item_type) for item in value]
     elif isinstance(shape, inspect.StructType) and isinstance(value, dict):
         shapes = {field.encode_name: field.type for field in shape.fields}
+        if shape.tag_field is not None:
+            shapes[shape.tag_field] = inspect.StrType()
         known = {name: _gather(item, shapes[name]) for name, item in value.items() if name in shapes}
         return known | {_NEWER: {name: item for name, item in value.items() if name not in shapes} or None}
     return value
+
+
+def _is_tagged_as(value: Any, shape: inspect.Type) -> bool:
+    if not isinstance(shape, inspect.StructType) or shape.tag_field is None:
+        return True
+    return isinstance(value, dict) and value.get(shape.tag_field) == shape.tag
 
 
 def _spread(value: Any) -> Any:

@@ -18,6 +18,8 @@ from gateway.index.connection import IndexUnusable
 from gateway.index.queue import Queue
 from gateway.index.store import Index
 from gateway.index.stores import FIRST_INDEX, Store
+from gateway.migrations.format1_entries import upgrade_entry
+from gateway.migrations.jobs import migration_of
 from gateway.operations.adoption.backfill import Backfill, BackfillJob
 from gateway.operations.privacy.criteria import privacy_misfits, with_subject_key
 from gateway.operations.privacy.holds import ReleaseJob, carry_out_release
@@ -169,13 +171,13 @@ class Tenants:
                 tenant.tasks.spawn(schedule_retention(tenant, wanted=name in self.active))
         self._known |= self.active
         for name in self.active.keys() - self._workers.keys():
-            self._workers[name] = Worker(lambda name=name: self._known[name], _JOB_TYPES)  # type: ignore[misc]
+            self._workers[name] = Worker(lambda name=name: self._known[name], _JOB_TYPES, migration_of)  # type: ignore[misc]
 
     def _build(self, plan: TenantPlan) -> Tenant:
         policy, settings = plan.loaded.policy, self.settings
         before = self._known.get(policy.tenant)
         index_name = self._index_names.get(policy.tenant, FIRST_INDEX)
-        index = before.index if before else Index(self._redis, policy.tenant, settings, index_name)
+        index = before.index if before else Index(self._redis, policy.tenant, settings, index_name, upgrade_entry)
         connection = (policy.tenant, plan.url, plan.ca_file.read_bytes() if plan.ca_file else b"")
         if connection not in self._transports:
             self._transports[connection] = HttpTransport(plan.url, plan.ca_file, settings.timeouts, settings.limits)

@@ -8,7 +8,7 @@ from redis.asyncio import Redis
 from gateway.audit.keys import Keyring
 from gateway.guards.answers import read_directives, take_directives
 from gateway.guards.dispatch import admit_prose, admit_unguarded
-from gateway.guards.forget.request import named_targets, read_selector
+from gateway.guards.forget_requests import named_targets, read_selector
 from gateway.guards.read.guard import admit_read
 from gateway.guards.tasks import Tasks
 from gateway.guards.tenant import Tenant

@@ -81,8 +81,8 @@ async def test_a_list_that_ignores_its_filter_costs_nobody_a_record(start, meddl
     stack = await start(upstream=meddler.url, simulator=meddler.simulator)
     await stack.alice.write("hers", id="hers")
     await stack.direct("bob").write("his", "tenant", id="his")
-    await stack.alice.forget_all("user_id=alice")
-    assert await stack.alice.everything() == ["his"]
+    assert (await stack.alice.forget_all("user_id=alice")).ruling == (422, "violated", "unsafe_selector")
+    assert await stack.alice.everything() == ["hers", "his"]
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,7 @@ async def test_a_bulk_forget_that_could_not_read_a_record_does_not_say_that_it_i
 
 
 async def test_a_bulk_delete_that_meets_a_referenced_record_is_refused_whole(start, monkeypatch):
-    monkeypatch.setattr("gateway.guards.forget.sweep_batches.BATCH", 1)
+    monkeypatch.setattr("gateway.guards.bulk.batches.BATCH", 1)
     stack = await start(policy={"references": QUIESCENT})
     for name in "abc":
         await stack.alice.write(f"note {name}", id=name)

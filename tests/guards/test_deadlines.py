@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 from msgspec.structs import replace
 
-from gateway.guards.forget.guard import run_forget
+from gateway.guards.forget.driver import run_forget
 from gateway.guards.forget.job import late_forget
 from gateway.guards.jobs import Run
 from gateway.rules.authority import Cause

@@ -7,7 +7,7 @@ import pytest
 from aiohttp import web
 
 from gateway.guards.forget import receipts
-from gateway.rules import checks
+from gateway.rules.forget import checks
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.virtual

@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from gateway.guards.jobs import Run
-from gateway.rules import checks
+from gateway.rules.forget import checks
 from tests.guards.support import LOST, holding_back, lose_the_reply_and_the_reads
 from tests.support.stack import QUIESCENT
 from tests.support.waiting import until

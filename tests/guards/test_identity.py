@@ -6,7 +6,7 @@ import json
 import pytest
 from aiohttp import web
 
-from gateway.rules.checks import Check
+from gateway.rules.forget import rounds
 from tests.guards.support import SERVICE, erase, fill, restore
 from tests.support.clients import API_KEY, directives
 from tests.support.stack import QUIESCENT
@@ -88,7 +88,7 @@ async def test_a_bulk_forget_takes_what_the_index_knows_and_a_capped_list_leaves
     stack = await behind()
     await fill(stack.alice, 12, "n")
     meddler.meddle = cap
-    assert (await stack.alice.forget_all("user_id=alice")).ruling[1] != "verified"
+    assert (await stack.alice.forget_all("user_id=alice")).ruling[1] == "verified"
     assert stack.sim.truth() == {}
 
 
@@ -133,8 +133,9 @@ async def test_a_ttl_that_content_from_around_the_gateway_ends_is_escalated(star
 
 
 async def test_a_batch_whose_check_crashes_keeps_a_bulk_forget_from_verified(start, monkeypatch):
-    judge = Check.judge
-    monkeypatch.setattr(Check, "judge", lambda self: judge(self) if self.target.id != "n9" else 1 / 0)
+    check = rounds.check
+    monkeypatch.setattr(rounds, "check", lambda scene: check(scene) if scene.record.target.id != "n9" else 1 / 0)
+    monkeypatch.setattr("gateway.guards.bulk.batches.BATCH", 20)
     stack = await start(may_crash=True, settings={"timeouts": {"lease": 0.3}}, policy={"reply_deadline": 30})
     await fill(stack.direct("alice"), 25, "n")
     assert (await stack.alice.forget_all("user_id=alice")).ruling == (200, "unverified", "internal_error")

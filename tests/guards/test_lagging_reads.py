@@ -6,7 +6,7 @@ import math
 import pytest
 from aiohttp import web
 
-from gateway.guards.forget.sweep_search import Search
+from gateway.guards.bulk.search import Search
 from gateway.rules.records import Intent
 from tests.support.stack import QUIESCENT
 from tests.support.waiting import until

@@ -1,6 +1,6 @@
 """A small index, saved as JSON, that every later release must open.
 
-Make one for a new format, and never replace an old one:  python -m tests.index.snapshots tests/index/formats/3.json
+Make one for a new format, and never replace an old one:  python -m tests.index.snapshots tests/index/formats/4.json
 """
 
 import asyncio

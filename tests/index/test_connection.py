@@ -32,10 +32,10 @@ def test_a_bad_url_is_explained_without_its_password(url, complaint):
 
 
 async def test_a_format_that_this_release_cannot_read_is_refused_and_left_alone(start, own_redis):
-    own_redis.client.set(FORMAT_KEY, "3")
-    with pytest.raises(IndexUnusable, match="has format '3', and this release reads format 2"):
+    own_redis.client.set(FORMAT_KEY, "4")
+    with pytest.raises(IndexUnusable, match="has format '4', and this release reads format 3"):
         await start(redis=own_redis.url)
-    assert own_redis.dump() == {FORMAT_KEY.encode(): b"3"}
+    assert own_redis.dump() == {FORMAT_KEY.encode(): b"4"}
 
 
 async def test_fields_that_a_newer_release_added_survive_an_update(start, own_redis):

@@ -1,4 +1,4 @@
-"""The release that wrote format 1 is killed with a job in every phase, and today's gateway takes over its data."""
+"""Each earlier format's release is killed with a job in every phase, and today's gateway takes over its data."""
 
 import asyncio
 import re
@@ -24,8 +24,7 @@ from tests.support.waiting import until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(240)]
 
-INSTALLED = Path(__file__).parents[2] / ".tools/format-1"
-RELEASED = [INSTALLED / "bin/memwarden"]
+TOOLS = Path(__file__).parents[2] / ".tools"
 POLICY = SERVICE | {"tenant": "acme", "reply_deadline": 3, "proof_deadline": 200, "forgets": {"rechecks": [1, 5]}}
 ENV = {
     "PYTHONPATH": "",
@@ -34,6 +33,12 @@ ENV = {
     "MEMWARDEN_TIMEOUTS_CHECK": "100s",
 }
 AN_HOUR = {"Memwarden-TTL": "3600"}
+
+
+def release_of(stored_format):
+    command = TOOLS / f"format-{stored_format}/bin/memwarden"
+    assert command.exists(), f"run: make .tools/format-{stored_format}/.installed"
+    return [command]
 
 
 class Scene:
@@ -131,7 +136,6 @@ async def receiver():
 
 @pytest.fixture
 def arguments(meddler, receiver, tmp_path):
-    assert RELEASED[0].exists(), "run: make .tools/format-1/.installed"
     (tmp_path / "policy.yaml").write_text(yaml.safe_dump(POLICY | {"webhook": {"url": receiver.url}}))
     return "--upstream", meddler.url, "--profile", "reference", "--policy", "policy.yaml"
 
@@ -249,10 +253,14 @@ async def check_the_proofs(scene, decision):
     assert decision in ledger and verify_ledger(ledger.splitlines(), keys).entries > 120
 
 
-async def test_all_of_it_opens_and_every_job_finishes(scene, arguments, receiver, tmp_path_factory, tmp_path):
+@pytest.mark.parametrize("stored_format", [1, 2])
+async def test_all_of_it_opens_and_every_job_finishes(
+    scene, arguments, receiver, tmp_path_factory, tmp_path, stored_format
+):
+    released = release_of(stored_format)
     data = tmp_path_factory.mktemp("data")
     arguments = (*arguments, "--data-dir", data)
-    async with serving(tmp_path, *arguments, env=ENV, command=RELEASED) as old:
+    async with serving(tmp_path, *arguments, env=ENV, command=released) as old:
         scene.use(old)
         index = redis.Redis(unix_socket_path=str(next(data.glob("index/*.sock"))))
         decision = await settle_some_records(scene)
@@ -261,7 +269,7 @@ async def test_all_of_it_opens_and_every_job_finishes(scene, arguments, receiver
         erasure, backfill = await leave_sweeps_in_flight(scene)
         await leave_a_write_being_compensated(scene)
         deadlines = {key: deadline_of(index, key) for key in ("lasting", "checked", "updated")}
-        assert index.keys("*:landings") and index.keys("*:intents:id:*")
+        assert stored_format > 1 or (index.keys("*:landings") and index.keys("*:intents:id:*"))
         escalations = await open_escalations(scene)
         assert escalations and receiver.refused
         await old.kill()
@@ -277,7 +285,7 @@ async def test_all_of_it_opens_and_every_job_finishes(scene, arguments, receiver
         assert escalations <= await open_escalations(scene)
         await until(lambda: receiver.refused[0] in receiver.delivered, 60)
         await until(lambda: all(re.match(b"care:|webhook", job) for job in index.zrange("mw1:{acme}:due", 0, -1)), 60)
-        assert [key for key in index.keys("*") if re.search(rb":(landings|intents|holds|queued)", key)] == []
+        assert [key for key in index.keys("*") if re.search(rb":(landings|intents|holds|queued|job-copy)", key)] == []
         assert {key: deadline_of(index, key) for key in deadlines} == deadlines
         kept = {name: f"text of {name}" for name in ("lasting", "checked", "unread", "forgotten", "unsent", "sent")}
         for name, text in (kept | {"replacing": "new", "updated": "amended"}).items():
@@ -286,14 +294,14 @@ async def test_all_of_it_opens_and_every_job_finishes(scene, arguments, receiver
         troubles = [line for line in new.events() if re.search("crashed|unreadable|unverified", line["event"])]
         assert [(line.get("record"), line.get("reason")) for line in troubles] == [("late", "superseded")]
 
-    refused = await memwarden("serve", *ANY_PORTS, *arguments, env=ENV, cwd=tmp_path, command=RELEASED)
-    assert refused.code != 0 and "has format '2', and this release reads format 1" in refused.err
+    refused = await memwarden("serve", *ANY_PORTS, *arguments, env=ENV, cwd=tmp_path, command=released)
+    assert refused.code != 0 and f"has format '3', and this release reads format {stored_format}" in refused.err
 
 
 async def test_a_gateway_that_is_still_running_stops_at_the_first_change(scene, arguments, own_redis, tmp_path):
     arguments = (*arguments, "--redis", own_redis.url, "--data-dir", tmp_path / "data")
     today = ENV | {"PYTHONPATH": str(Path(__file__).parents[2])}
-    async with serving(tmp_path, *arguments, env=ENV, command=RELEASED) as old:
+    async with serving(tmp_path, *arguments, env=ENV, command=release_of(1)) as old:
         scene.use(old)
         assert (await scene.write("first")).status == 201
         wrong_key = today | {"MEMWARDEN_MASTER_KEY": "a" * 43 + "="}
@@ -309,7 +317,7 @@ async def test_a_gateway_that_is_still_running_stops_at_the_first_change(scene, 
 
 
 def test_its_profiles_policies_and_settings_still_load(tmp_path, monkeypatch):
-    with tarfile.open(INSTALLED / "source.tar.gz") as archive:
+    with tarfile.open(TOOLS / "format-1" / "source.tar.gz") as archive:
         for member in archive:
             if member.name.endswith(".yaml") and ".test." not in member.name:
                 text, path = archive.extractfile(member).read().decode(), tmp_path / member.name

@@ -1,5 +1,6 @@
 """Each key changes what happens: one scenario, run without the key and with it."""
 
+from tests.support.waiting import until
 import asyncio
 
 import pytest
@@ -114,6 +115,17 @@ SEEN, PENDING = (422, "visible_to_outsider"), (201, "still_checking")
 PROBING, REJECT = {"writes": {"probe": "always"}}, {"forgets": {"reanimation": "reject"}}
 NO_KEY = {"Authorization": "no such scheme"}
 # key, value, faults, the rest of the policy, scenario, outcome without, outcome with
+async def deletes_what_is_back(stack):
+    await stack.alice.write("note", id="n")
+    await stack.alice.forget("n")
+    await stack.direct("alice").write("note", id="n")
+    assert not await stack.alice.sees("n")
+    await stack.event("resurrection_detected")
+    looked_at = stack.tenant.now()
+    await until(lambda: stack.tenant.now() > looked_at + 1)
+    return "note" not in stack.sim.texts()
+
+
 CASES = [
     ("extends", "strict", LYING, {}, writing(), OK, SEEN),
     ("mode", "observe", ["widening"], {}, writing(), (422, "scope_widened"), (201, None)),
@@ -151,6 +163,7 @@ CASES = [
     ("references.audit", True, [], QUIET, forget_mode, "delete", "tombstone"),
     ("references.content_addressed", True, [], QUIET, forget_mode, "delete", "tombstone"),
     ("references.index_complete", False, [], QUIET, forget_mode, "delete", "tombstone"),
+    ("exclusive", True, [], {}, deletes_what_is_back, False, True),
     ("routes.unknown", "refuse", [], {}, getting("/v1/other"), 404, 422),
     ("routes.prose", "refuse", [], {}, getting("/v1/summary"), 404, 422),
 ]  # fmt: skip

@@ -2,32 +2,39 @@
 
 import pytest
 
+from gateway.rules.authority import Authority
 from gateway.rules.barriers import Acknowledgement
-from gateway.rules.checks import Check, Hit, Reading, Round, Surfaces
-from gateway.rules.match import ReadOutcome
-from gateway.rules.targets import Target
-from tests.rules.entries import LAG, NOW, by_id, condemned, ended, hit, in_doubt
+from gateway.rules.forget.checks import Scene, check
+from gateway.rules.forget.evidence import Rivals, Round
+from gateway.rules.forget.phases import Accepted, Before, Method
+from gateway.rules.forget.request import Source
+from tests.rules.entries import NOW, by_id, condemned, ended, hit, in_doubt, live, record
+from tests.rules.forgets import SYNC, context, read, target
 
-SYNC = Acknowledgement(type="synchronous", at=NOW - 1)
-
-
-def read(*seen, outcome=None, **fields):
-    hits = [Hit(each.key, each, each.fingerprint) for each in seen]
-    return Reading(ReadOutcome(outcome or ("found" if hits else "absent")), NOW, hits=hits, **fields)
+KIND = {"surfaces": ["search"], "searches": ["search"], "listing": "list"}
 
 
-def check(own=None, search=None, alias=None, later=(), taken=(), searched=("a",), **fields):
+def round_of(own=None, search=None, alias=None, later=(), taken=(), searched=("a",), **given):
     entry = ended(condemned("a"), *later, judgement=None)
-    known = {"controls": ("by_id", "search"), "texts": ("a",), "acknowledgement": SYNC, "sent": 1, "hidden": True}
-    target = Target(id="n", key="n", kind="k", **known | fields)
-    addresses = {"n": own or read(), "alias": alias or read()}
-    reads = Round(now=NOW, addresses=addresses, surfaces={"search": [search or read()]}, searched=searched)
-    Check(target, entry, reads, LAG, Surfaces(searches=["search"]), {"alias"}, lambda name, _: name in taken).judge()
-    return " ".join(filter(None, target.judgement)), target.doomed
+    entry.spellings = ("alias",)
+    acknowledgement = given.get("acknowledgement", SYNC)
+    accepted = Accepted(
+        target=target(source=given.get("source", Source.NAMED)),
+        before=Before(entry=entry, controls=given.get("controls", ("by_id", "search")), texts=("a",)),
+        method=Method(tombstone="d"),
+        authority=Authority.REQUEST,
+        acknowledgement=acknowledgement,
+        attempts=given.get("attempts", 1),
+    )
+    addresses, surfaces = {"n": own or read(), "alias": alias or read()}, {"search": [search or read()]}
+    reads = Round(addresses=addresses, surfaces=surfaces, searched=searched, acknowledgement=acknowledgement)
+    rivals = {name: Rivals(with_that_id=record(live("a"))) for name in taken}
+    checked = check(Scene(accepted, entry, reads, rivals, context(kind=KIND), is_last=False))
+    return " ".join(filter(None, checked.judgement)), tuple(checked.survivors)
 
 
 @pytest.mark.parametrize(
-    ("given", "verdict", "doomed"),
+    ("given", "verdict", "deleted_again"),
     [
         ({}, "verified", ()),
         ({"controls": ("by_id",)}, "unverified no_positive_control", ()),
@@ -36,8 +43,10 @@ def check(own=None, search=None, alias=None, later=(), taken=(), searched=("a",)
         ({"own": read(outcome="denied")}, "unverified check_denied", ()),
         ({"search": read(outcome="outage")}, "pending check_failed", ()),
         ({"own": read(by_id("a"))}, "violated still_present", ("n",)),
-        ({"own": read(by_id("a")), "sent": 3}, "violated still_present", ()),
+        ({"own": read(by_id("a")), "attempts": 3}, "violated still_present", ()),
         ({"own": read(by_id("a")), "later": [in_doubt("b")]}, "violated still_present", ()),
+        ({"own": read(by_id("a")), "source": Source.UNLISTED}, "violated still_present", ()),
+        ({"own": read(by_id("a")), "source": Source.UNLISTED, "controls": ("list",)}, "violated still_present", ("n",)),
         ({"own": read(by_id("written around"))}, "unverified other_content", ()),
         ({"own": read(by_id("b")), "later": [in_doubt("b")]}, "unverified superseded", ()),
         ({"later": [in_doubt("b", condemned=True)]}, "pending write_never_seen", ()),
@@ -49,5 +58,5 @@ def check(own=None, search=None, alias=None, later=(), taken=(), searched=("a",)
         ({"alias": read(hit("a", key="another record"))}, "verified", ()),
     ],
 )
-def test_the_verdict_of_a_round(given, verdict, doomed):
-    assert check(**given) == (verdict, doomed)
+def test_the_verdict_of_a_round(given, verdict, deleted_again):
+    assert round_of(**given) == (verdict, deleted_again)

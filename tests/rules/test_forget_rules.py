@@ -3,7 +3,8 @@ import itertools
 import pytest
 
 from gateway.rules.barriers import Acknowledgement, BarrierStatus, barrier_status
-from gateway.rules.forgets import ForgetEvidence, Graph, Shown, choose_mode, judge_forget
+from gateway.rules.forget.modes import Graph, choose_mode
+from gateway.rules.forget.verdicts import ForgetEvidence, Shown, judge_forget
 from gateway.rules.records import Mode
 from gateway.rules.verdicts import Refusal
 

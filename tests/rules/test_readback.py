@@ -4,7 +4,7 @@ import pytest
 
 from gateway.rules import outcomes
 from gateway.rules.barriers import Acknowledgement
-from gateway.rules.checks import Reading
+from gateway.rules.forget.evidence import SurfaceRead
 from gateway.rules.items import Item, Update, Write, Written
 from gateway.rules.match import ReadOutcome
 from gateway.rules.readback import ReadBack, Timing, judge_readback
@@ -34,7 +34,7 @@ def write(origin="replaced", acknowledgement=SYNC, ttl=None, update=None, key="n
 
 
 def shown(text="new", placement=ALICE, outcome="found", position=None, key="n"):
-    read, found = Reading(ReadOutcome(outcome), NOW, position), outcome == "found"
+    read, found = SurfaceRead(ReadOutcome(outcome), NOW, position), outcome == "found"
     seen = by_id(text, position=position, key=key) if found else None
     resolved = Resolved(placement=placement) if found else None
     return ReadBack(scope=read, text=read, seen=seen, in_order=True, resolved=resolved)

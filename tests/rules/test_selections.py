@@ -1,6 +1,6 @@
 import pytest
 
-from gateway.rules.forgets import Shown, with_storage
+from gateway.rules.forget.verdicts import Shown, with_storage
 from gateway.rules.selections import (
     Conditions,
     Criteria,

@@ -10,10 +10,16 @@ STONE = {"state": "deleted", "placement": {}, "decision": "d", "at": 1.5, "actor
 
 
 def test_the_fields_of_a_newer_release_survive_at_every_depth():
-    target = {"id": "n", "key": "n", "kind": "memory", "placement": {"added": None}, "entry": ENTRY, "added": {"a": 1}}
+    target = {"id": "n", "key": "n", "kind": "memory", "added": {"a": 1}}
+    record = {"target": target, "before": {"entry": ENTRY, "placement": {"added": None}}, "method": {"tombstone": "d"}}
+    record |= {"address": "n", "authority": "request", "added": 1}
+    state = {
+        "type": "sending", "fenced": [], "accepted": [[record, {"type": "none", "at": 1.5, "added": 2}]],
+        "left": [{"type": "skipped", "target": target, "added": 3}], "give_up_at": 1.5, "added": 4,
+    }  # fmt: skip
     job = {
-        "type": "forget", "id": "j", "started": 1.5, "caller": {"added": [1]}, "added": "x", "format": 2,
-        "terms": {"cause": "request", "decision": "d"}, "targets": [target],
+        "type": "forget", "id": "j", "started": 1.5, "caller": {"added": [1]}, "added": "x", "format": 3,
+        "terms": {"cause": "request", "decision": "d"}, "state": state,
     }  # fmt: skip
     assert json.loads(ForgetJob.load(json.dumps(job)).dump()) == job
 

@@ -1,19 +1,18 @@
-"""How the set of versions changes, and what a forget plans from it."""
+"""How the set of versions changes."""
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gateway.rules import readback, versions, written_versions
-from gateway.rules.authority import Cause
 from gateway.rules.barriers import Acknowledgement, BarrierStatus
-from gateway.rules.forgets import Hits, judge_repeat, judge_sweep, read_as
+from gateway.rules.forget.same_record import KnownAs, own_pieces, relation
+from gateway.rules.forget.verdicts import Hits, judge_repeat, judge_sweep, read_as
 from gateway.rules.match import ReadOutcome, match
-from gateway.rules.plans import FirstRead, Source, Subject, has_moved_on, kinship, own_pieces, plan_asked, plan_late
-from gateway.rules.records import Edge, Mode, Progress, Version
+from gateway.rules.records import Progress, Version
 from gateway.rules.scope import Placement
 from gateway.rules.verdicts import ABSENT, VERIFIED, Judgement, Reason, Verdict, unverified
-from tests.rules.entries import ALICE, LAG, NOW, STORE, at, by_id, condemned, ended, hit, in_doubt, live, record
+from tests.rules.entries import ALICE, LAG, NOW, at, by_id, ended, hit, in_doubt, live, record
 
 SURVIVED = Judgement(Verdict.VIOLATED, Reason.STILL_PRESENT)
 
@@ -93,71 +92,6 @@ def test_the_set_stays_small_and_keeps_the_current_version(steps):
         assert entry.current is current and sum(each.applied for each in entry.versions) <= 8
 
 
-def found(seen, **fields):
-    return FirstRead(ReadOutcome.FOUND, seen, **{"behind": False, "now": NOW} | fields)
-
-
-def missed(**fields):
-    return FirstRead(ReadOutcome.ABSENT, None, **{"behind": False, "now": NOW} | fields)
-
-
-MARKER = by_id("m", marker=True)
-
-
-@pytest.mark.parametrize(
-    ("source", "mode", "entry", "read", "plan"),
-    [
-        ("named", None, record(), found(by_id("a")), "forget"),
-        ("named", None, record(), missed(), "pass_on"),
-        ("named", None, record(live("a")), missed(), "forget"),
-        ("named", None, record(in_doubt("a")), missed(), "forget"),
-        ("named", None, record(live("a")), missed(speaks_for=False), "pass_on"),
-        ("named", None, ended(condemned("a")), missed(), "repeat"),
-        ("named", None, ended(condemned("a")), found(MARKER), "repeat"),
-        ("named", None, ended(condemned("a")), found(MARKER, may_lag=True), "forget"),
-        ("named", None, ended(condemned("a")), missed(may_lag=True), "forget"),
-        ("named", None, ended(condemned("a"), seen_again=True), missed(), "forget"),
-        ("named", None, ended(condemned("a"), judgement=SURVIVED), missed(), "forget"),
-        ("named", None, ended(condemned("a"), in_doubt("b")), found(MARKER), "forget"),
-        ("named", None, ended(condemned("a")), found(by_id("a")), "forget"),
-        ("named", None, ended(condemned("a"), state="expired"), missed(), "pass_on"),
-        ("named", Mode.ERASE, ended(condemned("a")), missed(), "forget"),
-        ("named", Mode.DELETE, ended(condemned("a")), found(MARKER), "forget"),
-        ("named", None, record(), FirstRead(ReadOutcome.DENIED, None, False, NOW), "unreachable"),
-        ("selected", None, record(), found(by_id("a"), in_bounds=False), "skip"),
-        ("selected", None, record(), found(by_id("a"), in_bounds=None), "unreachable"),
-        ("selected", None, record(), FirstRead(ReadOutcome.DENIED, None, False, NOW), "unreachable"),
-        ("unlisted", None, record(), FirstRead(ReadOutcome.DENIED, None, False, NOW), "skip"),
-        ("unlisted", None, record(), FirstRead(ReadOutcome.OUTAGE, None, False, NOW), "unreachable"),
-        ("selected", None, record(), found(None), "skip"),
-        ("indexed", None, record(live("a")), found(by_id("x")), "skip"),
-    ],
-)
-def test_the_plan_of_a_forget_that_was_asked_for(source, mode, entry, read, plan):
-    assert plan_asked(Source(source), mode, entry, read, LAG) == plan
-
-
-@pytest.mark.parametrize(
-    ("indexed", "read", "plan"),
-    [
-        ("s", found(by_id("a"), references="s"), "forget"),
-        ("s", found(by_id("a")), "forget"),
-        ("s", missed(), "forget"),
-        ("", found(by_id("a")), "skip"),
-        ("s", found(by_id("a"), references=""), "skip"),
-        ("st", found(by_id("a"), references="t"), "skip"),
-        ("s", found(by_id("a"), references=["an alias"]), "forget"),
-        ("s", found(by_id("a"), references="", behind=True), "forget"),
-        ("s", found(by_id("x"), references="s"), "forget"),
-        ("st", found(by_id("x"), references="t"), "skip"),
-    ],
-)
-def test_a_derived_record_goes_only_while_it_refers_to_its_source(indexed, read, plan):
-    entry = record(live("a"))
-    entry.references = tuple(Edge("derived_from", target) for target in indexed)
-    assert plan_asked(Source.INDEXED, Mode.ERASE, entry, read, LAG, derived_from=["s"]) == plan
-
-
 @pytest.mark.parametrize(
     ("base", "spared"), [(live("a", since=1400), True), (live("a"), False), (Version(since=1400), False)]
 )
@@ -167,61 +101,19 @@ def test_a_bulk_forget_spares_an_update_only_of_what_was_written_whole_after_it(
     assert versions.written_after(entry, 1200) is spared
 
 
-@pytest.mark.parametrize(("mode", "plan"), [(Mode.TOMBSTONE, "skip"), (Mode.ERASE, "forget")])
-def test_only_an_erasure_takes_a_derived_record_of_a_protected_type(mode, plan):
-    read = found(by_id("x"), references="s", non_erasable=True)
-    assert plan_asked(Source.INDEXED, mode, record(live("a")), read, LAG, derived_from=["s"]) == plan
-
-
-@pytest.mark.parametrize(
-    ("entry", "read", "expected"),
-    [
-        (record(live("a", deadline=NOW)), found(by_id("a")), ("forget", None)),
-        (record(live("a", deadline=NOW)), found(by_id("x")), ("adopt", "other_content")),
-        (record(live("a", deadline=NOW, stamp=1)), found(by_id("a", stamp=2)), ("adopt", "other_content")),
-        (record(live("a", deadline=NOW)), found(by_id("a"), behind=True), ("unreachable", "barrier_not_passed")),
-        (
-            record(live("a", deadline=NOW), in_doubt("a", "w", lands_until=1)),
-            found(by_id("a")),
-            ("unreachable", "outcome_unknown"),
-        ),
-        (ended(condemned(None, text_unknown=True)), found(by_id("x")), ("unreachable", "other_content")),
-        (ended(condemned("a")), missed(), ("forget", None)),
-    ],
-)
-def test_the_plan_of_late_work(entry, read, expected):
-    assert plan_late(Cause.EXPIRY, entry, read, STORE) == expected
-
-
-@pytest.mark.parametrize(
-    ("entry", "after_job", "written_by", "expiry", "moved_on"),
-    [
-        (record(live("a")), None, 1500, False, False),
-        (record(live("a")), None, 500, False, True),
-        (record(live("a", deadline=NOW)), None, None, True, False),
-        (record(live("a", deadline=NOW + 1)), None, None, True, True),
-        (record(live("a", deadline=NOW), in_doubt("b")), None, None, True, True),
-        (ended(condemned("a"), job="j"), "j", None, False, False),
-        (ended(condemned("a"), job="later"), "j", None, False, True),
-    ],
-)
-def test_a_forget_leaves_alone_what_has_changed_since_it_began(entry, after_job, written_by, expiry, moved_on):
-    assert has_moved_on(entry, NOW, after_job, written_by, expiry=expiry) is moved_on
-
-
 @pytest.mark.parametrize(
     ("hit_id", "seen", "expected"),
     [
-        ("n", hit("old"), "SAME"),
-        ("N", hit("a"), "SAME"),
+        ("n", hit("old"), "SAME_RECORD"),
+        ("N", hit("a"), "SAME_RECORD"),
         ("N", hit("other"), "NAMESAKE"),
-        ("alias", hit("a", key="alias"), "SAME"),
+        ("alias", hit("a", key="alias"), "SAME_RECORD"),
         ("alias", hit("other", key="alias"), "UNRELATED"),
         ("b", hit("a", key="b"), "UNRELATED"),
     ],
 )
 def test_an_alias_or_another_spelling_needs_both_the_name_and_the_text(hit_id, seen, expected):
-    assert kinship(Subject("n", record(live("a")), "a", {"alias"}), hit_id, seen).name == expected
+    assert relation(KnownAs("n", record(live("a")), {"alias"}, "a"), hit_id, seen).name == expected
 
 
 @pytest.mark.parametrize(

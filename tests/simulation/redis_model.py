@@ -95,6 +95,11 @@ class RedisModel:
             self.PEXPIREAT(key, {"PXAT": int(amount), "EX": (self._clock() + int(amount)) * 1000}[option])
         return "OK"
 
+    def RENAME(self, key, new):
+        self.SET(new, self.data[key])
+        self.DEL(key)
+        return "OK"
+
     def APPEND(self, key, text):
         self.data[key] = self.data.get(key, "") + text
         return len(self.data[key].encode())

@@ -1,24 +1,27 @@
-"""The forget of some records, as it is stored between its steps."""
+"""Forgets, as they are stored between their steps."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, Self
 
+from msgspec.structs import replace
 from multidict import CIMultiDict
 
 from gateway.audit.decisions import new_id
+from gateway.guards.forget.facts import tenant_facts
 from gateway.guards.jobs import Job
 from gateway.guards.tenant import Tenant
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.rules.authority import Cause
 from gateway.rules.barriers import Acknowledgement
-from gateway.rules.plans import Source
-from gateway.rules.records import Entry, Mode
+from gateway.rules.forget.context import Context
+from gateway.rules.forget.phases import ReadingById, StoredPhase
+from gateway.rules.forget.request import Target, Terms, target_of
+from gateway.rules.records import Entry
 from gateway.rules.scope import Labels
-from gateway.rules.selections import Conditions, Criteria
+from gateway.rules.selections import Criteria
 from gateway.rules.stored import Stored
-from gateway.rules.targets import Target
 from gateway.rules.verdicts import Reason
 from gateway.vendors.calls.client import Caller
 from gateway.vendors.transports.wire import Request
@@ -45,52 +48,35 @@ class StoredRequest(Stored, kw_only=True):
         return Request(self.method, self.target, CIMultiDict(self.headers), base64.urlsafe_b64decode(self.body))
 
 
-class Terms(Stored, kw_only=True):
-    """What was asked, by whom and why."""
-
-    cause: Cause
-    decision: str
-    mode: Mode | None = None
-    actor: str = "memwarden"
-    reason: str = "requested"
-    within: Labels = {}
-    """Leave alone a record that turns out to lie outside this scope."""
-    only: Conditions | None = None
-    """Leave alone a record that turns out not to meet these."""
-    written_by: float | None = None
-    """What is written whole after this moment is not meant."""
-    doubt: Reason | None = None
-    """Why the list of records may be incomplete."""
-
-
 class ForgetJob(Job, kw_only=True):
     type: Literal["forget"]
     terms: Terms
-    targets: list[Target]
+    state: StoredPhase
     original: StoredRequest | None = None
+    """The caller's own request, if that carries the delete."""
     sweep: str | None = None
-    part_of_bulk_request: bool = False
-    """It sends nothing at first: its sweep forwards the caller's own request, once every batch is fenced."""
+    """The sweep that this is a batch of."""
     follow: bool = False
-    phase: Literal["reading", "resuming", "sending", "checking"] = "reading"
+    is_taken: bool = False
+    """The vendor has answered for all its records, and those that will be hidden are."""
+    copies: tuple[str, ...] = ()
+    """The keys of the records of which it has a sealed copy. Each lies under a key of its own, outside the job."""
 
-    @property
-    def is_late(self) -> bool:
-        """The gateway's own initiative, on a record that is hidden already."""
-        return self.terms.cause.is_late
+    def draft(self) -> Self:
+        # Every field is replaced, never changed.
+        return replace(self)
 
-    def caller_for(self, target: Target) -> Caller:
-        """While a client waits for the vendor to take its request, the calls stand in for the client's own."""
-        waiting = self.phase != "checking" and (self.original is not None or self.part_of_bulk_request)
-        caller = self.caller.acting_as(target.labels)
-        return caller.for_a_client() if waiting else caller
+    def context(self, tenant: Tenant, now: float) -> Context:
+        return Context(self.id, self.started, self.terms, tenant.credential_tag(self.caller), tenant_facts(tenant), now)
 
     def clean_up(self, txn: Transaction, tenant: Tenant) -> None:
         super().clean_up(txn, tenant)
+        for key in self.copies:
+            txn.drop_job_copy(self.id, key)
         if self.sweep is not None:
             state = SweepState(tenant.index, self.sweep)
             state.count(txn, "open", -1)
-            if self.phase != "checking":
+            if not self.is_taken:
                 state.count(txn, "sending", -1)
 
 
@@ -107,6 +93,8 @@ class SweepJob(Job, kw_only=True):
     roots: list[Target] = []
     follow: bool = False
     escalated: bool = False
+    doubt: Reason | None = None
+    """Why the list of its records may be incomplete."""
     phase: Literal["fencing", "forwarding", "forgetting", "checking"] = "forgetting"
     acknowledgement: Acknowledgement | None = None
     """Of the caller's own request, once the vendor has accepted it."""
@@ -116,8 +104,21 @@ class SweepJob(Job, kw_only=True):
         return self.criteria.scopes if self.criteria else [] if self.scope is None else [self.scope]
 
 
-def target_of(key: str, entry: Entry, labels: Labels, source: Source = Source.INDEXED) -> Target:
-    return Target(id=entry.addresses[0], key=key, kind=entry.kind, labels=labels, source=source)
+def new_forget(
+    tenant: Tenant, job: str, terms: Terms, targets: Sequence[Target], caller: Caller, route: str | None
+) -> ForgetJob:
+    state = ReadingById(targets=tuple(targets))
+    return ForgetJob(type="forget", id=job, started=tenant.now(), caller=caller, route=route, terms=terms, state=state)
+
+
+def late_labels(tenant: Tenant, entry: Entry, caller: Caller) -> Labels:
+    """The record says where to look, but who is asking stays as the vendor accepted it."""
+    identity = {name: value for name, value in caller.labels.items() if name in tenant.profile.scope.caller}
+    return caller.labels | entry.placement.labels | identity
+
+
+def late_target(key: str, entry: Entry, labels: Labels) -> Target:
+    return replace(target_of(key, entry, labels), after_job=entry.standing.job if entry.standing else None)
 
 
 def late_forget(
@@ -128,14 +129,8 @@ def late_forget(
     route: str | None,
     decision: str | None = None,
 ) -> ForgetJob:
-    # The record says where to look, but who is asking stays as the vendor accepted it.
-    identity = {name: value for name, value in caller.labels.items() if name in tenant.profile.scope.caller}
-    targets = []
-    for key, entry in entries.items():
-        targets.append(target_of(key, entry, caller.labels | entry.placement.labels | identity))
-        targets[-1].after_job = entry.standing.job if entry.standing else None
+    targets = [late_target(key, entry, late_labels(tenant, entry, caller)) for key, entry in entries.items()]
     job = new_id()
-    terms = Terms(cause=cause, decision=decision or job, reason=cause.value)
-    return ForgetJob(
-        type="forget", id=job, started=tenant.now(), caller=caller, route=route, terms=terms, targets=targets
+    return new_forget(
+        tenant, job, Terms(cause=cause, decision=decision or job, reason=cause.value), targets, caller, route
     )

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from gateway.guards.answers import Answer, Directives, failed, is_failure
 from gateway.guards.entries import save_entry
-from gateway.guards.forget.guard import run_forget
+from gateway.guards.forget.driver import run_forget
 from gateway.guards.forget.job import ForgetJob, late_forget
 from gateway.guards.jobs import Run
 from gateway.guards.tasks import pauses
@@ -205,10 +205,9 @@ async def _outcome_in_time(deletion: Run[ForgetJob]) -> Judgement:
     """If the deletion cannot be stored, or must wait for a lost write, the record's own late work takes it up."""
     deletion.offer(Answer(judgement=PENDING), deletion.tenant.policy.reply_deadline)
     try:
-        outcome = (await deletion.answer()).judgement or PENDING
+        return (await deletion.answer()).judgement or PENDING
     except Refusal:
         return PENDING
-    return outcome if any(target.hidden for target in deletion.job.targets) else PENDING
 
 
 def _action(written: Written, deletion: Judgement) -> str:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import WriteJob
 from gateway.rules.barriers import Acknowledgement, BarrierStatus
-from gateway.rules.forgets import BY_ID
+from gateway.rules.forget.verdicts import BY_ID
 from gateway.rules.items import Item, Written
 from gateway.rules.scope import Placement
 from gateway.rules.versions import was_held_more_widely

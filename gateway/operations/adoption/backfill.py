@@ -18,7 +18,7 @@ from gateway.operations.adoption.learning import REFERENCES, Learnt, learn
 from gateway.operations.adoption.listing import listing_of
 from gateway.operations.operator import Operator
 from gateway.rules.admission import refuse_unsafe_selector
-from gateway.rules.plans import DOUBTS
+from gateway.rules.match import DOUBTS
 from gateway.rules.scope import Labels
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import Reason, Refusal

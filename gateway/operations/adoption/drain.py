@@ -15,8 +15,8 @@ from msgspec.structs import replace
 from gateway.audit.decisions import Decision, new_id, timestamp
 from gateway.audit.keys import CannotUnseal
 from gateway.guards.entries import record_job_id, save_entry, stored_caller
-from gateway.guards.forget.guard import run_forget
-from gateway.guards.forget.job import late_forget
+from gateway.guards.forget.driver import run_forget
+from gateway.guards.forget.job import late_target, new_forget
 from gateway.guards.jobs import Run
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
@@ -27,6 +27,7 @@ from gateway.operations.adoption.remains import OUT_OF_REACH, Remnant, Stray, is
 from gateway.operations.operator import Operator
 from gateway.operations.privacy.holds import is_surely_held
 from gateway.rules.authority import Cause
+from gateway.rules.forget.request import Terms
 from gateway.rules.records import Entry, State, Tombstone
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors.calls.client import Caller
@@ -206,10 +207,9 @@ class Drain:
 
     async def _forget(self, alike: Sequence[_ToDelete]) -> None:
         cause, caller = alike[0].cause, alike[0].caller.acting_as({})
-        job = late_forget(self._tenant, cause, {each.key: each.entry for each in alike}, caller, "drain")
-        job.terms.actor = self._operator.signature
-        for target, each in zip(job.targets, alike, strict=True):
-            target.labels = each.caller.labels
+        targets = [late_target(each.key, each.entry, each.caller.labels) for each in alike]
+        terms = Terms(cause=cause, decision=new_id(), actor=self._operator.signature, reason=cause.value)
+        job = new_forget(self._tenant, terms.decision, terms, targets, caller, "drain")
         await asyncio.shield(Run(self._tenant, job).start(run_forget).task)
 
     async def _read_again(self, to_delete: _ToDelete) -> list[Finding]:

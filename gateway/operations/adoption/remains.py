@@ -5,7 +5,8 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from gateway.guards.reconciler import read_addresses, shown_of
+from gateway.guards.reconciler import shown_of
+from gateway.guards.shared_work import read_addresses
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.index.store import Question
@@ -14,8 +15,7 @@ from gateway.operations.adoption.learning import is_forgotten_text
 from gateway.operations.adoption.listing import listing_of, placement_of
 from gateway.rules import versions
 from gateway.rules.authority import Cause, may_delete
-from gateway.rules.match import MatchKind, Observation, is_condemned, match
-from gateway.rules.plans import DOUBTS, is_behind
+from gateway.rules.match import DOUBTS, MatchKind, Observation, is_behind, is_condemned, match
 from gateway.rules.records import Entry, State
 from gateway.rules.scope import Placement, is_owned
 from gateway.rules.text import is_marker
@@ -61,8 +61,8 @@ async def remains_of(tenant: Tenant, key: str, entry: Entry, caller: Caller) -> 
     if texts or any(seen.marker for seen in shown):
         # Text that is hidden by its id alone is not known to be what was forgotten.
         return Reason.OTHER_CONTENT if texts else Remnant.MARKER
-    if reads[0].outcome in DOUBTS:
-        return DOUBTS[reads[0].outcome]
+    if (outcome := reads[entry.addresses[0]].outcome) in DOUBTS:
+        return DOUBTS[outcome]
     if stone is not None and stone.at_vendor == "soft" and not shown:
         return Reason.SOFT_DELETED
     reason = stone and stone.judgement and stone.judgement.reason
@@ -81,12 +81,14 @@ def _remnant(tenant: Tenant, entry: Entry, shown: list[Observation]) -> Remnant:
     return Remnant.SOFT_DELETED if stone.at_vendor == "soft" else _BY_STATE.get(stone.state, Remnant.SURVIVOR)
 
 
-async def _fresh_reads(tenant: Tenant, entry: Entry, caller: Caller) -> list[ReadResult] | Reason:
+async def _fresh_reads(tenant: Tenant, entry: Entry, caller: Caller) -> dict[str, ReadResult] | Reason:
     give_up_at, waits = tenant.now() + tenant.policy.reply_deadline, pauses(0.05)
     while True:
         reads = await read_addresses(tenant, entry, caller)
-        down = any(read.outcome is ReadOutcome.OUTAGE for read in reads)
-        if not down and not any(is_behind(read, None, entry, tenant.lag) for read in reads if not read.unanswered):
+        down = any(read.outcome is ReadOutcome.OUTAGE for read in reads.values())
+        if not down and not any(
+            is_behind(read, None, entry, tenant.lag) for read in reads.values() if not read.unanswered
+        ):
             return reads
         if tenant.now() > give_up_at:
             return Reason.CHECK_FAILED if down else Reason.BARRIER_NOT_PASSED

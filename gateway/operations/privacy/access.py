@@ -4,9 +4,9 @@ import asyncio
 from typing import Any
 
 from gateway.audit.decisions import Decision, new_id, timestamp
+from gateway.guards.bulk.matches import Found
 from gateway.guards.facts import described
 from gateway.guards.forget.legal_holds import standing_holds
-from gateway.guards.forget.matches import Found
 from gateway.guards.forget.storage import out_of_reach, storage_of
 from gateway.guards.tenant import Tenant
 from gateway.operations.identity import Operator

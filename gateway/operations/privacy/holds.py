@@ -9,9 +9,9 @@ import msgspec
 
 from gateway.audit.decisions import Decision, new_id
 from gateway.audit.keys import CannotUnseal
+from gateway.guards.bulk.held_copies import read_copy
 from gateway.guards.entries import record_job_id, store_entry
 from gateway.guards.facts import facts_of
-from gateway.guards.forget.held_copies import read_copy
 from gateway.guards.forget.job import copy_place
 from gateway.guards.forget.legal_holds import (
     Waiting,
@@ -33,9 +33,8 @@ from gateway.operations.identity import Operator
 from gateway.operations.privacy.criteria import SelectionRequest, criteria_of
 from gateway.operations.privacy.retention import hasten_retention
 from gateway.operations.privacy.survey import about_hold, survey
-from gateway.rules.records import Entry, State
+from gateway.rules.records import Copy, Entry, State
 from gateway.rules.selections import LegalHold, hold_on
-from gateway.rules.targets import Copy
 from gateway.rules.verdicts import Reason, Refusal, unverified
 from gateway.vendors.reading.bodies import malformed
 

@@ -11,12 +11,12 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from gateway.audit.decisions import Decision, new_id
+from gateway.guards.bulk.matches import Found
 from gateway.guards.entries import adopt, save_entry, store_entry
 from gateway.guards.evidence import observation_of, placement_in
 from gateway.guards.facts import facts_of
 from gateway.guards.forget.job import late_forget
 from gateway.guards.forget.legal_holds import holds_in, standing_holds
-from gateway.guards.forget.matches import Found
 from gateway.guards.jobs import Job, Run, enqueue
 from gateway.guards.reconciler import withdraw_verdict
 from gateway.guards.tasks import pauses
@@ -28,8 +28,7 @@ from gateway.policy.privacy import RetentionRule
 from gateway.rules import versions
 from gateway.rules.authority import Cause
 from gateway.rules.lifecycle import awaits_a_choice
-from gateway.rules.match import MatchKind, Observation, match
-from gateway.rules.plans import is_behind
+from gateway.rules.match import MatchKind, Observation, is_behind, match
 from gateway.rules.records import Entry
 from gateway.rules.selections import Conditions, Criteria, hold_on, meets, owned_part
 from gateway.rules.verdicts import is_clean, unverified
@@ -159,7 +158,7 @@ def _expire(
                 txn, tenant, late_forget(tenant, Cause.RETENTION, {key: entry}, owner, _JOB, stone.decision), txn.now
             )
     job = late_forget(tenant, Cause.EXPIRY, entries, caller, _JOB)
-    job.terms.reason = _JOB
+    job.terms = replace(job.terms, reason=_JOB)
     if entries:
         enqueue(txn, tenant, job, txn.now)
     return job.id, len(entries)

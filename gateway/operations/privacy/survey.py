@@ -8,11 +8,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from gateway.audit.decisions import timestamp
+from gateway.guards.bulk.held_copies import HeldCopy, held_copies
+from gateway.guards.bulk.matches import Found, matches
+from gateway.guards.bulk.selection import Selection
 from gateway.guards.facts import described
-from gateway.guards.forget.held_copies import HeldCopy, held_copies
 from gateway.guards.forget.legal_holds import standing_holds
-from gateway.guards.forget.matches import Found, matches
-from gateway.guards.forget.selection import Selection
 from gateway.guards.forget.storage import rows_in
 from gateway.guards.tenant import Tenant
 from gateway.operations.privacy.criteria import subject_patterns

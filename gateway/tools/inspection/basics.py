@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 from urllib.parse import quote
 
 from gateway.rules.barriers import Acknowledgement
-from gateway.rules.forgets import BY_ID
+from gateway.rules.forget.verdicts import BY_ID
 from gateway.tools.inspection.bench import Bench, VendorDeclined, Watched, answer, now
 from gateway.tools.inspection.card import Finding, Grade, Untestable, seconds
 from gateway.tools.inspection.misreadings import place_of

@@ -9,7 +9,7 @@ from typing import Any
 from gateway import ambient
 from gateway.guards.tasks import pauses
 from gateway.rules.barriers import Acknowledgement, BarrierStatus, barrier_status
-from gateway.rules.forgets import BY_ID
+from gateway.rules.forget.verdicts import BY_ID
 from gateway.rules.scope import Labels
 from gateway.rules.verdicts import Refusal
 from gateway.tools.inspection.card import Untestable, seconds

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 
-from gateway.rules.forgets import BY_ID
+from gateway.rules.forget.verdicts import BY_ID
 from gateway.rules.scope import Labels
 from gateway.tools.inspection.bench import Bench, answer
 from gateway.tools.inspection.card import Untestable

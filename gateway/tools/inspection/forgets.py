@@ -5,7 +5,7 @@ import uuid
 
 from gateway.audit.decisions import new_id
 from gateway.rules.barriers import Acknowledgement
-from gateway.rules.forgets import BY_ID
+from gateway.rules.forget.verdicts import BY_ID
 from gateway.rules.text import marker_for
 from gateway.tools.inspection.basics import judge_barrier
 from gateway.tools.inspection.bench import Bench, Watched, answer, now

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from gateway.rules.forgets import BY_ID
+from gateway.rules.forget.verdicts import BY_ID
 from gateway.tools.inspection.bench import Bench, answer, now, tells_of_absence
 from gateway.tools.inspection.card import Finding, Grade, Untestable, not_tested, seconds
 from gateway.tools.inspection.samples import Sample, as_call, encode_ttl, mentions

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from gateway.rules.forgets import BY_ID
+from gateway.rules.forget.verdicts import BY_ID
 from gateway.tools.inspection.card import Untestable
 from gateway.tools.inspection.samples import Sample
 from gateway.vendors.lint.outlines import outline, places_of

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from gateway.policy.problems import nearest
 from gateway.policy.reader import Location
 from gateway.policy.shapes import AnnotationShape
-from gateway.rules.forgets import BY_ID
+from gateway.rules.forget.verdicts import BY_ID
 from gateway.vendors.profile.actions import MODELS, Action, Collection, actions_with
 from gateway.vendors.profile.contexts import IsSelector, IsTemplate, NamesOf, Sees
 from gateway.vendors.profile.kinds import Kind
@@ -68,6 +68,7 @@ class Context:
             Sees.SURFACE: beside(addressed, "content", "record"),
             Sees.CREATE: beside(addressed, "content", "level", "ttl", "aliases"),
             Sees.TOMBSTONE: beside(addressed, "marker", "decision"),
+            Sees.CONDITION: beside(addressed, "record"),
             Sees.MARKER: beside({}, "marker", "decision"),
             Sees.RESTORE: beside(addressed, "record", "level", "ttl_seconds", "ttl"),
         }[self.sees or Sees.RECORD]

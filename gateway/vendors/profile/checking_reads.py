@@ -6,7 +6,7 @@ from copy import deepcopy
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from gateway.policy.values import Model
 from gateway.vendors.profile.contexts import NamesOf, Sees
@@ -39,7 +39,26 @@ class Pager(Model):
         return self
 
 
-class Get(RequestTemplate):
+class Batch(Model):
+    """How one call names several records whose addresses differ only in their last part."""
+
+    at: Place
+    """Where the request takes the list of those parts, like `body.ids`."""
+    size: Annotated[int, Field(ge=2)]
+    """How many one call may name."""
+
+
+class Batchable(RequestTemplate):
+    batch: Batch | None = None
+    """Left out, each record takes a call of its own. A read must give every record that it names and the vendor has,
+    since one that is missing from a successful reply counts as absent."""
+
+    def naming(self, ids: list[str]) -> dict[str, Any]:
+        """The parts of the request for a batch."""
+        return {} if self.batch is None else {self.batch.at: ids}
+
+
+class Get(Batchable):
     """The read by id."""
 
     record: Annotated[Selector, Sees.REPLY] = "body"
@@ -103,6 +122,8 @@ class Surface(RequestTemplate):
     """The vendor documents that it outlives a delete."""
     narrow: dict[Place, Template] = {}
     """Parts set in the request to check one record, like `body.filter`. It must still show the record's copies."""
+    same_as_get: bool = False
+    """Asked for one record, it is the very read by id. A forget then makes that read once."""
     numbers: Annotated[list[str], NamesOf.DIMENSIONS] = []
     """Dimensions that an application may store as a number, which the vendor tells from the text. For a value such as
     `42` the surface is read both ways."""

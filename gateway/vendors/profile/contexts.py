@@ -20,6 +20,7 @@ class Sees(Enum):
     SURFACE = "the parts of the address, `scope`, `content` and `record`"
     CREATE = "the parts of the address, `scope`, `content`, `level`, `ttl` and `aliases`"
     TOMBSTONE = "the parts of the address, `scope`, `marker` and `decision`"
+    CONDITION = "the parts of the address, `scope` and `record`"
     MARKER = "`marker` and `decision`"
     RESTORE = "the parts of the address, `scope`, `record`, `level`, `ttl_seconds` and, for a sliding TTL, `ttl`"
 

@@ -10,6 +10,7 @@ from gateway.policy.values import Model
 from gateway.rules.barriers import BarrierType
 from gateway.rules.costs import SAMPLE
 from gateway.rules.records import Identity
+from gateway.vendors.profile.checking_reads import Batchable
 from gateway.vendors.profile.checking_reads import Get as Get
 from gateway.vendors.profile.checking_reads import Pager as Pager
 from gateway.vendors.profile.checking_reads import Resolve as Resolve
@@ -109,6 +110,22 @@ class Barrier(Model):
         return self
 
 
+class DeleteCall(Batchable):
+    """The call that deletes a record."""
+
+    only_if: Annotated[dict[Place, Template], Sees.CONDITION] = {}
+    """Parts set in the request, like `body.where`, by which the vendor deletes the record only if it still is as
+    `record` shows it. They are used where nobody has just asked for the delete, as at a deadline."""
+
+    @cached_property
+    def _fill_conditions(self) -> Filler:
+        return filler(self.only_if)
+
+    def conditions(self, variables: Mapping[str, Any]) -> dict[str, Any]:
+        filled: dict[str, Any] = self._fill_conditions(variables)
+        return filled
+
+
 class TombstoneCall(RequestTemplate):
     """A call that overwrites a record with the marker, or soft-deletes it."""
 
@@ -201,7 +218,7 @@ class Kind(Model):
     address is a fresh UUID, to leave out where the vendor makes ids. `ttl` is in the codec of that route, and `aliases`
     is a list of one; most records have neither.
     """
-    delete: Annotated[RequestTemplate | None, Sees.TOMBSTONE] = None
+    delete: Annotated[DeleteCall | None, Sees.TOMBSTONE] = None
     """The call that deletes one record."""
     tombstone: Annotated[TombstoneCall | None, Sees.TOMBSTONE] = None
     """What a forget is rewritten into when the record must stay resolvable."""
@@ -233,6 +250,15 @@ class Kind(Model):
         """For where its residue can be purged: `verified` is then within reach, and rests on every surface."""
         surfaces = {name: each.model_copy(update={"sampled": False}) for name, each in self.surfaces.items()}
         return self.model_copy(update={"surfaces": surfaces})
+
+    @property
+    def proving_surfaces(self) -> list[str]:
+        """Those that a verdict rests on. An archive that is known to outlive a delete could not change it."""
+        return [
+            name
+            for name, surface in self.surfaces.items()
+            if not surface.sampled and not surface.same_as_get and not (surface.archive and self.residue)
+        ]
 
     @property
     def unchecked(self) -> list[str]:

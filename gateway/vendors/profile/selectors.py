@@ -88,6 +88,11 @@ class SelectorFunctions(Functions):
         """`(object, key)`: with each value under `key`, as a filter wants it: `{a: {"$eq": 1}}`."""
         return {name: {key: value} for name, value in fields.items()}
 
+    @signature({"types": ["object"]})
+    def _func_pairs(self, fields: dict[str, Any]) -> list[dict[str, Any]]:
+        """`(object)`: an object for each field that a filter can compare exactly: a string, an integer or a boolean."""
+        return [{name: value} for name, value in fields.items() if isinstance(value, str | int)]
+
     @signature({"types": []})
     def _func_portable(self, value: Any) -> Any:
         """`(value)`: with U+FFFD for each NUL, and integers past 64 bits rounded, for a store that changes them so."""

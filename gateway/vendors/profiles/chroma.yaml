@@ -25,6 +25,7 @@ kinds:
     get:
       call: POST /api/v2/tenants/{{ scope.tenant || 'default_tenant' }}/databases/{{ scope.database || 'default_database' }}/collections/{{ collection }}/get
       body: {ids: ["{{ id }}"], include: [documents, metadatas, embeddings, uris]}
+      batch: {at: body.ids, size: 1000}
       record: &rows "rows({id: body.ids, document: body.documents, metadata: body.metadatas, embedding: body.embeddings, uri: body.uris})"
       absent:
         test: >-
@@ -41,7 +42,7 @@ kinds:
           where: "{{ scope.where && parse(scope.where) || scope.user_id && {user_id: scope.user_id} }}"
           where_document: "{{ parse(scope.where_document) }}"
           limit: 300
-        narrow: {body.ids: ["{{ id }}"]}
+        same_as_get: true
         records: *rows
         limit: 300
         pager: {type: offset, at: body.offset}
@@ -53,6 +54,10 @@ kinds:
     delete:
       call: POST /api/v2/tenants/{{ scope.tenant || 'default_tenant' }}/databases/{{ scope.database || 'default_database' }}/collections/{{ collection }}/delete
       body: {ids: ["{{ id }}"]}
+      batch: {at: body.ids, size: 1000}
+      only_if:
+        body.where: "{{ record.metadata && pairs(record.metadata) | @[1] && {\"$and\": @} || @[0] }}"
+        body.where_document: "{{ record.document && {\"$contains\": record.document} || `null` }}"
     restore:
       call: POST /api/v2/tenants/{{ scope.tenant || 'default_tenant' }}/databases/{{ scope.database || 'default_database' }}/collections/{{ collection }}/add
       body:

@@ -1,0 +1,125 @@
+"""Looking at the records of a selection, to see which meet its conditions."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+
+from gateway.guards.bulk.selection import Candidate, Selection
+from gateway.guards.evidence import observation_of
+from gateway.guards.facts import facts_of
+from gateway.guards.forget.documents import record_in
+from gateway.guards.forget.job import copy_place
+from gateway.guards.tasks import together
+from gateway.guards.tenant import Tenant
+from gateway.rules.forget.request import Target
+from gateway.rules.match import DOUBTS, match
+from gateway.rules.records import Copy, Entry
+from gateway.rules.scope import Labels, is_owned
+from gateway.rules.selections import Conditions, Facts, covers, is_placed_in, meets
+from gateway.rules.text import is_marker
+from gateway.rules.verdicts import Reason
+from gateway.rules.writes import Resolved
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
+from gateway.vendors.reading.records import Record
+
+_AT_ONCE = 8
+
+
+@dataclass(slots=True)
+class Found:
+    target: Target
+    entry: Entry | None
+    facts: Facts
+    record: Record | None
+    """None if nothing is left of it but a tombstone."""
+    read: ReadResult | None
+    """The read that showed it. None if the record is from its sealed copy."""
+    resolved: Resolved | None = None
+
+
+async def matches(selection: Selection, conditions: Conditions) -> AsyncIterator[list[Found]]:
+    """The lists come first, since they show most records with no further call. Each record comes once."""
+    seen: set[str] = set()
+    indexed = [each async for page in selection.indexed() for each in page]
+
+    async def look_at(page: list[Candidate]) -> list[Found]:
+        fresh, found = list({each.target.key: each for each in page if each.target.key not in seen}.values()), []
+        seen.update(each.target.key for each in fresh)
+        for at in range(0, len(fresh), _AT_ONCE):
+            found += await together(_look_at(selection, conditions, each) for each in fresh[at : at + _AT_ONCE])
+        return [each for each in found if each is not None]
+
+    async for page in selection.listed():
+        yield await look_at(page)
+    yield await look_at(indexed)
+
+
+async def _look_at(selection: Selection, conditions: Conditions, candidate: Candidate) -> Found | None:
+    tenant, (target, entry, record, read) = selection.tenant, candidate
+    kind, caller, resolved = tenant.profile.kind(target.kind), selection.caller.acting_as(target.labels), None
+    if read is None and not (entry is not None and entry.gone):
+        read = await tenant.vendor.get(kind, target.id, caller)
+        record = read.record if read.record and read.record.key == target.key else None
+        selection.note_doubt(DOUBTS.get(read.outcome))
+    if record is None or is_marker(record.content):
+        record, read = await _sealed(selection, target, entry), None
+    elif kind.resolve.request is not None:
+        resolving = await tenant.vendor.resolve(kind, target.id, caller)
+        resolved = resolving.resolved
+        selection.note_doubt(DOUBTS.get(resolving.outcome))
+        if resolved is None and entry is None and kind.resolve.scope:
+            # One read shows it and the next does not, so either may be behind.
+            may_be_meant = meets(conditions, facts_of(tenant, Entry(id=target.key, kind=target.kind), {}, record))
+            if resolving.outcome is ReadOutcome.ABSENT and may_be_meant is not False:
+                selection.note_doubt(Reason.CHECK_FAILED)
+            return None
+    facts = facts_of(tenant, entry or Entry(id=target.key, kind=target.kind), target.labels, record, resolved)
+    scope = tenant.profile.scope.without_filters(selection.scope)
+    # A list may ignore its filter. One that goes by another address has been sorted out by the selection.
+    places = [*facts.places, *([target.labels] if target.id != (record.id if record else target.id) else ())]
+    if not any(covers(scope, place) and is_owned(place, tenant.owns) for place in places):
+        return None
+    found = Found(target, entry, facts, record, read, resolved)
+    if _lies_elsewhere(tenant, scope, found):
+        return None
+    met = meets(conditions, facts)
+    selection.note_doubt(Reason.UNCLEAR_EVIDENCE if met is None and read is not None else None)
+    return found if met else None
+
+
+def _lies_elsewhere(tenant: Tenant, scope: Labels, found: Found) -> bool:
+    """The id may have been used again since the index last saw it. A path is part of the id, and cannot differ."""
+    model, record, entry = tenant.profile.scope, found.record, found.entry
+    if record is None or found.read is None or model.path is not None:
+        return False
+    if found.resolved is not None and found.resolved.placement is not None:
+        stated, dimensions = found.resolved.placement.labels, record.kind.resolve.scope
+    elif (own := tenant.vendor.records.labels_of(record)) is not None:
+        stated, dimensions = own, record.kind.record.scope
+    else:
+        return False
+    versions = match(observation_of(tenant, record, found.read), entry, tenant.lag).versions if entry else ()
+    written_there = any(each.write and covers(scope, each.placement.labels) for each in versions)
+    asked = {name: value for name, value in scope.items() if model.dimension_of(name) in dimensions}
+    return not is_placed_in(asked, stated, written_there=written_there)
+
+
+async def _sealed(selection: Selection, target: Target, entry: Entry | None) -> Record | None:
+    tenant, stone = selection.tenant, entry.standing if entry else None
+    if stone is None or stone.copy_until is None or (sealed := await tenant.index.sealed_copy(target.key)) is None:
+        return None
+    copy = Copy.load(tenant.unseal(sealed, copy_place(target.key)))
+    # Others may have written its id since, or tried to, and the copy stays the first owner's.
+    resolved = tenant.profile.labels_in(tenant.profile.kind(target.kind), entry.id) if entry else {}
+    scope, labels = tenant.profile.scope.without_filters(selection.scope), copy.placement.labels
+    is_theirs = covers(scope, labels) or covers(scope, labels | resolved)
+    return record_in(tenant, target.kind, target.id, copy) if is_theirs else None
+
+
+async def targets_of(selection: Selection, conditions: Conditions, *, listed_only: bool) -> AsyncIterator[list[Target]]:
+    """With no conditions nothing need be looked at: the forget reads each record itself."""
+    if conditions.narrows:
+        async for found in matches(selection, conditions):
+            yield [each.target for each in found]
+        return
+    async for page in selection.listed() if listed_only else selection.candidates():
+        yield [each.target for each in page]

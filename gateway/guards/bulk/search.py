@@ -1,0 +1,200 @@
+"""Finding the records of a sweep: in its scopes, on the storage surfaces, and by what derives from them."""
+
+import asyncio
+import math
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from functools import partial
+
+from msgspec.structs import replace
+
+from gateway.guards.bulk.batches import BATCH, Batches
+from gateway.guards.bulk.held_copies import held_copies
+from gateway.guards.bulk.matches import targets_of
+from gateway.guards.bulk.receipt import ROWS
+from gateway.guards.bulk.selection import (
+    Selection,
+    derived_from,
+    present_acknowledgement,
+    queued_writes_land,
+    without_later_writes,
+)
+from gateway.guards.evidence import has_run
+from gateway.guards.forget.job import SweepJob
+from gateway.guards.forget.legal_holds import standing_holds
+from gateway.guards.forget.receipts import HELD_COPY, HELD_ROWS, RESIDUE
+from gateway.guards.forget.storage import purge_scope
+from gateway.guards.jobs import Run
+from gateway.guards.tasks import pauses
+from gateway.index.sweeps import SweepState
+from gateway.index.transaction import Transaction
+from gateway.rules.authority import Cause, may_delete_unrecorded
+from gateway.rules.barriers import Acknowledgement
+from gateway.rules.forget.plans import LISTS_ANOTHERS
+from gateway.rules.forget.request import Target
+from gateway.rules.scope import Labels
+from gateway.rules.selections import Conditions, exact_part, hold_on
+from gateway.rules.verdicts import (
+    Reason,
+    Refusal,
+)
+from gateway.vendors.profile.kinds import Kind
+
+
+class Search:
+    def __init__(
+        self, run: Run[SweepJob], state: SweepState, batches: Batches, say_pending: Callable[[float], Awaitable[None]]
+    ) -> None:
+        """`say_pending` lets a waiting client be answered after so many seconds."""
+        self._run, self._tenant, self._job, self._state = run, run.tenant, run.job, state
+        self._batches, self._say_pending = batches, say_pending
+
+    async def fence_the_scope(self) -> None:
+        tenant, job, policy = self._tenant, self._job, self._tenant.policy
+        landed = await queued_writes_land(tenant, job.scope or {}, policy.reply_deadline)
+        acknowledgements, give_up_at, waits = (
+            await self._present_acknowledgements(job.scope or {}),
+            tenant.now() + policy.reply_deadline,
+            pauses(),
+        )
+        while True:
+            selection = self._selection(job.scope or {}, acknowledgements, for_a_client=True)
+            targets = {each.target.key: each.target async for page in selection.candidates() for each in page}
+            if selection.failure is not None:
+                selection.failure.relay_if_unanswered()
+            if selection.shows_anothers and job.can_be_listed:
+                raise Refusal(Reason.UNSAFE_SELECTOR, LISTS_ANOTHERS)
+            if selection.doubt is not Reason.BARRIER_NOT_PASSED or tenant.now() > give_up_at:
+                break
+            await asyncio.sleep(next(waits))
+        job.doubt = selection.doubt if landed else Reason.WRITE_NEVER_SEEN
+        # In one order, so that two sweeps cannot wait for each other's locks.
+        await self._batches.fence([targets[key] for key in sorted(targets)])
+
+    async def forget_all(self) -> None:
+        job = self._job
+        # Batches that are on their way must be hidden before the rest is looked for.
+        await self._batches.wait_for("sending")
+        if not job.can_be_listed:
+            job.doubt = Reason.SELECTION_NOT_LISTED
+            return
+        await self._batches.forget(job.roots)
+        if job.acknowledgement is not None and job.acknowledgement.is_queued:
+            await self._say_pending(self._tenant.policy.reply_deadline)
+        doubts = []
+        for scope in job.scopes:
+            if job.criteria is not None:
+                job.terms = replace(job.terms, within=exact_part(scope))
+            listed = await self._empty_the_scope(scope)
+            # To accept the caller's own delete of a scope is to allow it, too.
+            allowed = job.acknowledgement is not None or not listed.unallowed
+            doubts += [job.doubt, await self._purge_storage(scope) if allowed else None]
+        job.doubt = next(filter(None, doubts), None)
+        await self._follow()
+        if job.terms.cause is Cause.OPERATOR and await self._leaves_a_held_copy():
+            job.doubt = job.doubt or Reason.LEGAL_HOLD
+            await self._run.commit(partial(self._count, RESIDUE + HELD_COPY, 1))
+
+    async def _leaves_a_held_copy(self) -> bool:
+        """The erasure would have been refused, had the copy been there when it began."""
+        tenant, job = self._tenant, self._job
+        if not (holds := await standing_holds(tenant)):
+            return False
+        copies = held_copies(tenant, job.criteria, [root.key for root in job.roots])
+        return any([hold_on(holds, each.facts) async for each in copies])
+
+    async def _purge_storage(self, scope: Labels) -> Reason | None:
+        tenant, terms, doubt = self._tenant, self._job.terms, None
+        authority = may_delete_unrecorded(terms.cause)
+        for storage in tenant.storage if terms.only is None and authority is not None else ():
+            until = min((terms.written_by or tenant.now()) + tenant.policy.writes.clock_skew, tenant.now())
+            rows, why_left = await purge_scope(tenant, storage, scope, until, authority)
+            doubt = doubt or (None if why_left is Reason.LEGAL_HOLD and terms.cause is Cause.REQUEST else why_left)
+            if why_left is Reason.LEGAL_HOLD:
+                await self._run.commit(partial(self._count, RESIDUE + HELD_ROWS, 1))
+            if rows:
+                await self._run.commit(partial(self._count, f"{ROWS}{storage.name}", rows))
+        return doubt
+
+    def _count(self, name: str, amount: int, txn: Transaction, _job: SweepJob) -> None:
+        self._state.count(txn, name, amount)
+
+    def _kinds(self) -> list[Kind]:
+        profile = self._tenant.profile
+        return list(profile.kinds.values()) if self._job.kind is None else [profile.kind(self._job.kind)]
+
+    def _selection(
+        self, scope: Labels, acknowledgements: Mapping[str, Acknowledgement], *, for_a_client: bool = False
+    ) -> Selection:
+        job = self._job
+        caller, operator = job.caller.for_a_client() if for_a_client else job.caller, job.terms.cause is Cause.OPERATOR
+        pattern = job.criteria is not None and job.criteria.subject is not None
+        return Selection(
+            self._tenant, caller, scope, job.terms.mode, self._kinds(), operator, acknowledgements, is_a_pattern=pattern
+        )
+
+    async def _present_acknowledgements(self, scope: Labels) -> dict[str, Acknowledgement]:
+        job, kinds = self._job, (kind for kind in self._kinds() if kind.listing)
+        return {kind.name: await present_acknowledgement(self._tenant, kind, job, exact_part(scope)) for kind in kinds}
+
+    async def _empty_the_scope(self, scope: Labels) -> Selection:
+        """List, forget, and list again until a whole list, past the barrier, shows nothing that is left."""
+        tenant, job, policy = self._tenant, self._job, self._tenant.policy
+        if job.acknowledgement is None and not await queued_writes_land(tenant, scope, policy.proof_deadline):
+            job.doubt = Reason.WRITE_NEVER_SEEN
+        acknowledgements = (
+            {kind.name: job.acknowledgement for kind in self._kinds()}
+            if job.acknowledgement
+            else await self._present_acknowledgements(scope)
+        )
+        give_up_at, waits, listing = tenant.now() + policy.proof_deadline, pauses(), False
+        while True:
+            if job.acknowledgement is not None:
+                await has_run(tenant, self._kinds()[0].forget_barrier, job.acknowledgement, job.caller)
+            selection, checking = (
+                self._selection(scope, acknowledgements),
+                (await self._state.tally()).get("open", 0) > 0,
+            )
+            pages = targets_of(selection, job.terms.only or Conditions(), listed_only=listing)
+            new, listed = await self._forget_pages(scope, pages)
+            self._batches.next_wave()
+            listing = tenant.profile.scope.isolation != "exact" or job.terms.cause is not Cause.OPERATOR
+            give_up_at = tenant.now() + policy.proof_deadline if new else give_up_at
+            # A list may be capped, so what it still shows can stand in front of more.
+            early = selection.doubt in (Reason.BARRIER_NOT_PASSED, Reason.CHECK_FAILED)
+            if not new and (not (early or (checking and listed)) or tenant.now() > give_up_at):
+                job.doubt = selection.doubt or (job.doubt if job.doubt is Reason.WRITE_NEVER_SEEN else None)
+                return selection
+            all_hidden = (
+                job.acknowledgement is not None and job.doubt in (None, Reason.NO_BARRIER) and not selection.failure
+            )
+            if all_hidden and not new and tenant.now() > job.started + policy.reply_deadline:
+                await self._say_pending(0)
+            await asyncio.sleep(0 if new else next(waits))
+
+    async def _forget_pages(self, scope: Labels, pages: AsyncIterator[list[Target]]) -> tuple[bool, bool]:
+        """Whether any record was new to the sweep, and whether there was any at all."""
+        new, seen, waiting = False, False, list[Target]()
+        async for page in pages:
+            meant = await without_later_writes(self._tenant, scope, page, self._job.terms.written_by or math.inf)
+            if len(meant) < len(page):
+                # What is left for the sake of a write that never named its record may have been meant.
+                self._job.doubt = Reason.WRITE_NEVER_SEEN
+            waiting, seen = waiting + meant, seen or bool(page)
+            if len(waiting) >= BATCH:
+                new, waiting = await self._batches.forget(waiting) or new, []
+        return await self._batches.forget(waiting) or new, seen
+
+    async def _follow(self) -> None:
+        job, waits = self._job, pauses(longest=0.2)
+        labels = None if job.terms.cause is Cause.OPERATOR else job.caller.labels
+        while True:
+            sending = (await self._state.tally()).get("sending", 0) > 0
+            frontier, settled = await self._state.frontier(), True
+            if not frontier and not sending:
+                return
+            async for derived in derived_from(self._tenant, frontier, job.terms.mode, labels):
+                settled &= not await self._batches.forget_derived(derived.targets) and not derived.in_flight
+            if frontier and settled:
+                await self._run.commit(lambda txn, _job, keys=frontier: self._state.mark_followed(txn, keys))  # type: ignore[misc]
+            else:
+                await asyncio.sleep(next(waits))

@@ -1,0 +1,247 @@
+"""Finding the records of a scope, and the records that derive from others."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from gateway.guards.deletes import delete_nothing
+from gateway.guards.forget.facts import tenant_facts
+from gateway.guards.forget.job import SweepJob
+from gateway.guards.tasks import pauses
+from gateway.guards.tenant import Tenant
+from gateway.index.transaction import IN_FLIGHT
+from gateway.rules.authority import may_delete_unrecorded
+from gateway.rules.barriers import Acknowledgement, BarrierStatus, precedes
+from gateway.rules.forget.request import Source, Target, target_of
+from gateway.rules.forget.selected import is_finished, is_new
+from gateway.rules.forget.storage import awaits_a_purge
+from gateway.rules.match import DOUBTS
+from gateway.rules.records import Entry, Intent, Mode, unique
+from gateway.rules.scope import Labels
+from gateway.rules.selections import ANY, covers
+from gateway.rules.text import is_marker
+from gateway.rules.verdicts import Reason
+from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
+from gateway.vendors.calls.scope_lists import scopes_to_list
+from gateway.vendors.profile.kinds import Kind
+from gateway.vendors.reading.records import Record
+from gateway.vendors.transports.wire import VendorRefused
+
+
+async def present_acknowledgement(tenant: Tenant, kind: Kind, job: SweepJob, scope: Labels) -> Acknowledgement:
+    """Where the vendor's log stands now. Only a mutation can tell, so an id that nothing has is deleted."""
+    barrier = kind.write_barrier
+    acknowledgement = Acknowledgement(type="synchronous" if barrier.type == "poll" else barrier.type, at=tenant.now())
+    if barrier.type != "log_position":
+        return acknowledgement
+    if (reply := await delete_nothing(tenant, kind, job.caller, scope, may_delete_unrecorded(job.terms.cause))) is None:
+        return acknowledgement
+    if reply.is_outage or reply.status == 401:
+        raise VendorRefused(reply)
+    return tenant.vendor.acknowledgement(barrier, reply)
+
+
+async def queued_writes_land(tenant: Tenant, scope: Labels, timeout: float) -> bool:
+    """A write that the vendor has acknowledged, but only queued, would not be listed yet. False if one still is."""
+    return await _writes_are_named(tenant, scope, timeout, lambda write: write.acknowledged)
+
+
+async def without_later_writes(tenant: Tenant, scope: Labels, targets: list[Target], since: float) -> list[Target]:
+    """A listed record that is new to the index may be that of a write after the forget, which has yet to name it."""
+    entries = await tenant.index.entries([target.key for target in targets])
+    known = [target for target, entry in zip(targets, entries, strict=True) if not is_new(entry, since)]
+    timeout = 2 * tenant.policy.proof_deadline
+    if len(known) == len(targets) or await _writes_are_named(tenant, scope, timeout, lambda it: it.since > since):
+        return targets
+    return known
+
+
+async def _writes_are_named(tenant: Tenant, scope: Labels, timeout: float, is_meant: Callable[[Intent], bool]) -> bool:
+    """Waits for those that are under way now."""
+    give_up_at, earlier, waits = tenant.now() + timeout, None, pauses(0.05, 0.5)
+    while True:
+        unnamed = await tenant.index.unnamed_writes()
+        jobs = {job for job, each in unnamed.items() if covers(scope, each.placement.labels) and is_meant(each)}
+        earlier = jobs if earlier is None else earlier & jobs
+        if not earlier or tenant.now() > give_up_at:
+            return not earlier
+        await asyncio.sleep(next(waits))
+
+
+class Candidate(NamedTuple):
+    target: Target
+    entry: Entry | None
+    record: Record | None = None
+    """As a list showed it."""
+    read: ReadResult | None = None
+
+
+@dataclass
+class Selection:
+    """One pass over the records of a scope: those that the index knows, and those that the vendor lists."""
+
+    tenant: Tenant
+    caller: Caller
+    scope: Labels
+    """An operator's may have `*` labels."""
+    mode: Mode | None
+    """Leaves out what a forget in this mode has finished with."""
+    kinds: Sequence[Kind]
+    as_each_owner: bool
+    """An operator's credential speaks for everyone, so each record is approached as its own owner."""
+    acknowledgements: Mapping[str, Acknowledgement] = field(default_factory=dict)
+    """By kind, the barrier that a list must be past to show all that was written before."""
+    doubt: Reason | None = None
+    """Why the pass may have missed some."""
+    failure: ReadResult | None = None
+    unallowed: bool = False
+    """The vendor has withheld a list of the scope, so nothing that is kept of it elsewhere may be read or purged."""
+    shows_anothers: bool = False
+    """A list has shown a record that says it lies outside the scope, so the vendor selects more than is meant."""
+    contexts: dict[object, Labels] = field(default_factory=dict)
+    fronts: set[str] = field(default_factory=set)
+    """What the vendor has been seen to put before this caller's addresses."""
+    is_a_pattern: bool = False
+    """It is from policy, which says where in a path each label stands."""
+
+    def note_doubt(self, doubt: Reason | None) -> None:
+        self.doubt = self.doubt if doubt is None or self.doubt not in (None, Reason.NO_BARRIER) else doubt
+
+    async def candidates(self) -> AsyncIterator[list[Candidate]]:
+        async for page in self.indexed():
+            yield page
+        async for page in self.listed():
+            yield page
+
+    async def indexed(self) -> AsyncIterator[list[Candidate]]:
+        """With tombstones, and records that the vendor hides or a capped list leaves out."""
+        kinds, source = {kind.name for kind in self.kinds}, Source.SELECTED if self.as_each_owner else Source.UNLISTED
+        async for page in self.tenant.index.scan():
+            found = [(key, entry, self._labels_of(entry)) for key, entry in page if entry.kind in kinds]
+            inside = [(key, entry, labels) for key, entry, labels in found if labels is not None]
+            self.contexts |= {tuple(labels.items()): labels for _, _, labels in inside}
+            yield [
+                Candidate(target_of(key, entry, labels, source), entry)
+                for key, entry, labels in inside
+                if not is_finished(entry, self.mode) or self._awaits_a_purge(entry)
+            ]
+
+    def _awaits_a_purge(self, entry: Entry) -> bool:
+        return self.as_each_owner and awaits_a_purge(entry, tenant_facts(self.tenant).kinds[entry.kind])
+
+    def _labels_of(self, entry: Entry) -> Labels | None:
+        """As whom to approach it. None if it is not in the scope, or not for this caller to see."""
+        tenant, stone = self.tenant, entry.tombstone
+        resolved = tenant.profile.labels_in(tenant.profile.kind(entry.kind), entry.id) if entry.callers_address else {}
+        in_doubt = [version.placement for version in entry.versions if not version.applied]
+        for placement in (entry.placement, *in_doubt, *([stone.placement] if stone else ())):
+            if covers(self.scope, placement.labels | resolved):
+                if self.as_each_owner or not tenant.profile.scope.caller:
+                    return placement.labels
+                if tenant.may_see(self.caller.labels, placement.scope):
+                    return self.caller.labels
+        return None
+
+    async def listed(self) -> AsyncIterator[list[Candidate]]:
+        model = self.tenant.profile.scope
+        for kind in (each for each in self.kinds if each.listing and self.tenant.profile.can_lie_in(each, self.scope)):
+            for scope in await scopes_to_list(self.tenant.vendor, kind, self.scope, self.caller):
+                own = model.complete(scope) if self.as_each_owner else self.caller.labels
+                # Under exact isolation a list shows only what one context may see, so each known context is listed.
+                contexts = {tuple(own.items()): own} | (self.contexts if model.isolation == "exact" else {})
+                for labels in contexts.values():
+                    async for page in self._pages(kind, scope, labels):
+                        yield page
+
+    async def _pages(self, kind: Kind, scope: Labels, labels: Labels) -> AsyncIterator[list[Candidate]]:
+        tenant, acknowledgement, read = self.tenant, self.acknowledgements.get(kind.name), None
+        address = {name: value for name, value in scope.items() if name in kind.record.address}
+        variables = tenant.vendor.variables(kind, None, scope) | address
+        pages = tenant.vendor.pages(kind, kind.surfaces[kind.listing or ""], variables, self.caller.acting_as(labels))
+        async for read in pages:
+            if (
+                acknowledgement is not None
+                and not read.unanswered
+                and (status := tenant.barrier_status(acknowledgement, read)) is not BarrierStatus.PASSED
+            ):
+                self.doubt = (
+                    Reason.BARRIER_NOT_PASSED if status is BarrierStatus.NOT_YET else self.doubt or Reason.NO_BARRIER
+                )
+            hits = zip(read.records, await tenant.index.entries([hit.key for hit in read.records]), strict=True)
+            yield [
+                Candidate(target, entry, hit, read)
+                for hit, entry in hits
+                if self._is_left(hit, entry, read) and (target := self._target(hit, entry, labels)) is not None
+                if await self._leads_to(target, hit, entry)
+            ]
+        if read is not None and read.outcome is not ReadOutcome.ABSENT:
+            self.doubt, self.failure = DOUBTS[read.outcome], read
+            self.unallowed |= read.outcome is not ReadOutcome.CROWDED
+
+    async def _leads_to(self, target: Target, hit: Record, entry: Entry | None) -> bool:
+        """A list of `ann` may show `anna.ann`. Only a read tells whether the vendor itself puts `anna` in front."""
+        front = hit.id.removesuffix(target.id)
+        if not front or front in self.fronts or (entry is not None and entry.callers_address == target.id):
+            return True
+        read = await self.tenant.vendor.get(hit.kind, target.id, self.caller.acting_as(target.labels))
+        self.note_doubt(DOUBTS.get(read.outcome))
+        if read.record is not None and read.record.key == hit.key:
+            self.fronts.add(front)
+        return front in self.fronts
+
+    def _is_left(self, hit: Record, entry: Entry | None, read: ReadResult) -> bool:
+        """Anything but what a finished forget leaves is text that has come back, or new content."""
+        if entry is None or (stone := entry.standing) is None:
+            return True
+        expected = stone.at_vendor == "soft" or is_marker(hit.content) or precedes(read, stone.acknowledgement)
+        return not (expected and is_finished(entry, self.mode))
+
+    def _target(self, hit: Record, entry: Entry | None, labels: Labels) -> Target | None:
+        profile, own, address = self.tenant.profile, self.tenant.vendor.records.labels_of(hit), hit.id
+        if own is not None and not covers(profile.left_to_records(hit.kind, self.scope), own):
+            # If the vendor has put the caller's identity in front, the address without it gives the same record.
+            asked, separator = profile.scope.path_of(self.scope), profile.scope.separator
+            at = address.find(separator + separator.join(asked)) if asked else -1
+            if at < 0 or self.is_a_pattern:
+                self.shows_anothers = True
+                return None
+            address = address[at + len(separator) :]
+        elif entry is not None and entry.callers_address is not None:
+            address = entry.callers_address
+        labels = (
+            profile.scope.without_filters(labels)
+            | (own or {} if ANY in self.scope.values() else {})
+            | profile.labels_in(hit.kind, address)
+        )
+        listed = self.tenant.fingerprints.of_text(hit.content)
+        return Target(id=address, key=hit.key, kind=hit.kind.name, labels=labels, source=Source.SELECTED, listed=listed)
+
+
+@dataclass(slots=True)
+class Derived:
+    targets: list[Target]
+    in_flight: bool
+
+
+async def derived_from(
+    tenant: Tenant, keys: Sequence[str], mode: Mode | None, labels: Labels | None
+) -> AsyncIterator[Derived]:
+    """The records that refer to any of `keys`. With no `labels`, each is approached as its own owner."""
+    entries = await tenant.index.entries(keys)
+    aliases = {tenant.profile.key_of(name) for entry in entries if entry for name in entry.spellings}
+    names = {*keys, *aliases}
+    async for page in tenant.index.referrers(sorted(names)):
+        sources = [key for key in page if not key.startswith(IN_FLIGHT)]
+        found = Derived([], in_flight=len(sources) < len(page))
+        for key, entry in zip(sources, await tenant.index.entries(sources), strict=True):
+            if entry is None or (mode is not Mode.ERASE and entry.type in tenant.policy.references.non_erasable):
+                continue
+            # Also one that is forgotten already: it may have come back, and others may derive from it.
+            if derived := unique(edge.target for edge in entry.references if edge.target in names):
+                target = target_of(key, entry, entry.placement.labels if labels is None else labels)
+                found.targets.append(replace(target, derived_from=derived))
+        yield found

@@ -1,0 +1,86 @@
+"""Hits under other ids that have a forgotten record's text, or a piece of it."""
+
+from collections.abc import Sequence
+
+from gateway.guards.evidence import carries_forgotten_text
+from gateway.guards.forget.job import ForgetJob
+from gateway.guards.forget.surfaces import Scan
+from gateway.guards.tenant import Tenant
+from gateway.index.store import Question
+from gateway.rules.forget.actions import Look
+from gateway.rules.forget.controls import MOST_BYSTANDERS
+from gateway.rules.forget.phases import Before, Method
+from gateway.rules.forget.same_record import own_pieces
+from gateway.rules.records import Entry, ForgottenText
+from gateway.rules.text import normalise
+from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.results import ReadOutcome
+from gateway.vendors.reading.records import Record
+
+
+def forgotten_text_of(tenant: Tenant, job: ForgetJob, entry: Entry, before: Before, method: Method) -> ForgottenText:
+    """Text that very many records share is everyday data, and no sign of a copy."""
+    is_common = len(before.bystanders) > MOST_BYSTANDERS
+    return ForgottenText(
+        key=entry.id,
+        decision=method.tombstone,
+        at=job.started,
+        until=job.started + tenant.policy.forgets.retention,
+        scopes=() if is_common else (tenant.scope_tag(before.placement or entry.placement),),
+        bystanders=() if is_common else before.bystanders,
+    )
+
+
+def with_its_text(tenant: Tenant, scan: Scan, look: Look) -> list[Record]:
+    """Where the vendor may copy a text to a new id."""
+    target, entry = look.target, look.before.entry
+    if not tenant.profile.kind(target.kind).copies:
+        return []
+    own = {target.key, *map(tenant.profile.key_of, (*entry.addresses, *entry.former_aliases))}
+    texts = [text for text in look.before.texts if text != tenant.fingerprints.of_nothing]
+    return [hit for text in texts for hit in scan.with_text(text) if hit.key not in own]
+
+
+async def copies_in(tenant: Tenant, hits: list[Record], forgotten: ForgottenText, caller: Caller) -> list[Record]:
+    """Of the hits with its text, those under unknown ids that did not stand beside it before."""
+    unknown = await _unknown(tenant, [hit for hit in hits if hit.key not in forgotten.bystanders])
+    return [hit for hit in unknown if await carries_forgotten_text(tenant, hit, forgotten, caller)]
+
+
+async def chunks_in(
+    tenant: Tenant, scan: Scan, listing: Scan | None, look: Look, texts: Sequence[str], caller: Caller, *, deleted: bool
+) -> list[Record]:
+    """Hits with a piece of its text that are no records: no list has them, and as a rule no read by id."""
+    kind = tenant.profile.kind(look.target.kind)
+    if scan is listing or not texts or not (kind.copies or kind.chunks):
+        return []
+    own = {look.target.key, *map(tenant.profile.key_of, look.before.entry.addresses)}
+    others = {hit.key: hit for hit in scan.read.records if hit.key not in own}
+    their_texts = {key: normalise(hit.content or "") for key, hit in others.items()}
+    candidates = [others[key] for key in _pieces_of(texts, their_texts)]
+    if listing is not None:
+        candidates = [hit for hit in candidates if not listing.named(hit.id)]
+    pieces = {hit.key: their_texts[hit.key] for hit in await _no_records(tenant, candidates, caller)}
+    records = [text for key, text in their_texts.items() if key not in pieces]
+    return [others[key] for key in own_pieces(pieces, records, deleted=deleted)]
+
+
+def _pieces_of(texts: Sequence[str], by_key: dict[str, str]) -> list[str]:
+    wholes = [normalise(text) for text in texts] if by_key else []
+    return [key for key, piece in by_key.items() if piece and any(piece in whole for whole in wholes)]
+
+
+async def _no_records(tenant: Tenant, hits: list[Record], caller: Caller) -> list[Record]:
+    """Where the profile declares chunks, a read by id may give one too."""
+    return [
+        hit
+        for hit in await _unknown(tenant, hits)
+        if hit.kind.chunks or (await tenant.vendor.get(hit.kind, hit.id, caller)).outcome is ReadOutcome.ABSENT
+    ]
+
+
+async def _unknown(tenant: Tenant, hits: list[Record]) -> list[Record]:
+    """Those that the index does not know, and that no write in progress may have made."""
+    questions = [Question(hit.key, tenant.fingerprints.of_text(hit.content)) for hit in hits]
+    found = zip(hits, await tenant.index.look_up(questions), strict=True)
+    return [hit for hit, indexed in found if indexed.entry is None and not indexed.intents]

@@ -1,0 +1,148 @@
+"""What becomes of a record when the vendor has answered its mutation, or has failed to."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from gateway.rules.authority import may_delete
+from gateway.rules.barriers import Acknowledgement
+from gateway.rules.forget.actions import Change, Mutation, NoteUnanswered
+from gateway.rules.forget.context import Context
+from gateway.rules.forget.events import Answers, SecondReadsMade
+from gateway.rules.forget.evidence import MAY_STILL_LAND, SurfaceRead, Took, VendorAnswer
+from gateway.rules.forget.legal_holds import copy_before_deleting_again
+from gateway.rules.forget.phases import Accepted, Fenced, Left, Sending, Skipped
+from gateway.rules.forget.request import Sender
+from gateway.rules.forget.same_record import KnownAs, Relation, relation
+from gateway.rules.forget.tombstones import leave_unsent
+from gateway.rules.match import match
+from gateway.rules.verdicts import Reason, unverified
+
+_NOT_APPLIED = (Took.NOT_FOUND, Took.REFUSED)
+
+
+def mutation_of(record: Fenced) -> Mutation:
+    method = record.method
+    return Mutation(record.target, record.address, method.at_vendor, method.tombstone, record.authority)
+
+
+def is_failure(took: Took, context: Context) -> bool:
+    """Whether it is worth sending again. A caller who meets a rate limit gets the vendor's reply instead."""
+    if took is Took.RATE_LIMITED:
+        return context.terms.sender is Sender.GATEWAY
+    return took is Took.NOT_SENT or took in MAY_STILL_LAND
+
+
+def failures_in(answers: Answers, context: Context) -> set[Took]:
+    return {answer.took for _, answer in answers if is_failure(answer.took, context)}
+
+
+def after_own_mutations(state: Sending, answers: Answers, context: Context) -> Sending:
+    """A record whose mutation has failed stays fenced."""
+    by_key = {mutation.target.key: answer for mutation, answer in answers}
+    fenced, accepted, refused = [], list(state.accepted), list(state.refused)
+    for record in state.fenced:
+        answer = by_key.get(record.target.key)
+        if answer is None or is_failure(answer.took, context):
+            fenced.append(record)
+        elif record.method.at_vendor != "deleted" and answer.took in _NOT_APPLIED:
+            # A rewrite that the vendor will not have becomes a delete.
+            fenced.append(record.to_be_deleted())
+        elif answer.acknowledgement is not None:
+            accepted.append((_once_overwritten(record), answer.acknowledgement))
+        else:
+            refused.append(record)
+    return replace(state, fenced=tuple(fenced), accepted=tuple(accepted), refused=tuple(refused))
+
+
+def _once_overwritten(record: Fenced) -> Fenced:
+    if record.method.at_vendor == "deleted" or not record.before.missed:
+        return record
+    # The vendor could overwrite it, so it did exist.
+    return replace(record, passes_on=False, before=replace(record.before, missed=False))
+
+
+def after_the_callers_request(state: Sending, answer: VendorAnswer, context: Context) -> Sending:
+    """For an answer that is no failure."""
+    if answer.acknowledgement is None:
+        return replace(state, fenced=(), refused=(*state.refused, *state.fenced))
+    if answer.took is Took.ACCEPTED:
+        # It has also deleted those that were rewritten before.
+        records = [*(record.to_be_deleted() for record, _ in state.accepted), *state.fenced]
+        return replace(state, fenced=(), accepted=_with(records, answer.acknowledgement))
+    # "Not found" is no refusal where an earlier try, or a write that has yet to land, explains it.
+    explained = [record for record in state.fenced if state.is_retry or _awaits_a_write(record, context)]
+    refused = [record for record in state.fenced if not (state.is_retry or _awaits_a_write(record, context))]
+    accepted = state.accepted + _with(explained, answer.acknowledgement)
+    return replace(state, fenced=(), accepted=accepted, refused=(*state.refused, *refused))
+
+
+def _with(records: list[Fenced], acknowledgement: Acknowledgement) -> tuple[tuple[Fenced, Acknowledgement], ...]:
+    return tuple((record, acknowledgement) for record in records)
+
+
+def _awaits_a_write(record: Fenced, context: Context) -> bool:
+    return not record.passes_on and any(version.may_land(context.now) for version in record.before.entry.versions)
+
+
+def as_unanswered(state: Sending) -> Sending:
+    return replace(state, fenced=tuple(replace(record, unanswered=True) for record in state.fenced))
+
+
+def give_up_on(record: Fenced, context: Context, *, refused: bool) -> tuple[Left, list[Change]]:
+    doubt = record.doubt if refused else Reason.OUTCOME_UNKNOWN
+    unsent, changes = leave_unsent(record.target, record.before, record.method, doubt, context, refused=refused)
+    return unsent, [*changes, *note_unanswered(record)]
+
+
+def note_unanswered(record: Fenced) -> list[Change]:
+    return [NoteUnanswered(record.target.key)] if record.unanswered else []
+
+
+def after_second_read(record: Fenced, event: SecondReadsMade, context: Context) -> tuple[Fenced | Left, list[Change]]:
+    """If time has passed since the first read, or a later one showed other text, the address may have been written."""
+    read = event.reads.get(record.target.key)
+    if read is None or not read.hits:
+        return record, []
+    view = event.views[record.target.key]
+    target, hit = record.target, read.hits[0]
+    if not _is_still_meant(record, read, context):
+        judgement = None if context.terms.cause.is_late else unverified(Reason.OTHER_CONTENT)
+        return Skipped(target=target, judgement=judgement), note_unanswered(record)
+    if view.legal_hold is None or hit.seen.fingerprint in record.before.texts:
+        return record, []
+    held = replace(record, method=replace(record.method, legal_hold=view.legal_hold))
+    return held, copy_before_deleting_again(target, record.before, hit)
+
+
+def _is_still_meant(record: Fenced, read: SurfaceRead, context: Context) -> bool:
+    target, entry, hit = record.target, record.before.entry, read.hits[0]
+    known_as = KnownAs(target.key, entry, set(map(context.tenant.key_of, entry.spellings)))
+    if relation(known_as, hit.id, hit.seen) is not Relation.SAME_RECORD:
+        return False
+    if not hit.seen.marker and not match(hit.seen, entry, context.tenant.lag).versions:
+        return False
+    return may_delete(context.terms.cause, entry, hit.seen, context.kind(target).store, context.now) is not None
+
+
+def after_further_forgets(records: Sequence[Accepted], answers: Answers) -> list[tuple[Accepted, list[Change]]]:
+    by_key = defaultdict(list)
+    for mutation, answer in answers:
+        by_key[mutation.target.key].append((mutation, answer))
+    return [_after_another_forget(record, by_key[record.target.key]) for record in records]
+
+
+def _after_another_forget(record: Accepted, answers: Answers) -> tuple[Accepted, list[Change]]:
+    """The addresses whose rewrite the vendor will not have remain its survivors, and are sent a delete."""
+    acknowledgement, method, survivors = record.acknowledgement, record.method, {}
+    for mutation, answer in answers:
+        if answer.took is Took.ACCEPTED and answer.acknowledgement is not None:
+            acknowledgement = answer.acknowledgement
+        elif answer.took in _NOT_APPLIED and mutation.at_vendor != "deleted":
+            survivors[mutation.address] = mutation.authority
+    if record.target.id in survivors:
+        method = replace(method, at_vendor="deleted")
+    record = replace(record, acknowledgement=acknowledgement, method=method, survivors=survivors)
+    may_still_land = any(answer.took in MAY_STILL_LAND for _, answer in answers)
+    return record, [NoteUnanswered(record.target.key)] if may_still_land else []

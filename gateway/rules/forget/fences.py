@@ -1,0 +1,213 @@
+"""The last decisions before anything is sent: legal holds, the mode, and the authority to delete."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from gateway.rules import versions
+from gateway.rules.authority import Cause, may_delete
+from gateway.rules.forget.actions import Adopt, Change, Fence, KeepCopy, KeepHeldCopy, PutOff, StoreEntry
+from gateway.rules.forget.context import Context
+from gateway.rules.forget.evidence import IndexView
+from gateway.rules.forget.legal_holds import held_copy_terms, may_go_ahead, texts_put_off
+from gateway.rules.forget.meant import is_selected
+from gateway.rules.forget.modes import choose_mode
+from gateway.rules.forget.phases import (
+    Adopted,
+    CopyTerms,
+    Earlier,
+    Fenced,
+    Left,
+    Method,
+    Planned,
+    Renewed,
+    Repeated,
+    Skipped,
+)
+from gateway.rules.forget.plans import out_of_reach
+from gateway.rules.forget.request import Sender
+from gateway.rules.forget.same_record import is_taken
+from gateway.rules.forget.tombstones import leave_unsent, with_decision
+from gateway.rules.lifecycle import MODE_OF
+from gateway.rules.records import AtVendor, Entry, Mode, State
+from gateway.rules.scope import keeps
+from gateway.rules.verdicts import SUPERSEDED, Reason, unverified
+
+Fencing = tuple[Fenced | Left, list[Change]]
+
+
+def fence(record: Planned, view: IndexView, context: Context) -> Fencing:
+    """Raises Refusal if the caller has asked for a mode that is not safe."""
+    if record.address is None and record.doubt is not None:
+        return leave_unsent(record.target, record.before, _method(record, view, context), record.doubt, context)
+    if view.legal_hold is not None and not may_go_ahead(record.target, context):
+        return _put_off(record, view.legal_hold, context)
+    method = _method(record, view, context)
+    if record.address is None:
+        return leave_unsent(record.target, record.before, method, None, context)
+    return _authorise(record, record.address, method, view, context)
+
+
+def _put_off(record: Planned, legal_hold: str, context: Context) -> Fencing:
+    target, cause = record.target, context.terms.cause
+    change = PutOff(target, record.before.entry, texts_put_off(target, record.before), legal_hold)
+    if not cause.is_late:
+        return out_of_reach(target, Reason.LEGAL_HOLD), [change]
+    # The caller of a blocked write is told what has become of its record.
+    return Skipped(target=target, judgement=unverified(Reason.LEGAL_HOLD) if cause is Cause.BLOCKED else None), [change]
+
+
+def _authorise(record: Planned, address: str, method: Method, view: IndexView, context: Context) -> Fencing:
+    target, before, terms = record.target, record.before, context.terms
+    if terms.cause.is_late and _is_anothers_by_now(address, before.entry, view, context):
+        return leave_unsent(target, before, method, None if before.missed else Reason.OUTCOME_UNKNOWN, context)
+    # A bulk request is the vendor's to apply, and where nothing shows, a delete only serves as the barrier.
+    selected = terms.sender is Sender.BULK_REQUEST or record.seen is None or is_selected(target, before, context)
+    store = context.kind(target).store
+    authority = may_delete(terms.cause, before.entry, record.seen, store, context.now, selected=selected)
+    if authority is None:
+        return leave_unsent(target, before, method, None if before.missed else Reason.UNCLEAR_EVIDENCE, context)
+    if method.at_vendor == "soft":
+        # The call changes the record and keeps its text, so the whole record no longer tells its versions apart.
+        entry = replace(before.entry, versions=[replace(version, whole=None) for version in before.entry.versions])
+        before = replace(before, entry=entry)
+    fenced = Fenced(
+        target=target,
+        before=before,
+        method=method,
+        address=address,
+        authority=authority,
+        passes_on=record.passes_on,
+        doubt=record.doubt,
+        copy_until=_copy_until(record, method, context),
+    )
+    return fenced, [Fence(target.key, method.mode), *_copies(record, fenced, context)]
+
+
+def _is_anothers_by_now(address: str, entry: Entry, view: IndexView, context: Context) -> bool:
+    ended = entry.standing.at if entry.standing else context.now
+    return is_taken(address, entry, view.rivals, ended)
+
+
+# How it is forgotten
+
+
+def _method(record: Planned, view: IndexView, context: Context) -> Method:
+    entry, terms = record.before.entry, context.terms
+    mode = Mode.TOMBSTONE
+    if not terms.cause.is_late:
+        mode = choose_mode(terms.mode, context.kind(record.target).graph._replace(referenced=view.referenced))
+    # What is found as an earlier forget left it continues that forget, under the same tombstone.
+    stone = None if entry.state is State.MISSED else entry.standing
+    return Method(
+        tombstone=terms.decision if stone is None else stone.decision,
+        mode=mode,
+        at_vendor=_at_vendor(record, mode, context),
+        earlier=None if stone is None else _earlier(record),
+        legal_hold=view.legal_hold if may_go_ahead(record.target, context) else None,
+    )
+
+
+def _earlier(record: Planned) -> Earlier | None:
+    """With no text to look for, this forget can prove no more than the earlier one has."""
+    before, stone = record.before, record.before.entry.standing
+    if stone is None or before.texts:
+        return None
+    if stone.judgement is None and before.missed and not stone.controls:
+        return None
+    judgement = stone.judgement or unverified(Reason.NO_POSITIVE_CONTROL)
+    return Earlier(judgement=judgement, mode=MODE_OF.get(stone.state))
+
+
+def _at_vendor(record: Planned, mode: Mode, context: Context) -> AtVendor:
+    kind, terms, stone = context.kind(record.target), context.terms, record.before.entry.standing
+    if mode is not Mode.TOMBSTONE or terms.sender is Sender.BULK_REQUEST:
+        return "deleted"
+    # A replica may lack a record that the primary has, and that others refer to.
+    if record.before.missed and not kind.may_lag:
+        return "deleted"
+    if not terms.cause.is_late:
+        return kind.rewrite
+    had_a_marker = stone is not None and stone.at_vendor == "marker"
+    return kind.rewrite if had_a_marker and terms.cause in (Cause.RECHECK, Cause.RETRY) else "deleted"
+
+
+def as_one_request(fenced: Sequence[Fenced], context: Context) -> tuple[Fenced, ...]:
+    """Only the caller's own request may delete, and it names them all. So all are rewritten, or none is."""
+    if context.terms.sender is Sender.CALLER and any(each.method.at_vendor == "deleted" for each in fenced):
+        return tuple(each.to_be_deleted() for each in fenced)
+    return tuple(fenced)
+
+
+# Copies
+
+
+def _copy_until(record: Planned, method: Method, context: Context) -> float | None:
+    if record.copy is None or method.mode is not Mode.TOMBSTONE:
+        return None
+    ends = (context.now + context.tenant.restore_window, record.copy.deadline, record.copy.vendor_deadline)
+    return min(end for end in ends if end is not None)
+
+
+def _copies(record: Planned, fenced: Fenced, context: Context) -> list[Change]:
+    """Before the vendor is called, since a delete that is never answered may still be applied."""
+    target, before, copies = record.target, record.before, list[Change]()
+    if fenced.method.legal_hold is not None and record.seen is not None and not record.seen.marker:
+        terms = held_copy_terms(before, record.copy)
+        copies.append(KeepHeldCopy(target, before.entry.id, terms, record.seen.fingerprint, is_first=True))
+    # If this process dies, the next one needs the record to make the same reads again.
+    checks_need_it = before.queries and (before.narrowed or context.kind(target).searches)
+    if fenced.copy_until is not None or checks_need_it:
+        copies.append(KeepCopy(target.key, before.queries[0], record.copy or CopyTerms(before.entry.placement)))
+    return copies
+
+
+# The records that stay as they are at the vendor
+
+
+def spare(record: Left | Adopted | Renewed, view: IndexView, context: Context) -> tuple[Left, list[Change]]:
+    """The record stays, but not all that the index has of it."""
+    target, entry, cause = record.target, view.entry, context.terms.cause
+    if isinstance(record, Adopted):
+        return Skipped(target=target), [Adopt(target, record.seen)]
+    if isinstance(record, Renewed):
+        return Skipped(target=target), [StoreEntry(target, record.entry, reschedule=True)]
+    if entry is None or cause.is_late:
+        return record, []
+    if isinstance(record, Repeated):
+        # So that a withdrawal reaches this decision too. A client's mere repeat stands on the first.
+        vouches = cause is Cause.OPERATOR and entry.standing is not None
+        return record, [StoreEntry(target, with_decision(entry, context.terms.decision))] if vouches else []
+    changed = _without_the_subjects_copy(_with_older_texts_condemned(record, entry, context), context)
+    if changed == entry:
+        return record, []
+    if _condemned(changed) > _condemned(entry):
+        record = Skipped(target=target, judgement=SUPERSEDED)
+    return record, [StoreEntry(target, changed, drops_copy=changed.tombstone != entry.tombstone)]
+
+
+def _condemned(entry: Entry) -> int:
+    return sum(version.condemned for version in entry.versions)
+
+
+def _with_older_texts_condemned(record: Left, entry: Entry, context: Context) -> Entry:
+    """A lagging replica can still show the text that was meant. It is hidden, but no check can prove it gone."""
+    moment = context.terms.written_by
+    if moment is None or not versions.written_after(entry, moment):
+        return entry
+    entry = entry.copy()
+    versions.condemn(entry, lambda version: version.applied and version.since <= moment)
+    if record.target.listed is not None:
+        versions.note_earlier(entry, record.target.listed, moment)
+    versions.tidy(entry, context.now, context.kind(record.target).keeps_condemned)
+    return entry
+
+
+def _without_the_subjects_copy(entry: Entry, context: Context) -> Entry:
+    """The id may be someone else's at the vendor by now, but what its tombstone keeps is still the subject's."""
+    terms, stone = context.terms, entry.tombstone
+    if terms.cause is not Cause.OPERATOR or terms.mode is not Mode.ERASE:
+        return entry
+    if stone is None or not keeps(terms.within, stone.placement.labels):
+        return entry
+    return replace(entry, tombstone=replace(stone, copy_until=None))

@@ -1,0 +1,84 @@
+"""What late work does with a record: an expiry, the delete of a blocked write, a recheck or a purge.
+
+The record is hidden already, and nobody has just asked for its delete. So late work takes only what `may_delete`
+allows, and takes nothing that it reads for a part of the record.
+"""
+
+from msgspec.structs import replace
+
+from gateway.rules import versions
+from gateway.rules.authority import Cause, may_delete, why_expiry_must_stay
+from gateway.rules.forget.context import Context
+from gateway.rules.forget.controls import shown_by_id
+from gateway.rules.forget.evidence import FirstRead
+from gateway.rules.forget.first_reads import has_moved_on
+from gateway.rules.forget.meant import placement_of
+from gateway.rules.forget.phases import Adopted, Before, Planned, Renewed, Skipped
+from gateway.rules.forget.request import Target
+from gateway.rules.match import DOUBTS, MatchKind, Observation, is_condemned, match
+from gateway.rules.records import Entry
+from gateway.rules.verdicts import Reason
+
+
+def plan(target: Target, first: FirstRead, context: Context) -> Planned | Skipped | Adopted | Renewed:
+    if has_moved_on(target, first.entry, context.terms, context.now):
+        return Skipped(target=target)
+    target, entry = replace(target, id=first.address), first.entry.copy()
+    if first.seen is not None:
+        found = match(first.seen, entry, context.tenant.lag)
+        if found.kind is MatchKind.FOREIGN:
+            return Adopted(target, first.seen)
+        if versions.follow_the_store(entry, first.seen, found) and not entry.is_due(context.now):
+            return Renewed(target, entry)
+    if entry.is_due(context.now):
+        versions.expire(entry, context.now)
+    return _for_a_condemned_record(target, first, entry, context)
+
+
+def _for_a_condemned_record(target: Target, first: FirstRead, entry: Entry, context: Context) -> Planned:
+    missed = first.seen is None and first.read.outcome not in DOUBTS
+    before = Before(entry=entry, placement=placement_of(target, first, context), missed=missed)
+    if (doubt := _why_it_must_stay(target, first, entry, context)) is not None:
+        return Planned(target=target, first=first, before=before, address=None, doubt=doubt)
+    if first.seen is not None:
+        before = shown_by_id(target, first, before, context)
+        return Planned(target=target, first=first, before=before, address=target.id, seen=first.seen)
+    address = target.id if not first.read.hits and _lingers(entry) else None
+    return Planned(target=target, first=first, before=before, address=address)
+
+
+def _why_it_must_stay(target: Target, first: FirstRead, entry: Entry, context: Context) -> Reason | None:
+    if first.read.outcome in DOUBTS:
+        return DOUBTS[first.read.outcome]
+    if first.behind:
+        return Reason.BARRIER_NOT_PASSED
+    if first.seen is None:
+        return None
+    if _was_revived(target, first, entry, context):
+        return Reason.RESURRECTED
+    if may_delete(context.terms.cause, entry, first.seen, context.kind(target).store, context.now):
+        return None
+    return _why_there_is_no_authority(target, first.seen, entry, context)
+
+
+def _was_revived(target: Target, first: FirstRead, entry: Entry, context: Context) -> bool:
+    """The gateway's own soft delete has been undone around it."""
+    stone = entry.standing
+    if context.terms.cause is not Cause.PURGE or context.kind(target).store.exclusive:
+        return False
+    return stone is not None and stone.at_vendor == "soft" and not first.read.hits[0].marked
+
+
+def _why_there_is_no_authority(target: Target, seen: Observation, entry: Entry, context: Context) -> Reason:
+    store = context.kind(target).store
+    if not match(seen, entry, store.lag).versions:
+        return Reason.OTHER_CONTENT
+    if not is_condemned(seen, entry, store.lag) or any(each.may_land(context.now) for each in entry.versions):
+        return Reason.OUTCOME_UNKNOWN
+    return why_expiry_must_stay(entry, seen, store, context.now) or Reason.RESURRECTED
+
+
+def _lingers(entry: Entry) -> bool:
+    """Whether text is known to be left behind an id that gives nothing, so that it is worth a delete."""
+    judgement = entry.standing.judgement if entry.standing else None
+    return judgement is not None and judgement.reason in (Reason.RESURRECTED, Reason.SOFT_DELETED)

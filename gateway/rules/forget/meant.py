@@ -1,0 +1,128 @@
+"""Whether the record that a read shows is one that the caller or the operator means."""
+
+from gateway.rules.authority import Cause
+from gateway.rules.forget.context import Context
+from gateway.rules.forget.evidence import FirstRead
+from gateway.rules.forget.phases import Before
+from gateway.rules.forget.request import Sender, Source, Target
+from gateway.rules.match import MatchKind, ReadOutcome, match
+from gateway.rules.records import Entry, Mode
+from gateway.rules.scope import Labels, Placement, is_owned, keeps, require_owned
+from gateway.rules.selections import meets
+
+
+def placement_of(target: Target, first: FirstRead, context: Context) -> Placement | None:
+    """The vendor's word on the record's scope, or else the index's. None if neither has one for this caller."""
+    entry = first.entry
+    if first.stated is not None and first.stated.resolved is not None:
+        return first.stated.resolved
+    if not entry.gone and not any(version.write for version in entry.versions):
+        return None
+    # A delete in the wrong scope must not go looking for the record in the right one.
+    return entry.placement if first.seen or context.may_see(target, entry.placement) else None
+
+
+def lies_within(target: Target, first: FirstRead, placement: Placement | None, context: Context) -> bool | None:
+    """Whether the record lies in the scope that is being forgotten. None if no read says.
+
+    A list that ignores its filter, or a tenant's neighbour in a shared account, must not cost anyone a record.
+    """
+    labels, is_absent = _labels_of(target, placement, context), first.read.outcome is ReadOutcome.ABSENT
+    if context.terms.sender is Sender.CALLER and not is_absent:
+        require_owned(labels, context.tenant.owns)
+    if _is_younger_than_the_request(first, context):
+        return False
+    if (is_absent or is_owned(labels, context.tenant.owns)) and _is_in_scope(target, first.entry, labels, context):
+        return True
+    scope_is_unread = first.seen is not None and placement is None and context.kind(target).shows_scope
+    return None if scope_is_unread else False
+
+
+def _labels_of(target: Target, placement: Placement | None, context: Context) -> Labels:
+    in_its_id = context.tenant.labels_in(target.kind, target.id)
+    if placement is not None:
+        return in_its_id | placement.labels
+    return in_its_id if context.kind(target).shows_scope else target.labels | in_its_id
+
+
+def _is_in_scope(target: Target, entry: Entry, labels: Labels, context: Context) -> bool:
+    """By the caller's address, or by the one that the vendor resolves."""
+    if keeps(context.terms.within, labels):
+        return True
+    resolved = context.tenant.labels_in(target.kind, entry.id)
+    return entry.callers_address is not None and keeps(context.terms.within, labels | resolved)
+
+
+def _is_younger_than_the_request(first: FirstRead, context: Context) -> bool:
+    """For a record that was written around the gateway, only the vendor's own timestamp tells."""
+    terms, stated = context.terms, first.stated
+    if terms.cause is not Cause.REQUEST or terms.written_by is None or first.entry.versions:
+        return False
+    if stated is None or stated.age is None:
+        return False
+    return context.now - stated.age > terms.written_by + context.tenant.clock_skew
+
+
+def is_other_content(target: Target, first: FirstRead, context: Context) -> bool:
+    """Whether the address now holds something else than what the record was selected for."""
+    seen, stated, conditions = first.seen, first.stated, context.terms.only
+    if seen is None or stated is None:
+        return first.read.outcome is ReadOutcome.FOUND and target.source is not Source.NAMED
+    if seen.marker:
+        return False
+    if conditions is not None and not (stated.facts and meets(conditions, stated.facts)):
+        return True
+    if target.put_off:
+        return seen.fingerprint not in target.put_off
+    if target.source is Source.INDEXED and not target.derived_from:
+        return match(seen, first.entry, context.tenant.lag).kind is MatchKind.FOREIGN
+    return False
+
+
+def is_selected(target: Target, before: Before, context: Context) -> bool:
+    """The index's word that a record lies in a caller's selection counts only once the vendor's list has shown it."""
+    if target.source is not Source.UNLISTED:
+        return True
+    return context.kind(target).listing in before.controls
+
+
+def is_derived(target: Target, first: FirstRead, context: Context) -> bool:
+    """The index only nominates a record. It may have been written again since, through the gateway or around it."""
+    if context.terms.mode is not Mode.ERASE and _is_non_erasable(first, context):
+        return False
+    sources, shown = set(target.derived_from), _references_shown(target, first)
+    if first.seen is not None and match(first.seen, first.entry, context.tenant.lag).kind is MatchKind.FOREIGN:
+        return shown is not None and not shown.isdisjoint(sources)
+    indexed = {edge.target for edge in first.entry.references}
+    if indexed.isdisjoint(sources):
+        return False
+    # The index has resolved the aliases that the record shows, so one that it lacks may stand for a source.
+    return shown is None or not shown <= indexed - sources
+
+
+def _is_non_erasable(first: FirstRead, context: Context) -> bool:
+    types = {first.entry.type}
+    if first.stated is not None and first.seen is not None and not first.seen.marker:
+        types.add(first.stated.type)
+    return not types.isdisjoint(context.tenant.non_erasable)
+
+
+def _references_shown(target: Target, first: FirstRead) -> set[str] | None:
+    """None unless the read is up to date, and the record has the fields in which the index found its references."""
+    stated = first.stated
+    if stated is None or first.seen is None or first.seen.marker or first.behind:
+        return None
+    found_in = {edge.type for edge in first.entry.references if edge.target in target.derived_from}
+    return {edge.target for edge in stated.references} if found_in.issubset(stated.reference_types) else None
+
+
+def speaks_for(target: Target, entry: Entry, context: Context) -> bool:
+    """Whether a caller to whom no read showed the record may still have it hidden."""
+    if context.terms.cause is Cause.OPERATOR:
+        return True
+    placements = [entry.placement]
+    if entry.gone:
+        placements += [version.placement for version in entry.versions if not version.applied]
+    if not any(context.may_see(target, placement) for placement in placements):
+        return False
+    return not context.kind(target).absence_may_be_denial or entry.credential == context.credential

@@ -1,0 +1,165 @@
+"""What a forget that a caller or an operator has asked for does with a record, from its read by id."""
+
+from enum import Enum, auto
+
+from msgspec.structs import replace
+
+from gateway.rules.authority import Cause
+from gateway.rules.forget.context import Context
+from gateway.rules.forget.controls import after_first_read, copy_terms
+from gateway.rules.forget.evidence import FirstRead
+from gateway.rules.forget.first_reads import has_moved_on
+from gateway.rules.forget.meant import is_derived, is_other_content, lies_within, placement_of, speaks_for
+from gateway.rules.forget.phases import Before, Left, Method, Planned, Repeated, Skipped, Unsent
+from gateway.rules.forget.request import Sender, Source, Target
+from gateway.rules.forget.storage import awaits_a_purge
+from gateway.rules.lifecycle import FORGOTTEN, MODE_OF
+from gateway.rules.match import DOUBTS, UNANSWERED, MatchKind, ReadOutcome, match
+from gateway.rules.records import Entry, Mode, State
+from gateway.rules.scope import Placement, may_see
+from gateway.rules.verdicts import PENDING, Judgement, Reason, Refusal, Verdict, unverified
+
+LISTS_ANOTHERS = "The vendor's own list for it shows another owner's record."
+
+
+class Plan(Enum):
+    FORGET = auto()
+    REPEAT = auto()
+    PASS_ON = auto()
+    SKIP = auto()
+    OUT_OF_REACH = auto()
+
+
+def plan(target: Target, first: FirstRead, context: Context) -> Planned | Left:
+    """Raises Refusal for a caller's request that must not reach the vendor."""
+    if context.terms.sender is Sender.CALLER:
+        _refuse_another_record(first)
+    target = replace(target, id=first.address)
+    placement = placement_of(target, first, context)
+    match choose_plan(target, first, placement, context):
+        case Plan.SKIP:
+            _refuse_anothers_in_a_list(target, first, context)
+            return Skipped(target=target)
+        case Plan.OUT_OF_REACH:
+            return out_of_reach(target, DOUBTS.get(first.read.outcome, Reason.UNCLEAR_EVIDENCE))
+        case Plan.REPEAT:
+            return _repeated(target, first.entry)
+        case chosen:
+            return _planned(target, first, placement, context, passes_on=chosen is Plan.PASS_ON)
+
+
+def out_of_reach(target: Target, doubt: Reason | None) -> Unsent:
+    if target.source is Source.INDEXED:
+        return Unsent(target=target, judgement=Judgement(Verdict.PARTIAL, Reason.DERIVED_REMAINS))
+    return Unsent(target=target, judgement=unverified(doubt or Reason.CHECK_DENIED))
+
+
+def _refuse_another_record(first: FirstRead) -> None:
+    """The vendor's delete would select as its read does."""
+    if first.is_anothers:
+        raise Refusal(Reason.UNSAFE_SELECTOR, "For this address the vendor gives a record of another scope.")
+    if first.read.hits and first.seen is None and not first.behind:
+        raise Refusal(Reason.RECORD_BUSY, "Its address keeps moving to other records.")
+
+
+def _refuse_anothers_in_a_list(target: Target, first: FirstRead, context: Context) -> None:
+    """Where a list does not show whose its records are, only their reads by id give a wrong selection away."""
+    if context.terms.sender is not Sender.BULK_REQUEST or first.seen is None or first.stated is None:
+        return
+    resolved, is_as_listed = first.stated.resolved, first.seen.fingerprint == target.listed and not first.behind
+    if resolved is not None and is_as_listed and not may_see(context.terms.within, resolved.labels, "conflict"):
+        raise Refusal(Reason.UNSAFE_SELECTOR, LISTS_ANOTHERS)
+
+
+def choose_plan(target: Target, first: FirstRead, placement: Placement | None, context: Context) -> Plan:
+    if has_moved_on(target, first.entry, context.terms, context.now):
+        return Plan.SKIP
+    if target.derived_from and not is_derived(target, first, context):
+        return Plan.SKIP
+    if first.read.outcome is ReadOutcome.DENIED and target.source is Source.UNLISTED:
+        # Only the index said that this caller may see it.
+        return Plan.SKIP
+    if first.read.outcome in UNANSWERED:
+        return Plan.OUT_OF_REACH
+    within = lies_within(target, first, placement, context)
+    if within is False or is_other_content(target, first, context):
+        return Plan.SKIP
+    if first.seen is None:
+        return _for_a_miss(target, first, context)
+    return _for_a_record(target, first, context) if within else Plan.OUT_OF_REACH
+
+
+def _for_a_record(target: Target, first: FirstRead, context: Context) -> Plan:
+    if context.terms.mode in (Mode.DELETE, Mode.ERASE):
+        return Plan.FORGET
+    if _is_as_it_was_left(first, context) and _may_repeat(target, first.entry, context):
+        return Plan.REPEAT
+    return Plan.FORGET
+
+
+def _is_as_it_was_left(first: FirstRead, context: Context) -> bool:
+    """Whether the read shows no more than an earlier forget would lead one to expect."""
+    if first.seen is None or first.seen.marker or first.behind:
+        return True
+    stone = first.entry.tombstone
+    is_foreign = match(first.seen, first.entry, context.tenant.lag).kind is MatchKind.FOREIGN
+    return stone is not None and stone.at_vendor == "soft" and not is_foreign
+
+
+def _for_a_miss(target: Target, first: FirstRead, context: Context) -> Plan:
+    entry, erases = first.entry, context.terms.mode is Mode.ERASE
+    if not speaks_for(target, entry, context) or not _is_known(entry, context):
+        return Plan.PASS_ON
+    if erases and entry.state is not State.ERASED:
+        return Plan.FORGET
+    if first.read.outcome is ReadOutcome.ABSENT and _may_repeat(target, entry, context):
+        return Plan.REPEAT
+    return Plan.FORGET
+
+
+def _is_known(entry: Entry, context: Context) -> bool:
+    """Whether the index has anything of the record that this forget would end."""
+    if entry.state in FORGOTTEN or _has_more_to_condemn(entry, context.now):
+        return True
+    return context.terms.mode is Mode.ERASE and entry.gone and entry.state is not State.MISSED
+
+
+def _has_more_to_condemn(entry: Entry, now: float) -> bool:
+    return any(not version.condemned or version.may_land(now) for version in entry.versions)
+
+
+def _may_repeat(target: Target, entry: Entry, context: Context) -> bool:
+    """Whether an earlier forget has condemned all that there is, and its verdict may be given again."""
+    stone, kind = entry.standing, context.kind(target)
+    if stone is None or stone.state not in FORGOTTEN or stone.seen_again or _has_more_to_condemn(entry, context.now):
+        return False
+    if stone.judgement is None:
+        # An erasure's receipt is final, so it cannot repeat a verdict that is still to come.
+        return context.terms.cause is not Cause.OPERATOR
+    obstacles = {
+        "that forget has failed": stone.judgement.verdict is Verdict.VIOLATED,
+        "the read may not show the present": target.source is Source.NAMED and kind.may_lag,
+        "its residue can be purged now": context.terms.cause is Cause.OPERATOR and awaits_a_purge(entry, kind),
+    }
+    return not any(obstacles.values())
+
+
+def _repeated(target: Target, entry: Entry) -> Repeated:
+    stone = entry.standing
+    assert stone is not None
+    method = Method(tombstone=stone.decision, mode=MODE_OF[stone.state])
+    return Repeated(target=target, method=method, judgement=stone.judgement or PENDING)
+
+
+def _planned(
+    target: Target, first: FirstRead, placement: Placement | None, context: Context, *, passes_on: bool
+) -> Planned:
+    doubt = DOUBTS.get(first.read.outcome)
+    if first.seen is None:
+        # A replica that is behind says nothing against a record that the index knows.
+        may_exist = first.behind and not passes_on and not first.entry.gone
+        before = Before(entry=first.entry, placement=placement, missed=doubt is None and not may_exist)
+        return Planned(target=target, first=first, before=before, address=target.id, passes_on=passes_on, doubt=doubt)
+    before = after_first_read(target, first, placement, context)
+    copy = copy_terms(target, first, before, context)
+    return Planned(target=target, first=first, before=before, address=target.id, seen=first.seen, copy=copy)

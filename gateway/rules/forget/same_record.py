@@ -1,0 +1,88 @@
+"""Whether a hit under some other address is the record that is being forgotten."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from gateway.rules.forget.evidence import Rivals
+from gateway.rules.match import Observation
+from gateway.rules.records import Entry
+from gateway.rules.versions import has_good_write
+
+
+class Relation(Enum):
+    SAME_RECORD = auto()
+    NAMESAKE = auto()
+    """Another record, whose id the profile wrongly folds to the same key."""
+    UNRELATED = auto()
+
+
+class KnownAs(NamedTuple):
+    """The names and texts by which a record is recognised."""
+
+    key: str
+    entry: Entry
+    aliases: Collection[str]
+    """Their keys."""
+    text: str | None = None
+    """The fingerprint of the text that its read by id showed."""
+
+
+def relation(record: KnownAs, hit_id: str, seen: Observation) -> Relation:
+    """Equal text is not identity, and neither is an equal name: an alias or another spelling must have both."""
+    has_its_text = seen.marker or record.entry.has_had(seen.fingerprint)
+    if seen.key != record.key:
+        is_an_alias = seen.key in record.aliases and has_its_text
+        return Relation.SAME_RECORD if is_an_alias else Relation.UNRELATED
+    if hit_id == record.entry.id or seen.fingerprint is None or seen.marker:
+        return Relation.SAME_RECORD
+    if record.text is not None:
+        has_its_text = seen.fingerprint == record.text
+    return Relation.SAME_RECORD if has_its_text else Relation.NAMESAKE
+
+
+def is_taken(address: str, entry: Entry, rivals: Mapping[str, Rivals], since: float, text: str | None = None) -> bool:
+    """Whether another record's write has this address as its id, or has taken it as an alias `since`.
+
+    Where a read has shown `text` there, that write must account for it.
+    """
+    with_that_id, with_that_alias = rivals.get(address, (None, None))
+    # A write whose read-back never came stays under the address that its writer used.
+    id_taken_since = since if address == entry.callers_address else 0.0
+    if with_that_id is not None and has_good_write(with_that_id, id_taken_since, text):
+        return True
+    return with_that_alias is not None and has_good_write(with_that_alias, since, text)
+
+
+def shown_at(
+    key: str,
+    entry: Entry,
+    hits: Mapping[str, tuple[str, Observation]],
+    rivals: Mapping[str, Rivals],
+    key_of: Callable[[str], str],
+    now: float,
+) -> list[Observation]:
+    """Of what an ended record's addresses give, each with its id, what is that record."""
+    known_as, ended = (
+        KnownAs(key, entry, set(map(key_of, entry.spellings))),
+        entry.standing.at if entry.standing else now,
+    )
+    return [
+        seen
+        for address, (hit_id, seen) in hits.items()
+        if seen.by_id or relation(known_as, hit_id, seen) is Relation.SAME_RECORD
+        if not is_taken(address, entry, rivals, ended)
+    ]
+
+
+def own_pieces(pieces: Mapping[str, str], records: Sequence[str], *, deleted: bool) -> list[str]:
+    """Of chunks by their keys, those that the other records' texts do not account for.
+
+    Before the delete, a piece that another record has too may be either's. After it, only a surplus is left over.
+    """
+    counts = Counter(pieces.values())
+    explained = {piece: sum(piece in text for text in records) for piece in counts}
+    if deleted:
+        return [key for key, piece in pieces.items() if counts[piece] > explained[piece]]
+    return [key for key, piece in pieces.items() if not explained[piece]]

@@ -1,0 +1,136 @@
+"""What a forget plans for a record, from its read by id."""
+
+import pytest
+
+from gateway.rules.forget import late_plans, plans
+from gateway.rules.forget.first_reads import has_moved_on
+from gateway.rules.forget.phases import Planned
+from gateway.rules.forget.request import Source
+from gateway.rules.records import Edge, Mode
+from gateway.rules.scope import Placement
+from gateway.rules.verdicts import Judgement, Reason, Verdict
+from tests.rules.entries import NOW, by_id, condemned, ended, in_doubt, live, record
+from tests.rules.forgets import context, found, missed, target
+
+SURVIVED = Judgement(Verdict.VIOLATED, Reason.STILL_PRESENT)
+MARKER = by_id("m", marker=True)
+BOBS = Placement(labels={"user": "bob"})
+LAGS, ERASE, DELETE = {"kind": {"may_lag": True}}, {"mode": Mode.ERASE}, {"mode": Mode.DELETE}
+HERS = {"within": {"user": "alice"}}
+
+
+def plan_of(entry, first, terms, **fields):
+    planned = plans.plan(target(**fields), first(entry), context(**terms))
+    if isinstance(planned, Planned):
+        return "pass_on" if planned.passes_on else "forget"
+    return type(planned).__name__.lower()
+
+
+@pytest.mark.parametrize(
+    ("source", "terms", "entry", "first", "plan"),
+    [
+        ("named", {}, record(), found(by_id("a")), "forget"),
+        ("named", {}, record(), missed(), "pass_on"),
+        ("named", {}, record(live("a")), missed(), "forget"),
+        ("named", {}, record(in_doubt("a")), missed(), "forget"),
+        ("named", {}, record(live("a", placement=BOBS)), missed(), "pass_on"),
+        ("named", {}, ended(condemned("a")), missed(), "repeated"),
+        ("named", {}, ended(condemned("a")), found(MARKER), "repeated"),
+        ("named", LAGS, ended(condemned("a")), found(MARKER), "forget"),
+        ("named", LAGS, ended(condemned("a")), missed(), "forget"),
+        ("named", {}, ended(condemned("a"), seen_again=True), missed(), "forget"),
+        ("named", {}, ended(condemned("a"), judgement=SURVIVED), missed(), "forget"),
+        ("named", {}, ended(condemned("a"), in_doubt("b")), found(MARKER), "forget"),
+        ("named", {}, ended(condemned("a")), found(by_id("a")), "forget"),
+        ("named", {}, ended(condemned("a"), state="expired"), missed(), "pass_on"),
+        ("named", ERASE, ended(condemned("a")), missed(), "forget"),
+        ("named", DELETE, ended(condemned("a")), found(MARKER), "forget"),
+        ("named", {}, record(), missed("denied"), "unsent"),
+        ("selected", HERS, record(), found(by_id("a"), resolved=BOBS), "skipped"),
+        ("selected", HERS, record(), found(by_id("a"), resolved=None), "unsent"),
+        ("selected", {}, record(), missed("denied"), "unsent"),
+        ("unlisted", {}, record(), missed("denied"), "skipped"),
+        ("unlisted", {}, record(), missed("outage"), "unsent"),
+        ("selected", {}, record(), found(by_id("a", key="another")), "skipped"),
+        ("indexed", {}, record(live("a")), found(by_id("x")), "skipped"),
+    ],
+)
+def test_the_plan_of_a_forget_that_was_asked_for(source, terms, entry, first, plan):
+    assert plan_of(entry, first, terms, source=Source(source)) == plan
+
+
+@pytest.mark.parametrize(("text", "plan"), [("a", "forget"), ("b", "skipped")])
+def test_a_forget_that_a_hold_put_off_takes_only_what_the_record_held_then(text, plan):
+    assert plan_of(record(live(text)), found(by_id(text)), ERASE, put_off=("a",)) == plan
+
+
+@pytest.mark.parametrize(
+    ("indexed", "first", "plan"),
+    [
+        ("s", found(by_id("a"), references="s"), "forget"),
+        ("s", found(by_id("a")), "forget"),
+        ("s", missed(), "forget"),
+        ("", found(by_id("a")), "skipped"),
+        ("s", found(by_id("a"), references=""), "skipped"),
+        ("st", found(by_id("a"), references="t"), "skipped"),
+        ("s", found(by_id("a"), references=["an alias"]), "forget"),
+        ("s", found(by_id("a"), references="", behind=True), "forget"),
+        ("s", found(by_id("x"), references="s"), "forget"),
+        ("st", found(by_id("x"), references="t"), "skipped"),
+    ],
+)
+def test_a_derived_record_goes_only_while_it_refers_to_its_source(indexed, first, plan):
+    entry = record(live("a"), references=tuple(Edge("derived_from", name) for name in indexed))
+    assert plan_of(entry, first, ERASE, source=Source.INDEXED, derived_from=("s",)) == plan
+
+
+@pytest.mark.parametrize(("mode", "plan"), [(Mode.TOMBSTONE, "skipped"), (Mode.ERASE, "forget")])
+def test_only_an_erasure_takes_a_derived_record_of_a_protected_type(mode, plan):
+    first = found(by_id("x"), references="s", type="semantic")
+    assert plan_of(record(live("a")), first, {"mode": mode}, source=Source.INDEXED, derived_from=("s",)) == plan
+
+
+@pytest.mark.parametrize(
+    ("cause", "entry", "first", "expected"),
+    [
+        ("expiry", record(live("a", deadline=NOW)), found(by_id("a")), "delete"),
+        ("expiry", record(live("a", deadline=NOW)), found(by_id("x")), "adopted"),
+        ("expiry", record(live("a", deadline=NOW, stamp=1)), found(by_id("a", stamp=2)), "adopted"),
+        ("expiry", record(live("a", deadline=NOW, slides_by=9)), found(by_id("a", expires_at=NOW + 5)), "renewed"),
+        ("expiry", record(live("a", deadline=NOW)), found(by_id("a"), behind=True), "barrier_not_passed"),
+        (
+            "expiry",
+            record(live("a", deadline=NOW), in_doubt("a", "w", lands_until=1)),
+            found(by_id("a")),
+            "outcome_unknown",
+        ),
+        ("retry", ended(condemned(None, text_unknown=True)), found(by_id("x")), "other_content"),
+        ("retry", ended(condemned("a")), missed(), None),
+        ("retry", ended(condemned("a")), found(by_id("a")), "delete"),
+        ("recheck", ended(condemned("a")), found(by_id("a")), "resurrected"),
+        ("purge", ended(condemned("a"), at_vendor="soft"), found(by_id("a")), "resurrected"),
+    ],
+)
+def test_the_plan_of_late_work(cause, entry, first, expected):
+    planned = late_plans.plan(target(), first(entry), context(cause))
+    if isinstance(planned, Planned):
+        assert ("delete" if planned.address else planned.doubt) == expected
+    else:
+        assert type(planned).__name__.lower() == expected
+
+
+@pytest.mark.parametrize(
+    ("cause", "entry", "after_job", "written_by", "moved_on"),
+    [
+        ("request", record(live("a")), None, 1500, False),
+        ("request", record(live("a")), None, 500, True),
+        ("expiry", record(live("a", deadline=NOW)), None, None, False),
+        ("expiry", record(live("a", deadline=NOW + 1)), None, None, True),
+        ("expiry", record(live("a", deadline=NOW), in_doubt("b")), None, None, True),
+        ("recheck", ended(condemned("a"), job="j"), "j", None, False),
+        ("recheck", ended(condemned("a"), job="later"), "j", None, True),
+    ],
+)
+def test_a_forget_leaves_alone_what_has_changed_since_it_began(cause, entry, after_job, written_by, moved_on):
+    terms = context(cause, written_by=written_by).terms
+    assert has_moved_on(target(after_job=after_job), entry, terms, NOW) is moved_on

@@ -1,0 +1,133 @@
+"""Transcripts of forgets: each line is an event, with the changes and the call that its step gives."""
+
+import pytest
+
+from gateway.rules.forget import events
+from gateway.rules.forget.evidence import IndexView, Reads, Round, Took, VendorAnswer
+from gateway.rules.forget.phases import ReadingById
+from gateway.rules.forget.request import Sender
+from gateway.rules.forget.steps import step
+from gateway.rules.records import Entry
+from tests.rules.entries import NOW, by_id, condemned, ended, live, record
+from tests.rules.forgets import SYNC, context, found, missed, read, target
+
+ACCEPTED = VendorAnswer(Took.ACCEPTED, SYNC)
+
+
+class Transcript:
+    """It keeps the entries that the steps store, as the index would."""
+
+    def __init__(self, *keys, **terms):
+        self.context, self.targets = context(**terms), [target(key) for key in keys]
+        self.state, self.call, self.entries = ReadingById(targets=tuple(self.targets)), None, {}
+
+    def __call__(self, event):
+        self.state, self.call, changes, relay = step(self.state, event, self.context)
+        self.entries |= {
+            each.target.key: each.entry for each in changes if hasattr(each, "target") and hasattr(each, "entry")
+        }
+        actions = [*changes, *([self.call] if self.call is not None else [])]
+        return " ".join([*(type(each).__name__ for each in actions), *(["relay"] if relay else [])])
+
+    def lock(self, *firsts, **view):
+        assert self(events.Started()) == "ReadById"
+        assert self(events.FirstReadsMade(list(zip(self.targets, firsts, strict=True)))) == "ReadSurfaces"
+        assert self(events.SurfacesRead({look.target.key: Reads() for look in self.call.looks})) == "TakeLocks"
+        return self(events.Locked({each.key: IndexView(**view) for each in self.targets}))
+
+    def answer(self, *answers):
+        return self(events.Answered(list(zip(self.call.mutations, answers, strict=True))))
+
+    def check(self, **reads):
+        rounds = {key: Round(addresses={key: each}, acknowledgement=SYNC) for key, each in reads.items()}
+        views = {each.key: IndexView(entry=self.entries.get(each.key)) for each in self.targets}
+        return self(events.Checked(rounds, views, NOW))
+
+    def read_again(self, each):
+        return self(events.SecondReadsMade({"n": each}, {"n": IndexView()}))
+
+    @property
+    def verdicts(self):
+        return [" ".join(filter(None, result.judgement)) for result in self.state.results]
+
+
+def shown(key="n", text="a"):
+    return found(by_id(text, key=key))(Entry(id=key, kind="k"))
+
+
+def test_a_callers_forget_is_fenced_forwarded_hidden_and_checked():
+    forget = Transcript("n", sender=Sender.CALLER, kind={"can_restore": True})
+    assert forget.lock(shown()) == "Fence KeepCopy Forward"
+    assert forget(events.Forwarded(ACCEPTED)) == "Hide NoteForgottenText Acknowledge Check"
+    assert forget.check(n=read()) == "StoreEntry Report"
+    assert forget.verdicts == ["verified"]
+
+
+def test_a_set_takes_the_same_steps_and_only_its_survivor_is_deleted_again():
+    forget = Transcript("n", "m", sender=Sender.CALLER)
+    assert forget.lock(shown("n"), shown("m")) == "Fence Fence Forward"
+    forget(events.Forwarded(ACCEPTED))
+    assert forget.check(n=read(), m=read(by_id("a", key="m"))) == "Fence Mutate"
+    assert [mutation.address for mutation in forget.call.mutations] == ["m"]
+    assert forget.answer(ACCEPTED) == "Check"
+    assert [record.target.key for record, _ in forget.call.records] == ["m"]
+    assert forget.check(m=read()) == "StoreEntry StoreEntry Report"
+    assert forget.verdicts == ["verified", "verified"]
+
+
+@pytest.mark.parametrize("took", [Took.REFUSED, Took.RATE_LIMITED, Took.NOT_SENT])
+def test_what_the_vendor_does_not_take_is_relayed_and_leaves_nothing(took):
+    forget = Transcript("n", sender=Sender.CALLER)
+    forget.lock(shown())
+    assert forget(events.Forwarded(VendorAnswer(took))) == "relay"
+
+
+def test_a_rewrite_that_the_vendor_will_not_have_becomes_the_callers_own_delete():
+    forget = Transcript("n", sender=Sender.CALLER, kind={"rewrite": "marker"})
+    assert forget.lock(shown()) == "Fence Mutate"
+    assert forget.answer(VendorAnswer(Took.REFUSED)) == "Forward"
+
+
+@pytest.mark.parametrize(("text", "then"), [("a", "Forward"), ("written since", "NoteUnanswered Acknowledge Report")])
+def test_a_delete_with_no_reply_is_sent_again_unless_the_id_has_new_content(text, then):
+    forget = Transcript("n", sender=Sender.CALLER)
+    forget.lock(shown())
+    assert forget(events.Forwarded(VendorAnswer(Took.NO_REPLY))) == "ReadAgain relay"
+    assert forget.read_again(read(by_id(text))) == then
+
+
+def test_a_forget_that_is_overtaken_before_its_lock_reads_again():
+    forget = Transcript("n")
+    forget(events.Started())
+    forget(events.FirstReadsMade([(target(), shown())]))
+    assert forget(events.Overtaken()) == "ReadById"
+
+
+def test_a_repeated_forget_sends_nothing():
+    forget = Transcript("n", sender=Sender.CALLER)
+    assert forget.lock(missed()(ended(condemned("a")))) == "Acknowledge Report"
+
+
+def test_an_expiry_deletes_on_the_authority_of_its_deadline():
+    forget = Transcript("n", cause="expiry")
+    assert forget.lock(found(by_id("a"))(record(live("a", deadline=NOW)))) == "Fence Mutate"
+    assert forget.call.mutations[0].authority == "deadline"
+
+
+def test_a_record_that_is_back_is_hidden_and_stays():
+    forget = Transcript("n", cause="recheck")
+    assert forget.lock(found(by_id("a"))(ended(condemned("a")))) == "Hide Acknowledge Report"
+    assert forget.verdicts == ["unverified resurrected"]
+
+
+@pytest.mark.parametrize(
+    ("terms", "actions"),
+    [
+        ({"sender": Sender.CALLER}, "Fence KeepHeldCopy Forward"),
+        ({"cause": "operator"}, "PutOff Acknowledge Report"),
+        ({"cause": "expiry"}, "PutOff Acknowledge Report"),
+    ],
+)
+def test_under_a_legal_hold_only_a_clients_own_forget_goes_ahead(terms, actions):
+    first = found(by_id("a"))(record(live("a", deadline=NOW)))
+    assert Transcript("n", **terms).lock(first, legal_hold="h") == actions
