@@ -51,6 +51,9 @@ async def _look_at(run: Run[RecordJob], entry: Entry, task: Task) -> None:
     def step(txn: Transaction, job: RecordJob) -> Wake[tuple[Cause, Entry]]:
         # What was read while another job was mutating the record may be that job's doing.
         txn.wait_for_others(job.key, job.id)
+        if (stone := entry.standing) is not None and stone.judgement is None and txn.has_job(stone.job):
+            # Its own forget is late and not lost, as after a long outage.
+            return txn.now + tenant.policy.proof_deadline
         if txn.entry(job.key) == entry:
             job.failing_since = None
             if (cause := _take_step(txn, tenant, job, entry.copy(), task, reads)) is not None:

@@ -130,11 +130,7 @@ class Transaction:
     def wait_for_others(self, key: str, job: str) -> None:
         """A lock whose job no longer exists binds nobody, so that no mishap can lock a record for good."""
         current = self.lock(key)
-        if (
-            current is not None
-            and current.job != job
-            and self.get("EXISTS", self.keys.job(current.job), assume="1") == "1"
-        ):
+        if current is not None and current.job != job and self.has_job(current.job):
             raise Busy
 
     def wait_for_all(self, keys: Iterable[str], job: str) -> None:
@@ -205,6 +201,9 @@ class Transaction:
 
     def job_field(self, job: str, field: str, assume: str | None = None) -> str | None:
         return self.get("HGET", self.keys.job(job), field, assume=assume)
+
+    def has_job(self, job: str) -> bool:
+        return self.get("EXISTS", self.keys.job(job), assume="1") == "1"
 
     def put_job(self, job: str, sealed: str, due: float, owner: str = "", step_id: str = "") -> None:
         """With an owner, `due` is the end of its lease. The step id tells an owner whether an unanswered step ran."""

@@ -34,7 +34,6 @@ from gateway.operations.privacy.holds import offer_held_copy
 from gateway.operations.privacy.survey import Survey, about_hold, require_access, survey, try_access
 from gateway.rules.authority import Cause, may_delete
 from gateway.rules.forget.request import Target, Terms
-from gateway.rules.forget.tombstones import as_last_renewed
 from gateway.rules.records import Copy, Entry, Mode, State
 from gateway.rules.scope import Labels
 from gateway.rules.selections import hold_on
@@ -238,7 +237,7 @@ async def restore(tenant: Tenant, operator: Operator, record_id: str) -> Answer:
         )
     if tenant.observing:
         raise Refusal(Reason.ROUTE_FORBIDDEN, "In observe mode the gateway sends no mutation of its own.")
-    copy = as_last_renewed(Copy.load(tenant.unseal(sealed, copy_place(root.key))), entry)
+    copy = Copy.load(tenant.unseal(sealed, copy_place(root.key)))
     caller = operator.caller(tenant, await stored_caller(tenant, root.key)).acting_as(copy.placement.labels)
     # The record comes back under its own id, however the operator spelt it.
     address = entry.addresses[0]

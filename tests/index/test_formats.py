@@ -26,7 +26,7 @@ async def stack(request, own_redis, sim, start):
 
 
 async def fill(alice):
-    await alice.write("the door code", id="forgotten")
+    await alice.write("the door code", id="forgotten", aliases=["door"])
     await alice.write("a brief note", id="expiring")
     await alice.write("half written", id="being-written")
     for _ in range(10):  # Takes the vendor's log past the positions that the index knows.

@@ -1,6 +1,5 @@
 """Each key changes what happens: one scenario, run without the key and with it."""
 
-from tests.support.waiting import until
 import asyncio
 
 import pytest
@@ -12,6 +11,7 @@ from gateway.vendors.profile.model import profile_path
 from tests.operations.support import stored
 from tests.support.clients import directives
 from tests.support.stack import QUIESCENT
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.virtual
 
@@ -114,6 +114,8 @@ QUIET, CASCADE = {"references": QUIESCENT}, {"forgets": {"derived": "cascade"}}
 SEEN, PENDING = (422, "visible_to_outsider"), (201, "still_checking")
 PROBING, REJECT = {"writes": {"probe": "always"}}, {"forgets": {"reanimation": "reject"}}
 NO_KEY = {"Authorization": "no such scheme"}
+
+
 # key, value, faults, the rest of the policy, scenario, outcome without, outcome with
 async def deletes_what_is_back(stack):
     await stack.alice.write("note", id="n")

@@ -77,7 +77,6 @@ async def test_a_new_record_under_an_erased_id_leaves_the_verdict(serve):
     assert (await report(stack, decision))["verdict"] == "verified"
 
 
-@pytest.mark.xfail(strict=True, reason="a sweep's receipt does not state its coverage_gap")
 async def test_a_retry_that_succeeds_mends_the_verdict(serve):
     stack = await serve("ignored-delete")
     await stack.alice.write("Likes tea", id="tea")
@@ -103,7 +102,7 @@ async def test_a_retry_does_not_make_up_for_a_list_that_failed(behind, meddler):
     await stack.event(None, cause="retry", record="tea")
     now = await report(stack, claims["decision"])
     assert (claims["verdict"], at_the_vendor(stack)) == ("violated", ["unlisted"])
-    assert "violated" not in now["counts"] and now["verdict"] in ("violated", "unverified")
+    assert "violated" not in now["counts"] and (now["verdict"], now["reason"]) == ("unverified", "check_failed")
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def round_of(own=None, search=None, alias=None, later=(), taken=(), searched=("a
         ({"search": read(hit("an older text"))}, "partial copy_remains", ("n",)),
         ({"search": read(chunks={"n#1": "piece"})}, "partial copy_remains", ("n",)),
         ({"alias": read(hit("a", key="alias"))}, "partial alias_remains", ("alias",)),
-        ({"alias": read(hit("a", key="alias")), "taken": ["alias"]}, "verified", ()),
+        ({"alias": read(hit("a", key="alias")), "taken": ["alias"]}, "partial alias_remains", ()),
         ({"alias": read(hit("a", key="another record"))}, "verified", ()),
     ],
 )

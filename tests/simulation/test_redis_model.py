@@ -22,7 +22,7 @@ _COMMANDS = """
     APPEND V f; LTRIM L i -1
 """
 COMMANDS = [each.split() for line in _COMMANDS.strip().splitlines() for each in line.split(";")]
-_STREAMS = {"XADD", "XRANGE", "XDEL", "XTRIM"}
+_APART = {"XADD", "XRANGE", "XDEL", "XTRIM", "RENAME"}
 _UNORDERED = {"HKEYS", "HVALS", "HGETALL", "HSCAN", "SMEMBERS", "SRANDMEMBER", "SSCAN"}
 
 
@@ -63,7 +63,7 @@ def _step(*run, expect=(), counts=False):
 
 
 def test_every_command_of_the_model_is_compared():
-    assert {name for name in vars(RedisModel) if name.isupper()} == {name for name, *_ in COMMANDS} | _STREAMS
+    assert {name for name in vars(RedisModel) if name.isupper()} == {name for name, *_ in COMMANDS} | _APART
 
 
 def test_random_steps_give_equal_replies(pair):
@@ -91,3 +91,10 @@ def test_a_batch_counts_once_and_a_revision_that_went_back_halts(pair):
     assert pair([write, write]) == ([1, [[1, [1]], [1, [2]]]],) * 2
     assert pair([write], seen=5) == pair([write], seen=1) == ([1, "halted"],) * 2
     assert pair([write], seen=-1) == ([2, [[1, [3]]]],) * 2
+
+
+def test_a_renamed_key_takes_the_others_place(pair):
+    first, second = "{tag}V0", "{tag}V1"
+    commands = [["SET", first, "a"], ["SET", second, "b"], ["RENAME", first, second], ["GET", first], ["GET", second]]
+    real, modelled = pair([_step(*commands)])
+    assert real == modelled

@@ -151,7 +151,7 @@ def clocks_and_redis_of(loop):
         mock.patch.multiple(ambient, monotonic=loop.time, wall_time=wall_time),
         mock.patch.multiple("time", monotonic=loop.time, time=wall_time),
         mock.patch.multiple(
-            startup, connect=lambda *_: redis, connect_in_memory=lambda: redis, find_server=lambda: None
+            startup, connect=lambda *_: redis, connect_in_memory=lambda _: redis, find_server=lambda: None
         ),
     ):
         try:

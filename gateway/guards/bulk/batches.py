@@ -36,6 +36,7 @@ class Batches:
     async def forget(self, targets: list[Target]) -> bool:
         """Returns once the vendor has taken them all. False if none was new."""
         fresh, terms = await self._not_done({target.key: target for target in targets}), self._job.terms
+        fresh = await self._not_done({target.approach: target for target in fresh})
         # A refusal would say that nothing was deleted. So from here on, what is referenced gets a tombstone.
         self._note(await self._hand_over(fresh, replace(terms, mode=None) if terms.mode is Mode.DELETE else terms))
         return bool(fresh)

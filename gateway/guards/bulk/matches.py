@@ -115,11 +115,17 @@ async def _sealed(selection: Selection, target: Target, entry: Entry | None) -> 
     return record_in(tenant, target.kind, target.id, copy) if is_theirs else None
 
 
-async def targets_of(selection: Selection, conditions: Conditions, *, listed_only: bool) -> AsyncIterator[list[Target]]:
+async def targets_of(
+    selection: Selection, conditions: Conditions, *, listed: bool, indexed: bool
+) -> AsyncIterator[list[Target]]:
     """With no conditions nothing need be looked at: the forget reads each record itself."""
     if conditions.narrows:
         async for found in matches(selection, conditions):
             yield [each.target for each in found]
         return
-    async for page in selection.listed() if listed_only else selection.candidates():
-        yield [each.target for each in page]
+    if indexed or selection.lists_by_context:
+        async for page in selection.indexed():
+            yield [each.target for each in page] if indexed else []
+    if listed:
+        async for page in selection.listed():
+            yield [each.target for each in page]

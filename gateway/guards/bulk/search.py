@@ -31,6 +31,7 @@ from gateway.rules.authority import Cause, may_delete_unrecorded
 from gateway.rules.barriers import Acknowledgement
 from gateway.rules.forget.plans import LISTS_ANOTHERS
 from gateway.rules.forget.request import Target
+from gateway.rules.forget.selected import doubt_after, may_list_more
 from gateway.rules.scope import Labels
 from gateway.rules.selections import Conditions, exact_part, hold_on
 from gateway.rules.verdicts import (
@@ -137,39 +138,53 @@ class Search:
         return {kind.name: await present_acknowledgement(self._tenant, kind, job, exact_part(scope)) for kind in kinds}
 
     async def _empty_the_scope(self, scope: Labels) -> Selection:
-        """List, forget, and list again until a whole list, past the barrier, shows nothing that is left."""
-        tenant, job, policy = self._tenant, self._job, self._tenant.policy
-        if job.acknowledgement is None and not await queued_writes_land(tenant, scope, policy.proof_deadline):
+        """The vendor's list says what is selected. What only the index knows of the scope is forgotten too."""
+        tenant, job = self._tenant, self._job
+        if job.acknowledgement is not None:
+            # The caller is waiting, and all that its request may have taken must be hidden before any reply.
+            acknowledgements = {kind.name: job.acknowledgement for kind in self._kinds()}
+            return await self._list_until_empty(scope, acknowledgements, with_the_index=True)
+        if not await queued_writes_land(tenant, scope, tenant.policy.proof_deadline):
             job.doubt = Reason.WRITE_NEVER_SEEN
-        acknowledgements = (
-            {kind.name: job.acknowledgement for kind in self._kinds()}
-            if job.acknowledgement
-            else await self._present_acknowledgements(scope)
-        )
-        give_up_at, waits, listing = tenant.now() + policy.proof_deadline, pauses(), False
+        acknowledgements = await self._present_acknowledgements(scope)
+        selection = await self._list_until_empty(scope, acknowledgements, with_the_index=False)
+        if job.terms.only is not None:
+            return selection
+        unlisted = targets_of(self._selection(scope, acknowledgements), Conditions(), listed=False, indexed=True)
+        new, _ = await self._forget_pages(scope, unlisted)
+        self._batches.next_wave()
+        return await self._list_until_empty(scope, acknowledgements, with_the_index=False) if new else selection
+
+    async def _list_until_empty(
+        self, scope: Labels, acknowledgements: Mapping[str, Acknowledgement], *, with_the_index: bool
+    ) -> Selection:
+        """List, forget, and list again until a whole list, past the barrier, shows nothing that is left."""
+        tenant, job, waits = self._tenant, self._job, pauses()
+        give_up_at = tenant.now() + tenant.policy.proof_deadline
         while True:
             if job.acknowledgement is not None:
                 await has_run(tenant, self._kinds()[0].forget_barrier, job.acknowledgement, job.caller)
-            selection, checking = (
-                self._selection(scope, acknowledgements),
-                (await self._state.tally()).get("open", 0) > 0,
-            )
-            pages = targets_of(selection, job.terms.only or Conditions(), listed_only=listing)
-            new, listed = await self._forget_pages(scope, pages)
+            selection = self._selection(scope, acknowledgements)
+            was_checking = (await self._state.tally()).get("open", 0) > 0
+            pages = targets_of(selection, job.terms.only or Conditions(), listed=True, indexed=with_the_index)
+            new, shows_any = await self._forget_pages(scope, pages)
             self._batches.next_wave()
-            listing = tenant.profile.scope.isolation != "exact" or job.terms.cause is not Cause.OPERATOR
-            give_up_at = tenant.now() + policy.proof_deadline if new else give_up_at
-            # A list may be capped, so what it still shows can stand in front of more.
-            early = selection.doubt in (Reason.BARRIER_NOT_PASSED, Reason.CHECK_FAILED)
-            if not new and (not (early or (checking and listed)) or tenant.now() > give_up_at):
-                job.doubt = selection.doubt or (job.doubt if job.doubt is Reason.WRITE_NEVER_SEEN else None)
+            with_the_index = False
+            if new:
+                give_up_at = tenant.now() + tenant.policy.proof_deadline
+            elif tenant.now() > give_up_at or not may_list_more(selection.doubt, is_blocked=was_checking and shows_any):
+                job.doubt = doubt_after(job.doubt, selection.doubt)
                 return selection
-            all_hidden = (
-                job.acknowledgement is not None and job.doubt in (None, Reason.NO_BARRIER) and not selection.failure
-            )
-            if all_hidden and not new and tenant.now() > job.started + policy.reply_deadline:
+            elif self._has_hidden_all(selection):
                 await self._say_pending(0)
             await asyncio.sleep(0 if new else next(waits))
+
+    def _has_hidden_all(self, selection: Selection) -> bool:
+        """Whether a caller whose time is up may be told `pending`."""
+        job = self._job
+        if job.acknowledgement is None or selection.failure or job.doubt not in (None, Reason.NO_BARRIER):
+            return False
+        return self._tenant.now() > job.started + self._tenant.policy.reply_deadline
 
     async def _forget_pages(self, scope: Labels, pages: AsyncIterator[list[Target]]) -> tuple[bool, bool]:
         """Whether any record was new to the sweep, and whether there was any at all."""

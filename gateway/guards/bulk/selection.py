@@ -108,6 +108,11 @@ class Selection:
     is_a_pattern: bool = False
     """It is from policy, which says where in a path each label stands."""
 
+    @property
+    def lists_by_context(self) -> bool:
+        """Under exact isolation a list shows only what one context may see, so each that the index knows is listed."""
+        return self.as_each_owner and self.tenant.profile.scope.isolation == "exact"
+
     def note_doubt(self, doubt: Reason | None) -> None:
         self.doubt = self.doubt if doubt is None or self.doubt not in (None, Reason.NO_BARRIER) else doubt
 
@@ -151,7 +156,6 @@ class Selection:
         for kind in (each for each in self.kinds if each.listing and self.tenant.profile.can_lie_in(each, self.scope)):
             for scope in await scopes_to_list(self.tenant.vendor, kind, self.scope, self.caller):
                 own = model.complete(scope) if self.as_each_owner else self.caller.labels
-                # Under exact isolation a list shows only what one context may see, so each known context is listed.
                 contexts = {tuple(own.items()): own} | (self.contexts if model.isolation == "exact" else {})
                 for labels in contexts.values():
                     async for page in self._pages(kind, scope, labels):
@@ -218,7 +222,8 @@ class Selection:
             | profile.labels_in(hit.kind, address)
         )
         listed = self.tenant.fingerprints.of_text(hit.content)
-        return Target(id=address, key=hit.key, kind=hit.kind.name, labels=labels, source=Source.SELECTED, listed=listed)
+        target = Target(id=address, key=hit.key, kind=hit.kind.name, labels=labels, source=Source.SELECTED)
+        return replace(target, listed=listed, listed_at=self.tenant.now())
 
 
 @dataclass(slots=True)

@@ -20,7 +20,6 @@ from gateway.rules.forget.actions import Change
 from gateway.rules.forget.phases import CopyTerms
 from gateway.rules.forget.request import Target
 from gateway.rules.forget.results import progress_of
-from gateway.rules.forget.tombstones import with_renewals
 from gateway.rules.lifecycle import FORGOTTEN
 from gateway.rules.records import Copy, Entry, Mode
 from gateway.rules.verdicts import Reason
@@ -28,7 +27,7 @@ from gateway.rules.visibility import joined_forgotten_text
 
 
 class Changes:
-    """An entry that several changes touch is written once, by `finish`."""
+    """An entry that several changes touch is written once."""
 
     def __init__(self, txn: Transaction, tenant: Tenant, job: ForgetJob, documents: Documents) -> None:
         self.txn, self.tenant, self._job, self._documents = txn, tenant, job, documents
@@ -68,18 +67,23 @@ class Changes:
             case actions.Acknowledge():
                 self._acknowledge(change)
             case actions.Report():
+                self._write_entries()
                 self.receipt = report(self.txn, self.tenant, self._job, change)
 
     def finish(self, *, keeps_locks: bool) -> None:
         """`keeps_locks` is false for the step that ends the job."""
+        self._write_entries()
+        self._job.copies = tuple(self._copies)
+        if keeps_locks:
+            self._job.lock_all(self.txn, self.locks)
+
+    def _write_entries(self) -> None:
         for key, entry in self._entries.items():
             if (target := self._rescheduled.get(key)) is None:
                 store_entry(self.txn, self.tenant, key, entry)
             else:
                 save_entry(self.txn, self.tenant, key, entry, self._job.caller.acting_as(target.labels))
-        self._job.copies = tuple(self._copies)
-        if keeps_locks:
-            self._job.lock_all(self.txn, self.locks)
+        self._entries.clear()
 
     def _store(self, target: Target, entry: Entry, *, reschedule: bool, drops_copy: bool = False) -> None:
         self._entries[target.key] = entry
@@ -98,7 +102,7 @@ class Changes:
 
     def _hide(self, change: actions.Hide) -> None:
         key = change.target.key
-        entry, stone = with_renewals(change.entry, self.entry(key)), change.entry.tombstone
+        entry, stone = change.entry, change.entry.tombstone
         assert stone is not None
         if change.is_new and stone.state in FORGOTTEN:
             claims = {"record": entry.id, "decision": stone.decision, "actor": stone.actor, "reason": stone.reason}

@@ -60,7 +60,7 @@ async def chunks_in(
     candidates = [others[key] for key in _pieces_of(texts, their_texts)]
     if listing is not None:
         candidates = [hit for hit in candidates if not listing.named(hit.id)]
-    pieces = {hit.key: their_texts[hit.key] for hit in await _no_records(tenant, candidates, caller)}
+    pieces = {hit.key: their_texts[hit.key] for hit in await _no_records(tenant, candidates, listing, caller)}
     records = [text for key, text in their_texts.items() if key not in pieces]
     return [others[key] for key in own_pieces(pieces, records, deleted=deleted)]
 
@@ -70,12 +70,14 @@ def _pieces_of(texts: Sequence[str], by_key: dict[str, str]) -> list[str]:
     return [key for key, piece in by_key.items() if piece and any(piece in whole for whole in wholes)]
 
 
-async def _no_records(tenant: Tenant, hits: list[Record], caller: Caller) -> list[Record]:
-    """Where the profile declares chunks, a read by id may give one too."""
+async def _no_records(tenant: Tenant, hits: list[Record], listing: Scan | None, caller: Caller) -> list[Record]:
+    """Where the profile declares chunks, a whole list that lacks a hit says so. Otherwise a read by id must."""
+    is_whole = listing is not None and listing.read.outcome is ReadOutcome.ABSENT and not listing.is_narrow
     return [
         hit
         for hit in await _unknown(tenant, hits)
-        if hit.kind.chunks or (await tenant.vendor.get(hit.kind, hit.id, caller)).outcome is ReadOutcome.ABSENT
+        if (hit.kind.chunks and is_whole)
+        or (await tenant.vendor.get(hit.kind, hit.id, caller)).outcome is ReadOutcome.ABSENT
     ]
 
 

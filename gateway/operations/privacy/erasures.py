@@ -7,7 +7,7 @@ from contextlib import aclosing
 from typing import Any
 
 from gateway.audit.decisions import timestamp
-from gateway.guards.forget.sweep_receipt import outcomes_in
+from gateway.guards.bulk.receipt import outcomes_in
 from gateway.guards.tenant import Tenant
 from gateway.index.erasures import erasure_requests, verdict_changes
 from gateway.index.stalls import stall_of

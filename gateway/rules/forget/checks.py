@@ -19,7 +19,7 @@ from gateway.rules.forget.same_record import KnownAs, Relation, is_taken, relati
 from gateway.rules.forget.verdicts import BY_ID, ForgetEvidence, Hits, Shown, judge_forget, least_gone, read_as
 from gateway.rules.match import MatchKind, ReadOutcome, awaits_a_write, match
 from gateway.rules.records import Entry, unique
-from gateway.rules.verdicts import SUPERSEDED, Judgement, Reason, Verdict, pending
+from gateway.rules.verdicts import SUPERSEDED, Judgement, Reason, Verdict, is_clean, pending, unverified
 
 MOST_ATTEMPTS = 3
 ALIAS_REMAINS = Judgement(Verdict.PARTIAL, Reason.ALIAS_REMAINS)
@@ -71,6 +71,8 @@ def check(scene: Scene) -> Accepted:
     )
     if any(hit.seen.by_id and sort is Sort.LATER_WRITE for _, hit, sort in _sorted_hits(scene)):
         return replace(record, judgement=SUPERSEDED)
+    if _is_back(record, scene.context):
+        return replace(record, judgement=unverified(Reason.RESURRECTED))
     if before.texts != scene.record.before.texts and not scene.is_last:
         # The searches must show the new text before it is deleted, to be worth anything after.
         return replace(record, judgement=pending(Reason.STILL_CHECKING))
@@ -78,6 +80,14 @@ def check(scene: Scene) -> Accepted:
     may_try_again = evidence.survives and record.hidden and record.attempts < MOST_ATTEMPTS
     survivors = _survivors(scene._replace(record=record, entry=entry)) if may_try_again else {}
     return replace(record, judgement=judge_forget(evidence), survivors=survivors)
+
+
+def _is_back(record: Accepted, context: Context) -> bool:
+    """This forget found the record gone, as an earlier one had left it. What shows now has been written since."""
+    earlier = record.method.earlier
+    if earlier is None or not is_clean(earlier.judgement) or context.kind(record.target).store.exclusive:
+        return False
+    return record.after.surfaces[BY_ID] is Shown.PRESENT and bool(record.before.texts) and record.attempts == 1
 
 
 def _evidence(record: Accepted, context: Context) -> ForgetEvidence:
@@ -115,10 +125,15 @@ def _sort(hit: Hit, scene: Scene) -> Sort:
 
 
 def _is_own(hit: Hit, scene: Scene) -> bool:
-    aliases = set(map(scene.context.tenant.key_of, scene.entry.spellings))
-    if relation(KnownAs(scene.record.target.key, scene.entry, aliases), hit.id, hit.seen) is not Relation.SAME_RECORD:
-        return False
-    return not _is_taken(hit.id, scene, None if hit.seen.marker else hit.seen.fingerprint)
+    text = None if hit.seen.marker else hit.seen.fingerprint
+    return _has_its_name_and_text(hit, scene) and not _is_taken(hit.id, scene, text)
+
+
+def _has_its_name_and_text(hit: Hit, scene: Scene) -> bool:
+    known_as = KnownAs(
+        scene.record.target.key, scene.entry, set(map(scene.context.tenant.key_of, scene.entry.spellings))
+    )
+    return relation(known_as, hit.id, hit.seen) is Relation.SAME_RECORD
 
 
 def _is_taken(address: str, scene: Scene, text: str | None = None) -> bool:
@@ -214,6 +229,7 @@ def _shown(scene: Scene, *, missed: bool) -> After:
     record, reads = scene.record, scene.reads
     spellings = {address: _by_address(read, scene) for address, read in reads.addresses.items()}
     surfaces = {BY_ID: spellings.pop(record.target.id)}
+    spellings |= {address: Shown.PRESENT for address in spellings if _is_shared(address, scene)}
     if not missed:
         names = surfaces_for(scene.context.kind(record.target), record.before.labels_for(record.target))
         surfaces |= {name: _on_surface(name, scene) for name in unique(names, reads.surfaces)}
@@ -224,6 +240,12 @@ def _shown(scene: Scene, *, missed: bool) -> After:
 
 def _gives_another(read: SurfaceRead, scene: Scene) -> bool:
     return bool(read.hits) and not any(_is_own(hit, scene) for hit in read.hits)
+
+
+def _is_shared(address: str, scene: Scene) -> bool:
+    """The alias still gives the record's text, and another record's write has it too. So it is never deleted by."""
+    hits = scene.reads.addresses[address].hits
+    return any(_has_its_name_and_text(hit, scene) and not _is_own(hit, scene) for hit in hits)
 
 
 def _by_address(read: SurfaceRead, scene: Scene) -> Shown:

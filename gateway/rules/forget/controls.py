@@ -116,8 +116,11 @@ def _may_do_better(record: Planned, read: SurfaceRead, context: Context, *, has_
 
 def note_controls(record: Planned, reads: Reads, context: Context) -> Planned:
     for address, read in reads.addresses.items():
-        for hit in read.hits[:1]:
-            record = _note_spelling(record, address, hit, context)
+        if read.hits:
+            record = _note_spelling(record, address, read.hits[0], context)
+        elif read.outcome is ReadOutcome.DENIED and record.first.seen is not None:
+            # The caller can see this record, so what it is denied under that name is another.
+            record = _with(record, entry=_without_the_name(record.before.entry, address))
     for name, readings in reads.surfaces.items():
         for read in readings:
             record = _note_surface(record, name, read, context)
@@ -144,7 +147,12 @@ def _known_as(record: Planned, context: Context) -> KnownAs:
 def _note_spelling(record: Planned, address: str, hit: Hit, context: Context) -> Planned:
     related = relation(_known_as(record, context), hit.id, hit.seen)
     if related is not Relation.SAME_RECORD:
-        return _with(record, entry=_without_the_name(record.before.entry, address, hit, related))
+        entry = _without_the_name(record.before.entry, address)
+        if related is Relation.NAMESAKE:
+            entry = replace(
+                entry, versions=[each for each in entry.versions if not each.has_text(hit.seen.fingerprint)]
+            )
+        return _with(record, entry=entry)
     if not record.before.missed:
         return record
     if not _is_part_of_it(record, hit, context):
@@ -153,12 +161,9 @@ def _note_spelling(record: Planned, address: str, hit: Hit, context: Context) ->
     return replace(record, address=address, seen=hit.seen) if context.terms.cause.is_late else record
 
 
-def _without_the_name(entry: Entry, address: str, hit: Hit, related: Relation) -> Entry:
+def _without_the_name(entry: Entry, address: str) -> Entry:
     """It gives another record, which a forget by that name would destroy."""
-    entry = replace(entry, spellings=tuple(name for name in entry.spellings if name != address))
-    if related is Relation.NAMESAKE:
-        return replace(entry, versions=[each for each in entry.versions if not each.has_text(hit.seen.fingerprint)])
-    return entry
+    return replace(entry, spellings=tuple(name for name in entry.spellings if name != address))
 
 
 def _note_surface(record: Planned, name: str, read: SurfaceRead, context: Context) -> Planned:

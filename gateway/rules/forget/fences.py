@@ -25,7 +25,7 @@ from gateway.rules.forget.phases import (
     Skipped,
 )
 from gateway.rules.forget.plans import out_of_reach
-from gateway.rules.forget.request import Sender
+from gateway.rules.forget.request import Sender, Target
 from gateway.rules.forget.same_record import is_taken
 from gateway.rules.forget.tombstones import leave_unsent, with_decision
 from gateway.rules.lifecycle import MODE_OF
@@ -174,16 +174,29 @@ def spare(record: Left | Adopted | Renewed, view: IndexView, context: Context) -
         return Skipped(target=target), [StoreEntry(target, record.entry, reschedule=True)]
     if entry is None or cause.is_late:
         return record, []
-    if isinstance(record, Repeated):
-        # So that a withdrawal reaches this decision too. A client's mere repeat stands on the first.
-        vouches = cause is Cause.OPERATOR and entry.standing is not None
-        return record, [StoreEntry(target, with_decision(entry, context.terms.decision))] if vouches else []
+    if not isinstance(record, Repeated):
+        return _spare_the_rest(record, entry, context)
+    # So that a withdrawal reaches this decision too. A client's mere repeat stands on the first.
+    vouches = cause is Cause.OPERATOR and entry.standing is not None
+    return record, [StoreEntry(target, with_decision(entry, context.terms.decision))] if vouches else []
+
+
+def _spare_the_rest(record: Left, entry: Entry, context: Context) -> tuple[Left, list[Change]]:
+    target = record.target
     changed = _without_the_subjects_copy(_with_older_texts_condemned(record, entry, context), context)
+    if _condemned(changed) > _condemned(entry) or _was_replaced_since_its_list(target, entry, context):
+        record = Skipped(target=target, judgement=SUPERSEDED)
     if changed == entry:
         return record, []
-    if _condemned(changed) > _condemned(entry):
-        record = Skipped(target=target, judgement=SUPERSEDED)
     return record, [StoreEntry(target, changed, drops_copy=changed.tombstone != entry.tombstone)]
+
+
+def _was_replaced_since_its_list(target: Target, entry: Entry, context: Context) -> bool:
+    """The list then showed an earlier version, even if that had the same text."""
+    moment = context.terms.written_by
+    if moment is None or target.listed is None:
+        return False
+    return versions.written_after(entry, max(moment, target.listed_at))
 
 
 def _condemned(entry: Entry) -> int:

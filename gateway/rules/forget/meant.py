@@ -27,7 +27,7 @@ def lies_within(target: Target, first: FirstRead, placement: Placement | None, c
 
     A list that ignores its filter, or a tenant's neighbour in a shared account, must not cost anyone a record.
     """
-    labels, is_absent = _labels_of(target, placement, context), first.read.outcome is ReadOutcome.ABSENT
+    labels, is_absent = _labels_of(target, first, placement, context), first.read.outcome is ReadOutcome.ABSENT
     if context.terms.sender is Sender.CALLER and not is_absent:
         require_owned(labels, context.tenant.owns)
     if _is_younger_than_the_request(first, context):
@@ -38,11 +38,13 @@ def lies_within(target: Target, first: FirstRead, placement: Placement | None, c
     return None if scope_is_unread else False
 
 
-def _labels_of(target: Target, placement: Placement | None, context: Context) -> Labels:
+def _labels_of(target: Target, first: FirstRead, placement: Placement | None, context: Context) -> Labels:
     in_its_id = context.tenant.labels_in(target.kind, target.id)
     if placement is not None:
         return in_its_id | placement.labels
-    return in_its_id if context.kind(target).shows_scope else target.labels | in_its_id
+    # For a record that has gone since, the list that showed it is all the evidence there is.
+    was_only_listed = first.seen is None and target.listed is not None
+    return target.labels | in_its_id if was_only_listed or not context.kind(target).shows_scope else in_its_id
 
 
 def _is_in_scope(target: Target, entry: Entry, labels: Labels, context: Context) -> bool:
@@ -61,6 +63,14 @@ def _is_younger_than_the_request(first: FirstRead, context: Context) -> bool:
     if stated is None or stated.age is None:
         return False
     return context.now - stated.age > terms.written_by + context.tenant.clock_skew
+
+
+def has_a_later_part(entry: Entry, context: Context) -> bool:
+    """A write since the caller's bulk request has continued a record of unknown age, which that request has spared."""
+    terms, current = context.terms, entry.current
+    if terms.cause is not Cause.REQUEST or terms.written_by is None or current is None or current.condemned:
+        return False
+    return current.continues_foreign and current.since > terms.written_by
 
 
 def is_other_content(target: Target, first: FirstRead, context: Context) -> bool:

@@ -164,6 +164,7 @@ class Skipped(Frozen, frozen=True, kw_only=True, tag="skipped"):
     target: Target
     judgement: Judgement | None = None
     """Given if something that was meant has been overtaken, so that no check can prove it gone."""
+    was_denied: bool = False
 
 
 class Repeated(Frozen, frozen=True, kw_only=True, tag="repeated"):

@@ -9,15 +9,22 @@ from gateway.rules.forget.context import Context
 from gateway.rules.forget.controls import after_first_read, copy_terms
 from gateway.rules.forget.evidence import FirstRead
 from gateway.rules.forget.first_reads import has_moved_on
-from gateway.rules.forget.meant import is_derived, is_other_content, lies_within, placement_of, speaks_for
+from gateway.rules.forget.meant import (
+    has_a_later_part,
+    is_derived,
+    is_other_content,
+    lies_within,
+    placement_of,
+    speaks_for,
+)
 from gateway.rules.forget.phases import Before, Left, Method, Planned, Repeated, Skipped, Unsent
 from gateway.rules.forget.request import Sender, Source, Target
 from gateway.rules.forget.storage import awaits_a_purge
 from gateway.rules.lifecycle import FORGOTTEN, MODE_OF
 from gateway.rules.match import DOUBTS, UNANSWERED, MatchKind, ReadOutcome, match
-from gateway.rules.records import Entry, Mode, State
+from gateway.rules.records import Entry, Mode, State, Version
 from gateway.rules.scope import Placement, may_see
-from gateway.rules.verdicts import PENDING, Judgement, Reason, Refusal, Verdict, unverified
+from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Reason, Refusal, Verdict, unverified
 
 LISTS_ANOTHERS = "The vendor's own list for it shows another owner's record."
 
@@ -27,6 +34,10 @@ class Plan(Enum):
     REPEAT = auto()
     PASS_ON = auto()
     SKIP = auto()
+    DENIED = auto()
+    """The caller may not see it, so the caller's bulk request does not select it either."""
+    OVERTAKEN = auto()
+    """It may be older than the forget, but a later write has gone into it."""
     OUT_OF_REACH = auto()
 
 
@@ -40,6 +51,10 @@ def plan(target: Target, first: FirstRead, context: Context) -> Planned | Left:
         case Plan.SKIP:
             _refuse_anothers_in_a_list(target, first, context)
             return Skipped(target=target)
+        case Plan.DENIED:
+            return Skipped(target=target, was_denied=True)
+        case Plan.OVERTAKEN:
+            return Skipped(target=target, judgement=SUPERSEDED)
         case Plan.OUT_OF_REACH:
             return out_of_reach(target, DOUBTS.get(first.read.outcome, Reason.UNCLEAR_EVIDENCE))
         case Plan.REPEAT:
@@ -76,17 +91,22 @@ def choose_plan(target: Target, first: FirstRead, placement: Placement | None, c
         return Plan.SKIP
     if target.derived_from and not is_derived(target, first, context):
         return Plan.SKIP
-    if first.read.outcome is ReadOutcome.DENIED and target.source is Source.UNLISTED:
-        # Only the index said that this caller may see it.
-        return Plan.SKIP
+    if has_a_later_part(first.entry, context):
+        return Plan.OVERTAKEN
     if first.read.outcome in UNANSWERED:
-        return Plan.OUT_OF_REACH
+        return _for_no_answer(target, first, context)
     within = lies_within(target, first, placement, context)
     if within is False or is_other_content(target, first, context):
         return Plan.SKIP
     if first.seen is None:
         return _for_a_miss(target, first, context)
     return _for_a_record(target, first, context) if within else Plan.OUT_OF_REACH
+
+
+def _for_no_answer(target: Target, first: FirstRead, context: Context) -> Plan:
+    """If a list still shows a denied record once the vendor has applied the request, it is handed over again."""
+    is_vendors_choice = target.source is Source.UNLISTED or context.terms.sender is Sender.BULK_REQUEST
+    return Plan.DENIED if first.read.outcome is ReadOutcome.DENIED and is_vendors_choice else Plan.OUT_OF_REACH
 
 
 def _for_a_record(target: Target, first: FirstRead, context: Context) -> Plan:
@@ -108,7 +128,8 @@ def _is_as_it_was_left(first: FirstRead, context: Context) -> bool:
 
 def _for_a_miss(target: Target, first: FirstRead, context: Context) -> Plan:
     entry, erases = first.entry, context.terms.mode is Mode.ERASE
-    if not speaks_for(target, entry, context) or not _is_known(entry, context):
+    is_known = target.listed is not None or _is_known(entry, context)
+    if not is_known or not speaks_for(target, entry, context):
         return Plan.PASS_ON
     if erases and entry.state is not State.ERASED:
         return Plan.FORGET
@@ -158,8 +179,17 @@ def _planned(
     if first.seen is None:
         # A replica that is behind says nothing against a record that the index knows.
         may_exist = first.behind and not passes_on and not first.entry.gone
-        before = Before(entry=first.entry, placement=placement, missed=doubt is None and not may_exist)
+        entry = first.entry if passes_on else _with_the_listed_text(target, first.entry, context)
+        before = Before(entry=entry, placement=placement, missed=doubt is None and not may_exist)
         return Planned(target=target, first=first, before=before, address=target.id, passes_on=passes_on, doubt=doubt)
     before = after_first_read(target, first, placement, context)
     copy = copy_terms(target, first, before, context)
     return Planned(target=target, first=first, before=before, address=target.id, seen=first.seen, copy=copy)
+
+
+def _with_the_listed_text(target: Target, entry: Entry, context: Context) -> Entry:
+    """The forget's own list has shown the record, so it stays hidden even if something else has deleted it since."""
+    if target.listed is None or entry.versions:
+        return entry
+    listed = Version(since=context.now, fingerprints=(target.listed,), placement=context.tenant.place(target.labels))
+    return replace(entry, versions=[listed])

@@ -64,6 +64,7 @@ class Target(Frozen, frozen=True, kw_only=True):
     """The keys of the forgotten records for whose sake it is meant."""
     listed: str | None = None
     """The fingerprint of the text that a list showed, which is meant even if a later write has replaced it."""
+    listed_at: float = 0.0
     put_off: tuple[str, ...] = ()
     """The fingerprints of what it held when a legal hold put its forget off. Later content is not meant."""
     after_job: str | None = None
@@ -73,6 +74,11 @@ class Target(Frozen, frozen=True, kw_only=True):
     def nomination(self) -> str:
         """A record that turns out not to derive from one source may yet derive from another."""
         return "\n".join([self.key, *self.derived_from])
+
+    @property
+    def approach(self) -> str:
+        """A record that is denied to one reader may yet be reached as another."""
+        return "\n".join([self.key, "as", *(f"{name}={value}" for name, value in sorted(self.labels.items()))])
 
 
 def target_of(key: str, entry: Entry, labels: Labels, source: Source = Source.INDEXED) -> Target:

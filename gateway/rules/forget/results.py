@@ -125,12 +125,14 @@ class RecordProgress(NamedTuple):
 def progress_of(record: Accepted | Left, context: Context) -> RecordProgress:
     target = record.target
     match record:
+        case Skipped(was_denied=True):
+            return RecordProgress(f"{target.key}\ndenied")
         case Skipped():
             return RecordProgress(target.nomination)
-        case Unsent() if target.source is not Source.INDEXED:
-            return RecordProgress(target.key, unhidden=record.judgement.reason)
-        case Unsent():
+        case Unsent() if target.source is Source.INDEXED:
             return RecordProgress(target.key)
+        case Unsent(judgement=(_, reason)):
+            return RecordProgress(target.approach if reason is Reason.CHECK_DENIED else target.key, unhidden=reason)
         case Accepted() if not record.hidden:
             # A miss on a record that the caller may not see gives no right to what derives from it.
             entry = record.before.entry

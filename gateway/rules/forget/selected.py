@@ -1,7 +1,7 @@
-"""Which of the records that a selection meets are handed to a forget."""
+"""Which of the records that a selection meets are handed to a forget, and when its lists are done."""
 
 from gateway.rules.records import Entry, Mode, State
-from gateway.rules.verdicts import needs_operator
+from gateway.rules.verdicts import Reason, needs_operator
 
 
 def is_new(entry: Entry | None, since: float) -> bool:
@@ -21,3 +21,13 @@ def is_finished(entry: Entry, mode: Mode | None) -> bool:
     if mode is Mode.ERASE:
         return stone.state in (State.ERASED, State.MISSED)
     return mode is not Mode.DELETE or stone.at_vendor == "deleted"
+
+
+def may_list_more(doubt: Reason | None, *, is_blocked: bool) -> bool:
+    """For a list with nothing new. If it is capped, records that are being deleted can stand in front of more."""
+    return is_blocked or doubt in (Reason.BARRIER_NOT_PASSED, Reason.CHECK_FAILED)
+
+
+def doubt_after(earlier: Reason | None, last_list: Reason | None) -> Reason | None:
+    """A whole list settles what earlier ones left in doubt, but not a write that never showed."""
+    return last_list or (earlier if earlier is Reason.WRITE_NEVER_SEEN else None)

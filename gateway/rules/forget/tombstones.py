@@ -12,7 +12,7 @@ from gateway.rules.forget.plans import out_of_reach
 from gateway.rules.forget.request import Target
 from gateway.rules.forget.verdicts import judge_expiry, judge_repeat
 from gateway.rules.lifecycle import STATE_OF, state_after
-from gateway.rules.records import Copy, Entry, State, Tombstone, Version, unique
+from gateway.rules.records import Entry, State, Tombstone, Version, unique
 from gateway.rules.verdicts import ABSENT, Judgement, Reason, Verdict, needs_operator, unverified
 
 STILL_PRESENT = Judgement(Verdict.VIOLATED, Reason.STILL_PRESENT)
@@ -152,22 +152,3 @@ def with_decision(entry: Entry, decision: str) -> Entry:
     if stone is None or decision in stone.decisions:
         return entry
     return replace(entry, tombstone=replace(stone, later_decisions=(*stone.later_decisions, decision)))
-
-
-def with_renewals(entry: Entry, stored: Entry | None) -> Entry:
-    """A read renews a TTL without the record's lock, so the index may have a later deadline than a forget has read."""
-    current, renewed = entry.current, stored.current if stored else None
-    if current is None or renewed is None or not current.slides_by or renewed.write != current.write:
-        return entry
-    if (renewed.deadline or 0) <= (current.deadline or 0):
-        return entry
-    later = replace(current, deadline=renewed.deadline, vendor_deadline=renewed.vendor_deadline)
-    return replace(entry, versions=[later if version is current else version for version in entry.versions])
-
-
-def as_last_renewed(copy: Copy, entry: Entry) -> Copy:
-    """The copy was sealed before the forget was sent, and a read may have renewed the record in between."""
-    current = entry.current
-    if current is None or not current.slides_by or (current.deadline or 0) <= (copy.deadline or 0):
-        return copy
-    return replace(copy, deadline=current.deadline, vendor_deadline=current.vendor_deadline)

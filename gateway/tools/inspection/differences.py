@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from gateway.rules.forgets import BY_ID
+from gateway.rules.forget.verdicts import BY_ID
 from gateway.tools.inspection.bench import Bench
 from gateway.tools.inspection.card import Finding, Grade, Untestable
 from gateway.tools.inspection.comparison import Role, Story

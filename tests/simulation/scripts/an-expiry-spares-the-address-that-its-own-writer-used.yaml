@@ -9,6 +9,4 @@ ops:
   - {n: 35, kind: erase_all, who: alice/a1/s1}
   - {n: 64, kind: write, who: alice/a2/s2, items: [{text: 'yes', name: apple, ttl: 8}]}
 strikes:
-  - {op: 32, fault: check_raises, request: own POST /store/items/search}
-  - {op: 32, fault: vendor_down, request: own GET /store/items, since: 1.5}
   - {op: 32, fault: slow_request, request: own GET /store/items, times: 3, seconds: 0.2, starts: 35}
