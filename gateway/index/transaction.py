@@ -82,7 +82,7 @@ class Transaction:
     def entry_before(self, key: str) -> Entry | None:
         """As it was when this transaction began."""
         self.get("HGET", self.keys.records, key)
-        return load_entry(self.expected["HGET", self.keys.records, key])
+        return self._load_entry(self.expected["HGET", self.keys.records, key])
 
     def put_entry(self, key: str, entry: Entry | None) -> Entry | None:
         """Also keeps the edges that lead back to it. Returns the entry that it replaces."""
