@@ -18,6 +18,7 @@ from gateway.cli.selections import (
     WithText,
     beyond_reach,
     how_to_certify,
+    not_covered,
     nothing_matches,
     selection_body,
 )
@@ -147,7 +148,7 @@ def _follow(gateway: Admin, path: str, decision: str, total: int | None) -> dict
             time.sleep(0.1)
     if status["receipt"] is None:
         fail("the erasure ended without a receipt; see the gateway's log")
-    names = ("decision", "verdict", "reason", "counts", "signed", "receipt")
+    names = ("decision", "verdict", "reason", "counts", "signed", "not_covered", "receipt")
     return {"tenant": path.rpartition("/")[2], **{name: status[name] for name in names}}
 
 
@@ -158,6 +159,8 @@ def _report(results: list[dict[str, Any]], as_json: bool, *, several: bool) -> N
         counts = ", ".join(f"{count} {verdict}" for verdict, count in result["counts"].items()) or "no records"
         reason = f" ({result['reason']})" if result["reason"] else ""
         err.print(f"Tenant {result['tenant']}: {result['verdict']}{reason}; {counts}.")
+        for line in not_covered(result["not_covered"]):
+            err.print(line)
         if result["signed"]["verdict"] != result["verdict"]:
             err.print(f"Its receipt was signed earlier, as {result['signed']['verdict']}.")
         err.print(f"{how_to_certify(result['tenant'], result['decision'])}\nReceipt:")

@@ -16,6 +16,7 @@ from gateway.cli.selections import (
     WithText,
     beyond_reach,
     how_to_certify,
+    not_covered,
     nothing_matches,
     require_selection,
     selection_body,
@@ -58,9 +59,11 @@ def find(
         err.print(how_to_certify(path.rpartition("/")[2], found["decision"]))
     if found["out_of_reach"]:
         err.print(beyond_reach(found["out_of_reach"]))
+    for line in not_covered(found["not_covered"]):
+        err.print(line)
     if found["incomplete"]:
         fail(f"the list may be incomplete: {found['incomplete']}")
-    raise typer.Exit(1 if is_empty and subject is not None else 0)
+    raise typer.Exit(1 if found["not_covered"] or (is_empty and subject is not None) else 0)
 
 
 def _table(records: list[dict[str, Any]]) -> Table:

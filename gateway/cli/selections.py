@@ -6,6 +6,7 @@ import typer
 
 from gateway.cli.terminal import fail, plain
 from gateway.policy.durations import parse_duration
+from gateway.rules.coverage import in_a_sentence
 
 Subject = Annotated[str | None, typer.Option(metavar="NAME", help="One person, wherever the policy says they lie.")]
 Scopes = Annotated[
@@ -56,6 +57,10 @@ def how_to_certify(tenant: str, decision: str) -> str:
 
 def beyond_reach(kept: list[str]) -> str:
     return plain(f"The vendor also keeps {'; '.join(kept)}. No storage surface in the policy reaches that.")
+
+
+def not_covered(gaps: list[dict[str, Any]]) -> list[str]:
+    return [plain(f"Not covered: {in_a_sentence(gap)}") for gap in gaps]
 
 
 def in_words(selection: dict[str, Any]) -> str:

@@ -79,7 +79,7 @@ async def test_a_search_that_does_not_reach_every_place_is_partial(start, profil
         stack = await start(upstream=f"http://127.0.0.1:{port}", profile=profile, policy=SERVICE | policy)
         page, checked = await certified(stack, (await find(stack, subject=subject))["decision"])
     assert (checked["verdict"], checked["reason"]) == ("partial", "not_all_searched")
-    assert named in page.partition("What could not be searched")[2].partition("</ul>")[0]
+    assert named in page.partition("What was not covered")[2].partition("</ul>")[0]
 
 
 async def test_a_search_that_finds_nothing_has_a_certificate_with_the_near_names(serve):

@@ -11,6 +11,7 @@ from gateway.guards.forget.receipts import HELD_ROWS, RESIDUE, SKIPPED, event_fo
 from gateway.guards.tenant import Tenant
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
+from gateway.rules.coverage import as_claims
 from gateway.rules.forget.verdicts import judge_sweep
 from gateway.rules.verdicts import (
     ABSENT,
@@ -62,7 +63,7 @@ def settle_sweep(
     details = {"cause": terms.cause.value, "actor": terms.actor, "stated_reason": terms.reason, **summary}
     decision = Decision(event_for(judgement), job.id, judgement, None, job.route, details, in_ledger=True)
     # Each record's own trouble has been escalated already.
-    decision.escalate = needs_operator(judgement) and job.doubt is not None
+    decision.escalate = needs_operator(judgement) and (job.doubt is not None or bool(job.gaps))
     tenant.audit.stage(txn, decision)
     SweepState(tenant.index, job.id).close(txn, txn.now + tenant.policy.forgets.retention + 60)
     return judgement, receipt
@@ -73,13 +74,14 @@ def _gaps(job: SweepJob, tally: Mapping[str, int]) -> list[Judgement]:
     gaps = [] if job.doubt is None else [unverified(job.doubt)]
     if RESIDUE + HELD_ROWS in tally:
         gaps.append(Judgement(Verdict.PARTIAL, Reason.RESIDUE_KEPT))
-    return gaps
+    return gaps + [gap.judgement for gap in job.gaps]
 
 
 def _coverage(tenant: Tenant, job: SweepJob, tally: dict[str, int], gaps: list[Judgement]) -> dict[str, Any]:
     claims = proofs_in(tally)
     claims["asked_at"], claims["rechecks"] = timestamp(job.started), [*tenant.schedule.rechecks]
     claims["coverage_gap"] = worst(gaps) if gaps else None
+    claims["not_covered"] = as_claims(job.gaps)
     if job.roots:
         claims["named"] = [root.id for root in job.roots]
     if job.scopes:

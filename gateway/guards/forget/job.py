@@ -15,6 +15,7 @@ from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.rules.authority import Cause
 from gateway.rules.barriers import Acknowledgement
+from gateway.rules.coverage import Gap
 from gateway.rules.forget.context import Context
 from gateway.rules.forget.phases import ReadingById, StoredPhase
 from gateway.rules.forget.request import Target, Terms, target_of
@@ -95,6 +96,8 @@ class SweepJob(Job, kw_only=True):
     escalated: bool = False
     doubt: Reason | None = None
     """Why the list of its records may be incomplete."""
+    gaps: list[Gap] = []
+    """The places that it did not cover."""
     phase: Literal["fencing", "forwarding", "forgetting", "checking"] = "forgetting"
     acknowledgement: Acknowledgement | None = None
     """Of the caller's own request, once the vendor has accepted it."""

@@ -46,6 +46,7 @@ async def find(tenant: Tenant, operator: Operator, asked: SelectionRequest) -> d
         "rows": rows,
         "incomplete": walk.doubt,
         "out_of_reach": out_of_reach(tenant),
+        "not_covered": [],
         "near": [] if records or rows else await near_names(tenant, caller, criteria),
         "receipt": None,
     }

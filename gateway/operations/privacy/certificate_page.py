@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from gateway.audit.decisions import timestamp
 from gateway.audit.escalations import meaning_of
 from gateway.operations.privacy.erasures import request_in
+from gateway.rules.coverage import in_a_sentence
 from gateway.rules.verdicts import Verdict
 
 
@@ -22,7 +23,7 @@ class Certified(NamedTuple):
 _OF_AN_ERASURE = {
     Verdict.VERIFIED: "What was found is erased, and was proved to be gone but for what is listed as not checked.",
     Verdict.ABSENT: "Nothing was found to erase. This is no proof that nothing exists.",
-    Verdict.PARTIAL: "The records are gone, but a known copy remains.",
+    Verdict.PARTIAL: "The records that were found are gone, but a copy remains or a place was not covered.",
     Verdict.PENDING: "At least one record is being erased again.",
     Verdict.UNVERIFIED: "The erasure is not proved.",
     Verdict.VIOLATED: "At least one record survived its erasure.",
@@ -45,6 +46,7 @@ def erasure_page(certified: Certified) -> str:
         _signed_verdict(today),
         _request(claims),
         _erased(claims),
+        _not_covered(claims),
         _list("What is known to remain", claims["known_residue"]),
         _list("What was not checked", claims["not_checked"]),
         _rechecks(today),
@@ -59,7 +61,7 @@ def search_page(certified: Certified) -> str:
         _nothing_found(claims),
         _request(claims),
         _list("Similar names that do have records", claims["near"]),
-        _list("What could not be searched", claims["not_searched"]),
+        _not_covered(claims),
         _list("What was not checked", claims["not_checked"]),
         _receipt(receipt),
     )
@@ -118,6 +120,10 @@ def _erased(claims: Mapping[str, Any]) -> str:
         *((f"Further rows purged from {name}", count) for name, count in claims.get("rows", {}).items()),
     ]
     return _table("What was found and erased, as signed", rows)
+
+
+def _not_covered(claims: Mapping[str, Any]) -> str:
+    return _list("What was not covered", map(in_a_sentence, claims.get("not_covered", ())))
 
 
 def _rechecks(today: Mapping[str, Any]) -> str:

@@ -10,9 +10,11 @@ from gateway.index.transaction import Transaction
 from gateway.operations.identity import Operator
 from gateway.operations.operator import claims_in
 from gateway.operations.privacy.criteria import subject_patterns
+from gateway.rules.coverage import Gap, as_claims
 from gateway.rules.records import Tombstone, unique
 from gateway.rules.verdicts import PENDING, Judgement, Reason, Verdict, is_clean, unverified, worst
 
+_NO_SURFACE = "The vendor keeps this, and no storage surface in the policy reaches it."
 _OWN_RECORDS = "the gateway's ledger and tombstones, which hold names and ids of earlier requests, and no memory text"
 
 
@@ -24,8 +26,9 @@ async def attest_empty_search(
     doubts = [stone.judgement or PENDING for stone in tombstones if not is_clean(stone.judgement)]
     if export["incomplete"]:
         doubts.append(unverified(export["incomplete"]))
-    if not_searched := [*export["out_of_reach"], *_rules_that_cannot_match(tenant, export["selection"])]:
-        doubts.append(Judgement(Verdict.PARTIAL, Reason.NOT_ALL_SEARCHED))
+    kept = [Gap(place=place, advice=_NO_SURFACE) for place in export["out_of_reach"]]
+    not_covered = [*export["not_covered"], *as_claims([*kept, *_rules_that_cannot_match(tenant, export["selection"])])]
+    doubts += [Judgement(Verdict.PARTIAL, Reason(gap["reason"])) for gap in not_covered]
     verdict, reason = worst(doubts, default=Judgement(Verdict.ABSENT, Reason.NOTHING_SELECTED))
     claims = {
         "verdict": verdict,
@@ -36,7 +39,7 @@ async def attest_empty_search(
         "asked_at": timestamp(asked_at),
         "selection": export["selection"],
         "near": export["near"],
-        "not_searched": not_searched,
+        "not_covered": not_covered,
         "not_checked": unique(
             NEVER_CHECKED, *(kind.unchecked for kind in tenant.profile.kinds.values()), [_OWN_RECORDS]
         ),
@@ -50,11 +53,12 @@ async def attest_empty_search(
     return await tenant.index.transact(issue)
 
 
-def _rules_that_cannot_match(tenant: Tenant, selection: Mapping[str, Any]) -> list[str]:
+def _rules_that_cannot_match(tenant: Tenant, selection: Mapping[str, Any]) -> list[Gap]:
     if selection["subject"] is None:
         return []
     dropped = len(subject_patterns(tenant)) - len(selection["scopes"])
-    return [f"the places of {dropped} rule(s) under subjects, which cannot match this name"] if dropped else []
+    place, advice = "rules under subjects that cannot match this name", "Ask again, by the name as it is stored."
+    return [Gap(place=place, count=dropped, advice=advice)] if dropped else []
 
 
 async def empty_search_receipt(tenant: Tenant, decision: str) -> str | None:

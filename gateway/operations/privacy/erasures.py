@@ -25,6 +25,7 @@ async def erasure_report(tenant: Tenant, decision: str) -> Report | None:
         return None
     tally = await SweepState(tenant.index, decision).tally()
     report = status | {"listed": "listed" in tally, "stalled": None, "signed": None, "came_back": 0}
+    report["not_covered"] = []
     if not status["finished"]:
         if stall := await stall_of(tenant.index, decision):
             report["stalled"] = {"since": timestamp(stall.since), "cause": stall.cause}
@@ -58,6 +59,7 @@ async def _since_the_receipt(tenant: Tenant, claims: Mapping[str, Any], outcomes
         **_in_words(*judge_now(signed, counted, changes.values(), gap)),
         "signed": {name: claims[name] for name in ("verdict", "reason", "counts")} | {"time": timestamp(claims["iat"])},
         "came_back": len(withdrawals),
+        "not_covered": claims.get("not_covered", []),
     }
 
 
