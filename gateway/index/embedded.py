@@ -18,6 +18,7 @@ from redis.asyncio import Redis
 from redis.exceptions import BusyLoadingError
 
 from gateway.index.connection import REDIS_ERRORS, IndexUnusable, connect
+from gateway.index.files import LOCK_FILE, embedded_directory, rewrite_if_due
 from gateway.logger import log
 from gateway.policy.secrets import make_data_dir
 
@@ -32,6 +33,7 @@ _LOG = "redis.log"
 _PLAIN_PATH = re.compile(r"[\w./-]{1,100}", re.ASCII)
 _PATIENCE = 30.0
 _FULL_BELOW = 2**20
+REWRITE_EVERY = 600.0
 # The server runs in its own directory, so these paths are relative.
 _OPTIONS = {
     "port": "0",
@@ -64,9 +66,8 @@ def _is_full(directory: Path) -> bool:
 
 def is_on_full_disk(redis: Redis) -> bool:
     """Whether this is a client of an embedded server, which may be another process's, whose disk is full."""
-    address = redis.connection_pool.connection_kwargs.get("path") if isinstance(redis, Redis) else None
     with contextlib.suppress(OSError):
-        return address is not None and Path(address).with_name(_LOG).exists() and _is_full(Path(address).parent)
+        return (directory := embedded_directory(redis)) is not None and _is_full(directory)
     return False
 
 
@@ -95,6 +96,19 @@ class EmbeddedRedis:
             raise IndexUnusable(f"cannot start the embedded Redis: {error.filename}: {error.strerror}") from None
 
     async def supervise(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._keep_running())
+            group.create_task(self._keep_rewriting())
+
+    async def _keep_rewriting(self) -> None:
+        """So that a sealed copy leaves the files soon after it has left the index."""
+        async with connect(self.url, 5) as redis:
+            while True:
+                if not await rewrite_if_due(redis, self._directory, REWRITE_EVERY):
+                    log.error("embedded_redis_failed", cause=f"its files could not be rewritten: {self._last_words()}")
+                await asyncio.sleep(REWRITE_EVERY / 10)
+
+    async def _keep_running(self) -> None:
         while True:
             await asyncio.sleep(0.2)
             try:
@@ -124,7 +138,7 @@ class EmbeddedRedis:
     def _take_lock(self) -> int:
         make_data_dir(self._directory.parent)
         self._directory.mkdir(mode=0o700, exist_ok=True)
-        lock = os.open(self._directory / "gateway.lock", os.O_CREAT | os.O_RDWR, 0o600)
+        lock = os.open(self._directory / LOCK_FILE, os.O_CREAT | os.O_RDWR, 0o600)
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

@@ -33,6 +33,7 @@ class Index:
     ) -> None:
         """`upgrade_entry` turns the text of an entry that an earlier release has stored into today's."""
         self._upgrade_entry = upgrade_entry
+        self.redis = redis
         self.keys = Keys(tenant, name)
         self.steps = Steps(redis, self.keys.meta, settings.timeouts.index, Watch.of(tenant, settings, name))
         self._replicas = settings.wait_for_replicas

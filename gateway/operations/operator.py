@@ -102,7 +102,7 @@ async def _plan(tenant: Tenant, operator: Operator, erasure: Erasure) -> SweepJo
     job = SweepJob(
         type="sweep", id=decision, started=tenant.now(), caller=operator.caller(tenant), route="erase", terms=terms,
         scope=criteria.scopes[0] if criteria and criteria.subject is None else None, criteria=criteria, roots=roots,
-        follow=True,
+        follow=True, is_erasure=True,
     )  # fmt: skip
     for storage in tenant.storage:
         await asyncio.to_thread(storage.showing, [])

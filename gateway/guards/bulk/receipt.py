@@ -13,6 +13,7 @@ from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.rules.coverage import as_claims
 from gateway.rules.forget.verdicts import judge_sweep
+from gateway.rules.own_copies import EXTERNAL_FILES, OwnCopies
 from gateway.rules.verdicts import (
     ABSENT,
     VERIFIED,
@@ -82,6 +83,9 @@ def _coverage(tenant: Tenant, job: SweepJob, tally: dict[str, int], gaps: list[J
     claims["asked_at"], claims["rechecks"] = timestamp(job.started), [*tenant.schedule.rechecks]
     claims["coverage_gap"] = worst(gaps) if gaps else None
     claims["not_covered"] = as_claims(job.gaps)
+    claims["own_copies"] = job.own_copies
+    if job.own_copies is OwnCopies.NOT_CHECKED:
+        claims["not_checked"].append(EXTERNAL_FILES)
     if job.roots:
         claims["named"] = [root.id for root in job.roots]
     if job.scopes:

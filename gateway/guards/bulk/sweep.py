@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from gateway.audit.decisions import Decision
 from gateway.guards.answers import Answer
 from gateway.guards.bulk.batches import Batches
+from gateway.guards.bulk.own_copies import remove_own_copies
 from gateway.guards.bulk.receipt import settle_sweep
 from gateway.guards.bulk.search import Search
 from gateway.guards.forget.driver import run_forget
@@ -88,6 +89,8 @@ class Sweep:
             await run.commit(self._begin_checking)
         await self._say_pending(self._tenant.policy.reply_deadline)
         tally, records = await self._batches.wait_for("open"), await self._state.count_done()
+        if job.is_erasure:
+            await remove_own_copies(run)
         judgement, receipt = await run.finish(lambda txn, job: settle_sweep(txn, run.tenant, job, tally, records))
         return run.conclude(await self._answer(judgement, receipt))
 

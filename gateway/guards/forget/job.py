@@ -19,6 +19,7 @@ from gateway.rules.coverage import Gap
 from gateway.rules.forget.context import Context
 from gateway.rules.forget.phases import ReadingById, StoredPhase
 from gateway.rules.forget.request import Target, Terms, target_of
+from gateway.rules.own_copies import OwnCopies
 from gateway.rules.records import Entry
 from gateway.rules.scope import Labels
 from gateway.rules.selections import Criteria
@@ -98,6 +99,9 @@ class SweepJob(Job, kw_only=True):
     """Why the list of its records may be incomplete."""
     gaps: list[Gap] = []
     """The places that it did not cover."""
+    is_erasure: bool = False
+    """An operator has started it, so it also answers for the gateway's own copies."""
+    own_copies: OwnCopies | None = None
     phase: Literal["fencing", "forwarding", "forgetting", "checking"] = "forgetting"
     acknowledgement: Acknowledgement | None = None
     """Of the caller's own request, once the vendor has accepted it."""
