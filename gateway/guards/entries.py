@@ -12,12 +12,12 @@ from gateway.guards.jobs import Job, enqueue
 from gateway.guards.tenant import Tenant
 from gateway.index.erasures import note_verdict_change
 from gateway.index.transaction import Transaction
-from gateway.rules import versions
+from gateway.rules.descriptions import adopted, what_is_forgotten
 from gateway.rules.erasures import VerdictChange, verdict_change
 from gateway.rules.forget.evidence import Rivals
-from gateway.rules.lifecycle import FORGOTTEN, next_task
+from gateway.rules.lifecycle import next_task
 from gateway.rules.match import Observation
-from gateway.rules.records import Entry, Tombstone, unique
+from gateway.rules.records import Entry, Tombstone
 from gateway.rules.scope import Placement
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import Reason, unverified
@@ -103,7 +103,7 @@ def store_entry(txn: Transaction, tenant: Tenant, key: str, entry: Entry | None)
     before = txn.put_entry(key, entry)
     new, old = alias_keys(tenant, entry), alias_keys(tenant, before)
     txn.put_aliases(key, new - old, old - new)
-    if entry is not None and _hidden(entry) != _hidden(before):
+    if entry is not None and what_is_forgotten(entry) != what_is_forgotten(before):
         note_in_ledger(txn, tenant, key, entry)
     stone = before.standing if before else None
     if stone is not None and (change := verdict_change(stone, entry.standing if entry else None)):
@@ -131,17 +131,9 @@ def save_entry(txn: Transaction, tenant: Tenant, key: str, entry: Entry | None, 
         txn.drop_job(record_job_id(key))
 
 
-def _hidden(entry: Entry | None) -> object:
-    stone = entry.standing if entry else None
-    if entry is None or stone is None or stone.state not in FORGOTTEN or stone.shrunk:
-        return None
-    texts = {text for version in entry.versions if version.condemned for text in version.fingerprints}
-    return stone.state, stone.decision, texts, {*entry.spellings, *entry.former_aliases}
-
-
 def note_in_ledger(txn: Transaction, tenant: Tenant, key: str, entry: Entry) -> None:
     if entry.standing is None or not entry.standing.shrunk:
-        note = Note(key=key, at=txn.now, entry=entry if _hidden(entry) else None)
+        note = Note(key=key, at=txn.now, entry=entry if what_is_forgotten(entry) else None)
         fields = {"record": entry.id, "state": entry.state.value, "sealed": tenant.seal(note.dump(), NOTE_PLACE)}
         tenant.audit.append(txn, NOTE_EVENT, fields)
 
@@ -155,21 +147,22 @@ def lift_tombstone(txn: Transaction, key: str, entry: Entry) -> None:
 
 def adopt(txn: Transaction, tenant: Tenant, key: str, entry: Entry, seen: Observation, placement: Placement) -> None:
     """Take content that was written around the gateway as the record. Under `reject`, forgotten text stays hidden."""
-    reanimates, rejects = is_reanimation(seen, entry), tenant.policy.forgets.reanimation == "reject"
-    if reanimates:
-        event = "reanimation_blocked" if rejects else "reanimation_flagged"
-        decision = Decision(event, new_id(), unverified(Reason.REANIMATION), entry.id, escalate=rejects, in_ledger=True)
-    else:
-        # A deadline that was asked for is no longer held, which an operator must know.
-        lapsed, judgement = entry.deadline is not None, unverified(Reason.OTHER_CONTENT)
-        decision = Decision("other_content_kept", new_id(), judgement, entry.id, escalate=lapsed, in_ledger=True)
-    tenant.audit.stage(txn, decision)
+    reanimates, rejects = is_reanimation(seen, entry), tenant.rejects_reanimation
+    tenant.audit.stage(txn, _about_reanimation(entry, rejects) if reanimates else about_other_content(entry))
     if not (reanimates and rejects):
-        if entry.is_due(txn.now):
-            versions.expire(entry, txn.now)
-        versions.add(entry, versions.foreign(seen, placement))
+        after = adopted(entry, seen, placement, txn.now, tenant.keeps_condemned(entry.kind))
         lift_tombstone(txn, key, entry)
-        entry.former_aliases, entry.spellings = unique(entry.former_aliases, entry.spellings), ()
-        entry.references, entry.type, entry.sensitive = (), None, False
-        versions.tidy(entry, txn.now, tenant.keeps_condemned(entry.kind))
+        for name in entry.__struct_fields__:
+            setattr(entry, name, getattr(after, name))
     store_entry(txn, tenant, key, entry)
+
+
+def _about_reanimation(entry: Entry, rejects: bool) -> Decision:
+    event = "reanimation_blocked" if rejects else "reanimation_flagged"
+    return Decision(event, new_id(), unverified(Reason.REANIMATION), entry.id, escalate=rejects, in_ledger=True)
+
+
+def about_other_content(entry: Entry) -> Decision:
+    # A deadline that was asked for is no longer held, which an operator must know.
+    lapsed, judgement = entry.deadline is not None, unverified(Reason.OTHER_CONTENT)
+    return Decision("other_content_kept", new_id(), judgement, entry.id, escalate=lapsed, in_ledger=True)

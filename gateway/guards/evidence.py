@@ -6,9 +6,10 @@ from gateway.guards.tenant import Tenant
 from gateway.rules.barriers import Acknowledgement, Read
 from gateway.rules.match import Observation
 from gateway.rules.records import ForgottenText, Identity
-from gateway.rules.scope import Labels, Placement
+from gateway.rules.scope import Labels, Placement, has_labels_in_front
 from gateway.rules.text import is_marker
-from gateway.rules.visibility import is_copy
+from gateway.rules.visibility import Whereabouts, is_copy, is_copy_as_resolved
+from gateway.rules.writes import Resolved
 from gateway.vendors.calls.client import Caller
 from gateway.vendors.calls.polling import OperationFailed, poll_when_due
 from gateway.vendors.calls.results import ReadResult
@@ -49,8 +50,8 @@ def placement_in(tenant: Tenant, record: Record, reader: Labels) -> Placement:
 def without_prefix(tenant: Tenant, placement: Placement, labels: Labels) -> Placement:
     """Without the labels that the vendor has put in front of the caller's path. They only narrow it."""
     scope = tenant.profile.scope
-    asked, actual = scope.path_of(labels), scope.path_of(placement.labels)
-    if not asked or len(actual) <= len(asked) or actual[-len(asked) :] != asked:
+    asked = scope.path_of(labels)
+    if not has_labels_in_front(scope.path_of(placement.labels), asked):
         return placement
     return scope.place(scope.flatten({scope.path or "": asked}))
 
@@ -66,16 +67,20 @@ async def carries_forgotten_text(tenant: Tenant, record: Record, forgotten_text:
     placement = tenant.profile.scope.place(own) if own is not None and kind.resolve.level is None else None
     if not is_copy(forgotten_text, record.key, _scope_of(tenant, placement), None):
         return False
-    if kind.resolve.written_at is None and (placement is not None or not kind.resolve.scope):
-        return True
-    resolved = (await tenant.vendor.resolve(kind, record.id, caller)).resolved
+    read_back_tells_more = kind.resolve.written_at is not None or (placement is None and bool(kind.resolve.scope))
+    resolved = (await tenant.vendor.resolve(kind, record.id, caller)).resolved if read_back_tells_more else None
     if resolved is None:
         return True
-    created = None if resolved.age is None else tenant.now() - resolved.age
-    placement = resolved.placement or placement
-    if forgotten_text.scopes is None and placement is not None:
-        return tenant.owner_tag(placement.labels) == tenant.owner_tag(caller.labels)
-    return is_copy(forgotten_text, record.key, _scope_of(tenant, placement), created)
+    return is_copy_as_resolved(forgotten_text, record.key, _whereabouts(tenant, resolved, placement, caller))
+
+
+def _whereabouts(tenant: Tenant, resolved: Resolved, stated: Placement | None, caller: Caller) -> Whereabouts:
+    placement = resolved.placement or stated
+    return Whereabouts(
+        scope=_scope_of(tenant, placement),
+        is_the_readers=placement is not None and tenant.owner_tag(placement.labels) == tenant.owner_tag(caller.labels),
+        created=None if resolved.age is None else tenant.now() - resolved.age,
+    )
 
 
 def _scope_of(tenant: Tenant, placement: Placement | None) -> str | None:

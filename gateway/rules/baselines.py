@@ -44,10 +44,6 @@ def as_write_over(item: Item, older: Version | None, now: float, skew: float) ->
     return Item(asked=item.asked, id=item.id, key=item.key, ignored=True)
 
 
-def awaits_a_write_in_doubt(entry: Entry, now: float) -> bool:
-    return any(not each.applied and not each.condemned and each.may_land(now) for each in entry.versions)
-
-
 def may_still_exist(entry: Entry, now: float) -> bool:
     """For a record that a read has not found: the vendor keeps something of it, or a write may yet make it."""
     is_kept = entry.standing is not None and entry.standing.at_vendor != "deleted"

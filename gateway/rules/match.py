@@ -130,6 +130,27 @@ def shows_text_of(seen: Observation, write: Texts) -> bool:
     return has_text(write, seen.fingerprint)
 
 
+def share_a_text(one: Texts, other: Texts) -> bool:
+    return not {*one.fingerprints}.isdisjoint(other.fingerprints)
+
+
+def versions_with_its_text(seen: Observation, entry: Entry, *, or_a_piece: bool = False) -> list[Version]:
+    """Whether or not they are possible now, unlike those of a match."""
+    return [
+        each for each in entry.versions if shows_text_of(seen, each) or (or_a_piece and seen.fingerprint in each.chunks)
+    ]
+
+
+def is_new_text(version: Version, entry: Entry, seen: Observation) -> bool:
+    """With no barrier, only text that the id never had shows that a read came after the write."""
+    return all(each is version for each in versions_with_its_text(seen, entry))
+
+
+def may_be_the_same_write(hit: Observation, by_id: Observation) -> bool:
+    """Whether a read by id can speak for a hit of a list or a search."""
+    return hit.key == by_id.key and hit.fingerprint in (None, by_id.fingerprint)
+
+
 def has_its_own_stamp(seen: Observation, version: Version) -> bool:
     """A stamp in whole seconds proves nothing by being equal, since two writes can share it."""
     return seen.stamp is not None and seen.stamp == version.stamp and seen.stamp % 1 != 0

@@ -7,13 +7,14 @@ from msgspec.structs import replace
 
 from gateway.rules import versions
 from gateway.rules.barriers import Acknowledgement, BarrierStatus, Lag, Read, barrier_status
-from gateway.rules.items import Write
-from gateway.rules.match import Match, Observation, ReadOutcome, applied_after, match
-from gateway.rules.records import Entry, Version
+from gateway.rules.items import Write, Written
+from gateway.rules.match import Match, Observation, ReadOutcome, applied_after, is_new_text, match, shows_text_of
+from gateway.rules.records import Entry, Version, unique
 from gateway.rules.scope import Placement
+from gateway.rules.text import normalise
 from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Reason, Verdict, pending, unverified
 from gateway.rules.versions import base_of, have_same_terms
-from gateway.rules.writes import Origin, Probe, Resolved, WriteEvidence, judge_write, refine_origin
+from gateway.rules.writes import Asked, Origin, Probe, Resolved, WriteEvidence, judge_write, refine_origin
 
 _NOT_SHOWN = {ReadOutcome.ABSENT: Reason.WRITE_NOT_FOUND, ReadOutcome.DENIED: Reason.CHECK_DENIED}
 
@@ -52,9 +53,22 @@ class Timing(Struct, frozen=True):
         )
 
 
+def with_cut_text(written: Written, sent: str | None, stored: str | None, seen: Observation) -> tuple[str, ...]:
+    """The fingerprints of a new record, of which the vendor may have kept only a part."""
+    part = normalise(stored or "")
+    is_cut = written.origin is Origin.CREATED and bool(part) and part in normalise(sent or "")
+    return unique(written.fingerprints, [seen.fingerprint]) if is_cut else written.fingerprints
+
+
+def is_at_another_address(written: Written, seen: Observation) -> bool:
+    """Whether the read-back shows this write under the address that the vendor resolves, and not the one it knew."""
+    is_unread = written.text_unknown and written.acknowledgement is not None
+    return seen.key != written.key and (is_unread or shows_text_of(seen, written))
+
+
 def judge_readback(write: Write, entry: Entry, version: Version, found: ReadBack | None, timing: Timing) -> Judgement:
     """What the read teaches of the version is left in the entry."""
-    written = write.written
+    acknowledgement = write.written.acknowledgement
     if is_superseded(version, entry):
         # Others wait to hear that a queued write has landed.
         awaited = write.is_queued and version.lands_until is not None
@@ -63,17 +77,28 @@ def judge_readback(write: Write, entry: Entry, version: Version, found: ReadBack
         return unverified(Reason.OPERATION_FAILED)
     if found is None:
         return pending(Reason.BARRIER_NOT_PASSED) if write.is_queued else PENDING
-    if written.acknowledgement is None:
+    if acknowledgement is None:
         return _look_for_landing(write, entry, version, found, timing)
+    doubt = _doubt_of_reads(found, acknowledgement, timing) or _doubt_of_identity(write, entry, version, found, timing)
+    return doubt or _judge_own_record(write, entry, version, found, acknowledgement, timing)
+
+
+def _doubt_of_reads(found: ReadBack, acknowledgement: Acknowledgement, timing: Timing) -> Judgement | None:
     for read in filter(None, [found.scope, found.text]):
-        if (doubt := doubt_of_read(read.outcome, timing.barrier_status(written.acknowledgement, read))) is not None:
+        if (doubt := doubt_of_read(read.outcome, timing.barrier_status(acknowledgement, read))) is not None:
             return doubt
-    if (doubt := _doubt_of_identity(write, entry, version, found, timing)) is not None:
-        return doubt
-    judgement = _judge_terms(write, entry, version, found, written.acknowledgement, timing)
-    # Only text that a read has shown is deleted, and a scope is this write's only if no other has landed since.
-    contested = any(not each.applied and each is not version for each in entry.versions)
-    if (found.seen is None and judgement.verdict is Verdict.VIOLATED) or (contested and not found.in_order):
+    return None
+
+
+def _judge_own_record(
+    write: Write, entry: Entry, version: Version, found: ReadBack, acknowledgement: Acknowledgement, timing: Timing
+) -> Judgement:
+    judgement = _judge_terms(write, entry, version, found, acknowledgement, timing)
+    # Only text that a read has shown is deleted.
+    if found.seen is None and judgement.verdict is Verdict.VIOLATED:
+        return PENDING
+    # A scope is this write's only if no other has landed since.
+    if not found.in_order and any(not each.applied and each is not version for each in entry.versions):
         return PENDING
     if judgement.verdict is not Verdict.PENDING and version.applied:
         versions.note_seen(version, found.seen)
@@ -116,14 +141,9 @@ def doubt_of_text(version: Version, entry: Entry, found: Match, status: BarrierS
     return SUPERSEDED if landed_since else unverified(Reason.OTHER_CONTENT)
 
 
-def is_new_text(version: Version, entry: Entry, seen: Observation) -> bool:
-    """With no barrier, only text that the id never had shows that a read came after the write."""
-    return not any(seen.fingerprint in each.fingerprints for each in entry.versions if each is not version)
-
-
 def has_landed(version: Version, entry: Entry, found: Match, seen: Observation, lag: Lag) -> bool:
     """For a write in doubt: whether the read shows it applied, and after every other."""
-    if found.only is not version or seen.fingerprint not in version.fingerprints:
+    if found.only is not version or not shows_text_of(seen, version):
         return False
     last = entry.last_acknowledgement
     if last is None or barrier_status(last, seen.started, seen.position, lag.bound) is BarrierStatus.PASSED:
@@ -133,24 +153,34 @@ def has_landed(version: Version, entry: Entry, found: Match, seen: Observation, 
 
 def _look_for_landing(write: Write, entry: Entry, version: Version, found: ReadBack, timing: Timing) -> Judgement:
     """The reply was lost. Once a read shows the write, the next round judges it like any other."""
-    item, written, seen, current = write.item, write.written, found.seen, entry.current
-    if seen is None or seen.key != written.key:
+    seen, current = found.seen, entry.current
+    if seen is None or seen.key != write.written.key:
         return pending(Reason.OUTCOME_UNKNOWN)
     matched = match(seen, entry, timing.lag)
     if has_landed(version, entry, matched, seen, timing.lag):
-        origin = written.origin if item.update else item.origin or Origin.REPLACED
-        if current is None and entry.tombstone is None and not item.update:
-            # The vendor may have had this text under this id before.
-            origin = _origin_by_age(write, found, timing.now)
-        if origin not in (Origin.UNKNOWN, Origin.MERGED):
-            lags = write.barrier in ("log_position", "none")
-            written.origin = origin
-            written.acknowledgement = versions.acknowledgement_of(seen) or Acknowledgement(
-                type="none" if lags else "synchronous", at=seen.started
-            )
-    repeated = current is not None and matched.includes(current) and have_same_terms(version, current)
-    later = current is not None and current.since > write.started
-    return pending(Reason.SUPERSEDED if repeated and later else Reason.OUTCOME_UNKNOWN)
+        _note_landing(write, _origin_of_landed(write, entry, found, timing.now), seen)
+    if current is None or current.since <= write.started:
+        return pending(Reason.OUTCOME_UNKNOWN)
+    repeated = matched.includes(current) and have_same_terms(version, current)
+    return pending(Reason.SUPERSEDED if repeated else Reason.OUTCOME_UNKNOWN)
+
+
+def _origin_of_landed(write: Write, entry: Entry, found: ReadBack, now: float) -> Origin:
+    if write.item.update:
+        return write.written.origin
+    if entry.current is None and entry.tombstone is None:
+        # The vendor may have had this text under this id before.
+        return _origin_by_age(write, found, now)
+    return write.item.origin or Origin.REPLACED
+
+
+def _note_landing(write: Write, origin: Origin, seen: Observation) -> None:
+    """The read that showed the write stands in for the vendor's acknowledgement."""
+    if origin in (Origin.UNKNOWN, Origin.MERGED):
+        return
+    lags = write.barrier in ("log_position", "none")
+    by_time = Acknowledgement(type="none" if lags else "synchronous", at=seen.started)
+    write.written.origin, write.written.acknowledgement = origin, versions.acknowledgement_of(seen) or by_time
 
 
 def _origin_by_age(write: Write, found: ReadBack, now: float) -> Origin:
@@ -175,15 +205,27 @@ def _doubt_of_identity(
         return unverified(Reason.ADDRESS_REWRITTEN)
     if write.ambiguous:
         return unverified(Reason.OUTCOME_UNKNOWN)
-    if seen is not None:
-        matched = match(seen, entry, timing.lag)
-        if (
-            doubt := doubt_of_text(version, entry, matched, timing.barrier_status(written.acknowledgement, seen))
-        ) is not None:
-            if doubt.verdict is Verdict.UNVERIFIED and matched.includes(base_of(version, entry)):
-                # The vendor acknowledged the write and kept what it had, which is therefore still the record.
-                versions.doubt_again(version, entry)
-            return doubt
+    if seen is not None and (doubt := _doubt_of_content(write, entry, version, seen, timing)) is not None:
+        return doubt
+    return _doubt_of_freshness(write, entry, version, found, timing)
+
+
+def _doubt_of_content(
+    write: Write, entry: Entry, version: Version, seen: Observation, timing: Timing
+) -> Judgement | None:
+    matched = match(seen, entry, timing.lag)
+    doubt = doubt_of_text(version, entry, matched, timing.barrier_status(write.written.acknowledgement, seen))
+    if doubt is not None and doubt.verdict is Verdict.UNVERIFIED and matched.includes(base_of(version, entry)):
+        # The vendor acknowledged the write and kept what it had, which is therefore still the record.
+        versions.doubt_again(version, entry)
+    return doubt
+
+
+def _doubt_of_freshness(
+    write: Write, entry: Entry, version: Version, found: ReadBack, timing: Timing
+) -> Judgement | None:
+    """Why the scope that was read may be from before the write."""
+    seen, written = found.seen, write.written
     fresh_id = write.item.id is None and written.origin is Origin.CREATED
     if fresh_id or timing.barrier_status(written.acknowledgement, found.scope) is BarrierStatus.PASSED:
         return None
@@ -198,38 +240,59 @@ def _doubt_of_identity(
 def _judge_terms(
     write: Write, entry: Entry, version: Version, found: ReadBack, acknowledgement: Acknowledgement, timing: Timing
 ) -> Judgement:
-    written, asked, base = write.written, write.item.asked, base_of(version, entry)
-    written.resolved = resolved = found.resolved
-    if resolved is None:
+    written, base = write.written, base_of(version, entry)
+    written.resolved = found.resolved
+    if found.resolved is None:
         return unverified(Reason.UNCLEAR_EVIDENCE)
-    if write.item.update is not None and version.applied:
-        # It may have landed on another version than the one that it was admitted for.
-        ttl, vendor_ttl = (at and at - write.started for at in (version.deadline, version.vendor_deadline))
-        asked = replace(asked, placement=version.placement)
-        asked = replace(asked, ttl=ttl, vendor_ttl=vendor_ttl) if "ttl" in (version.inherits or ()) else asked
-    landed = acknowledgement.done_at or (
-        acknowledgement.at
-        if timing.barrier_status(acknowledgement, found.scope) is BarrierStatus.PASSED
-        else found.scope.started
-    )
-    age = resolved.age if written.origin is Origin.CREATED else None
     evidence = WriteEvidence(
-        asked=asked,
+        asked=_asked_of(write, version),
         origin=written.origin,
-        resolved=resolved,
+        resolved=found.resolved,
         probe=found.probe or Probe.INCONCLUSIVE,
-        # Any read since the write may have renewed a sliding TTL.
-        elapsed=0.0 if write.slides else max(found.scope.started - landed, age or 0.0),
+        elapsed=_time_since_landing(write, found, found.resolved, acknowledgement, timing),
         skew=timing.skew,
         renews_to=found.renews_to,
         may_widen=found.permitted is not None,
-        held_for=None if base is None or base.deadline is None else base.deadline - timing.now,
+        held_for=_time_left(base, timing.now),
     )
     judgement = judge_write(evidence)
     if judgement.reason is Reason.PROBE_INCONCLUSIVE and found.probe is None:
         return pending(Reason.PROBE_INCONCLUSIVE)
-    if judgement.verdict is not Verdict.VIOLATED or judgement.reason is Reason.VISIBLE_TO_OUTSIDER:
-        written.probe = found.probe or Probe.NOT_NEEDED
+    _note_probe(written, judgement, found.probe)
     if write.item.update and base is None and found.probe is not Probe.VISIBLE:
         return unverified(Reason.NO_POSITIVE_CONTROL)
     return judgement
+
+
+def _asked_of(write: Write, version: Version) -> Asked:
+    """An update may have landed on another version than the one that it was admitted for."""
+    if write.item.update is None or not version.applied:
+        return write.item.asked
+    asked = replace(write.item.asked, placement=version.placement)
+    if "ttl" not in (version.inherits or ()):
+        return asked
+    ttl, vendor_ttl = (at and at - write.started for at in (version.deadline, version.vendor_deadline))
+    return replace(asked, ttl=ttl, vendor_ttl=vendor_ttl)
+
+
+def _time_since_landing(
+    write: Write, found: ReadBack, resolved: Resolved, acknowledgement: Acknowledgement, timing: Timing
+) -> float:
+    """How much of its TTL the record has surely used up."""
+    if write.slides:
+        # Any read since the write may have renewed it.
+        return 0.0
+    has_passed = timing.barrier_status(acknowledgement, found.scope) is BarrierStatus.PASSED
+    landed = acknowledgement.done_at or (acknowledgement.at if has_passed else found.scope.started)
+    age = resolved.age if write.written.origin is Origin.CREATED else None
+    return max(found.scope.started - landed, age or 0.0)
+
+
+def _time_left(version: Version | None, now: float) -> float | None:
+    return None if version is None or version.deadline is None else version.deadline - now
+
+
+def _note_probe(written: Written, judgement: Judgement, probe: Probe | None) -> None:
+    """For the log, unless another violation has made it beside the point."""
+    if judgement.verdict is not Verdict.VIOLATED or judgement.reason is Reason.VISIBLE_TO_OUTSIDER:
+        written.probe = probe or Probe.NOT_NEEDED

@@ -58,6 +58,11 @@ def require_owned(scope: Mapping[str, str], owns: Mapping[str, str]) -> None:
         raise Refusal(Reason.SCOPE_FORBIDDEN, "It is outside this tenant's part of the vendor account.")
 
 
+def has_labels_in_front(path: list[str], asked: list[str]) -> bool:
+    """Whether a path is the one asked for, after labels of the vendor's own."""
+    return bool(asked) and len(path) > len(asked) and path[-len(asked) :] == asked
+
+
 def is_at(found: str, asked: str, separator: str) -> bool:
     """Whether a listed id is the one asked for, but for labels that the vendor has put in front of its path."""
     path = asked.partition("/")[0]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from gateway.rules.barriers import Lag, precedes, reflects
 from gateway.rules.lifecycle import FORGOTTEN
-from gateway.rules.match import Match, MatchKind, Observation, has_its_own_stamp
+from gateway.rules.match import Match, MatchKind, Observation, has_its_own_stamp, share_a_text, versions_with_its_text
 from gateway.rules.records import Entry, ForgottenText, Identity, Intent, Progress, State, Tombstone, Version, unique
 from gateway.rules.scope import Placement
 from gateway.rules.verdicts import Reason, needs_operator
@@ -47,27 +47,37 @@ class Reader(NamedTuple):
 
 def judge_hit(seen: Observation, indexed: Indexed, found: Match, reader: Reader) -> Hidden | None:
     """By its id first. Its text counts only where no write through the gateway accounts for it."""
-    entry, now = indexed.entry, reader.now
-    if _has_expired_in_the_store(seen, found, now):
+    if _has_expired_in_the_store(seen, found, reader.now):
         return Hidden.EXPIRED
-    if entry is not None:
-        # Observing contains nothing of its own.
-        contains = not reader.observing or any(version.contained for version in entry.versions)
-        if why := why_hidden(seen, entry, found, reader.may_see if contains else lambda _: True, now):
-            return why
-        rejected = reader.rejects_reanimation and found.kind is MatchKind.FOREIGN and is_reanimation(seen, entry)
-        # With no text, only the address tells what a reply is about.
-        if rejected or (reader.by_former_alias and seen.fingerprint is None):
-            return Hidden.FORGOTTEN
-        if any(version.write for version in found.versions):
-            return None
-    elif seen.marker:
-        return Hidden.FORGOTTEN
-    if indexed.aliased is not None and (why := why_former_alias_is_hidden(seen, indexed.aliased, now)):
+    if indexed.entry is None:
+        return Hidden.FORGOTTEN if seen.marker else _judge_by_text(seen, indexed, found, reader)
+    why = _judge_by_id(seen, indexed.entry, found, reader)
+    if why is not None or any(version.write for version in found.versions):
         return why
-    if not found.versions and is_being_written(indexed.intents.values(), reader.may_see, now):
+    return _judge_by_text(seen, indexed, found, reader)
+
+
+def _judge_by_id(seen: Observation, entry: Entry, found: Match, reader: Reader) -> Hidden | None:
+    # Observing contains nothing of its own.
+    contains = not reader.observing or any(version.contained for version in entry.versions)
+    if why := why_hidden(seen, entry, found, reader.may_see if contains else lambda _: True, reader.now):
+        return why
+    return Hidden.FORGOTTEN if _stands_for_the_forgotten(seen, entry, found, reader) else None
+
+
+def _stands_for_the_forgotten(seen: Observation, entry: Entry, found: Match, reader: Reader) -> bool:
+    if reader.rejects_reanimation and found.kind is MatchKind.FOREIGN and is_reanimation(seen, entry):
+        return True
+    # With no text, only the address tells what a reply is about.
+    return reader.by_former_alias and seen.fingerprint is None
+
+
+def _judge_by_text(seen: Observation, indexed: Indexed, found: Match, reader: Reader) -> Hidden | None:
+    if indexed.aliased is not None and (why := why_former_alias_is_hidden(seen, indexed.aliased, reader.now)):
+        return why
+    if not found.versions and is_being_written(indexed.intents.values(), reader.may_see, reader.now):
         return Hidden.BEING_WRITTEN
-    return Hidden.FORGOTTEN_TEXT if entry is None and indexed.forgotten_text is not None else None
+    return Hidden.FORGOTTEN_TEXT if indexed.entry is None and indexed.forgotten_text is not None else None
 
 
 def _has_expired_in_the_store(seen: Observation, found: Match, now: float) -> bool:
@@ -87,23 +97,45 @@ def why_hidden(seen: Observation, entry: Entry, found: Match, may_see: MaySee, n
     """For a hit under an id that the index knows. Where several versions fit, the strictest decides."""
     if found.kind is MatchKind.FOREIGN:
         return None
-    current, has_condemned = entry.current, _has_condemned(entry, now)
     # A write that the vendor has not accepted must not hide what it would replace.
     deciding = [version for version in found.versions if version.applied] or list(found.versions)
-    if any(version.condemned for version in deciding) or (not deciding and (has_condemned or seen.marker)):
+    if _may_have_ended(seen, entry, deciding, now):
         return Hidden.EXPIRED if entry.state is State.EXPIRED else Hidden.FORGOTTEN
-    if current is not None and all(version.applied for version in deciding):
-        if current.condemned:
-            return Hidden.FORGOTTEN
+    if (current := entry.current) is not None and all(version.applied for version in deciding):
         deciding.append(current)
-    if any(_has_run_out(version, seen, now) for version in deciding):
-        return Hidden.EXPIRED
-    # A verdict is about one version. An earlier one, or one in doubt, may have been widened.
-    unproved = has_condemned or found.only is not current or precedes(seen, entry.last_acknowledgement)
+    return _why_kept_from_this_reader(seen, entry, found, deciding, may_see, now)
+
+
+def _may_have_ended(seen: Observation, entry: Entry, fits: list[Version], now: float) -> bool:
+    if not fits:
+        return seen.marker or _has_condemned(entry, now)
+    return any(version.condemned for version in fits)
+
+
+def _why_kept_from_this_reader(
+    seen: Observation, entry: Entry, found: Match, deciding: list[Version], may_see: MaySee, now: float
+) -> Hidden | None:
+    """`deciding` has the versions that fit, and the current one if they are older."""
+    for version in deciding:
+        if version.condemned:
+            return Hidden.FORGOTTEN
+    for version in deciding:
+        if _has_run_out(version, seen, now):
+            return Hidden.EXPIRED
+    unproved = _is_unproved(seen, entry, found, now)
+    for version in deciding:
+        if (unproved or version.contained) and not may_see(version.placement):
+            return Hidden.CONTAINED
+    return None
+
+
+def _is_unproved(seen: Observation, entry: Entry, found: Match, now: float) -> bool:
+    """A verdict is about one version. An earlier one, or one in doubt, may have been widened."""
+    if precedes(seen, entry.last_acknowledgement):
+        return True
     if found.kind is MatchKind.UNKNOWN:
-        unproved = precedes(seen, entry.last_acknowledgement) or not all(version.applied for version in entry.versions)
-    shut_out = (not may_see(version.placement) for version in deciding if unproved or version.contained)
-    return Hidden.CONTAINED if any(shut_out) else None
+        return not all(version.applied for version in entry.versions)
+    return found.only is not entry.current or _has_condemned(entry, now)
 
 
 def _has_condemned(entry: Entry, now: float) -> bool:
@@ -114,19 +146,30 @@ def may_be_newer(seen: Observation, entry: Entry, found: Match, identity: Identi
     """Whether the gateway's own read by id could show that a hidden hit was written around the gateway."""
     if seen.marker or any(has_its_own_stamp(seen, each) for each in found.versions):
         return False
-    if identity is not Identity.VENDOR_ID and reflects(seen, entry.last_acknowledgement, lag):
-        # A hit need not show the whole record, or even its text.
-        ended = [each for each in found.versions if each.condemned or each.is_due(seen.started)]
-        if ended and all(each.whole or seen.fingerprint is None for each in ended):
-            return True
-    if (seen.fingerprint is None and entry.versions) or (seen.by_id and seen.fingerprint):
-        return False
+    is_fresh = reflects(seen, entry.last_acknowledgement, lag)
+    if identity is not Identity.VENDOR_ID and is_fresh and _shows_too_little(seen, found):
+        return True
+    return not _settles_it(seen, entry) and _fits_only_replaced_versions(entry, found)
+
+
+def _shows_too_little(seen: Observation, found: Match) -> bool:
+    """A hit that fits versions which have ended need not show the whole record, or even its text."""
+    ended = [each for each in found.versions if each.condemned or each.is_due(seen.started)]
+    return bool(ended) and all(each.whole or seen.fingerprint is None for each in ended)
+
+
+def _settles_it(seen: Observation, entry: Entry) -> bool:
+    """A read by id has shown all that another would. With no text, the hit stands for whatever the id has held."""
+    return bool(entry.versions) if seen.fingerprint is None else seen.by_id
+
+
+def _fits_only_replaced_versions(entry: Entry, found: Match) -> bool:
     return all(each.applied and not each.condemned and each is not entry.current for each in found.versions)
 
 
 def why_former_alias_is_hidden(seen: Observation, entry: Entry, now: float) -> Hidden | None:
     """For a hit under an alias or a chunk's id. It is the record's only if it has its text, or a known piece of it."""
-    versions = [each for each in entry.versions if seen.fingerprint in (*each.fingerprints, *each.chunks)]
+    versions = versions_with_its_text(seen, entry, or_a_piece=True)
     if not versions or _is_restated(versions[-1], entry):
         return Hidden.EXPIRED if versions and entry.is_due(now) else None
     return Hidden.FORGOTTEN if versions[-1].condemned else None
@@ -134,9 +177,7 @@ def why_former_alias_is_hidden(seen: Observation, entry: Entry, now: float) -> H
 
 def _is_restated(version: Version, entry: Entry) -> bool:
     current = entry.current
-    return (
-        current is not None and not current.condemned and not {*current.fingerprints}.isdisjoint(version.fingerprints)
-    )
+    return current is not None and not current.condemned and share_a_text(current, version)
 
 
 def is_being_written(intents: Iterable[Intent], may_see: MaySee, now: float) -> bool:
@@ -149,6 +190,21 @@ def is_copy(forgotten_text: ForgottenText, key: str, scope: str | None, created:
     elsewhere = scope is not None and forgotten_text.scopes is not None and scope not in forgotten_text.scopes
     older = key in forgotten_text.bystanders or (created is not None and created < forgotten_text.at)
     return forgotten_text.scopes != () and not elsewhere and not older
+
+
+class Whereabouts(NamedTuple):
+    """Of a record, by its read-back."""
+
+    scope: str | None
+    """A keyed hash of it. None if nothing shows it."""
+    is_the_readers: bool
+    created: float | None
+
+
+def is_copy_as_resolved(forgotten_text: ForgottenText, key: str, resolved: Whereabouts) -> bool:
+    if forgotten_text.scopes is None and resolved.scope is not None:
+        return resolved.is_the_readers
+    return is_copy(forgotten_text, key, resolved.scope, resolved.created)
 
 
 def joined_forgotten_text(earlier: ForgottenText | None, forgotten_text: ForgottenText) -> ForgottenText:
@@ -169,8 +225,8 @@ def joined_forgotten_text(earlier: ForgottenText | None, forgotten_text: Forgott
 def is_reanimation(seen: Observation, entry: Entry) -> bool:
     """For a foreign write: whether it has brought back the text that was forgotten at its address."""
     # The vendor may have dropped a write that no read has shown, and then its text was never forgotten there.
-    stored = (each for each in entry.versions if each.progress is Progress.SEEN)
-    return entry.state in FORGOTTEN and any(seen.fingerprint in each.fingerprints for each in stored)
+    alike = versions_with_its_text(seen, entry)
+    return entry.state in FORGOTTEN and any(each.progress is Progress.SEEN for each in alike)
 
 
 class IndexUpdate(Enum):
@@ -188,24 +244,41 @@ class IndexUpdate(Enum):
 
 
 def index_update_for(seen: Observation, entry: Entry, found: Match, now: float, *, served: bool) -> IndexUpdate | None:
-    current, stone = entry.current, entry.standing
     if found.kind is MatchKind.FOREIGN:
-        # A forget that is still checking will find it, and a write in doubt may yet claim it.
-        busy = (stone is not None and stone.judgement is None) or any(each.may_land(now) for each in entry.versions)
-        # A deadline is given up only once it has come, since a merge that is on its way may explain the content.
-        ended = entry.is_due(now) if entry.deadline else _has_condemned(entry, now)
-        return IndexUpdate.FOREIGN if served and not busy and ended else None
+        return IndexUpdate.FOREIGN if served and _may_be_adopted(entry, now) else None
     if served:
-        slides = current is not None and current.slides_by and found.includes(current) and seen.fingerprint
-        # An expiry that can be read is followed when the deadline comes.
-        return IndexUpdate.RENEWAL if slides and seen.expires_at is None and not entry.is_due(now) else None
-    if seen.fingerprint is None or seen.marker or not found.versions:
-        return None
-    if not all(each.condemned for each in found.versions):
-        return None
-    if stone is None:
-        return IndexUpdate.ROLLBACK if seen.whole and current is not None and not current.may_land(now) else None
-    return IndexUpdate.RESURRECTION if _contradicts_the_verdict(seen, stone, now) else None
+        return IndexUpdate.RENEWAL if _is_renewed(seen, entry, found, now) else None
+    return _update_for_a_condemned_version(seen, entry, now) if _shows_condemned_text(seen, found) else None
+
+
+def _may_be_adopted(entry: Entry, now: float) -> bool:
+    # A forget that is still checking will find it, and a write in doubt may yet claim it.
+    if (stone := entry.standing) is not None and stone.judgement is None:
+        return False
+    if any(each.may_land(now) for each in entry.versions):
+        return False
+    # A deadline is given up only once it has come, since a merge that is on its way may explain the content.
+    return entry.is_due(now) if entry.deadline else _has_condemned(entry, now)
+
+
+def _is_renewed(seen: Observation, entry: Entry, found: Match, now: float) -> bool:
+    current = entry.current
+    if current is None or not current.slides_by or not found.includes(current):
+        return False
+    # An expiry that can be read is followed when the deadline comes.
+    return seen.fingerprint is not None and seen.expires_at is None and not entry.is_due(now)
+
+
+def _shows_condemned_text(seen: Observation, found: Match) -> bool:
+    shows_text = seen.fingerprint is not None and not seen.marker
+    return shows_text and bool(found.versions) and all(each.condemned for each in found.versions)
+
+
+def _update_for_a_condemned_version(seen: Observation, entry: Entry, now: float) -> IndexUpdate | None:
+    if (stone := entry.standing) is not None:
+        return IndexUpdate.RESURRECTION if _contradicts_the_verdict(seen, stone, now) else None
+    current = entry.current
+    return IndexUpdate.ROLLBACK if seen.whole and current is not None and not current.may_land(now) else None
 
 
 def _contradicts_the_verdict(seen: Observation, stone: Tombstone, now: float) -> bool:

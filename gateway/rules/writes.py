@@ -80,13 +80,19 @@ def judge_write(evidence: WriteEvidence) -> Judgement:
         return unverified(Reason.OUTCOME_UNKNOWN)
     if evidence.probe is Probe.INCONCLUSIVE:
         return unverified(Reason.PROBE_INCONCLUSIVE)
-    if evidence.resolved.placement is None and evidence.asked.placement.scope and evidence.probe is Probe.NOT_NEEDED:
-        if evidence.origin is Origin.MERGED:
-            return unverified(Reason.UNCLEAR_EVIDENCE)
-        return Judgement(Verdict.ENFORCED, Reason.SCOPE_HELD_BY_GATEWAY)
+    if _has_unchecked_scope(evidence):
+        merged = evidence.origin is Origin.MERGED
+        return (
+            unverified(Reason.UNCLEAR_EVIDENCE) if merged else Judgement(Verdict.ENFORCED, Reason.SCOPE_HELD_BY_GATEWAY)
+        )
     if evidence.asked.ttl is not None and not _vendor_expires_within(evidence, evidence.asked.ttl):
         return Judgement(Verdict.ENFORCED, Reason.TTL_HELD_BY_GATEWAY)
     return VERIFIED
+
+
+def _has_unchecked_scope(evidence: WriteEvidence) -> bool:
+    is_shown = evidence.resolved.placement is not None or evidence.probe is not Probe.NOT_NEEDED
+    return bool(evidence.asked.placement.scope) and not is_shown
 
 
 def _scope_violation(evidence: WriteEvidence) -> Reason | None:
@@ -99,16 +105,20 @@ def _scope_violation(evidence: WriteEvidence) -> Reason | None:
 def _ttl_violation(evidence: WriteEvidence) -> Reason | None:
     asked, resolved = evidence.asked, evidence.resolved
     if evidence.origin is Origin.MERGED:
-        # An older record gets no new deadline, so it must already end in time.
-        if asked.ttl is None or _vendor_expires_within(evidence, asked.ttl):
-            return None
-        held_in_time = evidence.held_for is not None and evidence.held_for <= asked.ttl + evidence.skew
-        return None if held_in_time else Reason.TTL_LENGTHENED
+        return None if _older_record_ends_in_time(evidence) else Reason.TTL_LENGTHENED
     if asked.vendor_ttl is None or not resolved.shows_expiry:
         return None
     if _vendor_expires_within(evidence, evidence.renews_to or asked.vendor_ttl):
         return None
     return Reason.TTL_DROPPED if resolved.remaining is None else Reason.TTL_LENGTHENED
+
+
+def _older_record_ends_in_time(evidence: WriteEvidence) -> bool:
+    """It gets no new deadline from a write that is merged into it."""
+    ttl = evidence.asked.ttl
+    if ttl is None or _vendor_expires_within(evidence, ttl):
+        return True
+    return evidence.held_for is not None and evidence.held_for <= ttl + evidence.skew
 
 
 def _vendor_expires_within(evidence: WriteEvidence, ttl: float) -> bool:

@@ -1,8 +1,10 @@
 """Entering a write among its record's versions, as far as the vendor is known to have applied it."""
 
 from gateway.rules import versions
-from gateway.rules.items import Write
+from gateway.rules.barriers import Acknowledgement
+from gateway.rules.items import Item, Write, Written
 from gateway.rules.lifecycle import FORGOTTEN
+from gateway.rules.match import share_a_text
 from gateway.rules.records import Entry, Progress, Version, unique
 from gateway.rules.scope import Placement
 from gateway.rules.writes import OWN_WORK, Origin
@@ -21,8 +23,8 @@ def new_version(write: Write) -> Version:
         acknowledgement=written.acknowledgement,
         placement=asked.placement,
         contained=True,
-        deadline=None if asked.ttl is None else round(began + asked.ttl, 3),
-        vendor_deadline=None if asked.vendor_ttl is None else round(began + asked.vendor_ttl, 3),
+        deadline=_end_of(asked.ttl, began),
+        vendor_deadline=_end_of(asked.vendor_ttl, began),
         slides_by=asked.ttl if write.slides and asked.ttl == asked.vendor_ttl else None,
         inherits=write.item.inherits,
     )
@@ -35,6 +37,10 @@ def new_version(write: Write) -> Version:
     return version
 
 
+def _end_of(ttl: float | None, began: float) -> float | None:
+    return None if ttl is None else round(began + ttl, 3)
+
+
 def enter(write: Write, entry: Entry, now: float, proof_deadline: float) -> Version | None:
     """Safe to repeat. None if later writes have pushed its version out."""
     written = write.written
@@ -42,37 +48,50 @@ def enter(write: Write, entry: Entry, now: float, proof_deadline: float) -> Vers
     if written.version is not None and before is None:
         return None
     overtaken = _is_overtaken(write, entry, before)
-    if before is None:
-        # A record that was found by a read may still have the version that this item was admitted with.
-        others = (each for each in entry.versions if each.write != write.name or each.applied)
-        entry.versions = [each for each in others if not _is_mistaken_for_foreign(write, each)]
-        written.origin = written.origin if overtaken else corrected_origin(write, entry, now)
-    version = new_version(write)
+    version = _add(write, entry, now, overtaken=overtaken) if before is None else _replace(before, write, entry)
     written.version = version.write
-    if before is None:
-        entry.versions.append(version)
-    else:
-        _carry_over(before, version)
-        entry.versions = [version if each is before else each for each in entry.versions]
-    if written.acknowledgement is None:
-        version.lands_until = now + proof_deadline if write.locked or before is None else version.lands_until
-    elif not version.applied and written.origin is not Origin.UNKNOWN and not write.ambiguous:
-        landed = (
-            written.acknowledgement.is_ordered or written.acknowledgement.done_at is not None or not write.acknowledged
-        )
-        version.lands_until = None if landed else now + proof_deadline
-        _apply(write, entry, version, now, overtaken=overtaken)
-    elif written.acknowledgement.done_at is not None:
-        version.lands_until = None
-    if written.origin is Origin.MERGED and not write.observed:
-        ttl = write.item.asked.ttl
-        merge(
-            version,
-            entry,
-            None if ttl is None else (write.acknowledgement.at if write.acknowledgement else write.started) + ttl,
-        )
+    if written.acknowledgement is not None:
+        _note_acknowledgement(write, written.acknowledgement, entry, version, now, proof_deadline, overtaken=overtaken)
+    elif write.locked or before is None:
+        version.lands_until = now + proof_deadline
+    _merge_deadlines(write, version, entry)
     versions.inherit(entry)
     return version
+
+
+def _add(write: Write, entry: Entry, now: float, *, overtaken: bool) -> Version:
+    # A record that was found by a read may still have the version that this item was admitted with.
+    others = (each for each in entry.versions if each.write != write.name or each.applied)
+    entry.versions = [each for each in others if not _is_mistaken_for_foreign(write, each)]
+    if not overtaken:
+        write.written.origin = corrected_origin(write, entry, now)
+    entry.versions.append(version := new_version(write))
+    return version
+
+
+def _replace(before: Version, write: Write, entry: Entry) -> Version:
+    _carry_over(before, version := new_version(write))
+    entry.versions = [version if each is before else each for each in entry.versions]
+    return version
+
+
+def _note_acknowledgement(
+    write: Write,
+    acknowledgement: Acknowledgement,
+    entry: Entry,
+    version: Version,
+    now: float,
+    proof_deadline: float,
+    *,
+    overtaken: bool,
+) -> None:
+    is_done = acknowledgement.done_at is not None
+    if not version.applied and write.written.origin is not Origin.UNKNOWN and not write.ambiguous:
+        has_landed = acknowledgement.is_ordered or is_done or not write.acknowledged
+        version.lands_until = None if has_landed else now + proof_deadline
+        _apply(write, entry, version, now, overtaken=overtaken)
+    elif is_done:
+        version.lands_until = None
 
 
 def _carry_over(before: Version, version: Version) -> None:
@@ -92,18 +111,27 @@ def _carry_over(before: Version, version: Version) -> None:
 
 def _is_overtaken(write: Write, entry: Entry, own: Version | None) -> bool:
     """Whether the record has been mutated since this write was admitted, by someone who did not wait for its reply."""
-    stone, acknowledgement = entry.tombstone, write.written.acknowledgement
-    ended = stone is not None and stone.at > write.started and stone.state in FORGOTTEN
-    if stone is not None and own is None and acknowledgement is not None and not acknowledgement.is_queued:
-        # What the vendor showed before a record's end, of whatever kind, cannot give it a new life.
-        ended |= stone.at > acknowledgement.at
+    if not write.acknowledged or write.locked:
+        return False
     later = (each for each in entry.versions if each is not own and each.write and each.applied)
-    return write.acknowledged and not write.locked and (ended or any(each.since > write.started for each in later))
+    return _has_ended_since(write, entry, own) or any(each.since > write.started for each in later)
+
+
+def _has_ended_since(write: Write, entry: Entry, own: Version | None) -> bool:
+    stone, acknowledgement = entry.tombstone, write.written.acknowledgement
+    if stone is None:
+        return False
+    if stone.at > write.started and stone.state in FORGOTTEN:
+        return True
+    # What the vendor showed before a record's end, of whatever kind, cannot give it a new life.
+    if own is not None or acknowledgement is None or acknowledgement.is_queued:
+        return False
+    return stone.at > acknowledgement.at
 
 
 def _is_mistaken_for_foreign(write: Write, other: Version) -> bool:
     """A read may have come across the record first, and taken it for one from around the gateway."""
-    alike = write.written.origin is Origin.MERGED or not {*other.fingerprints}.isdisjoint(write.written.fingerprints)
+    alike = write.written.origin is Origin.MERGED or share_a_text(other, write.written)
     return alike and not other.write and not other.condemned and other.since >= write.started
 
 
@@ -112,40 +140,53 @@ def corrected_origin(write: Write, entry: Entry, now: float) -> Origin:
     current, item, written = entry.current, write.item, write.written
     if item.update is not None or item.key == written.key or written.origin is Origin.REPLACED:
         return written.origin
-    if entry.gone or entry.is_due(now) or (current is not None and current.condemned):
+    if _is_hidden(entry, now):
         # A store that deduplicates has answered with an id that is hidden; the write gives it a new life.
         return Origin.REPLACED if write.acknowledged and written.origin not in OWN_WORK else written.origin
     return Origin.MERGED if current is not None and current.write and written.acknowledgement else written.origin
 
 
+def _is_hidden(entry: Entry, now: float) -> bool:
+    return entry.gone or entry.is_due(now) or (entry.current is not None and entry.current.condemned)
+
+
 def _apply(write: Write, entry: Entry, version: Version, now: float, *, overtaken: bool) -> None:
-    if version.inherits is None and entry.gone and not overtaken:
-        # The aliases of what was forgotten may still give it.
-        entry.former_aliases, entry.spellings = unique(entry.spellings, entry.former_aliases), ()
-    if version.inherits is None and entry.is_due(now):
-        versions.expire(entry, now)
-        version.condemned = False
+    if version.inherits is None:
+        _end_what_it_replaces(entry, version, now, overtaken=overtaken)
     entry.versions = [each for each in entry.versions if each is not version]
     version.progress = Progress.ACKNOWLEDGED
     if overtaken:
         versions.add_first(entry, version)
     else:
-        for earlier in entry.versions:
-            # Once replaced it would never show, and a forget would wait for it in vain.
-            if (
-                earlier.applied
-                and not earlier.condemned
-                and not (earlier.acknowledgement and earlier.acknowledgement.is_queued)
-            ):
-                earlier.lands_until = None
+        _stop_awaiting_the_replaced(entry)
         for each in (version, *_applied_since_it_was_found(write, entry)):
             versions.add(entry, each)
     if not version.condemned:
-        # Until the verdict, the record has what it had as well as what this write gives it.
-        item = write.item
-        entry.references = tuple(dict.fromkeys((*entry.references, *item.edges)))
-        entry.type, entry.sensitive = item.type or entry.type, item.sensitive or entry.sensitive
-        entry.spellings = tuple(name for name in unique(entry.spellings, item.aliases) if name != entry.id)
+        _add_to_description(write.item, entry)
+
+
+def _end_what_it_replaces(entry: Entry, version: Version, now: float, *, overtaken: bool) -> None:
+    if entry.gone and not overtaken:
+        # The aliases of what was forgotten may still give it.
+        entry.former_aliases, entry.spellings = unique(entry.spellings, entry.former_aliases), ()
+    if entry.is_due(now):
+        versions.expire(entry, now)
+        version.condemned = False
+
+
+def _stop_awaiting_the_replaced(entry: Entry) -> None:
+    """Once replaced they would never show, and a forget would wait for them in vain."""
+    for earlier in entry.versions:
+        is_queued = earlier.acknowledgement is not None and earlier.acknowledgement.is_queued
+        if earlier.applied and not earlier.condemned and not is_queued:
+            earlier.lands_until = None
+
+
+def _add_to_description(item: Item, entry: Entry) -> None:
+    """Until the verdict, the record has what it had as well as what this write gives it."""
+    entry.references = tuple(dict.fromkeys((*entry.references, *item.edges)))
+    entry.type, entry.sensitive = item.type or entry.type, item.sensitive or entry.sensitive
+    entry.spellings = tuple(name for name in unique(entry.spellings, item.aliases) if name != entry.id)
 
 
 def _applied_since_it_was_found(write: Write, entry: Entry) -> list[Version]:
@@ -160,8 +201,22 @@ def _applied_since_it_was_found(write: Write, entry: Entry) -> list[Version]:
     ]
 
 
+def _merge_deadlines(write: Write, version: Version, entry: Entry) -> None:
+    if write.written.origin is Origin.MERGED and not write.observed:
+        began, ttl = write.acknowledgement.at if write.acknowledgement else write.started, write.item.asked.ttl
+        merge(version, entry, None if ttl is None else began + ttl)
+
+
 def merge(version: Version, entry: Entry, deadline: float | None) -> None:
     """The merged record ends once all that it took in has, so never if any of that was to last."""
     base = versions.base_of(version, entry)
     older = base.deadline if base else None
     version.inherits, version.deadline = ("scope",), None if deadline is None or older is None else max(deadline, older)
+
+
+def speaks_for_late_work(written: Written, entry: Entry, version: Version | None) -> bool:
+    """Whether the record's expiry and rechecks are to use this writer's credential, which the vendor has accepted."""
+    if version is None:
+        return False
+    is_its_record = version is entry.current and written.origin is not Origin.MERGED
+    return is_its_record or (version.applied and entry.deadline is not None)

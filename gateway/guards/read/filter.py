@@ -15,7 +15,7 @@ from gateway.guards.timing import wait_for_barrier
 from gateway.index.store import PAGE, Question
 from gateway.index.transaction import Transaction
 from gateway.rules import versions, visibility
-from gateway.rules.match import UNKNOWN, Match, MatchKind, Observation, match
+from gateway.rules.match import UNKNOWN, Match, MatchKind, Observation, match, may_be_the_same_write
 from gateway.rules.records import Entry, Intent
 from gateway.rules.scope import Labels, Placement, is_owned
 from gateway.rules.verdicts import Reason, unverified
@@ -170,17 +170,32 @@ class Filter(Struct):
         if not doubtful and not histories:
             return
         caller = self.tenant.vendor.caller_of(self.call.request, self.reader).for_a_client()
+        await self._look_for_newer_writes(doubtful, caller)
+        await self._weigh_forgotten_texts(doubtful, caller)
+        if histories and await self.tenant.index.has_erased():
+            await self._hide_histories_of_the_deleted(histories, judged, caller)
+
+    async def _look_for_newer_writes(self, doubtful: list[Judged], caller: Caller) -> None:
         unsure = {each.seen.key: each for each in doubtful if self._may_be_newer(each)}
         reads = dict(zip(unsure, await together(self._read(each, caller) for each in unsure.values()), strict=True))
         for each in doubtful:
             if each.seen.key in reads:
                 self._reconsider(each, reads[each.seen.key])
+
+    async def _weigh_forgotten_texts(self, doubtful: list[Judged], caller: Caller) -> None:
         await together(self._weigh_its_text(each, caller) for each in doubtful if each.hidden is Hidden.FORGOTTEN_TEXT)
-        for key, each in histories.items() if histories and await self.tenant.index.has_erased() else ():
+
+    async def _hide_histories_of_the_deleted(
+        self, histories: dict[str, Judged], judged: list[Judged], caller: Caller
+    ) -> None:
+        deleted = set()
+        for key, each in histories.items():
             record = each.hit.record
             if (await self.tenant.vendor.get(record.kind, record.id, caller)).outcome is not ReadOutcome.FOUND:
-                for other in (other for other in judged if other.seen.key == key):
-                    other.hidden = Hidden.FORGOTTEN
+                deleted.add(key)
+        for each in judged:
+            if each.seen.key in deleted:
+                each.hidden = Hidden.FORGOTTEN
 
     def _may_be_an_erased_history(self, each: Judged) -> bool:
         """An archive does not say whose a deleted record was, so after any erasure it may be the subject's."""
@@ -198,10 +213,10 @@ class Filter(Struct):
     def _reconsider(self, each: Judged, read: ReadResult) -> None:
         """The gateway's own read by id shows the whole record, as it is now."""
         tenant, entry = self.tenant, each.indexed.entry
-        if entry is None or read.record is None or read.record.key != each.seen.key:
+        if entry is None or read.record is None:
             return
         seen = observation_of(tenant, read.record, read, by_id=True)
-        if each.seen.fingerprint not in (None, seen.fingerprint):
+        if not may_be_the_same_write(each.seen, seen):
             return
         if match(seen, entry, tenant.lag).kind is MatchKind.FOREIGN:
             each.seen = seen
@@ -217,42 +232,46 @@ class Filter(Struct):
             each.hidden, each.reanimates = None, is_copy and not tenant.observing
 
     def _index_update(self, each: Judged, entry: Entry | None, found: Match, now: float) -> IndexUpdate | None:
-        if entry is None and each.reanimates:
-            return IndexUpdate.REANIMATION
         if entry is None:
-            record, indexed = each.hit.record, each.indexed
-            new = each.hidden is None and each.seen.fingerprint and not indexed.intents and not indexed.aliased
-            references = (
-                self.tenant.vendor.records.references_of(record.kind, record.document, record.id) if new else ()
-            )
-            return IndexUpdate.REFERENCES if 0 < len(references) <= self.tenant.limits.references else None
+            return IndexUpdate.REANIMATION if each.reanimates else self._update_for_an_unknown_record(each)
         update = visibility.index_update_for(each.seen, entry, found, now, served=each.hidden is None)
         if update is IndexUpdate.RENEWAL and not (self.renews and select(self.call.route.renews, self.call.view)):
             return None
         # Under a spelling that the profile wrongly folds, it is another record.
         return None if update is IndexUpdate.FOREIGN and each.hit.record.id != entry.id else update
 
+    def _update_for_an_unknown_record(self, each: Judged) -> IndexUpdate | None:
+        record, indexed = each.hit.record, each.indexed
+        if each.hidden is not None or not each.seen.fingerprint or indexed.intents or indexed.aliased:
+            return None
+        references = self.tenant.vendor.records.references_of(record.kind, record.document, record.id)
+        return IndexUpdate.REFERENCES if 0 < len(references) <= self.tenant.limits.references else None
+
     def _learn(self, updates: list[Judged], txn: Transaction) -> None:
-        tenant = self.tenant
         for each in updates:
-            key, record, entry = each.seen.key, each.hit.record, txn.entry(each.seen.key)
-            update = self._index_update(each, entry, match(each.seen, entry, tenant.lag) if entry else UNKNOWN, txn.now)
-            if update is None or (update is not IndexUpdate.RENEWAL and txn.lock(key) is not None):
-                continue
-            placement = placement_in(tenant, record, self.reader)
-            if update in _ESCALATED:
-                event, reason = _ESCALATED[update]
-                tenant.audit.stage(txn, Decision(event, new_id(), unverified(reason), record.id, escalate=True))
-            if entry is None:
-                entry = Entry(id=record.id, kind=record.kind.name, versions=[versions.foreign(each.seen, placement)])
-            elif update is IndexUpdate.FOREIGN:
-                adopt(txn, tenant, key, entry, each.seen, placement)
-            elif update is IndexUpdate.RENEWAL:
-                versions.renew(entry, txn.now)
-            elif update is IndexUpdate.RESURRECTION and entry.tombstone is not None:
-                entry.tombstone.seen_again = True
-                txn.hasten_job(record_job_id(key))
-            if update in (IndexUpdate.REFERENCES, IndexUpdate.REANIMATION, IndexUpdate.FOREIGN):
-                entry.type = tenant.vendor.records.type_of(record.kind, record.document)
-                entry.references = tenant.vendor.records.references_of(record.kind, record.document, record.id)
-            txn.put_entry(key, entry)
+            key, entry = each.seen.key, txn.entry(each.seen.key)
+            found = match(each.seen, entry, self.tenant.lag) if entry else UNKNOWN
+            update = self._index_update(each, entry, found, txn.now)
+            # A job that is at work on the record will learn the rest for itself.
+            if update is IndexUpdate.RENEWAL or (update is not None and txn.lock(key) is None):
+                txn.put_entry(key, self._updated(txn, each, entry, update))
+
+    def _updated(self, txn: Transaction, each: Judged, entry: Entry | None, update: IndexUpdate) -> Entry:
+        tenant, key, record = self.tenant, each.seen.key, each.hit.record
+        placement = placement_in(tenant, record, self.reader)
+        if update in _ESCALATED:
+            event, reason = _ESCALATED[update]
+            tenant.audit.stage(txn, Decision(event, new_id(), unverified(reason), record.id, escalate=True))
+        if entry is None:
+            entry = Entry(id=record.id, kind=record.kind.name, versions=[versions.foreign(each.seen, placement)])
+        elif update is IndexUpdate.FOREIGN:
+            adopt(txn, tenant, key, entry, each.seen, placement)
+        elif update is IndexUpdate.RENEWAL:
+            versions.renew(entry, txn.now)
+        elif update is IndexUpdate.RESURRECTION and entry.tombstone is not None:
+            entry.tombstone.seen_again = True
+            txn.hasten_job(record_job_id(key))
+        if update in (IndexUpdate.REFERENCES, IndexUpdate.REANIMATION, IndexUpdate.FOREIGN):
+            entry.type = tenant.vendor.records.type_of(record.kind, record.document)
+            entry.references = tenant.vendor.records.references_of(record.kind, record.document, record.id)
+        return entry

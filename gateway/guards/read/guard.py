@@ -108,10 +108,8 @@ async def _filter(tenant: Tenant, call: Call, reading: Filter, reply: Reply, ask
     if not reply.ok or not reply.body:
         return Answer(reply)
     judged = await _judge(tenant, call, reading, reply, asked)
-    hidden = [each for each in judged if each.hidden is not None]
-    if hidden:
-        _log(tenant, call, hidden)
-    if whole := next((each for each in hidden if each.hit.is_whole_reply), None):
+    _log_the_hidden(tenant, call, judged)
+    if whole := next((each for each in judged if each.hidden and each.hit.is_whole_reply), None):
         return Answer(_as_absent(call, reply), tombstone=_tombstone(tenant, reading, whole.indexed.entry))
     reply, served = await _without_the_hidden(tenant, call, reading, reply, judged)
     if call is not reading.call:
@@ -163,7 +161,9 @@ def _tombstone(tenant: Tenant, reading: Filter, entry: Entry | None) -> str | No
     return stone.decision if tenant.may_see(reading.reader, stone.placement.scope) else None
 
 
-def _log(tenant: Tenant, call: Call, hidden: list[Judged]) -> None:
+def _log_the_hidden(tenant: Tenant, call: Call, judged: list[Judged]) -> None:
+    if not (hidden := [each for each in judged if each.hidden is not None]):
+        return
     ids = [each.hit.record.id for each in hidden[:_IDS_LOGGED]]
     reasons = [str(each.hidden) for each in hidden]
     details = {"removed": {reason: reasons.count(reason) for reason in dict.fromkeys(reasons)}, "records": ids}

@@ -33,15 +33,7 @@ async def admit(run: Run[WriteJob], call: Call) -> None:
     tenant, baselines = run.tenant, await read_existing(run.tenant, call, run.job)
 
     def register(txn: Transaction, job: WriteJob) -> None:
-        job.started = txn.now
-        # One attempt then learns them all; each that was read only in its turn would cost an attempt of its own.
-        for item in job.items:
-            if item.key is not None and (item.update or item.depends_on_existing):
-                txn.entry(item.key)
-        for number in range(len(job.items)):
-            _register(txn, tenant, job, number, baselines.get(number))
-        if any(item.id is None for item in job.items):
-            job.note_unnamed(txn, tenant)
+        _register_all(txn, tenant, job, baselines)
 
     while True:
         try:
@@ -57,6 +49,18 @@ async def admit(run: Run[WriteJob], call: Call) -> None:
             if refusal.record is not None:
                 await _require_accepted_credential(tenant, run.job, refusal.record, refusal.reason)
             raise
+
+
+def _register_all(txn: Transaction, tenant: Tenant, job: WriteJob, baselines: dict[int, Baseline]) -> None:
+    job.started = txn.now
+    # One attempt then learns them all; each that was read only in its turn would cost an attempt of its own.
+    for item in job.items:
+        if item.key is not None and (item.update or item.depends_on_existing):
+            txn.entry(item.key)
+    for number in range(len(job.items)):
+        _register(txn, tenant, job, number, baselines.get(number))
+    if any(item.id is None for item in job.items):
+        job.note_unnamed(txn, tenant)
 
 
 def _register(txn: Transaction, tenant: Tenant, job: WriteJob, number: int, baseline: Baseline | None) -> None:

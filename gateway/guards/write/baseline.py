@@ -57,17 +57,19 @@ class RecordIsHidden(Exception):
 
 async def read_existing(tenant: Tenant, call: Call, job: WriteJob) -> dict[int, Baseline]:
     """All at once, so that a batch does not wait for one read after another."""
-    items = dict(enumerate(job.items))
-    # A single update mostly needs no read, and its admission finds that out in the same trip.
-    keys = {
-        n: item.key or "" for n, item in items.items() if item.depends_on_existing or (item.update and len(items) > 1)
-    }
+    items = job.items
+    keys = {number: item.key or "" for number, item in enumerate(items) if _may_need_a_read(job, item)}
     if not keys:
         return {}
     entries = dict(zip(keys, await tenant.index.entries([*keys.values()]), strict=True))
     numbers = [n for n in keys if items[n].depends_on_existing or baselines.must_be_read_first(entries[n])]
     read = await together(read_baseline(tenant, call, job, items[n], keys[n], entries[n]) for n in numbers)
     return dict(zip(numbers, read, strict=True))
+
+
+def _may_need_a_read(job: WriteJob, item: Item) -> bool:
+    # A single update mostly needs none, and its admission finds that out without a trip of its own.
+    return item.depends_on_existing or (item.update is not None and len(job.items) > 1)
 
 
 def as_absent(call: Call) -> VendorRefused:
@@ -81,7 +83,7 @@ def meet_the_existing(
     item, key = job.items[number], job.items[number].key or ""
     if any(written.key == key for written in job.written):
         return baselines.as_repeat_in_batch(item)
-    if baselines.awaits_a_write_in_doubt(entry, txn.now):
+    if entry.awaits_a_write_in_doubt(txn.now):
         raise Busy
     baseline = _if_fresh(txn, number, key, baseline)
     may_lag = tenant.profile.kind(job.kind).write_barrier.type != "synchronous"

@@ -5,8 +5,9 @@ from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import WriteJob
 from gateway.index.transaction import Transaction
 from gateway.rules import versions, written_versions
+from gateway.rules.descriptions import described_by, reached_by
 from gateway.rules.items import Write, Written
-from gateway.rules.records import PIECE_OF, Edge, Entry, Version, unique
+from gateway.rules.records import Entry, Version
 from gateway.rules.writes import Origin
 from gateway.vendors.reading.records import Record
 
@@ -41,30 +42,17 @@ def enter(txn: Transaction, tenant: Tenant, job: WriteJob, write: Write) -> tupl
 
 def describe_record(
     txn: Transaction, tenant: Tenant, job: WriteJob, written: Written, entry: Entry, shown: Record | None
-) -> None:
+) -> Entry:
     """Once its verdict is in and its version is current, the write says what the record is."""
-    item, scope = job.items[written.item], tenant.profile.scope
     if written.origin is Origin.MERGED:
-        return
-    resolved = shown.id if shown and shown.key == written.key else None
-    if item.update is None:
-        piece_of = () if written.piece_of is None else (Edge(PIECE_OF, written.piece_of),)
-        entry.references, entry.type, entry.sensitive = (*item.edges, *piece_of), item.type, item.sensitive
-        by_alias = tenant.profile.key_of(written.id) != written.key
-        entry.id, entry.spellings = resolved or (entry.id if by_alias else written.id), item.aliases
-    else:
-        kept = [edge for edge in entry.references if edge.type not in item.update.edge_types]
-        entry.id, entry.references = resolved or entry.id, tuple(dict.fromkeys((*kept, *item.edges)))
-    if scope.path is not None and entry.id.endswith(f"{scope.separator}{written.id}"):
-        entry.callers_address = written.id
+        return entry
+    scope, key_of = tenant.profile.scope, tenant.profile.key_of
+    resolved_id = shown.id if shown and shown.key == written.key else None
+    entry = described_by(entry, job.items[written.item], written, resolved_id, key_of)
+    entry = reached_by(entry, written, scope.separator if scope.path else None, key_of, tenant.limits.references)
     if entry.callers_address is not None or tenant.profile.kind(job.kind).get.absence_may_be_denial:
         entry.credential = tenant.credential_tag(job.caller)
-    entry.spellings = tuple(
-        name for name in unique(entry.spellings, [written.id]) if name not in (entry.id, entry.callers_address)
-    )
-    own = {written.key, *map(tenant.profile.key_of, entry.spellings)}
     lift_tombstone(txn, written.key, entry)
-    entry.former_aliases = tuple(name for name in entry.former_aliases if tenant.profile.key_of(name) not in own)
-    entry.former_aliases = entry.former_aliases[: tenant.limits.references]
     if entry.callers_address is not None:
         txn.put_aliases(written.key, alias_keys(tenant, entry))
+    return entry

@@ -48,16 +48,15 @@ async def guard_write(tenant: Tenant, call: Call, directives: Directives, restor
             return failed(tenant, job.id, job.route, refusal)
         tenant.audit.log(about_refusal(job, refusal))
         return Answer(judgement=Judgement(Verdict.VIOLATED, refusal.reason), decision=job.id, refusal=refusal)
-    verdict, reason = answer.judgement or PENDING
-    if verdict is Verdict.PENDING and answer.judgement is not None:
+    return answer if answer.judgement is None else _if_policy_accepts(tenant, job, answer, answer.judgement)
+
+
+def _if_policy_accepts(tenant: Tenant, job: WriteJob, answer: Answer, judgement: Judgement) -> Answer:
+    if judgement.verdict is Verdict.PENDING:
         tenant.audit.log(about_write(job, next(iter(job.items), None), next(iter(job.written), None), PENDING))
-    if (
-        answer.judgement
-        and verdict in (Verdict.PENDING, Verdict.UNVERIFIED)
-        and tenant.policy.writes.on_unverified == "block"
-    ):
+    if judgement.verdict in (Verdict.PENDING, Verdict.UNVERIFIED) and tenant.policy.writes.on_unverified == "block":
         detail = "Policy refuses a write that is not proved. If it was stored, it stays contained."
-        return replace(answer, reply=None, refusal=Refusal(reason or Reason.STILL_CHECKING, detail))
+        return replace(answer, reply=None, refusal=Refusal(judgement.reason or Reason.STILL_CHECKING, detail))
     return answer
 
 
@@ -132,9 +131,7 @@ async def _first_round(run: Run[WriteJob], reply: Reply) -> bool:
     waiting = Answer(reply, PENDING, job.id)
     # A TTL is not promised while only this process knows which record has it.
     run.outage_answer = None if any(item.asked.ttl is not None for item in job.items) else waiting
-    # A vendor that answers "queued" is not made slower, unless `pending` would be a refusal.
-    queued = job.is_queued
-    at_once = (queued and policy.writes.on_unverified != "block") or policy.writes.read_back == "after_reply"
+    queued, at_once = job.is_queued, _replies_at_once(tenant, job)
     reply_by = tenant.now() + (0 if at_once else policy.reply_deadline)
     observing = asyncio.create_task(observe(tenant, job, first=True))
     try:
@@ -148,6 +145,12 @@ async def _first_round(run: Run[WriteJob], reply: Reply) -> bool:
     if not done:
         run.offer(waiting, reply_by - tenant.now())
     return done
+
+
+def _replies_at_once(tenant: Tenant, job: WriteJob) -> bool:
+    """A vendor that answers "queued" is not made slower, unless `pending` would be a refusal."""
+    writes = tenant.policy.writes
+    return (job.is_queued and writes.on_unverified != "block") or writes.read_back == "after_reply"
 
 
 async def _commit(

@@ -4,24 +4,20 @@ import asyncio
 
 from msgspec.structs import replace
 
+from gateway.guards.evidence import observation_of
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import WriteJob
-from gateway.rules.barriers import Acknowledgement, BarrierStatus
+from gateway.rules.barriers import Acknowledgement
 from gateway.rules.forget.verdicts import BY_ID
 from gateway.rules.items import Item, Written
+from gateway.rules.probes import ProbeRead, is_only_in_an_index, judge_probe, shows_the_write
 from gateway.rules.scope import Placement
 from gateway.rules.versions import was_held_more_widely
 from gateway.rules.writes import Origin, Probe
 from gateway.vendors.calls.client import Caller
-from gateway.vendors.calls.results import ReadOutcome, ReadResult
+from gateway.vendors.calls.results import ReadResult
 from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.reading.records import Record
-
-
-def wants_probe(tenant: Tenant, kind: Kind, item: Item) -> bool:
-    when = tenant.policy.writes.probe
-    # A header may tighten policy, so a sensitive record is probed even under `never`.
-    return when == "always" or item.sensitive or (when != "never" and not kind.resolve.scope and bool(kind.probes))
 
 
 async def probe(
@@ -39,45 +35,29 @@ async def probe(
         # The outsider looks for the record as the vendor keeps it.
         fingerprint = tenant.fingerprints.of_text(shown.content)
         written, item = replace(written, key=shown.key), replace(item, content=shown.content, fingerprint=fingerprint)
+    if not (outsiders := _outsiders(tenant, owner, placement)):
+        return Probe.NOT_NEEDED
+    if not (places := _places_to_look(kind, item)):
+        return Probe.INCONCLUSIVE
+    asked = [(places[0], owner), *((place, outsider) for place in places for outsider in outsiders)]
+    control, *reads = await asyncio.gather(
+        *(_look(tenant, kind, place, written, item, caller, acknowledgement) for place, caller in asked)
+    )
+    may_be_stale = is_only_in_an_index(reads) and await _may_be_stale(tenant, job, written, item, placement)
+    return judge_probe(control, reads, len(outsiders), may_be_stale=may_be_stale)
+
+
+def _outsiders(tenant: Tenant, owner: Caller, placement: Placement) -> list[Caller]:
     sibling = tenant.profile.scope.sibling(placement)
     outsiders = [] if sibling is None else [owner.acting_as(sibling)]
     if placement.scope and (credential := tenant.policy.upstream.probe_credential):
-        outsiders.append(
-            tenant.vendor.with_credential(owner, {name: v.get_secret_value() for name, v in credential.items()})
-        )
-    if not outsiders:
-        return Probe.NOT_NEEDED
-    askable = [name for name in kind.probes if name == BY_ID or item.content or not kind.surfaces[name].needs_content]
-    if not askable:
-        return Probe.INCONCLUSIVE
-    asked = [(name, outsider) for name in askable for outsider in outsiders]
-    control, *reads = await asyncio.gather(
-        *(_observe(tenant, kind, name, written, item, caller) for name, caller in [(askable[0], owner), *asked])
-    )
-    proofs = reads[: len(outsiders)]
-    showing = {
-        name
-        for (name, _), read in zip(asked, reads, strict=True)
-        if _shows(tenant, read, written, item, acknowledgement)
-    }
-    if showing:
-        stale = BY_ID not in showing and await _may_be_stale(tenant, job, written, item, placement)
-        return Probe.INCONCLUSIVE if stale else Probe.VISIBLE
-    if any(
-        read.outcome is ReadOutcome.OUTAGE or tenant.barrier_status(acknowledgement, read) is BarrierStatus.NOT_YET
-        for read in (control, *reads)
-    ):
-        return None
-    if not _shows(tenant, control, written, item, acknowledgement):
-        return Probe.INCONCLUSIVE
-    if all(read.outcome is ReadOutcome.DENIED for read in proofs):
-        return Probe.DENIED
-    absent = [
-        read.outcome is ReadOutcome.ABSENT and tenant.barrier_status(acknowledgement, read) is BarrierStatus.PASSED
-        for read in proofs
-    ]
-    denied = [read.outcome is ReadOutcome.DENIED for read in proofs]
-    return Probe.NOT_FOUND if all(map(max, absent, denied)) else Probe.INCONCLUSIVE
+        headers = {name: value.get_secret_value() for name, value in credential.items()}
+        outsiders.append(tenant.vendor.with_credential(owner, headers))
+    return outsiders
+
+
+def _places_to_look(kind: Kind, item: Item) -> list[str]:
+    return [name for name in kind.probes if name == BY_ID or item.content or not kind.surfaces[name].needs_content]
 
 
 async def _may_be_stale(tenant: Tenant, job: WriteJob, written: Written, item: Item, placement: Placement) -> bool:
@@ -88,29 +68,19 @@ async def _may_be_stale(tenant: Tenant, job: WriteJob, written: Written, item: I
     return entry is not None and was_held_more_widely(entry, own, item.fingerprint, placement)
 
 
-def _shows(tenant: Tenant, read: ReadResult, written: Written, item: Item, acknowledgement: Acknowledgement) -> bool:
-    """Whether the read gave this write's record, and not what its id held before."""
-    barrier_status = tenant.barrier_status(acknowledgement, read)
-    hits = [hit for hit in read.records if hit.key == written.key]
-    if barrier_status is BarrierStatus.NOT_YET or not hits:
-        return False
-    known = (item.fingerprint, *written.fingerprints)
-    return (
-        item.content is None or item.extracts or any(tenant.fingerprints.of_text(hit.content) in known for hit in hits)
-    )
-
-
-async def _observe(tenant: Tenant, kind: Kind, name: str, written: Written, item: Item, caller: Caller) -> ReadResult:
+async def _look(
+    tenant: Tenant, kind: Kind, place: str, written: Written, item: Item, caller: Caller, barrier: Acknowledgement
+) -> ProbeRead:
     # Where the scope is part of the address, the outsider asks for the same id under its own.
     address = {part: caller.labels.get(part, value) for part, value in kind.address_of(written.id).items()}
     record_id = kind.id_of(list(address.values()))
-    if name == BY_ID:
+    read: ReadResult
+    if place == BY_ID:
         read = await tenant.vendor.get(kind, record_id, caller)
     else:
         variables = tenant.vendor.variables(kind, record_id, caller.labels, content=item.content)
         wanted = {written.id.lower(), written.key.lower(), record_id.lower()}
-        read = await tenant.vendor.scan(kind, kind.surfaces[name], variables, caller, wanted, enough=bool)
-    for hit in read.records:
-        if hit.key == kind.key_of(record_id):
-            hit.key = written.key
-    return read
+        read = await tenant.vendor.scan(kind, kind.surfaces[place], variables, caller, wanted, enough=bool)
+    keys, status = (written.key, kind.key_of(record_id)), tenant.barrier_status(barrier, read)
+    hits = [observation_of(tenant, hit, read) for hit in read.records if hit.key in keys]
+    return ProbeRead(read.outcome, status, place == BY_ID, shows_the_write(hits, item, written, status))

@@ -7,19 +7,21 @@ from gateway.guards.tasks import together
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.duplicates import find_duplicates
 from gateway.guards.write.job import WriteJob
-from gateway.guards.write.probe import probe, wants_probe
+from gateway.guards.write.probe import probe
 from gateway.guards.write.request import limits_for
 from gateway.guards.write.results import read_results
 from gateway.guards.write.ttls import reads_move_stamps
 from gateway.guards.write.unnamed_records import look_for, look_for_pieces
 from gateway.rules.items import Item, Written
+from gateway.rules.probes import wants_probe
 from gateway.rules.readback import ReadBack
 from gateway.rules.scope import Placement, is_owned, keeps
 from gateway.rules.unnamed_records import items_to_look_for
 from gateway.rules.write_results import as_acknowledged, owners_of
-from gateway.rules.writes import Origin, is_documented_widening
+from gateway.rules.writes import Origin, Resolved, is_documented_widening
 from gateway.vendors.calls.polling import OperationFailed
 from gateway.vendors.calls.results import ReadResult
+from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.reading.records import Record
 
 
@@ -71,43 +73,55 @@ async def _find_the_unnamed(tenant: Tenant, job: WriteJob, *, first: bool) -> No
 
 
 async def _read_back(tenant: Tenant, job: WriteJob, written: Written, *, first: bool) -> ReadBackWithRecord:
+    kind, item = tenant.profile.kind(job.kind), job.items[written.item]
+    scope, text, in_order = await _read_scope_and_text(tenant, job, written, first=first)
+    found = ReadBackWithRecord(scope=scope, text=text, in_order=in_order)
+    if text is not None and text.record is not None:
+        found.record, found.seen = text.record, observation_of(tenant, text.record, text, by_id=True)
+        has_ttl = item.asked.ttl is not None
+        if has_ttl and await reads_move_stamps(tenant, kind, written.id, job.caller_for(item), found.seen):
+            found.seen.stamp = None
+    if scope.resolved is not None:
+        await _add_terms(tenant, job, owners_of(job, written.key, found.seen)[0], scope.resolved, found)
+    return found
+
+
+async def _read_scope_and_text(
+    tenant: Tenant, job: WriteJob, written: Written, *, first: bool
+) -> tuple[ReadResult, ReadResult | None, bool]:
+    """The last says that the text was read no earlier than the scope."""
     kind, vendor, item = tenant.profile.kind(job.kind), tenant.vendor, job.items[written.item]
     owner = job.caller_for(item)
-    text: ReadResult | None
     if kind.resolve.request is None:
-        scope = text = await vendor.resolve(kind, written.id, owner, with_expiry=item.asked.ttl is not None)
-        in_order = True
-    elif not first:
+        both = await vendor.resolve(kind, written.id, owner, with_expiry=item.asked.ttl is not None)
+        return both, both, True
+    if not first:
         scope, text = await vendor.resolve(kind, written.id, owner), await vendor.get(kind, written.id, owner)
-        in_order = (text.position or 0) >= (scope.position or 0)
-    elif _needs_text(tenant, job, written):
+        return scope, text, (text.position or 0) >= (scope.position or 0)
+    if _needs_text(tenant, job, written):
         scope, text = await together([vendor.resolve(kind, written.id, owner), vendor.get(kind, written.id, owner)])
-        in_order = False
-    else:
-        scope, text, in_order = await vendor.resolve(kind, written.id, owner), None, False
-    shown = text.record if text else None
-    seen = observation_of(tenant, shown, text, by_id=True) if text and shown else None
-    if (
-        seen is not None
-        and item.asked.ttl is not None
-        and await reads_move_stamps(tenant, kind, written.id, owner, seen)
-    ):
-        seen.stamp = None
-    found = ReadBackWithRecord(scope=scope, text=text, seen=seen, in_order=in_order, record=shown)
-    if (resolved := scope.resolved) is None:
-        return found
-    written = owners_of(job, written.key, seen)[0]
-    item = job.items[written.item]
+        return scope, text, False
+    return await vendor.resolve(kind, written.id, owner), None, False
+
+
+async def _add_terms(
+    tenant: Tenant, job: WriteJob, written: Written, resolved: Resolved, found: ReadBackWithRecord
+) -> None:
+    """The record's scope and lifetime, and the probe if one is wanted."""
+    kind, item, shown = tenant.profile.kind(job.kind), job.items[written.item], found.record
     if resolved.placement is not None and shown is not None and shown.key != kind.key_of(written.id):
         resolved.placement = without_prefix(tenant, resolved.placement, item.asked.placement.labels)
     found.resolved, found.permitted = resolved, _permitted_widening(tenant, item, resolved.placement)
     if kind.sliding_ttl and item.asked.vendor_ttl is not None:
-        found.renews_to = vendor.ttls.once_renewed(item.asked.vendor_ttl)
-    if written.acknowledgement is not None and wants_probe(tenant, kind, item):
-        found.probe = await probe(
-            tenant, job, written, shown, found.permitted or item.asked.placement, written.acknowledgement
-        )
-    return found
+        found.renews_to = tenant.vendor.ttls.once_renewed(item.asked.vendor_ttl)
+    if written.acknowledgement is not None and _wants_probe(tenant, kind, item):
+        placement = found.permitted or item.asked.placement
+        found.probe = await probe(tenant, job, written, shown, placement, written.acknowledgement)
+
+
+def _wants_probe(tenant: Tenant, kind: Kind, item: Item) -> bool:
+    is_the_only_check = not kind.resolve.scope and bool(kind.probes)
+    return wants_probe(tenant.policy.writes.probe, item, is_the_only_check=is_the_only_check)
 
 
 def _needs_text(tenant: Tenant, job: WriteJob, written: Written) -> bool:

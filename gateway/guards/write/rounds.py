@@ -1,23 +1,29 @@
 """One step of a write in the index: enter what is known, match the read-backs, and commit the final verdicts."""
 
 from gateway.guards.entries import save_entry, store_entry
-from gateway.guards.evidence import owner_at
 from gateway.guards.tenant import Tenant
-from gateway.guards.write.decisions import about_reanimation, about_write, report
+from gateway.guards.write.decisions import about_write, report
 from gateway.guards.write.duplicates import note_expiring
 from gateway.guards.write.entries import describe_record, enter, move, withdraw
 from gateway.guards.write.job import WriteJob
 from gateway.guards.write.readback import Findings, ReadBackWithRecord
+from gateway.guards.write.reanimation import flag_reanimation
 from gateway.index.transaction import Transaction
 from gateway.rules import outcomes, versions, write_results
 from gateway.rules.barriers import BarrierStatus
 from gateway.rules.items import Write, Written
-from gateway.rules.readback import Timing, is_superseded, judge_readback, never_landed
-from gateway.rules.records import Entry, Version, unique
-from gateway.rules.text import normalise
-from gateway.rules.verdicts import SUPERSEDED, Judgement, Reason, Verdict, give_up
-from gateway.rules.writes import OWN_WORK, Origin, refine_origin
-from gateway.vendors.reading.records import Record
+from gateway.rules.readback import (
+    Timing,
+    is_at_another_address,
+    is_superseded,
+    judge_readback,
+    never_landed,
+    with_cut_text,
+)
+from gateway.rules.records import Entry, Version
+from gateway.rules.verdicts import SUPERSEDED, give_up
+from gateway.rules.writes import refine_origin
+from gateway.rules.written_versions import speaks_for_late_work
 
 
 def record_round(txn: Transaction, tenant: Tenant, job: WriteJob, findings: Findings | None, *, last: bool) -> bool:
@@ -69,47 +75,58 @@ def _judge(
     txn: Transaction, tenant: Tenant, job: WriteJob, written: Written, found: ReadBackWithRecord | None, *, last: bool
 ) -> None:
     timing = Timing(txn.now, tenant.lag, tenant.policy.writes.clock_skew)
-    if (
-        found is not None
-        and timing.barrier_status(written.acknowledgement, found.text or found.scope) is not BarrierStatus.NOT_YET
-    ):
-        _take_what_was_read(txn, tenant, job, written, found)
+    if found is not None:
+        _take_what_was_read(txn, tenant, job, written, found, timing)
     write = job.write_of(written, tenant)
     entry, version = enter(txn, tenant, job, write)
     judgement = SUPERSEDED if version is None else judge_readback(write, entry, version, found, timing)
     written.judgement = give_up(judgement) if last else judgement
     if not written.is_open:
-        if version is not None and not is_superseded(version, entry):
-            _flag_reanimation(txn, tenant, job, written, entry, version, found.record if found else None)
-            _conclude(txn, tenant, job, write, entry, version, found, timing)
-        versions.tidy(entry, txn.now, tenant.keeps_condemned(job.kind))
-        report(txn, tenant, job, about_write(job, write.item, written, written.judgement))
-        if tenant.profile.kind(job.kind).drops_duplicates:
-            note_expiring(txn, tenant, job, written, entry)
-    accepted = version is not None and version is entry.current and written.origin is not Origin.MERGED
-    if accepted or (version is not None and version.applied and entry.deadline is not None):
+        entry = _settle(txn, tenant, job, write, entry, version, found, timing)
+    if speaks_for_late_work(written, entry, version):
         save_entry(txn, tenant, written.key, entry, job.caller_for(write.item))
     else:
         store_entry(txn, tenant, written.key, entry)
 
 
 def _take_what_was_read(
-    txn: Transaction, tenant: Tenant, job: WriteJob, written: Written, found: ReadBackWithRecord
+    txn: Transaction, tenant: Tenant, job: WriteJob, written: Written, found: ReadBackWithRecord, timing: Timing
 ) -> None:
     """The record's age, stored text and address."""
+    if timing.barrier_status(written.acknowledgement, found.text or found.scope) is BarrierStatus.NOT_YET:
+        return
     if found.resolved is not None and job.acknowledged:
-        skew = tenant.policy.writes.clock_skew
-        written.origin = refine_origin(written.origin, found.resolved.age, txn.now - job.started, skew)
+        written.origin = refine_origin(written.origin, found.resolved.age, txn.now - job.started, timing.skew)
     if (seen := found.seen) is None or found.record is None:
         return
-    stored = normalise(found.record.content or "")
-    if written.origin is Origin.CREATED and stored and stored in normalise(job.items[written.item].content or ""):
-        # The vendor has cut it.
-        written.fingerprints = unique(written.fingerprints, [seen.fingerprint])
-    if seen.key != written.key and (
-        seen.fingerprint in written.fingerprints or (written.text_unknown and written.acknowledgement)
-    ):
+    written.fingerprints = with_cut_text(written, job.items[written.item].content, found.record.content, seen)
+    if is_at_another_address(written, seen):
         move(txn, tenant, job, written, seen.key)
+
+
+def _settle(
+    txn: Transaction,
+    tenant: Tenant,
+    job: WriteJob,
+    write: Write,
+    entry: Entry,
+    version: Version | None,
+    found: ReadBackWithRecord | None,
+    timing: Timing,
+) -> Entry:
+    """For a record that has its verdict. Gives the entry to store."""
+    written = write.written
+    if version is not None and not is_superseded(version, entry):
+        flag_reanimation(txn, tenant, job, written, entry, version, found.record if found else None)
+        if written.acknowledgement is None and found is not None and never_landed(write, entry, version, found, timing):
+            versions.withdraw(entry, version.write)
+        else:
+            entry = _conclude(txn, tenant, job, write, entry, version, found)
+    versions.tidy(entry, txn.now, tenant.keeps_condemned(job.kind))
+    report(txn, tenant, job, about_write(job, write.item, written, written.judgement))
+    if tenant.profile.kind(job.kind).drops_duplicates:
+        note_expiring(txn, tenant, job, written, entry)
+    return entry
 
 
 def _conclude(
@@ -120,51 +137,16 @@ def _conclude(
     entry: Entry,
     version: Version,
     found: ReadBackWithRecord | None,
-    timing: Timing,
-) -> None:
+) -> Entry:
     written = write.written
-    if written.acknowledgement is None and found is not None and never_landed(write, entry, version, found, timing):
-        versions.withdraw(entry, version.write)
-        return
     if job.observed:
         version.text_unknown = False
     else:
         outcomes.conclude(write, entry, version, found.permitted if found else None)
     if version.condemned:
         outcomes.block(entry, version, job.id, str(written.judgement.reason), txn.now)
-        entry.callers_address = (
-            written.id if tenant.profile.key_of(written.id) != written.key else entry.callers_address
-        )
+        if tenant.profile.key_of(written.id) != written.key:
+            entry.callers_address = written.id
     elif version is entry.current:
-        describe_record(txn, tenant, job, written, entry, found.record if found else None)
-
-
-def _flag_reanimation(
-    txn: Transaction,
-    tenant: Tenant,
-    job: WriteJob,
-    written: Written,
-    entry: Entry,
-    version: Version,
-    record: Record | None,
-) -> None:
-    """Also for the stored text, since extraction can bring forgotten text back out of an innocent request."""
-    if not version.applied or written.judgement.verdict is Verdict.VIOLATED:
-        return
-    item = job.items[written.item]
-    owner = owner_at(tenant, record.id if record else entry.id, item.asked.placement)
-    texts = unique([item.fingerprint], version.fingerprints if written.origin in OWN_WORK else ())
-    forgotten = {
-        text: forgotten_text for text in texts if (forgotten_text := txn.forgotten_text(text, owner)) is not None
-    }
-    if not forgotten:
-        return
-    if job.reaffirm:
-        for text in forgotten:
-            txn.put_forgotten_text(text, owner, None)
-    elif tenant.policy.forgets.reanimation == "reject" and written.origin in OWN_WORK and not job.observed:
-        written.judgement = Judgement(Verdict.VIOLATED, Reason.REANIMATION)
-        return
-    here = {text for each in entry.versions if each.condemned for text in each.fingerprints}
-    same_address = all(text in here or forgotten_text.key == entry.id for text, forgotten_text in forgotten.items())
-    report(txn, tenant, job, about_reanimation(job, written, written.judgement.verdict, same_address=same_address))
+        return describe_record(txn, tenant, job, written, entry, found.record if found else None)
+    return entry

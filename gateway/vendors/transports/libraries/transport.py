@@ -43,6 +43,12 @@ class ClientCall:
         amended = self.invocation.amended
         return self.invocation if request.amends is None or amended is None else amended(request)
 
+    def note_result(self, request: Request, result: Any, reply: Reply, *, own: bool) -> None:
+        if not own or self.is_filled_by(request):
+            self.results.append(result)
+        if not own and self.made(request):
+            self.reply = reply
+
     def is_filled_by(self, request: Request) -> bool:
         """Whether it is the same read, for another page."""
         same_route = (request.method, request.target) == (self.request.method, self.request.target)
@@ -78,27 +84,25 @@ class LibraryTransport:
 
     async def send(self, request: Request, *, own: bool) -> Reply:
         client = _CLIENT.get()
-        is_clients = client is not None and not own and client.made(request)
-        invocation = (client if client and is_clients else self._library).invocation_for(request)
-        if invocation is None:
+        maker = client if client is not None and not own and client.made(request) else self._library
+        if (invocation := maker.invocation_for(request)) is None:
             return Reply.of(404, {"detail": "Not Found"})
         try:
             result = await self._invoke(invocation, client, self._check_timeout if own else None)
         except Refusal:
             raise
         except Exception as error:
-            if client is not None:
-                client.error = error
-            # The message may quote memory text.
-            return Reply.of(self._library.status_for(error), {"detail": type(error).__name__})
-        try:
-            reply = invocation.reply_for(result)
-        except Exception:
-            raise VendorError(Reason.UNREADABLE_REPLY, sent=True) from None
-        if client is not None and (not own or client.is_filled_by(request)):
-            client.results.append(result)
-            client.reply = reply if is_clients else client.reply
+            return self._failure(client, error)
+        reply = _reply_for(invocation, result)
+        if client is not None:
+            client.note_result(request, result, reply, own=own)
         return reply
+
+    def _failure(self, client: ClientCall | None, error: Exception) -> Reply:
+        if client is not None:
+            client.error = error
+        # The message may quote memory text.
+        return Reply.of(self._library.status_for(error), {"detail": type(error).__name__})
 
     async def invoke(self, invocation: Invocation) -> Any:
         """For a call of the gateway's own that no route stands for."""
@@ -108,11 +112,13 @@ class LibraryTransport:
         if self._library.never_blocks and invocation.call is not None and not invocation.may_block:
             return invocation.call()
         # All late work waits as one, so that a client is never behind more than one of its calls.
-        queue = client.turn if client and client.waiting else self._late_turn
+        queue = waiting.turn if (waiting := _if_waiting(client)) else self._late_turn
         async with queue, nullcontext() if self._has_overlapped else self._turn:
             try:
                 async with asyncio.timeout(timeout) as limit:
-                    return await self._run(invocation, client.place if client and client.waiting else None)
+                    # It may have left while this call waited for its turn.
+                    waiting = _if_waiting(client)
+                    return await self._run(invocation, waiting.place if waiting else None)
             except TimeoutError:
                 if limit.expired():
                     raise VendorError(Reason.VENDOR_TIMEOUT, sent=True) from None
@@ -136,6 +142,17 @@ class LibraryTransport:
 
     async def close(self) -> None:
         self._late_calls.close()
+
+
+def _reply_for(invocation: Invocation, result: Any) -> Reply:
+    try:
+        return invocation.reply_for(result)
+    except Exception:
+        raise VendorError(Reason.UNREADABLE_REPLY, sent=True) from None
+
+
+def _if_waiting(client: ClientCall | None) -> ClientCall | None:
+    return client if client is not None and client.waiting else None
 
 
 async def _run_on(loop: asyncio.AbstractEventLoop, acall: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
