@@ -1,7 +1,6 @@
 """The time that the in-process guard adds to a LangGraph store. Run by `make bench-wrappers`; prints JSON."""
 
 import json
-import logging
 import statistics
 import tempfile
 import time
@@ -24,13 +23,8 @@ CALLS: dict[str, Callable[[BaseStore, tuple[str, str], str], object]] = {
 }
 
 
-def measure(store: BaseStore, name: str, redis: Redis) -> dict[str, dict[str, float]]:
-    """Milliseconds a call: the median on the clock, and the mean CPU time of this process and Redis together."""
-
-    def cpu() -> float:
-        used = redis.info("cpu")
-        return time.process_time() + used["used_cpu_sys"] + used["used_cpu_user"]
-
+def measure(store: BaseStore, name: str, cpu: Callable[[], float]) -> dict[str, dict[str, float]]:
+    """Milliseconds a call: the median on the clock, and the mean CPU time."""
     figures = {}
     for call, make in CALLS.items():
         times, before = [], cpu()
@@ -42,30 +36,42 @@ def measure(store: BaseStore, name: str, redis: Redis) -> dict[str, dict[str, fl
     return figures
 
 
-def compare(inner: BaseStore, directory: Path) -> dict[str, dict[str, float]]:
-    with guard(inner, data_dir=directory) as store, Redis(unix_socket_path=f"{directory}/index/redis.sock") as redis:
-        bare, synced = measure(inner, "bare", redis), measure(store, "synced", redis)
-        redis.config_set("appendfsync", "no")
-        unsynced = measure(store, "unsynced", redis)
+def compare(inner: BaseStore, store: BaseStore, cpu: Callable[[], float]) -> dict[str, dict[str, float]]:
+    bare, guarded = measure(inner, "bare", cpu), measure(store, "guarded", cpu)
     return {
         call: {
             "bare_ms": round(bare[call]["clock"], 3),
-            "added_ms": round(unsynced[call]["clock"] - bare[call]["clock"], 2),
-            "added_cpu_ms": round(unsynced[call]["cpu"] - bare[call]["cpu"], 2),
-            "disk_sync_ms": round(synced[call]["clock"] - unsynced[call]["clock"], 2),
+            "added_ms": round(guarded[call]["clock"] - bare[call]["clock"], 2),
+            "added_cpu_ms": round(guarded[call]["cpu"] - bare[call]["cpu"], 2),
         }
         for call in CALLS
     }
 
 
+def in_memory() -> dict[str, dict[str, float]]:
+    with guard(inner := InMemoryStore()) as store:
+        return compare(inner, store, time.process_time)
+
+
+def in_a_file(directory: Path) -> dict[str, dict[str, float]]:
+    """The CPU time is that of this process and Redis together."""
+
+    def cpu() -> float:
+        used = redis.info("cpu")
+        return time.process_time() + used["used_cpu_sys"] + used["used_cpu_user"]
+
+    with (
+        SqliteStore.from_conn_string(str(directory / "store.db")) as inner,
+        guard(inner, data_dir=directory / "state") as store,
+        Redis(unix_socket_path=f"{directory}/state/index/redis.sock") as redis,
+    ):
+        inner.setup()
+        return compare(inner, store, cpu)
+
+
 def main() -> None:
-    with tempfile.TemporaryDirectory() as name, SqliteStore.from_conn_string(":memory:") as sqlite:
-        logger = logging.getLogger("memwarden")
-        logger.addHandler(logging.FileHandler(f"{name}/log"))
-        logger.setLevel(logging.INFO)
-        sqlite.setup()
-        stores = {"InMemoryStore": InMemoryStore(), "SqliteStore": sqlite}
-        print(json.dumps({kind: compare(store, Path(name, kind)) for kind, store in stores.items()}, indent=1))
+    with tempfile.TemporaryDirectory() as name:
+        print(json.dumps({"InMemoryStore": in_memory(), "SqliteStore": in_a_file(Path(name))}, indent=1))
 
 
 if __name__ == "__main__":

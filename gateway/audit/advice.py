@@ -42,6 +42,8 @@ ADVICE = {
     "derived_remains": "Run memwarden erase on the record with a credential that may delete what was derived from it.",
     "legal_hold": "Nothing need be done: the delete goes ahead when the hold is released. See memwarden hold list.",
     "storage_unusable": "Find the cause in the log's storage_failed line and remove it, then run memwarden erase.",
+    "index_missing": "Nothing is erased meanwhile. Go back to the earlier data directory or Redis if it still exists. "
+    "Otherwise place the holds again, and run memwarden recover.",
     "unknown_route": "What it wrote has no verdict and no deadline. Once the route is guarded, run memwarden backfill.",
     "internal_error": "Find the decision's id in the gateway's log, and report the crash. The gateway tries again.",
 }

@@ -73,6 +73,8 @@ _ACTIONS = {
     "retention_observed": "Nothing was deleted, since the policy only observes.",
     "escalation_acknowledged": "The escalation was closed.",
     "escalation_retried": "The work on its records was taken up again.",
+    "index_missing": "The store has had another index, so nothing is erased until an operator has answered.",
+    "retention_skipped": "The retention rules were not applied, because a legal hold may have been lost.",
     "escalation_kept": "An operator accepted its records that were back at the vendor.",
     "record_kept": "An operator accepted the record that was back at the vendor, and it is served again.",
 }

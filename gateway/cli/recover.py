@@ -19,7 +19,7 @@ def recover(
     config: Config = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Reopen an index that was wiped or restored from an older copy."""
+    """Reopen an index that was wiped or restored from an older copy, or go on without one that is missing."""
     if (ledger is not None) == accept_loss:
         fail("give either --ledger FILE, to rebuild the tombstones, or --accept-loss")
     gateway = Admin(admin, config, data_dir)

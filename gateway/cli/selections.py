@@ -27,7 +27,6 @@ def scope_pairs(scope: list[str] | None) -> dict[str, str]:
 def selection_body(
     subject: str | None, scope: list[str] | None, text: str | None, of_type: str | None, older_than: str | None
 ) -> dict[str, Any]:
-    """Only what was given, so that an older gateway refuses no more than it must."""
     try:
         age = None if older_than is None else parse_duration(older_than)
     except ValueError as error:

@@ -19,6 +19,7 @@ from gateway.rules.scope import Labels, Placement, may_see, require_owned
 from gateway.vendors.calls.client import Caller, Vendor
 from gateway.vendors.profile.model import Profile
 from gateway.vendors.reading.routing import Router
+from gateway.vendors.storage.index_list import IndexList
 from gateway.vendors.storage.surface import Storage
 from gateway.vendors.transports.http.transport import HttpTransport
 from gateway.vendors.transports.mcp.transport import McpTransport
@@ -37,6 +38,7 @@ class Tenant:
     keyring: Keyring
     mcp: McpTransport | None = None
     storage: Sequence[Storage] = ()
+    index_list: IndexList | None = None
 
     def __post_init__(self) -> None:
         self.name = self.policy.tenant

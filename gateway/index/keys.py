@@ -16,6 +16,7 @@ class Keys:
         """A tenant has an index for each of its stores. No tenant's name has a slash."""
         self.prefix = prefix = f"mw1:{{{tenant}/{index}}}:" if index else f"mw1:{{{tenant}}}:"
         self.meta = prefix + "meta"
+        self.identity = prefix + "identity"
         self.records = prefix + "records"
         self.aliases = prefix + "aliases"
         self.locks = prefix + "holds"

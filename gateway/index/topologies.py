@@ -2,7 +2,6 @@
 
 import re
 import ssl
-from inspect import signature
 from typing import Any, cast
 from urllib.parse import unquote
 
@@ -21,10 +20,6 @@ _POOL_SIZE = 512
 _SEVERAL_HOSTS = re.compile(
     r"(?P<scheme>rediss?)\+(?P<topology>sentinel|cluster)://(?P<user>[^/?]*@)?(?P<hosts>[^/?]+)"
     r"(?P<path>[^?]*)(?P<query>\?.*)?"
-)
-# Announcing the library would take one more right in an ACL. Its older releases have other names for that.
-_UNANNOUNCED = dict.fromkeys(
-    ["driver_info"] if "driver_info" in signature(Redis).parameters else ["lib_name", "lib_version"]
 )
 _TLS_OPTIONS = {"ssl_ca_certs", "ssl_certfile", "ssl_keyfile", "ssl_check_hostname", "ssl_cert_reqs"}
 _OPTIONS = {"host", "port", "path", "db", "username", "password", "connection_class", "client_name"}
@@ -54,7 +49,6 @@ def client_for(url: str, timeout: float) -> Redis:
     common: dict[str, Any] = {
         "decode_responses": True,
         "protocol": 2,
-        **_UNANNOUNCED,
         "max_connections": _POOL_SIZE,
         "socket_connect_timeout": timeout,
         "socket_timeout": timeout,

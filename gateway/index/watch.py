@@ -7,6 +7,7 @@ from typing import Self
 
 from gateway import ambient
 from gateway.logger import log
+from gateway.policy.secrets import make_data_dir
 from gateway.policy.settings import Settings, redact_url
 
 _REPEAT_FAILURE_AFTER = 30.0
@@ -69,7 +70,8 @@ class Watch:
             try:
                 descriptor = os.open(self._file, os.O_WRONLY)
             except FileNotFoundError:
-                self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                make_data_dir(self._file.parent.parent)
+                self._file.parent.mkdir(mode=0o700, exist_ok=True)
                 descriptor = os.open(self._file, os.O_WRONLY | os.O_CREAT, 0o600)
             try:
                 os.write(descriptor, b"%020d\n" % self.revision)

@@ -37,7 +37,7 @@ class OpenIndex(NamedTuple):
 @asynccontextmanager
 async def index_for(location: Location, owner: object, setup: Setup) -> AsyncIterator[OpenIndex]:
     """`owner` is the wrapped object."""
-    if isinstance(location, Unseen) and not setup.has_data_dir and setup.settings.redis is None:
+    if isinstance(location, Unseen) and not setup.names_an_index:
         _warn_of_a_passing_index(location, setup)
         location = InMemory(location.holder)
     opening = _private(location, owner, setup) if isinstance(location, InMemory) else _lasting(location, setup)
@@ -54,8 +54,8 @@ def _warn_of_a_passing_index(location: Unseen, setup: Setup) -> None:
         )
     log.warning(
         "index_not_durable",
-        warning=f"a {location.kind} does not show where it keeps its records, so its tombstones, deadlines and legal "
-        "holds end with this process: to keep them, pass a data_dir that no other store uses",
+        warning=f"a {location.kind} does not show where it keeps its records, so its tombstones and deadlines end with "
+        "this process, and it takes no legal hold: to change that, pass a data_dir that no other store uses",
     )
 
 
@@ -65,7 +65,7 @@ async def _private(location: InMemory, owner: object, setup: Setup) -> AsyncIter
     from gateway.library.private_index import private_index
 
     settings = setup.settings.model_copy(update={"redis": None, "ephemeral": True, "wait_for_replicas": 0})
-    keys = load_secrets(settings.data_dir) if setup.has_data_dir else passing_secrets()
+    keys = load_secrets(settings.data_dir, with_admin_token=False) if setup.has_data_dir else passing_secrets()
     index = private_index(owner, location.holder, keys)
     async with open_index(index.server, settings, index.secrets) as (redis, keyring):
         yield OpenIndex(settings, redis, keyring, None)
@@ -78,7 +78,8 @@ async def _lasting(location: InFile | OnServer | Unseen, setup: Setup) -> AsyncI
         raise IndexUnusable(f"this store lasts, so its index needs Redis, and there is {NO_SERVER}, or pass redis=URL")
     if not setup.has_data_dir:
         settings = settings.model_copy(update={"data_dir": default_home(location, settings, setup.tenant)})
-    secrets, store = load_secrets(settings.data_dir), store_in(location, settings, setup.plan.profile.name)
+    secrets = load_secrets(settings.data_dir, with_admin_token=False)
+    store = store_in(location, settings, setup.plan.profile.name)
     with _alone(location, settings, setup.tenant) if isinstance(location, Unseen) else nullcontext():
         async with shared_index_url(settings) as url, open_index(url, settings, secrets) as (redis, keyring):
             for warning in await durability_warnings(redis) if settings.redis else ():

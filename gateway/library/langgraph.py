@@ -1,19 +1,18 @@
 """A LangGraph store whose every operation goes through the guards."""
 
+import copy
 from collections.abc import Iterable
 from typing import Any
 
-from langgraph.store import base
-from langgraph.store.base import BaseStore, GetOp, ListNamespacesOp, Op, PutOp, Result, SearchOp
+from langgraph.store.base import BaseStore, GetOp, ListNamespacesOp, Op, PutOp, Result, SearchOp, validate_op_namespace
+from langgraph.store.memory import InMemoryStore
 
 from gateway.library.langgraph_locations import locator_of
+from gateway.library.locations import InMemory
 from gateway.library.wrapper import Arguments, Served, Wrapper, refusing
 from gateway.vendors.transports.libraries.langgraph import LangGraphLibrary, request_for
 from gateway.vendors.transports.libraries.library import Invocation
 from gateway.vendors.transports.wire import Request
-
-# Older releases leave the namespaces of a batch unchecked.
-_validate_namespace = getattr(base, "validate_op_namespace", lambda _op: None)
 
 
 class GuardedStore(Wrapper, BaseStore):
@@ -23,8 +22,21 @@ class GuardedStore(Wrapper, BaseStore):
         if not isinstance(store, BaseStore):
             raise TypeError(f"guard() takes a LangGraph BaseStore, not {type(store).__name__}.")
         self._library = LangGraphLibrary(store, checkpointer)
+        self._arguments, self._checkpointer = arguments, checkpointer
         self.ttl_config = store.ttl_config
         super().__init__(store, self._library, locator_of(store), arguments)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "GuardedStore":
+        """An InMemoryStore is copied as the bare one is, and its deadlines, tombstones and holds go with it."""
+        store = self.__wrapped__
+        if not isinstance(store, InMemoryStore) or not isinstance(locator_of(store).ask(), InMemory):
+            return self
+        # It loads fakeredis, which other stores do not need.
+        from gateway.library.private_index import copy_private_index
+
+        twin = copy.deepcopy(store, memo)
+        copy_private_index(store._data, twin, twin._data)
+        return GuardedStore(twin, {**self._arguments, "admin_listen": None}, copy.deepcopy(self._checkpointer, memo))
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         ops = list(ops)
@@ -41,7 +53,7 @@ class GuardedStore(Wrapper, BaseStore):
         for op in ops:
             if not isinstance(op, GetOp | PutOp | SearchOp | ListNamespacesOp):
                 raise ValueError(f"Unknown operation type: {type(op)}")
-            _validate_namespace(op)
+            validate_op_namespace(op)
         reads = [number for number, op in enumerate(ops) if not isinstance(op, PutOp)]
         writes = {(tuple(op.namespace), op.key): number for number, op in enumerate(ops) if isinstance(op, PutOp)}
         with refusing():

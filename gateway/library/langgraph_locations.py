@@ -13,6 +13,8 @@ from langgraph.store.memory import InMemoryStore
 
 from gateway.library.locations import InFile, InMemory, Location, Locator, NotYet, Unseen, is_running_here
 from gateway.library.outcomes import CannotStart
+from gateway.vendors.storage.databases import sqlite_file
+from gateway.vendors.storage.index_list import IndexList
 
 _FILES = "PRAGMA database_list"
 _TABLE = "store"
@@ -30,7 +32,7 @@ def locator_of(store: Any) -> Locator:
         return Locator(store, partial(_in_sqlite, store))
     if "AsyncSqliteStore" in kinds:
         return Locator(store, partial(_in_async_sqlite, store))
-    return Locator(store, partial(_elsewhere, store))
+    return Locator(store, partial(_elsewhere, store), untested=None if "InMemoryStore" in kinds else type(store))
 
 
 def _elsewhere(store: Any) -> Location:
@@ -61,7 +63,10 @@ def _in_async_sqlite(store: Any) -> Location:
 
 def _file_in(databases: list[sqlite3.Row], connection: object) -> Location:
     file = databases[0][2]
-    return InFile(Path(file).resolve()) if file else InMemory(connection)
+    if not file:
+        return InMemory(connection)
+    path = Path(file).resolve()
+    return InFile(path, index_list=IndexList(partial(sqlite_file, path), _TABLE))
 
 
 def _in_postgres(store: Any) -> Location:

@@ -2,8 +2,10 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from gateway.vendors.storage.index_list import IndexList
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,7 @@ class InFile:
     path: Path
     """Absolute. It may be a directory."""
     collection: str = ""
+    index_list: IndexList | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class OnServer:
     """Tells apart the servers that one address may lead to at different times, or from different machines."""
     running: str | None = None
     """The same for every address that leads to this very run of the server, and different for a clone."""
+    index_list: IndexList | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,8 @@ class Locator:
     """May raise NotYet."""
     loop: asyncio.AbstractEventLoop | None = None
     """The application's event loop, if the store needs it to answer. Only another thread can ask then."""
+    untested: type | None = None
+    """The class of the store or adapter, unless the guard is tested with it."""
 
 
 def is_running_here(loop: asyncio.AbstractEventLoop | None) -> bool:

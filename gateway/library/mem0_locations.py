@@ -17,12 +17,17 @@ _URL_AND_PARTS = {
 
 
 def locator_of(memory: Any) -> Locator:
-    return Locator(memory, partial(_locate, memory))
+    is_tested = "mem0.vector_stores.qdrant" in _modules_of(memory.vector_store)
+    return Locator(memory, partial(_locate, memory), untested=None if is_tested else type(memory.vector_store))
+
+
+def _modules_of(adapter: Any) -> set[str]:
+    return {kind.__module__ for kind in type(adapter).__mro__}
 
 
 def _locate(memory: Any) -> Location:
     adapter, chosen = memory.vector_store, memory.config.vector_store
-    modules = {kind.__module__ for kind in type(adapter).__mro__}
+    modules = _modules_of(adapter)
     if "mem0.vector_stores.qdrant" in modules:
         return _in_qdrant(adapter)
     if "mem0.vector_stores.pgvector" in modules and type(adapter.connection_pool).__module__.startswith("psycopg_pool"):
@@ -30,7 +35,7 @@ def _locate(memory: Any) -> Location:
     # The application may have replaced the adapter that its settings describe.
     if f"mem0.vector_stores.{chosen.provider}" not in modules:
         return Unseen(adapter)
-    return _as_configured(chosen.provider, vars(chosen.config)) or Unseen(adapter)
+    return as_configured(chosen.provider, vars(chosen.config)) or Unseen(adapter)
 
 
 def _in_qdrant(adapter: Any) -> Location:
@@ -54,7 +59,7 @@ def _in_postgres(adapter: Any) -> Location:
         raise NotYet(error) from None
 
 
-def _as_configured(provider: str, config: dict[str, Any]) -> Location | None:
+def as_configured(provider: str, config: dict[str, Any]) -> Location | None:
     if config.get("client") is not None:
         return None
     collection = config.get("collection_name", "")

@@ -22,6 +22,9 @@ class Operable:
     async def _until_started(self) -> None:
         raise NotImplementedError
 
+    def _require_an_index_that_lasts(self) -> None:
+        raise NotImplementedError
+
 
 def _result(done: Future[T]) -> T:
     try:
@@ -31,21 +34,25 @@ def _result(done: Future[T]) -> T:
 
 
 def method(
-    work: Callable[Concatenate[Tenant, P], Coroutine[Any, Any, T]],
+    work: Callable[Concatenate[Tenant, P], Coroutine[Any, Any, T]], *, must_last: bool = False
 ) -> Callable[Concatenate[Operable, P], T]:
     @wraps(work, assigned=("__doc__",))
     def call(self: Operable, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        if must_last:
+            self._require_an_index_that_lasts()
         return _result(self._operate(lambda tenant: work(tenant, *args, **kwargs)))
 
     return call
 
 
 def async_method(
-    work: Callable[Concatenate[Tenant, P], Coroutine[Any, Any, T]],
+    work: Callable[Concatenate[Tenant, P], Coroutine[Any, Any, T]], *, must_last: bool = False
 ) -> Callable[Concatenate[Operable, P], Coroutine[Any, Any, T]]:
     @wraps(work, assigned=("__doc__",))
     async def call(self: Operable, /, *args: P.args, **kwargs: P.kwargs) -> T:
         await self._until_started()
+        if must_last:
+            self._require_an_index_that_lasts()
         done = self._operate(lambda tenant: work(tenant, *args, **kwargs))
         await asyncio.gather(asyncio.wrap_future(done), return_exceptions=True)
         return _result(done)

@@ -3,9 +3,10 @@
 import logging
 import sys
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
-from gateway.audit.logs import renderer_for, send_logs_to
+from gateway.audit.logs import log, renderer_for, send_logs_to
 
 _LOGGER = logging.getLogger("memwarden")
 _LEVELS = {name.lower(): number for name, number in logging.getLevelNamesMapping().items()}
@@ -25,3 +26,13 @@ def _write(event: dict[str, Any]) -> None:
 
 def direct_logs() -> None:
     send_logs_to(_write)
+
+
+@cache
+def warn_of_an_untested_store(kind: type) -> None:
+    """Once in a process for each class."""
+    warning = (
+        "the guard has not been tested with this kind of store, and relies only on what its reads show: "
+        "compare a guarded and a bare one on test data before you depend on it"
+    )
+    log.warning("store_not_tested", store=f"{kind.__module__}.{kind.__qualname__}", warning=warning)

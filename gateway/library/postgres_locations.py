@@ -1,17 +1,22 @@
 """Which database and schema a psycopg connection leads to. A pool may set both anywhere, so the server is asked."""
 
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 from psycopg.rows import dict_row
 
 from gateway.library.locations import OnServer
+from gateway.vendors.storage.databases import Database, Session
+from gateway.vendors.storage.index_list import IndexList
+from gateway.vendors.transports.libraries.connections import database_of
 
 # Before its `setup`, a store has no table yet.
 _SCHEMA = """
 SELECT current_database()::text AS database,
        coalesce((SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = to_regclass(quote_ident(%s))),
-                quote_ident(current_schema())) AS schema,
+                quote_ident(current_schema()), current_setting('search_path')) AS schema,
        extract(epoch FROM pg_postmaster_start_time())::text AS started,
        has_function_privilege('pg_control_system()', 'EXECUTE') AS shows_cluster
 """
@@ -44,4 +49,13 @@ def _location(connection: Any, table: str, found: dict[str, Any]) -> OnServer:
     given = connection.info.get_parameters()
     server = f"{given.get('host', connection.info.host)}:{given.get('port', connection.info.port)}"
     within, cluster = f"{found['database']}/{found['schema']}.{table}", found.get("cluster", "")
-    return OnServer(f"postgresql://{server}/{within}", cluster, f"{cluster} {found['started']} {within}")
+    database = partial(_in_schema, database_of(connection), found["schema"])
+    running = f"{cluster} {found['started']} {within}"
+    return OnServer(f"postgresql://{server}/{within}", cluster, running, IndexList(database, table))
+
+
+@contextmanager
+def _in_schema(database: Database, schema: str) -> Iterator[Session]:
+    with database() as session:
+        session.run("SELECT set_config('search_path', ?, true)", schema)
+        yield session

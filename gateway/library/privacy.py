@@ -81,7 +81,7 @@ async def _certificate(tenant: Tenant, /, decision: str) -> str:
 class PrivacyRequests(Operable):
     find, afind = method(_find), async_method(_find)
     erase, aerase = method(_erase), async_method(_erase)
-    hold, ahold = method(_hold), async_method(_hold)
+    hold, ahold = method(_hold, must_last=True), async_method(_hold, must_last=True)
     holds, aholds = method(holds.list_holds), async_method(holds.list_holds)
     release, arelease = method(_release), async_method(_release)
     certificate, acertificate = method(_certificate), async_method(_certificate)

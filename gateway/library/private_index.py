@@ -4,7 +4,7 @@ import os
 import threading
 import weakref
 
-from fakeredis import FakeServer
+from fakeredis import FakeRedis, FakeServer
 
 from gateway.policy.secrets import Secrets
 
@@ -30,6 +30,17 @@ def private_index(owner: object, holder: object, secrets: Secrets) -> PrivateInd
             index = _BY_HOLDER[id(holder)] = PrivateIndex(None if holder is owner else holder, secrets)
     weakref.finalize(owner, _let_go, index, id(owner))
     return index
+
+
+def copy_private_index(holder: object, new_owner: object, new_holder: object) -> None:
+    """For the copy of a store, before it is guarded."""
+    source = _BY_HOLDER[id(holder)]
+    target = private_index(new_owner, new_holder, source.secrets)
+    with FakeRedis(server=source.server) as old, FakeRedis(server=target.server) as new:
+        for key in old.scan_iter():
+            value, milliseconds = old.pipeline().dump(key).pttl(key).execute()
+            if value is not None:
+                new.restore(key, max(milliseconds, 0), value)
 
 
 def _let_go(_index: PrivateIndex, owner: int) -> None:

@@ -18,7 +18,7 @@ from gateway.index.keyring import keep_shared_keys
 from gateway.index.sharing import FileLock
 from gateway.library.exchange import Exchange
 from gateway.library.index_choice import index_for
-from gateway.library.locations import Location
+from gateway.library.locations import InFile, Location, OnServer
 from gateway.library.outcomes import CannotStart
 from gateway.library.setup import Setup
 from gateway.policy.problems import ConfigError
@@ -71,16 +71,16 @@ async def open_service(library: Library, owner: object, location: Location, setu
             transport = LibraryTransport(library, settings.timeouts.check)
             stack.push_async_callback(transport.close)
             storage = library.storage([*map(storage_for, setup.plan.loaded.policy.storage)])
-            tenants = Tenants(
-                settings, redis, keyring, {setup.tenant: transport}, storage, library.ttls(transport.invoke)
-            )
+            ttls = library.ttls(transport.invoke)
+            index_list = location.index_list if isinstance(location, InFile | OnServer) else None
+            tenants = Tenants(settings, redis, keyring, {setup.tenant: transport}, storage, ttls, index_list)
             stack.push_async_callback(tenants.close, min(settings.timeouts.drain, _DRAIN))
             if store is not None:
                 await tenants.bind([setup.plan], store)
                 stack.callback(asyncio.create_task(keep_shared_keys(redis, lambda: tenants.active)).cancel)
             tenants.apply([setup.plan])
             tenant = tenants.active[setup.tenant]
-            await asyncio.gather(tenant.index.steps.read(), return_exceptions=True)
+            await asyncio.gather(tenant.index.steps.read(), *tenants.looking, return_exceptions=True)
             admin = await stack.enter_async_context(_admin(tenants, setup.settings)) if setup.has_admin else None
         where = {"store": store and store.description, "data_dir": store and str(settings.data_dir)}
         revisions = {tenant.name: tenant.revision}

@@ -21,6 +21,10 @@ class Setup(NamedTuple):
     """Whether one was given, as an argument or a variable."""
 
     @property
+    def names_an_index(self) -> bool:
+        return self.has_data_dir or self.settings.redis is not None
+
+    @property
     def tenant(self) -> str:
         return self.plan.loaded.policy.tenant
 

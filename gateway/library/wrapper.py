@@ -10,15 +10,17 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 from gateway.guards.answers import Answer
 from gateway.library.background import Background
+from gateway.library.due_work import DueWork
 from gateway.library.escalations import EscalationActions
-from gateway.library.locations import Location, Locator, NotYet, is_running_here
+from gateway.library.locations import Location, Locator, NotYet, Unseen, is_running_here
 from gateway.library.methods import Work
 from gateway.library.outcomes import BLOCK, Outcome, Refused
-from gateway.library.output import direct_logs
+from gateway.library.output import direct_logs, warn_of_an_untested_store
 from gateway.library.privacy import PrivacyRequests
+from gateway.library.proofs import Proofs
 from gateway.library.service import open_service, starting
 from gateway.library.setup import read_setup
-from gateway.rules.verdicts import Refusal, Verdict
+from gateway.rules.verdicts import Reason, Refusal, Verdict
 from gateway.vendors.transports.libraries.library import Invocation, Library
 from gateway.vendors.transports.libraries.mailbox import Mailbox
 from gateway.vendors.transports.libraries.transport import ClientCall
@@ -52,6 +54,8 @@ class Guard:
         with starting():
             self._setup = read_setup(library.profile, arguments)
         direct_logs()
+        if locator.untested is not None:
+            warn_of_an_untested_store(locator.untested)
         if locator.loop is not None and is_running_here(locator.loop):
             # Deadlines must be kept even if no call ever comes. The first call meets any error again, and raises it.
             early = locator.loop.run_in_executor(None, self.start_if_the_store_answers)
@@ -97,6 +101,13 @@ class Guard:
         weakref.finalize(self, background.stop)
         background.started.result()
         return background
+
+    def require_an_index_that_lasts(self) -> None:
+        """For a legal hold, which must not end with the process while its records stay."""
+        if isinstance(self._location, Unseen) and not self._setup.names_an_index:
+            with refusing():
+                cause = "This guard's index ends with the process, and so would the hold: pass data_dir to guard()."
+                raise Refusal(Reason.MALFORMED_REQUEST, cause)
 
     def _require_open(self) -> None:
         if self._closed:
@@ -158,7 +169,7 @@ def _served(client: ClientCall, answering: Future[Answer]) -> Served:
     return Served(client.results, None if reply is client.reply else reply)
 
 
-class Wrapper(PrivacyRequests, EscalationActions):
+class Wrapper(PrivacyRequests, EscalationActions, Proofs, DueWork):
     """What every guarded object has. Whatever else it lacks is the wrapped object's."""
 
     _guard: Guard
@@ -177,6 +188,13 @@ class Wrapper(PrivacyRequests, EscalationActions):
 
     async def _until_started(self) -> None:
         await self._guard.until_started()
+
+    def _require_an_index_that_lasts(self) -> None:
+        self._guard.require_an_index_that_lasts()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """It stands for a database, of which copying an object makes no copy."""
+        return self
 
     def __repr__(self) -> str:
         return f"guard({self.__wrapped__!r})"

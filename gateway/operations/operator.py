@@ -29,6 +29,7 @@ from gateway.index.erasures import drop_expired_requests, note_erasure
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.operations.identity import Operator as Operator
+from gateway.operations.missing_indexes import require_no_missing_index
 from gateway.operations.privacy.criteria import SelectionRequest, criteria_of, exact_scope
 from gateway.operations.privacy.holds import offer_held_copy
 from gateway.operations.privacy.survey import Survey, about_hold, require_access, survey, try_access
@@ -152,6 +153,7 @@ async def start_erasure(tenant: Tenant, operator: Operator, erasure: Erasure) ->
     if tenant.observing:
         raise Refusal(Reason.ROUTE_FORBIDDEN, "In observe mode the gateway sends no mutation of its own.")
     job = await _plan(tenant, operator, erasure)
+    await require_no_missing_index(tenant)
     if job.criteria is None or erasure.subject is not None or await standing_holds(tenant):
         (await _survey(tenant, job)).require_erasable(erasure.subject)
     else:

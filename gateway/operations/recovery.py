@@ -1,4 +1,4 @@
-"""Reopening an index that was wiped or restored from an older copy, with the tombstones that a ledger knows of."""
+"""Reopening an index that was wiped, lost or restored from an older copy, with the tombstones of a ledger."""
 
 import asyncio
 import copy
@@ -17,6 +17,7 @@ from gateway.guards.entries import NOTE_EVENT, NOTE_PLACE, Note, note_in_ledger,
 from gateway.guards.evidence import owner_at
 from gateway.guards.forget.legal_holds import holds_in, open_holds
 from gateway.guards.tenant import Tenant
+from gateway.index.identity import note_recovery
 from gateway.index.transaction import Transaction
 from gateway.migrations.format1_entries import upgraded_entry
 from gateway.operations.privacy.holds import HOLDS_NOTE, put_holds
@@ -49,6 +50,7 @@ async def recover(tenant: Tenant, actor: str, ledger: TextIO | None) -> dict[str
         # A hold that was released after the export comes back, which is safer than losing one.
         if lost := [hold for hold in holds if hold.id not in {each.id for each in holds_in(txn, tenant)}]:
             put_holds(txn, tenant, [*holds_in(txn, tenant), *lost])
+        note_recovery(txn, index)
         tenant.audit.stage(txn, decision)
         txn.commands += index.steps.ending_the_halt()
 

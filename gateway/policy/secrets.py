@@ -97,9 +97,10 @@ def load_admin_token(data_dir: Path) -> str:
     return token[0]
 
 
-def load_secrets(data_dir: Path) -> Secrets:
+def load_secrets(data_dir: Path, *, with_admin_token: bool = True) -> Secrets:
+    """A wrapper with no admin listener needs no token, and so no file for one."""
     master = _key(read_secret("MEMWARDEN_MASTER_KEY", data_dir / MASTER_KEY_FILE, new_master_key))
     previous = _key(read_secret("MEMWARDEN_PREVIOUS_MASTER_KEY", data_dir / PREVIOUS_KEY_FILE))
     if master is None:
         raise ConfigError([Problem(data_dir / MASTER_KEY_FILE, None, "", "leads nowhere; check --data-dir")])
-    return Secrets(master, previous, load_admin_token(data_dir))
+    return Secrets(master, previous, load_admin_token(data_dir) if with_admin_token else secrets.token_urlsafe())

@@ -124,6 +124,7 @@ class Reason(StrEnum):
     SEALED_COPY_REMAINS = "sealed_copy_remains", "The gateway could not remove a sealed copy of its own."
     KEPT_BY_OPERATOR = "kept_by_operator", "An erased record came back, and an operator chose to keep it. It is served."
     STORAGE_UNUSABLE = "storage_unusable", "A storage surface cannot be used."
+    INDEX_MISSING = "index_missing", "This store has had another index, whose legal holds and deadlines are not known."
 
 
 class Judgement(NamedTuple):

@@ -21,6 +21,7 @@ from gateway.index.stores import FIRST_INDEX, Store
 from gateway.migrations.format1_entries import upgrade_entry
 from gateway.migrations.jobs import migration_of
 from gateway.operations.adoption.backfill import Backfill, BackfillJob
+from gateway.operations.missing_indexes import look_for_a_missing_index
 from gateway.operations.privacy.criteria import privacy_misfits, with_subject_key
 from gateway.operations.privacy.holds import ReleaseJob, carry_out_release
 from gateway.operations.privacy.retention import RetentionJob, apply_retention, schedule_retention
@@ -33,8 +34,9 @@ from gateway.vendors.calls.budget import Budget
 from gateway.vendors.calls.client import Vendor
 from gateway.vendors.profile.model import Profile, load_profile
 from gateway.vendors.reading.records import RecordReader
-from gateway.vendors.storage.configured import storage_for, ttls_in
+from gateway.vendors.storage.configured import index_list_in, storage_for, ttls_in
 from gateway.vendors.storage.expiries import StoreTtls
+from gateway.vendors.storage.index_list import IndexList
 from gateway.vendors.storage.surface import Storage
 from gateway.vendors.transports.http.transport import HttpTransport
 from gateway.vendors.transports.mcp.servers import McpServers, base_url, command_of
@@ -126,15 +128,18 @@ class Tenants:
         transports: Mapping[str, Transport] | None = None,
         storage: Sequence[Storage] = (),
         ttls: StoreTtls | None = None,
+        index_list: IndexList | None = None,
     ) -> None:
         """A tenant that is named in `transports` reaches its vendor through that one, which the caller closes.
 
-        `storage` and `ttls` were found from a wrapped object. A policy's own surface of the same type replaces one.
+        The rest was found from a wrapped object. A policy's own surface of the same type replaces one.
         """
-        self._found_storage, self._found_ttls = storage, ttls
+        self._found_storage, self._found_ttls, self._found_list = storage, ttls, index_list
         self.settings = settings
         self.keyring = keyring
         self.active: dict[str, Tenant] = {}
+        self.looking: list[asyncio.Task[None]] = []
+        """For missing indexes, since the last `apply`."""
         self._redis = redis
         self._given = transports or {}
         # Also those that a reload has removed: their jobs still run to the end.
@@ -169,6 +174,8 @@ class Tenants:
         for name, tenant in (before | self.active).items():
             if tenant.policy.retention:
                 tenant.tasks.spawn(schedule_retention(tenant, wanted=name in self.active))
+        listed = [tenant for tenant in self.active.values() if tenant.index_list is not None]
+        self.looking = [tenant.tasks.spawn(look_for_a_missing_index(tenant)) for tenant in listed]
         self._known |= self.active
         for name in self.active.keys() - self._workers.keys():
             self._workers[name] = Worker(lambda name=name: self._known[name], _JOB_TYPES, migration_of)  # type: ignore[misc]
@@ -196,9 +203,11 @@ class Tenants:
             self._found_ttls or ttls_in(policy.storage),
         )
         queue, tasks = Queue(index, settings.timeouts.lease), before.tasks if before else Tasks()
+        index_list = self._found_list if self._given else index_list_in(named)
         return Tenant(
-            policy, plan.loaded.revision, settings.limits, http, vendor, index, queue, tasks, self.keyring, mcp, storage
-        )
+            policy, plan.loaded.revision, settings.limits, http, vendor, index, queue, tasks, self.keyring, mcp,
+            storage, index_list,
+        )  # fmt: skip
 
     async def close(self, timeout: float) -> None:
         await asyncio.gather(*(worker.stop(timeout) for worker in self._workers.values()))

@@ -13,6 +13,7 @@ from tests.mcp.support import connect, create, delete, ruling, server_memory
 from tests.profiles.notes import Notes
 from tests.support.stub import stub
 from tests.vendors.processes import installed
+from tests.vendors.servers import postgres
 
 ALICE = "curl -s -H 'Authorization: Bearer demo' -H 'X-User-Id: alice'"
 A_STORE_WITH_AN_OLD_RECORD = """
@@ -96,6 +97,15 @@ def test_scanning(reader_with_langgraph):
 def test_starting_in_process(reader_with_langgraph):
     reader_with_langgraph.follow("docs/in-process.md")
     assert "4711" not in reader_with_langgraph.transcript
+
+
+@pytest.mark.vendor
+@pytest.mark.timeout(300)
+def test_the_recipes_for_the_wrappers(reader_with_langgraph, own_redis):
+    with postgres() as url:
+        reader_with_langgraph.type(f"export DATABASE_URL={url} REDIS_URL={own_redis.url}")
+        reader_with_langgraph.follow("docs/deploying.md")
+    assert '"level":"warning"' not in reader_with_langgraph.transcript
 
 
 @pytest.mark.vendor

@@ -1,5 +1,6 @@
 """What a purge may touch, and what it proves."""
 
+import asyncio
 import contextlib
 import json
 import shutil
@@ -24,9 +25,9 @@ def mem0(tmp_path):
 
 @pytest.fixture
 async def guarded(mem0, serve):
-    def guarded(database, tenant=None, **policy):
+    def guarded(database, tenant=None, options=(), **policy):
         storage = [{"type": "mem0_history", "sqlite": str(database)}] if database else []
-        options = {"upstream": f"http://127.0.0.1:{port}", "profile": "mem0-oss"}
+        options = {"upstream": f"http://127.0.0.1:{port}", "profile": "mem0-oss"} | dict(options)
         return serve(policy={"storage": storage, **policy}, **options, **({"tenant": tenant} if tenant else {}))
 
     async with stub(mem0.handle) as port:
@@ -86,3 +87,17 @@ async def test_rows_that_a_hold_keeps_from_a_clients_forget_are_in_its_verdict_a
     assert reply.ruling == (200, "partial", "residue_kept") and mem0.messages() == ["my PIN is 4711"]
     (receipt,) = await stack.tenant.audit.trail.receipts(reply.decision)
     assert claims_in(receipt)["known_residue"] == ["rows of a storage surface that a legal hold keeps"]
+
+
+@pytest.mark.real
+async def test_a_proxy_with_a_lost_index_erases_nothing_until_an_operator_answers(mem0, guarded, own_redis, tmp_path):
+    mem0.add("likes tea", user_id="alice")
+    before = await guarded(mem0.path)
+    await hold(before, subject="alice")
+    await asyncio.gather(*before.gateway.tenants.looking)
+    after = await guarded(mem0.path, before.name, {"redis": own_redis.url, "settings": {"data_dir": tmp_path / "new"}})
+    await after.event("index_missing")
+    refused = await after.operate("POST", "erasures", json={"subject": "alice"})
+    assert (refused.status, refused.json["error"]["code"]) == (422, "index_missing") and mem0.memories
+    assert (await after.operate("POST", "recoveries?accept_loss=true")).status == 200
+    assert (await erase(after, subject="alice"))["verdict"] == "verified"

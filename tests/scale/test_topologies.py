@@ -67,11 +67,16 @@ def caught_up(primary, replica):
     return offsets[0] == offsets[1]
 
 
+def refused_by(node):
+    """Besides redis-py's announcement of its own name, which it does without. Redis 6.2 logs no subcommand."""
+    return [each for each in node.client.acl_log() if each["object"] not in ("client|setinfo", "client")]
+
+
 @pytest.mark.parametrize("engine", ENGINES)
 async def test_each_engine_with_tls_and_the_least_acl(topology, start, engine):
     servers = topology(engine, secure=True)
     await use_every_part(await start(redis=await servers.replicated(), settings=WAITING))
-    assert servers.primary.client.acl_log() == []
+    assert refused_by(servers.primary) == []
     assert list(servers.primary.client.info("keyspace")) == ["db3"]
 
 
@@ -130,7 +135,7 @@ async def test_a_cluster_spreads_tenants_and_survives_the_loss_of_a_primary(topo
     stacks = [await start(redis=url, tenant=name, settings=WAITING) for name in TENANTS]
     for stack, primary in zip(stacks, servers.primaries, strict=True):
         await use_every_part(stack)
-        assert primary.client.exists(stack.tenant.index.keys.records) and primary.client.acl_log() == []
+        assert primary.client.exists(stack.tenant.index.keys.records) and refused_by(primary) == []
     async with connect(url, 10) as redis:
         await redis.ping()
         assert await durability_warnings(redis) == []

@@ -23,6 +23,7 @@ from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.index.steps import IndexUnavailable
 from gateway.index.transaction import Transaction
+from gateway.operations.missing_indexes import require_no_missing_index
 from gateway.operations.privacy.survey import Walk
 from gateway.policy.privacy import RetentionRule
 from gateway.rules import versions
@@ -31,7 +32,7 @@ from gateway.rules.lifecycle import awaits_a_choice
 from gateway.rules.match import MatchKind, Observation, is_behind, match
 from gateway.rules.records import Entry
 from gateway.rules.selections import Conditions, Criteria, hold_on, meets, owned_part
-from gateway.rules.verdicts import is_clean, unverified
+from gateway.rules.verdicts import Refusal, is_clean, unverified
 from gateway.vendors.calls.client import Caller
 
 _JOB = "retention"
@@ -75,9 +76,22 @@ async def apply_retention(run: Run[RetentionJob]) -> None:
     policy = run.tenant.policy
     # Crashes far apart must not add up to the end of all retention.
     run.job.crashes = 0
-    more = [await _apply(run, rule) for rule in policy.retention]
+    rules = policy.retention if await _knows_every_hold(run.tenant) else []
+    more = [await _apply(run, rule) for rule in rules]
     wait = 0.0 if any(more) else policy.retention_interval
     await run.reschedule(lambda txn, _job: txn.now + wait if policy.retention else None)
+
+
+async def _knows_every_hold(tenant: Tenant) -> bool:
+    try:
+        await require_no_missing_index(tenant)
+    except IndexUnavailable:
+        raise
+    except Refusal as refusal:
+        judgement = unverified(refusal.reason)
+        await tenant.audit.record(Decision("retention_skipped", new_id(), judgement, route=_JOB, escalate=True))
+        return False
+    return True
 
 
 async def _apply(run: Run[RetentionJob], rule: RetentionRule) -> bool:

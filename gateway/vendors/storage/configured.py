@@ -8,6 +8,7 @@ from typing import Any
 from gateway.policy.privacy import StorageSurface
 from gateway.vendors.storage.databases import Database, KeptPostgres, postgres, sqlite_file
 from gateway.vendors.storage.expiries import Expiries, StoreTtls
+from gateway.vendors.storage.index_list import IndexList
 from gateway.vendors.storage.langgraph import LangGraphCheckpoints
 from gateway.vendors.storage.mem0 import Mem0History
 from gateway.vendors.storage.surface import Storage
@@ -21,6 +22,13 @@ def storage_for(surface: StorageSurface) -> Storage:
         return _TYPES[surface.type](partial(postgres, surface.postgres.get_secret_value()))
     assert surface.sqlite is not None
     return _TYPES[surface.type](partial(sqlite_file, surface.sqlite))
+
+
+def index_list_in(named: Sequence[Storage]) -> IndexList | None:
+    """Behind a proxy, the first surface's database is the one of the store that the gateway may write to."""
+    if not named:
+        return None
+    return IndexList(named[0].database, named[0].name, check_schema=partial(named[0].showing, []))
 
 
 def ttls_in(surfaces: Sequence[StorageSurface]) -> StoreTtls:

@@ -324,6 +324,42 @@ def test_with_redis_down_nothing_is_written_or_served(tmp_path):
         assert inner.get(("u",), "k").value == {"n": 1}
 
 
+def test_finishing_due_work_deletes_a_backlog_and_says_when_it_cannot():
+    class Slow(InMemoryStore):
+        def batch(self, ops):
+            may_answer.wait()
+            return super().batch(ops)
+
+    may_answer, inner = threading.Event(), Slow()
+    may_answer.set()
+    with guard(inner) as store:
+        store.put(("u",), "stays", {"n": 0})
+        with memwarden.options(ttl=1):
+            for number in range(20):
+                store.put(("u",), str(number), {"n": number})
+        deadline = time.monotonic() + 1
+        may_answer.clear()
+        wait_for(lambda: time.monotonic() > deadline)
+        assert store.finish_due_work(within=0.2) is False
+        may_answer.set()
+        assert store.finish_due_work() is True
+        assert [item.key for item in inner.search(("u",))] == ["stays"]
+
+
+def test_with_no_redis_on_the_machine_only_a_store_that_lasts_needs_one(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    guard(InMemoryStore()).close()
+    with sqlite() as inner, pytest.raises(memwarden.CannotStart, match=r"apt install redis-server.*pass redis=URL"):
+        guard(inner)
+
+
+def test_a_new_data_directory_keeps_its_master_key_out_of_git():
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    with sqlite() as inner, guard(inner):
+        assert Path("store.db.memwarden/master.key").exists()
+    assert "memwarden" not in subprocess.check_output(["git", "status", "--short"], text=True)
+
+
 def test_what_cannot_start_says_why(policy):
     Path("file").touch()
     for arguments, cause in [

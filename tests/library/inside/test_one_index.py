@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import copy
 import gc
 import inspect
 import json
@@ -17,6 +18,7 @@ from pathlib import Path
 import aiosqlite
 import psycopg
 import pytest
+from langgraph.graph import START, StateGraph
 from langgraph.store.base import BaseStore
 from langgraph.store.memory import InMemoryStore
 from langgraph.store.postgres import AsyncPostgresStore, PostgresStore
@@ -25,6 +27,8 @@ from mem0 import AsyncMemory, Memory
 from psycopg_pool import AsyncConnectionPool, ConnectionPool, PoolClosed
 
 import memwarden
+from gateway.library.locations import InFile, OnServer
+from gateway.library.mem0_locations import as_configured
 from memwarden import mem0
 from memwarden.langgraph import guard
 from tests.support.redis_server import RedisServer
@@ -165,10 +169,10 @@ async def test_deletes_in_a_copy_of_a_database_leave_the_original_alone(open_sto
     else:
         with psycopg.connect(request.getfixturevalue("postgres_url"), autocommit=True) as admin:
             admin.execute(f"CREATE DATABASE {database.replace('original', 'copy')} TEMPLATE {database}")
-    async with open_store(kind, "copy") as copy, guard(copy, **shared) as store:
+    async with open_store(kind, "copy") as twin, guard(twin, **shared) as store:
         for key in "abc":
             store.delete(ANN, key)
-        assert copy.search(ANN) == []
+        assert twin.search(ANN) == []
     async with open_store(kind, "original") as original, guard(original, **shared) as store:
         assert len(store.search(ANN)) == len(original.search(ANN)) == 3
 
@@ -268,7 +272,8 @@ def test_a_database_that_has_moved_alone_is_new_until_the_move_is_confirmed(capl
     earlier = Path("old.db").resolve()
     earlier.rename("new.db")
     assert holds_of("new.db") == 0
-    assert json.loads(caplog.messages[-1])["others"] == [str(earlier)]
+    assert events(caplog) == ["store_is_new", "index_missing"]
+    assert json.loads(caplog.messages[0])["others"] == [str(earlier)]
     assert holds_of("new.db", moved_from=earlier) == holds_of("new.db") == 1
     # The confirmation is used up, and does not take the index of the next database at that path.
     assert holds_of("old.db") == 0
@@ -301,7 +306,7 @@ def test_a_data_directory_that_is_gone_is_reported(postgres_url, caplog):
         guard(inner).close()
         shutil.rmtree(".memwarden")
         guard(inner).close()
-    assert events(caplog) == ["data_dir_lost"]
+    assert events(caplog).count("data_dir_lost") == 1
 
 
 def test_a_wiped_redis_halts_each_of_its_stores_whichever_starts_first(tmp_path):
@@ -377,8 +382,12 @@ class Opaque(BaseStore):
 
 def test_a_store_that_shows_no_identity_gets_a_lasting_index_only_when_one_is_named(caplog):
     with guard(Opaque()) as first, guard(Opaque()) as second:
-        first.hold(**SCOPE, reason="a lawsuit")
-        assert second.holds() == []
+        for store in (second, first):
+            store.put(ANN, "k", TEA)
+        first.delete(ANN, "k")
+        assert second.get(ANN, "k").value == TEA
+        with pytest.raises(memwarden.Refused, match="pass data_dir"):
+            first.hold(**SCOPE, reason="a lawsuit")
     assert "pass a data_dir" in caplog.text and os.listdir() == []
     with guard(inner := Opaque(), data_dir="named") as store:
         store.hold(**SCOPE, reason="a lawsuit")
@@ -386,6 +395,66 @@ def test_a_store_that_shows_no_identity_gets_a_lasting_index_only_when_one_is_na
             guard(Opaque(), data_dir="named")
     with guard(Opaque(inner.records), data_dir="named") as store:
         assert len(store.holds()) == 1
+
+
+def test_a_kind_of_store_that_is_not_tested_is_named_once(caplog):
+    class Homemade(Opaque):
+        pass
+
+    for store in (Homemade(), Homemade(), InMemoryStore()):
+        guard(store, data_dir="named").close()
+    assert events(caplog) == ["store_not_tested"] and "Homemade" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("provider", "config", "location"),
+    [
+        ("redis", {"redis_url": "redis://u:secret@h:1/2"}, OnServer("redis redis://***@h:1/2/c")),
+        ("redis", {"redis_url": "redis://h:1?db=2"}, None),
+        (
+            "mongodb",
+            {"mongo_uri": "mongodb://u:secret@h/?tls=true", "db_name": "d"},
+            OnServer("mongodb mongodb://***@h//d/c"),
+        ),
+        ("chroma", {"host": "h", "port": 1}, OnServer("chroma h:1/c")),
+        ("chroma", {"path": "/db"}, InFile(Path("/db"), "c")),
+        ("chroma", {"path": "/db", "client": object()}, None),
+        ("chroma", {"host": "h", "port": 1, "api_key": "secret"}, None),
+        ("pinecone", {"api_key": "secret"}, None),
+    ],
+)
+def test_mem0s_settings_identify_a_store_only_if_they_state_its_whole_address(provider, config, location):
+    assert as_configured(provider, {"collection_name": "c", **config}) == location
+
+
+def test_an_adapter_of_mem0_that_is_not_tested_is_named_once(caplog):
+    class Homemade:
+        """A stand-in. Nothing is asked of it."""
+
+    with mem0_in("m") as inner:
+        mem0.guard(inner).__exit__()
+        inner.vector_store = Homemade()
+        for _ in range(2):
+            mem0.guard(inner, data_dir="named").__exit__()
+    assert events(caplog) == ["store_not_tested"]
+
+
+def test_a_deep_copy_of_a_graphs_store_in_memory_is_another_store_with_the_same_holds_and_deadlines():
+    with guard(InMemoryStore()) as store:
+        graph = StateGraph(dict).add_node("n", lambda state: state).add_edge(START, "n").compile(store=store)
+        store.put(ANN, "kept", TEA)
+        store.hold(scope={"namespace": "bob"}, reason="a lawsuit")
+        store.put(ANN, "brief", TEA, ttl=3 / 60)
+        with copy.deepcopy(graph).store as twin:
+            assert len(twin.holds()) == 1
+            twin.delete(ANN, "kept")
+            assert store.get(ANN, "kept").value == TEA
+            wait_for(lambda: twin.__wrapped__.search(ANN) == [])
+
+
+def test_a_deep_copy_of_a_store_on_a_database_is_the_same_guard():
+    with sqlite("a.db") as inner, guard(inner) as store:
+        assert copy.deepcopy({"store": store})["store"] is store
 
 
 @contextlib.contextmanager

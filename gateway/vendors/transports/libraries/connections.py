@@ -21,12 +21,17 @@ def database_behind(connection: Any) -> Database | None:
         finally:
             probe.close()
     if package == "psycopg":
-        from psycopg.conninfo import make_conninfo
-
-        return partial(postgres, make_conninfo(connection.info.dsn, password=connection.info.password or None))
+        return database_of(connection)
     if package == "psycopg_pool" and isinstance(connection.conninfo, str):
         return partial(postgres, connection.conninfo)
     return None
+
+
+def database_of(connection: Any) -> Database:
+    """Of a psycopg connection."""
+    from psycopg.conninfo import make_conninfo
+
+    return partial(postgres, make_conninfo(connection.info.dsn, password=connection.info.password or None))
 
 
 def _file_of(connection: sqlite3.Connection) -> Database | None:

@@ -1,0 +1,43 @@
+"""The commands for records that a restored backup has brought back, on a real store."""
+
+import json
+from functools import partial
+
+import pytest
+from langgraph.store.sqlite import SqliteStore
+
+from memwarden.langgraph import guard
+from tests.support.processes import memwarden as command
+from tests.support.waiting import until
+from tests.vendors.processes import free_port
+
+ANN = ("ann",)
+
+
+@pytest.mark.parametrize("choice", ["--keep", "--retry"])
+async def test_a_drain_leaves_them_for_the_operator_to_keep_or_delete(choice, tmp_path):
+    admin = f"127.0.0.1:{free_port()}"
+    operate = partial(command, cwd=tmp_path, env={"MEMWARDEN_ADMIN_LISTEN": admin})
+    with SqliteStore.from_conn_string("store.db") as inner, guard(inner, admin_listen=admin) as store:
+        store.setup()
+        store.put(ANN, "drink", {"text": "likes tea"})
+        inner.conn.execute("CREATE TABLE backup AS SELECT * FROM store")
+        store.delete(ANN, "drink")
+        inner.conn.execute("INSERT INTO store SELECT * FROM backup")
+        assert store.search(ANN) == []
+        await until(store.escalations)
+
+        drained = await operate("drain", "--yes")
+        shown = " ".join(drained.out.split())
+        assert drained.code == 1 and "deleted 0 record(s)" in shown
+        assert "choose with `memwarden escalations --retry` or `--keep` (1): ann/drink" in shown
+        assert len(inner.search(ANN)) == 1
+
+        (entry,) = json.loads((await operate("escalations", "--json")).out)["escalations"]
+        done = await operate("escalations", choice, entry["id"])
+        if choice == "--keep":
+            assert "Kept 1 record(s)" in done.out and len(store.search(ANN)) == 1
+        else:
+            await until(lambda: inner.search(ANN) == [])
+        assert (await operate("drain", "--yes")).code == 0
+        assert len(inner.search(ANN)) == (1 if choice == "--keep" else 0)
