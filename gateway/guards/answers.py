@@ -38,6 +38,8 @@ class Answer(Struct):
     tombstone: str | None = None
     receipt: str | None = None
     refusal: Refusal | None = None
+    repeated: bool = False
+    """Forgets: the record was forgotten already, and the reply is an imitation."""
     other_names: tuple[str, ...] = ()
     """Forgets: the other spellings and aliases that still give a record."""
 

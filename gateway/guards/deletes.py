@@ -35,15 +35,9 @@ async def send_mutations(
     tenant: Tenant, mutations: Sequence[Mutation], caller: Caller, unchanged: Mapping[str, Record]
 ) -> list[Sent]:
     """By key, `unchanged` has the records that are to go only if they still are as a read has just shown them."""
-    kinds = [tenant.profile.kind(mutation.target.kind) for mutation in mutations]
-    alone, plain = list[int](), list[int]()
-    for number, mutation in enumerate(mutations):
+    for mutation in mutations:
         _require(mutation.authority)
-        is_conditional = mutation.target.key in unchanged and (delete := kinds[number].delete) and delete.only_if
-        (alone if mutation.at_vendor != "deleted" or is_conditional else plain).append(number)
-    addresses = [Address(kinds[n], mutations[n].address, caller.acting_as(mutations[n].target.labels)) for n in plain]
-    batches = [[plain[at] for at in batch] for batch in in_batches(tenant.vendor, addresses, lambda kind: kind.delete)]
-    batches += [[number] for number in alone]
+    batches = _batches(tenant, mutations, caller, unchanged)
 
     async def send(batch: list[int]) -> Sent:
         first = mutations[batch[0]]
@@ -56,9 +50,27 @@ async def send_mutations(
         except Unaddressable:
             return None
 
-    replies = await few_at_a_time(send, batches)
-    by_number = {number: reply for batch, reply in zip(batches, replies, strict=True) for number in batch}
-    return [by_number[number] for number in range(len(mutations))]
+    replies: list[Sent] = [None] * len(mutations)
+    for batch, reply in zip(batches, await few_at_a_time(send, batches), strict=True):
+        for number in batch:
+            replies[number] = reply
+    return replies
+
+
+def _batches(
+    tenant: Tenant, mutations: Sequence[Mutation], caller: Caller, unchanged: Mapping[str, Record]
+) -> list[list[int]]:
+    """The positions of the mutations that share a call. An overwrite or a conditional delete has one of its own."""
+    alone, plain, addresses = [], [], []
+    for number, mutation in enumerate(mutations):
+        target, kind = mutation.target, tenant.profile.kind(mutation.target.kind)
+        is_conditional = target.key in unchanged and kind.delete is not None and kind.delete.only_if
+        if mutation.at_vendor != "deleted" or is_conditional:
+            alone.append([number])
+        else:
+            plain.append(number)
+            addresses.append(Address(kind, mutation.address, caller.acting_as(target.labels)))
+    return [[plain[at] for at in batch] for batch in in_batches(tenant.vendor, addresses, lambda it: it.delete)] + alone
 
 
 def _request(tenant: Tenant, batch: Sequence[Mutation], caller: Caller, unchanged: Record | None) -> Request | None:

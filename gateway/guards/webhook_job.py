@@ -12,6 +12,7 @@ from gateway.audit.logs import log
 from gateway.audit.webhooks import FORMATS, post
 from gateway.guards.jobs import Job, Run
 from gateway.index.transaction import Transaction
+from gateway.policy.tenant import Webhook
 
 QUIET = 10.0
 """After a delivery, further escalations are gathered for so many seconds."""
@@ -40,19 +41,27 @@ async def call_webhook(run: Run[WebhookJob]) -> None:
     if job.body is None and webhook and (found := await open_escalations(tenant.audit.escalations, job.escalations)):
         job.body = msgspec.json.encode(FORMATS[webhook.format](tenant.name, found)).decode()
         await run.commit()
-    if webhook and job.body and (failure := await post(webhook, job.delivery or "", job.body, tenant.now())):
-        job.failures += 1
-        metrics.webhook_calls(tenant.name, "failed").inc()
-        about = {"tenant": tenant.name, "delivery": job.delivery, "cause": failure, "attempts": job.failures}
-        if tenant.now() < job.started + _GIVE_UP_AFTER:
-            log.warning("webhook_failed", **about)
-            await run.defer(tenant.now() + min(0.5 * 2**job.failures, _LONGEST_PAUSE))
-            return
-        log.error("webhook_abandoned", **about)
-    elif webhook and job.body:
-        metrics.webhook_calls(tenant.name, "delivered").inc()
+    if webhook and job.body and not await _deliver(run, webhook, job.body):
+        return
     job.delivery, job.escalations, job.body, job.failures = None, [], None, 0
     await run.defer(tenant.now() + QUIET)
+
+
+async def _deliver(run: Run[WebhookJob], webhook: Webhook, body: str) -> bool:
+    """False if it has failed, and is to be tried again."""
+    tenant, job = run.tenant, run.job
+    failure = await post(webhook, job.delivery or "", body, tenant.now())
+    metrics.webhook_calls(tenant.name, "failed" if failure else "delivered").inc()
+    if not failure:
+        return True
+    job.failures += 1
+    about = {"tenant": tenant.name, "delivery": job.delivery, "cause": failure, "attempts": job.failures}
+    if tenant.now() >= job.started + _GIVE_UP_AFTER:
+        log.error("webhook_abandoned", **about)
+        return True
+    log.warning("webhook_failed", **about)
+    await run.defer(tenant.now() + min(0.5 * 2**job.failures, _LONGEST_PAUSE))
+    return False
 
 
 async def _take_up(run: Run[WebhookJob]) -> bool:

@@ -8,9 +8,10 @@ from gateway.guards.dispatch import admit_unguarded, guard, refuse
 from gateway.guards.tenant import Tenant
 from gateway.guards.timing import measured
 from gateway.operations.coverage import count_route, report_unknown_route
+from gateway.rules.records import Identity
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors.profile.routes import GUARDED, Action, Route
-from gateway.vendors.reading.requests import read_call
+from gateway.vendors.reading.requests import Call, read_call
 from gateway.vendors.transports.wire import Reply, Request, VendorError
 
 
@@ -49,7 +50,7 @@ class Exchange:
             self.route = call.route if call else None
             if call is not None and call.route.action in GUARDED and call.route.action is not Action.REFUSE:
                 count_route(tenant, call.route)
-                return await guard(tenant, call, self._directives)
+                return await self._guarded(call)
             admit_unguarded(tenant, self.route, call, self._directives)
         except Refusal as refusal:
             if not tenant.observing or isinstance(refusal, VendorError):
@@ -60,3 +61,11 @@ class Exchange:
         else:
             count_route(tenant, self.route)
         return Answer(await tenant.vendor.forward(request))
+
+    async def _guarded(self, call: Call) -> Answer:
+        answer = await guard(self._tenant, call, self._directives)
+        if answer.repeated and self._tenant.profile.identities[call.kind.name] is Identity.VENDOR_ID:
+            # The imitated success is for clients that retry over a network. A program gets what its library says,
+            # which is safe to ask, since no other record can have that id.
+            answer.reply = await self._tenant.vendor.forward(self._request)
+        return answer

@@ -43,6 +43,10 @@ class Authority(StrEnum):
     """The gateway itself has put it there: a marker, or a soft delete."""
 
 
+_ASKED_FOR = {Cause.RETRY: Authority.REQUEST, Cause.RETENTION: Authority.RETENTION}
+"""An operator or a rule wants the hidden record deleted, however it has come to be there."""
+
+
 class StoreFacts(NamedTuple):
     """What the profile and the policy say of one kind of record."""
 
@@ -62,17 +66,17 @@ def may_delete(
     """
     if not cause.is_late:
         return Authority.REQUEST if selected else None
-    if (entry.current is not None and not entry.current.condemned) or awaits_a_write(entry, now):
+    if _may_hold_a_live_version(entry, now):
         return None
     if seen is not None and seen.marker:
         return Authority.OWN_WORK
     if seen is not None and not is_condemned(seen, entry, store.lag):
         return None
-    if cause is Cause.RETRY:
-        return Authority.REQUEST
-    if cause is Cause.RETENTION:
-        return Authority.RETENTION
-    return _unasked(entry, seen, store, now)
+    return _ASKED_FOR.get(cause) or _unasked(entry, seen, store, now)
+
+
+def _may_hold_a_live_version(entry: Entry, now: float) -> bool:
+    return (entry.current is not None and not entry.current.condemned) or awaits_a_write(entry, now)
 
 
 def may_delete_unrecorded(cause: Cause) -> Authority | None:
@@ -87,9 +91,12 @@ def _unasked(entry: Entry, seen: Observation | None, store: StoreFacts, now: flo
     stone = entry.standing
     if store.exclusive:
         return Authority.EXCLUSIVE
-    if stone is None or stone.state in (State.EXPIRED, State.BLOCKED):
-        return _for_that_one_write(entry, seen, store, now) if stone is None or _never_left(stone) else None
+    if stone is None:
+        return _for_that_one_write(entry, seen, store, now)
+    if stone.state in (State.EXPIRED, State.BLOCKED):
+        return _for_that_one_write(entry, seen, store, now) if _never_left(stone) else None
     if stone.judgement is None:
+        # The request that forgot it has no verdict yet.
         return Authority.REQUEST
     if stone.at_vendor == "soft" and stone.judgement.reason is not Reason.RESURRECTED:
         return Authority.OWN_WORK

@@ -76,13 +76,18 @@ def _after_the_end(stone: Tombstone, schedule: Schedule) -> Due | None:
     if stone.seen_again:
         return Due(checked, Task.RECHECK)
     if stone.shrunk:
-        lasting = schedule.keep_markers or not is_clean(stone.judgement)
-        return None if lasting else Due(checked + max(schedule.retention, 1.0), Task.RETIRE)
+        return _end_of_the_marker(stone, checked, schedule)
     if stone.state is State.MISSED:
         return Due(checked + schedule.proof_deadline, Task.RETIRE)
     if stone.at_vendor == "soft" and stone.judgement.reason is not Reason.RESURRECTED:
         return _purge(stone, checked, schedule)
     return _recheck(stone, stone.judgement, checked, schedule) or _retirement(stone, stone.judgement, checked, schedule)
+
+
+def _end_of_the_marker(stone: Tombstone, checked: float, schedule: Schedule) -> Due | None:
+    if schedule.keep_markers or not is_clean(stone.judgement):
+        return None
+    return Due(checked + max(schedule.retention, 1.0), Task.RETIRE)
 
 
 def _purge(stone: Tombstone, checked: float, schedule: Schedule) -> Due:
@@ -122,17 +127,26 @@ def after_recheck(
 ) -> Finding:
     """`shown` is what the record's addresses gave of it, its own id first."""
     texts = [seen for seen in shown if not seen.marker]
-    if texts and texts[0].by_id and match(texts[0], entry, store.lag).kind is MatchKind.FOREIGN:
+    if texts and _is_written_around_the_gateway(texts[0], entry, store):
         return Finding.ADOPT
     if stone.judgement is None:
         return Finding.FORGET_AGAIN
-    back: list[Observation | None] = [seen for seen in texts if is_condemned(seen, entry, store.lag)]
-    if stone.seen_again and not back:
-        # Only a list or a search has it.
-        back = [None]
-    if any(may_delete(Cause.RECHECK, entry, seen, store, now) for seen in back):
-        return Finding.FORGET_AGAIN
-    return Finding.LEAVE_HIDDEN if back else Finding.NOTHING
+    if not (back := _what_is_back(entry, stone, texts, store)):
+        return Finding.NOTHING
+    may_go = any(may_delete(Cause.RECHECK, entry, seen, store, now) for seen in back)
+    return Finding.FORGET_AGAIN if may_go else Finding.LEAVE_HIDDEN
+
+
+def _is_written_around_the_gateway(seen: Observation, entry: Entry, store: StoreFacts) -> bool:
+    return seen.by_id and match(seen, entry, store.lag).kind is MatchKind.FOREIGN
+
+
+def _what_is_back(
+    entry: Entry, stone: Tombstone, texts: Sequence[Observation], store: StoreFacts
+) -> Sequence[Observation | None]:
+    """None stands for what only a list or a search has shown."""
+    back = [seen for seen in texts if is_condemned(seen, entry, store.lag)]
+    return [None] if stone.seen_again and not back else back
 
 
 def withdraws_the_verdict(finding: Finding, stone: Tombstone) -> bool:

@@ -76,42 +76,76 @@ FOREIGN, UNKNOWN = Match(MatchKind.FOREIGN), Match(MatchKind.UNKNOWN)
 
 
 def match(seen: Observation, entry: Entry, lag: Lag) -> Match:
-    shows_text = seen.fingerprint is not None and not seen.marker
-    latest = shows_text and seen.by_id and reflects(seen, entry.last_acknowledgement, lag)
-    possible = [version for version in entry.versions if _is_possible(version, seen, entry, latest=latest)]
-    fits = [version for version in possible if seen.fingerprint in (None, *version.fingerprints)]
-    if shows_text and not fits:
-        # A value can change with no write, as when a program edits the dict that an in-memory store gave it.
-        fits = [version for version in possible if has_its_own_stamp(seen, version)]
-    if latest and _is_claimed_by_a_new_write(fits, entry):
-        fits = []
-    unread = [] if fits else [version for version in possible if version.text_unknown]
-    if shows_text and unread and (latest or not any(version.condemned for version in entry.versions)):
-        # Once a condemned write can no longer land, new text under its id may be anybody's.
-        fits = [version for version in unread if not version.condemned or version.may_land(seen.started)]
+    if seen.fingerprint is None or seen.marker:
+        return _match_without_a_text(seen, entry, lag)
+    is_latest = seen.by_id and reflects(seen, entry.last_acknowledgement, lag)
+    possible = _possible(seen, entry, is_latest=is_latest)
+    fits = _with_its_text_or_stamp(seen, possible)
+    if fits and not (is_latest and _is_claimed_by_a_new_write(fits, entry)):
+        return _among(fits, seen, lag)
+    return _match_a_new_text(seen, possible, entry, lag, is_latest=is_latest)
+
+
+def _match_without_a_text(seen: Observation, entry: Entry, lag: Lag) -> Match:
+    """A hit that shows no text may be any version. A marker is none, unless a write had that very text."""
+    possible = _possible(seen, entry, is_latest=False)
+    return _among([each for each in possible if not seen.marker or shows_text_of(seen, each)], seen, lag)
+
+
+def _with_its_text_or_stamp(seen: Observation, possible: list[Version]) -> list[Version]:
+    """A value can change with no write, as when a program edits the dict that an in-memory store gave it."""
+    with_its_text = [version for version in possible if shows_text_of(seen, version)]
+    return with_its_text or [version for version in possible if has_its_own_stamp(seen, version)]
+
+
+def _match_a_new_text(seen: Observation, possible: list[Version], entry: Entry, lag: Lag, *, is_latest: bool) -> Match:
+    """It is that of a write which no read has shown yet, or else was written around the gateway."""
+    unread = [version for version in possible if version.text_unknown]
+    if not unread:
+        return FOREIGN if is_latest or _has_a_later_stamp(seen, entry, lag) else UNKNOWN
+    if not is_latest and entry.has_a_condemned_version:
+        # A stale index may hold any old text of the record.
+        return UNKNOWN
+    # Once a condemned write can no longer land, new text under its id may be anybody's.
+    return _among([each for each in unread if not each.condemned or each.may_land(seen.started)], seen, lag)
+
+
+def _among(fits: list[Version], seen: Observation, lag: Lag) -> Match:
     if len(fits) > 1:
         fits = _without_the_replaced(fits, seen, lag)
-    if fits:
-        return Match(MatchKind.EXACTLY if len(fits) == 1 else MatchKind.ONE_OF, tuple(fits))
-    return FOREIGN if shows_text and not unread and (latest or _has_a_later_stamp(seen, entry, lag)) else UNKNOWN
+    if not fits:
+        return UNKNOWN
+    return Match(MatchKind.EXACTLY if len(fits) == 1 else MatchKind.ONE_OF, tuple(fits))
 
 
-def _is_possible(version: Version, seen: Observation, entry: Entry, *, latest: bool) -> bool:
-    """`latest` says that the read shows what the record is now."""
-    if precedes(seen, version.acknowledgement) or (
-        version.kept_until is not None and version.kept_until <= seen.started
-    ):
+def _possible(seen: Observation, entry: Entry, *, is_latest: bool) -> list[Version]:
+    """The versions that the read may be showing, whatever its text. `is_latest` says that it shows the present."""
+    return [
+        version
+        for version in entry.versions
+        if _may_be_there(version, seen, entry, is_latest=is_latest) and _has_its_identity(version, seen, entry)
+    ]
+
+
+def _may_be_there(version: Version, seen: Observation, entry: Entry, *, is_latest: bool) -> bool:
+    if precedes(seen, version.acknowledgement):
+        return False
+    if version.kept_until is not None and version.kept_until <= seen.started:
         return False
     # A condemned version may come back, but an ordinary one that was replaced can only have been written again.
-    if latest and not version.condemned and is_replaced(version, entry):
-        return False
-    if seen.whole and version.whole and seen.whole != version.whole and not has_its_own_stamp(seen, version):
-        return False
+    return not is_latest or version.condemned or not is_replaced(version, entry)
+
+
+def _has_its_identity(version: Version, seen: Observation, entry: Entry) -> bool:
+    """As far as the whole record and the stamp tell."""
+    if seen.whole and version.whole and seen.whole != version.whole:
+        return has_its_own_stamp(seen, version)
     if seen.stamp is None:
         return True
     if version.stamp is not None:
         return version.stamp == seen.stamp
-    return not any(each.stamp is not None and each.stamp < seen.stamp for each in _known_to_follow(version, entry))
+    later_stamps = (each.stamp for each in _known_to_follow(version, entry) if each.stamp is not None)
+    return all(stamp >= seen.stamp for stamp in later_stamps)
 
 
 class Texts(Protocol):
@@ -166,23 +200,28 @@ def _is_claimed_by_a_new_write(fits: list[Version], entry: Entry) -> bool:
 def _known_to_follow(version: Version, entry: Entry) -> list[Version]:
     if version.applied:
         return applied_after(version, entry)
-    acknowledgement, stone = version.acknowledgement, entry.standing
-    if (
-        landed_by := version.lands_until or (acknowledgement.done_at or acknowledgement.at if acknowledgement else None)
-    ) is None:
+    if (landed_by := _landed_by(version)) is None:
         return []
     # What was written, or was shown by a forget's first read, once this write could no longer land.
+    stone = entry.standing
     shown = entry.current if stone is not None and stone.controls and stone.at > landed_by else None
     return [each for each in entry.versions if each.applied and (each.since > landed_by or each is shown)]
 
 
+def _landed_by(version: Version) -> float | None:
+    """For a write in doubt: if it has landed at all, then by this time."""
+    if version.lands_until is not None or version.acknowledgement is None:
+        return version.lands_until
+    return version.acknowledgement.done_at or version.acknowledgement.at
+
+
 def _without_the_replaced(fits: list[Version], seen: Observation, lag: Lag) -> list[Version]:
     """Of applied versions that look alike the last one counts, unless the read has no text and may be behind it."""
-    reflected = [
-        each for each in fits if each.applied and (seen.fingerprint or reflects(seen, each.acknowledgement, lag))
-    ]
-    at = next(number for number, each in enumerate(fits) if each is reflected[-1]) if reflected else 0
-    return [version for number, version in enumerate(fits) if number >= at or not version.applied]
+    last = 0
+    for number, version in enumerate(fits):
+        if version.applied and (seen.fingerprint or reflects(seen, version.acknowledgement, lag)):
+            last = number
+    return [version for number, version in enumerate(fits) if number >= last or not version.applied]
 
 
 def _has_a_later_stamp(seen: Observation, entry: Entry, lag: Lag) -> bool:

@@ -100,9 +100,6 @@ class Version(Stored, kw_only=True):
     def applied(self) -> bool:
         return self.progress is not Progress.IN_DOUBT
 
-    def has_text(self, fingerprint: str | None) -> bool:
-        return fingerprint in self.fingerprints
-
     def may_land(self, now: float) -> bool:
         return self.lands_until is not None and self.lands_until > now
 
@@ -184,6 +181,10 @@ class Entry(Stored, kw_only=True):
         return self.standing is not None
 
     @property
+    def has_a_condemned_version(self) -> bool:
+        return any(version.condemned for version in self.versions)
+
+    @property
     def state(self) -> State:
         if stone := self.standing:
             return stone.state
@@ -214,7 +215,7 @@ class Entry(Stored, kw_only=True):
         return (deadline := self.deadline) is not None and deadline <= now
 
     def has_had(self, fingerprint: str | None) -> bool:
-        return any(version.has_text(fingerprint) for version in self.versions)
+        return any(fingerprint in version.fingerprints for version in self.versions)
 
     def awaits_a_write_in_doubt(self, now: float) -> bool:
         return any(not each.applied and not each.condemned and each.may_land(now) for each in self.versions)

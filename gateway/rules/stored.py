@@ -1,7 +1,7 @@
 """The base of everything that is kept in the index."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, reduce
 from typing import Any, Self
 
 import msgspec
@@ -62,21 +62,24 @@ def _decoder_of(model: type) -> Callable[[str | bytes], Any]:
 
 def _gather(value: Any, shape: inspect.Type) -> Any:
     """Moves the fields that this release does not know under one key, at every depth."""
-    if isinstance(shape, inspect.UnionType):
-        for choice in shape.types:
-            if _is_tagged_as(value, choice):
-                value = _gather(value, choice)
-    elif isinstance(shape, inspect.TupleType) and isinstance(value, list):
-        return [_gather(item, item_type) for item, item_type in zip(value, shape.item_types, strict=False)]
-    elif isinstance(shape, inspect.CollectionType) and isinstance(value, list):
-        return [_gather(item, shape.item_type) for item in value]
-    elif isinstance(shape, inspect.StructType) and isinstance(value, dict):
-        shapes = {field.encode_name: field.type for field in shape.fields}
-        if shape.tag_field is not None:
-            shapes[shape.tag_field] = inspect.StrType()
-        known = {name: _gather(item, shapes[name]) for name, item in value.items() if name in shapes}
-        return known | {_NEWER: {name: item for name, item in value.items() if name not in shapes} or None}
+    match shape, value:
+        case inspect.UnionType(types=choices), _:
+            return reduce(_gather, [choice for choice in choices if _is_tagged_as(value, choice)], value)
+        case inspect.TupleType(item_types=item_types), list():
+            return list(map(_gather, value, item_types))
+        case inspect.CollectionType(item_type=item_type), list():
+            return [_gather(item, item_type) for item in value]
+        case inspect.StructType() as struct, dict():
+            return _gather_fields(value, struct)
     return value
+
+
+def _gather_fields(value: dict[str, Any], shape: inspect.StructType) -> dict[str, Any]:
+    shapes = {field.encode_name: field.type for field in shape.fields}
+    if shape.tag_field is not None:
+        shapes[shape.tag_field] = inspect.StrType()
+    known = {name: _gather(item, shapes[name]) for name, item in value.items() if name in shapes}
+    return known | {_NEWER: {name: item for name, item in value.items() if name not in shapes} or None}
 
 
 def _is_tagged_as(value: Any, shape: inspect.Type) -> bool:

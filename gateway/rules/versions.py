@@ -183,11 +183,16 @@ def written_after(entry: Entry, moment: float) -> bool:
 def has_good_write(entry: Entry, since: float, text: str | None = None) -> bool:
     """One through the gateway that is not condemned, and that the vendor may have applied since then."""
     good = (each for each in entry.versions if each.write and not each.condemned and not is_replaced(each, entry))
-    good = (each for each in good if each.text_unknown or text in (None, *each.fingerprints))
-    return any(
-        not each.applied or max(each.since, each.acknowledgement.at if each.acknowledgement else 0) >= since
-        for each in good
-    )
+    return any(_may_have_text(each, text) and _may_have_landed_since(each, since) for each in good)
+
+
+def _may_have_text(version: Version, text: str | None) -> bool:
+    return text is None or version.text_unknown or text in version.fingerprints
+
+
+def _may_have_landed_since(version: Version, moment: float) -> bool:
+    acknowledged = version.acknowledgement.at if version.acknowledgement else 0.0
+    return not version.applied or max(version.since, acknowledged) >= moment
 
 
 def have_same_terms(one: Version, other: Version) -> bool:
@@ -207,32 +212,43 @@ def was_held_more_widely(entry: Entry, write: str, text: str | None, asked: Plac
 
 def terms_in_doubt(entry: Entry, now: float, ignoring: str) -> bool:
     """Whether a write that may still land would change the scope or lifetime which an update must keep."""
-    current = entry.current
-    in_doubt = (each for each in entry.versions if not each.applied and each.may_land(now) and not each.condemned)
-    findable = (
-        each for each in in_doubt if "text" not in (each.inherits or ()) and not each.write.startswith(ignoring)
-    )
-    return any(current is None or not have_same_terms(each, current) for each in findable)
+    for version in entry.versions:
+        if version.applied or version.condemned or not version.may_land(now):
+            continue
+        is_findable = "text" not in (version.inherits or ()) and not version.write.startswith(ignoring)
+        if is_findable and (entry.current is None or not have_same_terms(version, entry.current)):
+            return True
+    return False
 
 
 def tidy(entry: Entry, now: float, keep_condemned: float) -> None:
     """Drop what evidence has made needless, so that the set stays small."""
-    current, base = entry.current, None
-    for version in entry.versions:
-        if version.progress is Progress.SEEN and base is not None and base.inherits is None:
-            version.inherits = None
-        base = version if version.applied else base
-    kept: list[Version] = []
+    current, kept = entry.current, list[Version]()
+    _end_inheritance(entry)
     for version in reversed(entry.versions):
         if is_replaced(version, entry):
             _reduce(version, None if entry.gone else now + keep_condemned)
         if version is current or version.may_land(now) or not _is_needless(version, kept, entry, now):
             kept.insert(0, version)
-    # The oldest go first, and a condemned one last.
-    spare = sorted((each for each in kept if each.applied and each is not current), key=lambda each: each.condemned)
-    dropped = spare[: max(len(spare) + 1 - _MOST_VERSIONS, 0)]
-    dropped += [each for each in kept if not each.applied][:-_MOST_IN_DOUBT]
-    entry.versions = [version for version in kept if not any(version is each for each in dropped)]
+    dropped = set(map(id, _beyond_the_limits(kept, current)))
+    entry.versions = [version for version in kept if id(version) not in dropped]
+
+
+def _end_inheritance(entry: Entry) -> None:
+    """An update that a read has shown has all that it takes from a base which is itself settled."""
+    base = None
+    for version in entry.versions:
+        if version.progress is Progress.SEEN and base is not None and base.inherits is None:
+            version.inherits = None
+        if version.applied:
+            base = version
+
+
+def _beyond_the_limits(versions: list[Version], current: Version | None) -> list[Version]:
+    """The oldest go first, and a condemned one last."""
+    spare = sorted((each for each in versions if each.applied and each is not current), key=lambda each: each.condemned)
+    in_doubt = [each for each in versions if not each.applied]
+    return spare[: max(len(spare) + 1 - _MOST_VERSIONS, 0)] + in_doubt[:-_MOST_IN_DOUBT]
 
 
 def _reduce(version: Version, kept_until: float | None) -> None:
@@ -247,16 +263,26 @@ def _reduce(version: Version, kept_until: float | None) -> None:
 
 
 def _is_needless(version: Version, later: list[Version], entry: Entry, now: float) -> bool:
-    texts, current = set(version.fingerprints), entry.current
     if not version.applied:
-        if current is None or version.lands_until is None:
-            return False
-        repeated = texts <= set(current.fingerprints) and have_same_terms(version, current) and not version.inherits
-        overwritten = current.progress is Progress.SEEN and current.since > version.lands_until
-        return not version.condemned and (repeated or overwritten)
+        return _doubt_is_moot(version, entry.current)
     if not is_replaced(version, entry):
         return False
     if version.kept_until is not None and version.kept_until <= now:
         return True
-    alike = (each for each in later if each.applied and texts <= set(each.fingerprints))
-    return any(each.condemned or not version.condemned for each in alike) and not version.chunks
+    return not version.chunks and any(_stands_for(each, version) for each in later)
+
+
+def _stands_for(later: Version, version: Version) -> bool:
+    """It has the same texts, and hides them if the earlier one does."""
+    has_its_texts = set(version.fingerprints) <= set(later.fingerprints)
+    return later.applied and has_its_texts and (later.condemned or not version.condemned)
+
+
+def _doubt_is_moot(version: Version, current: Version | None) -> bool:
+    """Whether or not that write was applied, the record is now the same."""
+    if current is None or version.lands_until is None or version.condemned:
+        return False
+    if current.progress is Progress.SEEN and current.since > version.lands_until:
+        return True
+    has_its_texts = set(version.fingerprints) <= set(current.fingerprints)
+    return has_its_texts and have_same_terms(version, current) and not version.inherits

@@ -126,7 +126,7 @@ def test_an_alias_or_another_spelling_needs_both_the_name_and_the_text(hit_id, s
     ],
 )
 def test_chunks_that_another_record_accounts_for_are_not_this_ones(pieces, records, deleted, own):
-    assert own_pieces(pieces, records, deleted=deleted) == own
+    assert own_pieces(pieces | {text: text for text in records}, pieces, deleted=deleted) == own
 
 
 @pytest.mark.parametrize(

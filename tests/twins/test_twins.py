@@ -8,18 +8,10 @@ from tests.twins.runs import STORES, run
 
 pytestmark = [pytest.mark.vendor, pytest.mark.timeout(600)]
 SAVED = Path(__file__).with_name("programs")
-# The stores on which these programs still find a fault.
-SWITCHED_OFF = {
-    "mem0",
-    "chroma",
-    "server-memory",
-}
 
 
 @pytest.mark.parametrize("store", STORES)
 def test_a_guarded_store_does_what_the_bare_one_does(store):
-    if store in SWITCHED_OFF:
-        pytest.skip("The gateway still differs from this store.")
     # The LangGraph stores share theirs.
     saved = sorted(SAVED.glob(f"{store.partition('-')[0]}*/*.jsonl"))
     replays = ["--replay", *saved] if saved else []

@@ -54,36 +54,54 @@ async def matches(selection: Selection, conditions: Conditions) -> AsyncIterator
 
 
 async def _look_at(selection: Selection, conditions: Conditions, candidate: Candidate) -> Found | None:
-    tenant, (target, entry, record, read) = selection.tenant, candidate
-    kind, caller, resolved = tenant.profile.kind(target.kind), selection.caller.acting_as(target.labels), None
-    if read is None and not (entry is not None and entry.gone):
-        read = await tenant.vendor.get(kind, target.id, caller)
-        record = read.record if read.record and read.record.key == target.key else None
-        selection.note_doubt(DOUBTS.get(read.outcome))
+    found = await _read(selection, conditions, candidate)
+    if found is None or not _lies_in_the_scope(selection, found):
+        return None
+    met = meets(conditions, found.facts)
+    if met is None and found.read is not None:
+        selection.note_doubt(Reason.UNCLEAR_EVIDENCE)
+    return found if met else None
+
+
+async def _read(selection: Selection, conditions: Conditions, candidate: Candidate) -> Found | None:
+    """As the vendor shows it, or else as its sealed copy has it. None if nothing says whose it is."""
+    tenant, (target, entry, record, read) = selection.tenant, await _with_a_read(selection, candidate)
+    known, resolved = entry or Entry(id=target.key, kind=target.kind), None
     if record is None or is_marker(record.content):
         record, read = await _sealed(selection, target, entry), None
-    elif kind.resolve.request is not None:
-        resolving = await tenant.vendor.resolve(kind, target.id, caller)
+    elif record.kind.resolve.request is not None:
+        resolving = await tenant.vendor.resolve(record.kind, target.id, selection.caller.acting_as(target.labels))
         resolved = resolving.resolved
         selection.note_doubt(DOUBTS.get(resolving.outcome))
-        if resolved is None and entry is None and kind.resolve.scope:
+        if resolved is None and entry is None and record.kind.resolve.scope:
             # One read shows it and the next does not, so either may be behind.
-            may_be_meant = meets(conditions, facts_of(tenant, Entry(id=target.key, kind=target.kind), {}, record))
-            if resolving.outcome is ReadOutcome.ABSENT and may_be_meant is not False:
+            may_be_meant = meets(conditions, facts_of(tenant, known, {}, record)) is not False
+            if may_be_meant and resolving.outcome is ReadOutcome.ABSENT:
                 selection.note_doubt(Reason.CHECK_FAILED)
             return None
-    facts = facts_of(tenant, entry or Entry(id=target.key, kind=target.kind), target.labels, record, resolved)
+    return Found(target, entry, facts_of(tenant, known, target.labels, record, resolved), record, read, resolved)
+
+
+async def _with_a_read(selection: Selection, candidate: Candidate) -> Candidate:
+    """One that only the index knows is read by id, unless it has ended."""
+    tenant, target, entry = selection.tenant, candidate.target, candidate.entry
+    if candidate.read is not None or (entry is not None and entry.gone):
+        return candidate
+    read = await tenant.vendor.get(
+        tenant.profile.kind(target.kind), target.id, selection.caller.acting_as(target.labels)
+    )
+    selection.note_doubt(DOUBTS.get(read.outcome))
+    return Candidate(target, entry, read.record if read.record and read.record.key == target.key else None, read)
+
+
+def _lies_in_the_scope(selection: Selection, found: Found) -> bool:
+    """A list may ignore its filter. One that goes by another address has been sorted out by the selection."""
+    tenant, target, places = selection.tenant, found.target, list(found.facts.places)
     scope = tenant.profile.scope.without_filters(selection.scope)
-    # A list may ignore its filter. One that goes by another address has been sorted out by the selection.
-    places = [*facts.places, *([target.labels] if target.id != (record.id if record else target.id) else ())]
-    if not any(covers(scope, place) and is_owned(place, tenant.owns) for place in places):
-        return None
-    found = Found(target, entry, facts, record, read, resolved)
-    if _lies_elsewhere(tenant, scope, found):
-        return None
-    met = meets(conditions, facts)
-    selection.note_doubt(Reason.UNCLEAR_EVIDENCE if met is None and read is not None else None)
-    return found if met else None
+    if found.record is not None and found.record.id != target.id:
+        places.append(target.labels)
+    is_placed_there = any(covers(scope, place) and is_owned(place, tenant.owns) for place in places)
+    return is_placed_there and not _lies_elsewhere(tenant, scope, found)
 
 
 def _lies_elsewhere(tenant: Tenant, scope: Labels, found: Found) -> bool:

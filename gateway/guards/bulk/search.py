@@ -50,26 +50,27 @@ class Search:
         self._batches, self._say_pending = batches, say_pending
 
     async def fence_the_scope(self) -> None:
-        tenant, job, policy = self._tenant, self._job, self._tenant.policy
-        landed = await queued_writes_land(tenant, job.scope or {}, policy.reply_deadline)
-        acknowledgements, give_up_at, waits = (
-            await self._present_acknowledgements(job.scope or {}),
-            tenant.now() + policy.reply_deadline,
-            pauses(),
-        )
+        scope = self._job.scope or {}
+        landed = await queued_writes_land(self._tenant, scope, self._tenant.policy.reply_deadline)
+        selection, targets = await self._select_for_a_client(scope)
+        self._job.doubt = selection.doubt if landed else Reason.WRITE_NEVER_SEEN
+        # In one order, so that two sweeps cannot wait for each other's locks.
+        await self._batches.fence([targets[key] for key in sorted(targets)])
+
+    async def _select_for_a_client(self, scope: Labels) -> tuple[Selection, dict[str, Target]]:
+        """Raises the vendor's refusal of the list, or the gateway's of the selector."""
+        tenant, acknowledgements, waits = self._tenant, await self._present_acknowledgements(scope), pauses()
+        give_up_at = tenant.now() + tenant.policy.reply_deadline
         while True:
-            selection = self._selection(job.scope or {}, acknowledgements, for_a_client=True)
+            selection = self._selection(scope, acknowledgements, for_a_client=True)
             targets = {each.target.key: each.target async for page in selection.candidates() for each in page}
             if selection.failure is not None:
                 selection.failure.relay_if_unanswered()
-            if selection.shows_anothers and job.can_be_listed:
+            if selection.shows_anothers and self._job.can_be_listed:
                 raise Refusal(Reason.UNSAFE_SELECTOR, LISTS_ANOTHERS)
             if selection.doubt is not Reason.BARRIER_NOT_PASSED or tenant.now() > give_up_at:
-                break
+                return selection, targets
             await asyncio.sleep(next(waits))
-        job.doubt = selection.doubt if landed else Reason.WRITE_NEVER_SEEN
-        # In one order, so that two sweeps cannot wait for each other's locks.
-        await self._batches.fence([targets[key] for key in sorted(targets)])
 
     async def forget_all(self) -> None:
         job = self._job

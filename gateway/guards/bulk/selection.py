@@ -126,14 +126,14 @@ class Selection:
         """With tombstones, and records that the vendor hides or a capped list leaves out."""
         kinds, source = {kind.name for kind in self.kinds}, Source.SELECTED if self.as_each_owner else Source.UNLISTED
         async for page in self.tenant.index.scan():
-            found = [(key, entry, self._labels_of(entry)) for key, entry in page if entry.kind in kinds]
-            inside = [(key, entry, labels) for key, entry, labels in found if labels is not None]
-            self.contexts |= {tuple(labels.items()): labels for _, _, labels in inside}
-            yield [
-                Candidate(target_of(key, entry, labels, source), entry)
-                for key, entry, labels in inside
-                if not is_finished(entry, self.mode) or self._awaits_a_purge(entry)
-            ]
+            candidates = []
+            for key, entry in page:
+                if entry.kind not in kinds or (labels := self._labels_of(entry)) is None:
+                    continue
+                self.contexts[tuple(labels.items())] = labels
+                if not is_finished(entry, self.mode) or self._awaits_a_purge(entry):
+                    candidates.append(Candidate(target_of(key, entry, labels, source), entry))
+            yield candidates
 
     def _awaits_a_purge(self, entry: Entry) -> bool:
         return self.as_each_owner and awaits_a_purge(entry, tenant_facts(self.tenant).kinds[entry.kind])
@@ -167,24 +167,26 @@ class Selection:
         variables = tenant.vendor.variables(kind, None, scope) | address
         pages = tenant.vendor.pages(kind, kind.surfaces[kind.listing or ""], variables, self.caller.acting_as(labels))
         async for read in pages:
-            if (
-                acknowledgement is not None
-                and not read.unanswered
-                and (status := tenant.barrier_status(acknowledgement, read)) is not BarrierStatus.PASSED
-            ):
-                self.doubt = (
-                    Reason.BARRIER_NOT_PASSED if status is BarrierStatus.NOT_YET else self.doubt or Reason.NO_BARRIER
-                )
-            hits = zip(read.records, await tenant.index.entries([hit.key for hit in read.records]), strict=True)
-            yield [
-                Candidate(target, entry, hit, read)
-                for hit, entry in hits
-                if self._is_left(hit, entry, read) and (target := self._target(hit, entry, labels)) is not None
-                if await self._leads_to(target, hit, entry)
-            ]
+            if acknowledgement is not None and not read.unanswered:
+                self._note_barrier(tenant.barrier_status(acknowledgement, read))
+            yield await self._candidates_in(read, labels)
         if read is not None and read.outcome is not ReadOutcome.ABSENT:
             self.doubt, self.failure = DOUBTS[read.outcome], read
             self.unallowed |= read.outcome is not ReadOutcome.CROWDED
+
+    def _note_barrier(self, status: BarrierStatus) -> None:
+        if status is BarrierStatus.NOT_YET:
+            self.doubt = Reason.BARRIER_NOT_PASSED
+        elif status is BarrierStatus.UNKNOWABLE:
+            self.doubt = self.doubt or Reason.NO_BARRIER
+
+    async def _candidates_in(self, read: ReadResult, labels: Labels) -> list[Candidate]:
+        entries, candidates = await self.tenant.index.entries([hit.key for hit in read.records]), []
+        for hit, entry in zip(read.records, entries, strict=True):
+            target = self._target(hit, entry, labels) if self._is_left(hit, entry, read) else None
+            if target is not None and await self._leads_to(target, hit, entry):
+                candidates.append(Candidate(target, entry, hit, read))
+        return candidates
 
     async def _leads_to(self, target: Target, hit: Record, entry: Entry | None) -> bool:
         """A list of `ann` may show `anna.ann`. Only a read tells whether the vendor itself puts `anna` in front."""
@@ -236,17 +238,24 @@ async def derived_from(
     tenant: Tenant, keys: Sequence[str], mode: Mode | None, labels: Labels | None
 ) -> AsyncIterator[Derived]:
     """The records that refer to any of `keys`. With no `labels`, each is approached as its own owner."""
-    entries = await tenant.index.entries(keys)
-    aliases = {tenant.profile.key_of(name) for entry in entries if entry for name in entry.spellings}
-    names = {*keys, *aliases}
+    names = await _names_of(tenant, keys)
     async for page in tenant.index.referrers(sorted(names)):
         sources = [key for key in page if not key.startswith(IN_FLIGHT)]
-        found = Derived([], in_flight=len(sources) < len(page))
+        targets = []
         for key, entry in zip(sources, await tenant.index.entries(sources), strict=True):
-            if entry is None or (mode is not Mode.ERASE and entry.type in tenant.policy.references.non_erasable):
-                continue
-            # Also one that is forgotten already: it may have come back, and others may derive from it.
-            if derived := unique(edge.target for edge in entry.references if edge.target in names):
-                target = target_of(key, entry, entry.placement.labels if labels is None else labels)
-                found.targets.append(replace(target, derived_from=derived))
-        yield found
+            if entry is not None and (mode is Mode.ERASE or entry.type not in tenant.policy.references.non_erasable):
+                targets += _as_derived(key, entry, names, labels)
+        yield Derived(targets, in_flight=len(sources) < len(page))
+
+
+def _as_derived(key: str, entry: Entry, names: set[str], labels: Labels | None) -> list[Target]:
+    """Also a record that is forgotten already: it may have come back, and others may derive from it."""
+    sources = unique(edge.target for edge in entry.references if edge.target in names)
+    target = target_of(key, entry, entry.placement.labels if labels is None else labels)
+    return [replace(target, derived_from=sources)] if sources else []
+
+
+async def _names_of(tenant: Tenant, keys: Sequence[str]) -> set[str]:
+    """With the keys of their aliases."""
+    entries = await tenant.index.entries(keys)
+    return {*keys, *(tenant.profile.key_of(name) for entry in entries if entry for name in entry.spellings)}

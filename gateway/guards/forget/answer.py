@@ -18,7 +18,7 @@ def answer_for(job: ForgetJob, state: Phase, reply: Reply | None, receipt: str |
     mode = _mildest({result.method.mode for result in results if result.method is not None}, job)
     answer = Answer(reply, judgement, job.terms.decision, mode, receipt=receipt, other_names=_other_names(results))
     if len(results) == 1:
-        answer.tombstone = results[0].tombstone
+        answer.tombstone, answer.repeated = results[0].tombstone, results[0].repeated and results[0].accepted is None
         answer.decision = results[0].tombstone if results[0].repeated else answer.decision
     return answer
 

@@ -55,8 +55,12 @@ def _kind_facts(tenant: Tenant, kind: Kind) -> KindFacts:
         sampled=[name for name, surface in surfaces if surface.sampled],
         folds=kind.folds,
         residue=kind.residue,
-        storage={each.name: kind.storage[each.name] for each in tenant.storage if each.name in kind.storage},
+        storage=_storage(tenant, kind),
     )
+
+
+def _storage(tenant: Tenant, kind: Kind) -> dict[str, list[str]]:
+    return {each.name: kind.storage[each.name] for each in tenant.storage if each.name in kind.storage}
 
 
 def _graph(tenant: Tenant, kind: Kind) -> Graph:

@@ -107,9 +107,8 @@ async def _read_by_id(reader: Reader, records: Sequence[Indexed]) -> dict[str, t
 async def _first_read(
     reader: Reader, target: Target, entry: Entry, read: ReadResult, resolved: Resolved | None
 ) -> FirstRead:
-    tenant, terms, stone, record = reader.tenant, reader.job.terms, entry.standing, read.record
-    earlier = None if stone is None else Method(tombstone=stone.decision, at_vendor=stone.at_vendor)
-    shown = reader.by_address(target, read, earlier)
+    tenant, terms, record = reader.tenant, reader.job.terms, read.record
+    shown = reader.by_address(target, read, _earlier_method(entry))
     seen = shown.hits[0].seen if record is not None and record.key == target.key else None
     behind = not read.unanswered and is_behind(read, seen, entry, tenant.lag)
     first = FirstRead(address=target.id, entry=entry, read=shown, seen=seen, behind=behind)
@@ -125,6 +124,11 @@ async def _first_read(
     if seen.marker and entry.gone and terms.cause is not Cause.REQUEST:
         return replace(first, sealed_text=await reader.documents.open_the_tombstones_copy(target))
     return first
+
+
+def _earlier_method(entry: Entry) -> Method | None:
+    stone = entry.standing
+    return None if stone is None else Method(tombstone=stone.decision, at_vendor=stone.at_vendor)
 
 
 def _lies_in_another_scope(tenant: Tenant, target: Target, record: Record) -> bool:

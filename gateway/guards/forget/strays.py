@@ -54,25 +54,26 @@ async def chunks_in(
     kind = tenant.profile.kind(look.target.kind)
     if scan is listing or not texts or not (kind.copies or kind.chunks):
         return []
-    own = {look.target.key, *map(tenant.profile.key_of, look.before.entry.addresses)}
-    others = {hit.key: hit for hit in scan.read.records if hit.key not in own}
+    others = _other_hits(tenant, scan, look)
     their_texts = {key: normalise(hit.content or "") for key, hit in others.items()}
-    candidates = [others[key] for key in _pieces_of(texts, their_texts)]
-    if listing is not None:
-        candidates = [hit for hit in candidates if not listing.named(hit.id)]
-    pieces = {hit.key: their_texts[hit.key] for hit in await _no_records(tenant, candidates, listing, caller)}
-    records = [text for key, text in their_texts.items() if key not in pieces]
-    return [others[key] for key in own_pieces(pieces, records, deleted=deleted)]
+    pieces = await _no_records(tenant, _pieces_of(texts, others, their_texts), listing, caller)
+    return [others[key] for key in own_pieces(their_texts, {hit.key for hit in pieces}, deleted=deleted)]
 
 
-def _pieces_of(texts: Sequence[str], by_key: dict[str, str]) -> list[str]:
-    wholes = [normalise(text) for text in texts] if by_key else []
-    return [key for key, piece in by_key.items() if piece and any(piece in whole for whole in wholes)]
+def _other_hits(tenant: Tenant, scan: Scan, look: Look) -> dict[str, Record]:
+    own = {look.target.key, *map(tenant.profile.key_of, look.before.entry.addresses)}
+    return {hit.key: hit for hit in scan.read.records if hit.key not in own}
+
+
+def _pieces_of(texts: Sequence[str], hits: dict[str, Record], their_texts: dict[str, str]) -> list[Record]:
+    wholes = [normalise(text) for text in texts] if hits else []
+    return [hits[key] for key, piece in their_texts.items() if piece and any(piece in whole for whole in wholes)]
 
 
 async def _no_records(tenant: Tenant, hits: list[Record], listing: Scan | None, caller: Caller) -> list[Record]:
     """Where the profile declares chunks, a whole list that lacks a hit says so. Otherwise a read by id must."""
-    is_whole = listing is not None and listing.read.outcome is ReadOutcome.ABSENT and not listing.is_narrow
+    hits = [hit for hit in hits if listing is None or not listing.named(hit.id)]
+    is_whole = listing is not None and listing.is_whole
     return [
         hit
         for hit in await _unknown(tenant, hits)

@@ -28,6 +28,10 @@ class Scan:
     def __init__(self, tenant: Tenant, read: ReadResult, *, is_narrow: bool = False) -> None:
         self._tenant, self.read, self.is_narrow = tenant, read, is_narrow
 
+    @property
+    def is_whole(self) -> bool:
+        return self.read.outcome is ReadOutcome.ABSENT and not self.is_narrow
+
     @cached_property
     def _by_id(self) -> dict[str, list[Record]]:
         hits = defaultdict(list)

@@ -69,7 +69,7 @@ def check(scene: Scene) -> Accepted:
         attempts=0 if has_landed else scene.record.attempts,
         survivors={},
     )
-    if any(hit.seen.by_id and sort is Sort.LATER_WRITE for _, hit, sort in _sorted_hits(scene)):
+    if _shows_a_later_write(scene):
         return replace(record, judgement=SUPERSEDED)
     if _is_back(record, scene.context):
         return replace(record, judgement=unverified(Reason.RESURRECTED))
@@ -80,6 +80,10 @@ def check(scene: Scene) -> Accepted:
     may_try_again = evidence.survives and record.hidden and record.attempts < MOST_ATTEMPTS
     survivors = _survivors(scene._replace(record=record, entry=entry)) if may_try_again else {}
     return replace(record, judgement=judge_forget(evidence), survivors=survivors)
+
+
+def _shows_a_later_write(scene: Scene) -> bool:
+    return any(hit.seen.by_id and sort is Sort.LATER_WRITE for _, hit, sort in _sorted_hits(scene))
 
 
 def _is_back(record: Accepted, context: Context) -> bool:

@@ -1,5 +1,7 @@
 """The positive controls: a surface's silence after a forget proves something only if it showed the record before."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from gateway.rules import versions
@@ -11,7 +13,7 @@ from gateway.rules.forget.phases import Before, CopyTerms, Planned
 from gateway.rules.forget.request import Source, Target
 from gateway.rules.forget.same_record import KnownAs, Relation, relation
 from gateway.rules.forget.verdicts import BY_ID
-from gateway.rules.match import MatchKind, Observation, ReadOutcome, is_behind, match
+from gateway.rules.match import MatchKind, Observation, ReadOutcome, is_behind, match, shows_text_of
 from gateway.rules.records import Entry, unique
 from gateway.rules.scope import Placement, keeps
 from gateway.rules.verdicts import Reason
@@ -65,7 +67,7 @@ def copy_terms(target: Target, first: FirstRead, before: Before, context: Contex
 
 
 def _had_ended(seen: Observation, entry: Entry, context: Context) -> bool:
-    if not entry.is_due(seen.started) and not any(version.condemned for version in entry.versions):
+    if not entry.is_due(seen.started) and not entry.has_a_condemned_version:
         return False
     found = match(seen, entry, context.tenant.lag)
     if found.kind is MatchKind.FOREIGN:
@@ -76,11 +78,12 @@ def _had_ended(seen: Observation, entry: Entry, context: Context) -> bool:
 # The other addresses, and the lists and searches
 
 
-def first_look(record: Planned, context: Context) -> Look | None:
-    """None for a record that late work must leave alone."""
+def first_looks(records: Sequence[Planned], context: Context) -> list[Look]:
+    return [_first_look(record, context) for record in records if not record.must_stay]
+
+
+def _first_look(record: Planned, context: Context) -> Look:
     target, before, entry = record.target, record.before, record.before.entry
-    if record.address is None and record.doubt is not None:
-        return None
     own_id = [entry.id] if entry.callers_address is None else []
     addresses = [name for name in unique(own_id, entry.spellings) if name != target.id]
     if context.terms.cause.is_late and before.missed:
@@ -149,9 +152,7 @@ def _note_spelling(record: Planned, address: str, hit: Hit, context: Context) ->
     if related is not Relation.SAME_RECORD:
         entry = _without_the_name(record.before.entry, address)
         if related is Relation.NAMESAKE:
-            entry = replace(
-                entry, versions=[each for each in entry.versions if not each.has_text(hit.seen.fingerprint)]
-            )
+            entry = replace(entry, versions=[each for each in entry.versions if not shows_text_of(hit.seen, each)])
         return _with(record, entry=entry)
     if not record.before.missed:
         return record

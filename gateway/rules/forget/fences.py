@@ -38,7 +38,7 @@ Fencing = tuple[Fenced | Left, list[Change]]
 
 def fence(record: Planned, view: IndexView, context: Context) -> Fencing:
     """Raises Refusal if the caller has asked for a mode that is not safe."""
-    if record.address is None and record.doubt is not None:
+    if record.must_stay:
         return leave_unsent(record.target, record.before, _method(record, view, context), record.doubt, context)
     if view.legal_hold is not None and not may_go_ahead(record.target, context):
         return _put_off(record, view.legal_hold, context)

@@ -8,7 +8,7 @@ from gateway.rules.forget.request import Sender, Source, Target
 from gateway.rules.match import MatchKind, ReadOutcome, match
 from gateway.rules.records import Entry, Mode
 from gateway.rules.scope import Labels, Placement, is_owned, keeps, require_owned
-from gateway.rules.selections import meets
+from gateway.rules.selections import Facts, meets
 
 
 def placement_of(target: Target, first: FirstRead, context: Context) -> Placement | None:
@@ -80,7 +80,7 @@ def is_other_content(target: Target, first: FirstRead, context: Context) -> bool
         return first.read.outcome is ReadOutcome.FOUND and target.source is not Source.NAMED
     if seen.marker:
         return False
-    if conditions is not None and not (stated.facts and meets(conditions, stated.facts)):
+    if conditions is not None and not meets(conditions, stated.facts or Facts(places=())):
         return True
     if target.put_off:
         return seen.fingerprint not in target.put_off

@@ -113,6 +113,11 @@ class Planned(Struct, frozen=True, kw_only=True):
     copy: CopyTerms | None = None
     """Given if what the read showed may be restored."""
 
+    @property
+    def must_stay(self) -> bool:
+        """Late work has found a record that it may not delete, or could not read it."""
+        return self.address is None and self.doubt is not None
+
 
 class Fenced(Frozen, frozen=True, kw_only=True):
     """It is locked, and its forget may be on its way. Nothing is hidden yet."""

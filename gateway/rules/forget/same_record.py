@@ -1,7 +1,7 @@
 """Whether a hit under some other address is the record that is being forgotten."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -76,13 +76,16 @@ def shown_at(
     ]
 
 
-def own_pieces(pieces: Mapping[str, str], records: Sequence[str], *, deleted: bool) -> list[str]:
-    """Of chunks by their keys, those that the other records' texts do not account for.
+def own_pieces(texts: Mapping[str, str], pieces: Collection[str], *, deleted: bool) -> list[str]:
+    """Of the chunks among some hits, all by their keys, those that the other hits' texts do not account for.
 
     Before the delete, a piece that another record has too may be either's. After it, only a surplus is left over.
     """
-    counts = Counter(pieces.values())
-    explained = {piece: sum(piece in text for text in records) for piece in counts}
-    if deleted:
-        return [key for key, piece in pieces.items() if counts[piece] > explained[piece]]
-    return [key for key, piece in pieces.items() if not explained[piece]]
+    records = [text for key, text in texts.items() if key not in pieces]
+    counts = Counter(texts[key] for key in pieces)
+
+    def is_unexplained(piece: str) -> bool:
+        explained = sum(piece in text for text in records)
+        return counts[piece] > explained if deleted else not explained
+
+    return [key for key, text in texts.items() if key in pieces and is_unexplained(text)]

@@ -142,21 +142,21 @@ def _read_by_id(state: ReadingById) -> Step:
 
 
 def _plan(state: ReadingById, event: FirstReadsMade, context: Context) -> Step:
-    targets = [target for target, _ in event.reads]
-    if not state.redirected:
-        redirected = [redirect(target, first, context) for target, first in event.reads]
-        if redirected != targets:
-            return _read_by_id(ReadingById(targets=tuple(redirected), redirected=True))
+    targets = tuple(target for target, _ in event.reads)
+    redirected = tuple(redirect(target, first, context) for target, first in event.reads)
+    if redirected != targets and not state.redirected:
+        return _read_by_id(ReadingById(targets=redirected, redirected=True))
     plan = late_plans.plan if context.terms.cause.is_late else plans.plan
-    records = [plan(target, first, context) for target, first in event.reads]
-    reading = ReadingSurfaces(
-        targets=tuple(targets),
-        planned=tuple(record for record in records if isinstance(record, Planned)),
-        left=tuple(record for record in records if not isinstance(record, Planned)),
-        give_up_at=context.now + time_for_reads(context),
-    )
-    looks = [controls.first_look(record, context) for record in reading.planned]
-    return Step(reading, ReadSurfaces([look for look in looks if look is not None]))
+    planned, left = [], []
+    for target, first in event.reads:
+        record = plan(target, first, context)
+        if isinstance(record, Planned):
+            planned.append(record)
+        else:
+            left.append(record)
+    give_up_at = context.now + time_for_reads(context)
+    reading = ReadingSurfaces(targets=targets, planned=tuple(planned), left=tuple(left), give_up_at=give_up_at)
+    return Step(reading, ReadSurfaces(controls.first_looks(planned, context)))
 
 
 # Reading the other surfaces, and the fence
