@@ -6,7 +6,7 @@ from typing import Any
 
 from gateway import ambient
 from gateway.guards.tenant import Tenant
-from gateway.rules.authority import Authority
+from gateway.rules.authority import Authority, Cause, StoreFacts, may_delete
 from gateway.rules.forget.actions import Mutation
 from gateway.rules.scope import Labels
 from gateway.rules.text import marker_for
@@ -25,6 +25,10 @@ Sent = Reply | VendorError | None
 def _require(authority: Authority | None) -> None:
     if authority is None:
         raise PermissionError("a delete without an authority")
+
+
+def authority_without_a_record(tenant: Tenant, cause: Cause) -> Authority | None:
+    return may_delete(cause, None, None, StoreFacts(tenant.lag), tenant.now())
 
 
 def marker_variables(tombstone: str) -> dict[str, str]:

@@ -5,7 +5,7 @@ import contextlib
 import math
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from msgspec import field
 
@@ -87,10 +87,18 @@ class LeaseLost(Exception):
     """Another worker has the job now."""
 
 
+class _Try(NamedTuple):
+    """One run of a step's transaction."""
+
+    step_id: str
+    txn: Transaction
+    job: Any
+    result: Any
+
+
 class _AlreadyApplied(Exception):
-    def __init__(self, surely: bool) -> None:
-        self.surely = surely
-        """A finished job leaves no step id, and once the lease has ended another worker may have finished it."""
+    def __init__(self, applied: _Try, *, surely: bool) -> None:
+        self.applied, self.surely = applied, surely
 
 
 def enqueue(txn: Transaction, tenant: Tenant, job: Job, due: float) -> None:
@@ -115,7 +123,7 @@ class Run(Generic[J]):
         """What the client may be told if Redis fails, or a check crashes, now."""
         self._lease = Lease(job.id, claim.token if claim else new_token(), tenant.now() + tenant.queue.lease)
         self._step_id = claim.step_id if claim else None
-        self._steps = 0
+        self._tries = 0
         self._known: Known = {}
         self._offer: Answer | None = None
         self._final: Answer | Exception | None = None
@@ -257,41 +265,54 @@ class Run(Generic[J]):
             await self.commit()
 
     async def _step(self, change: Change[J, T], ending: Callable[[Transaction, J, T, str], None]) -> T:
-        self._steps += 1
-        step_id = f"{self._lease.token}.{self._steps}"
-        tries: list[tuple[Transaction, J, T]] = []
-        unanswered: tuple[Transaction, J, T] | None = None
+        tries: list[_Try] = []
+        unanswered: list[_Try] = []
 
         def guarded(txn: Transaction) -> None:
             if self.stored:
-                owner = txn.job_field(self.job.id, "owner", self._lease.token)
-                found = txn.job_field(self.job.id, "stamp", self._step_id)
-                if found == step_id or (unanswered and owner is None):
-                    raise _AlreadyApplied(found == step_id or txn.now < self._lease.until)
-                if owner != self._lease.token:
-                    raise LeaseLost
-            job = self.job.draft()
+                self._require_the_lease(txn, tries, unanswered)
+            self._tries += 1
+            step_id, job = f"{self._lease.token}.{self._tries}", self.job.draft()
             ending(txn, job, result := change(txn, job), step_id)
-            tries[:] = [(txn, job, result)]
+            tries[:] = [_Try(step_id, txn, job, result)]
 
-        for pause in pauses(0.05, 1.0):
+        applied = await self._until_applied(guarded, tries, unanswered)
+        self.job.become(applied.job)
+        self.stored, self._step_id = True, applied.step_id
+        result: T = applied.result
+        return result
+
+    def _require_the_lease(self, txn: Transaction, tries: list[_Try], unanswered: list[_Try]) -> None:
+        """Raises _AlreadyApplied if a try whose answer was lost has run."""
+        owner = txn.job_field(self.job.id, "owner", self._lease.token)
+        found = txn.job_field(self.job.id, "stamp", self._step_id)
+        for lost in (*unanswered, *tries):
+            if lost.step_id == found:
+                raise _AlreadyApplied(lost, surely=True)
+        if unanswered and owner is None:
+            # A finished job leaves no step id, and once the lease has ended another worker may have finished it.
+            raise _AlreadyApplied(unanswered[-1], surely=txn.now < self._lease.until)
+        if owner != self._lease.token:
+            raise LeaseLost
+
+    async def _until_applied(
+        self, guarded: Callable[[Transaction], None], tries: list[_Try], unanswered: list[_Try]
+    ) -> _Try:
+        waits = pauses(0.05, 1.0)
+        while True:
             try:
                 await self.tenant.index.transact(guarded, self._known, 1.5 * self.tenant.queue.lease)
-            except _AlreadyApplied as applied:
-                tries[:] = [unanswered or tries[0]]
-                tries[0][0].note_applied()  # A log line twice is better than none.
-                if not applied.surely:
+            except _AlreadyApplied as found:
+                found.applied.txn.note_applied()  # A log line twice is better than none.
+                if not found.surely:
                     raise LeaseLost from None
+                return found.applied
             except IndexUnavailable as outage:
                 if not self.stored:
                     raise
                 # The vendor may have acted already, and only this process knows its reply.
-                unanswered = unanswered or next(iter(tries), None)
+                unanswered += tries
                 self.conclude(self._offer or self.outage_answer or outage)
-                await asyncio.sleep(pause)
-                continue
-            break
-        _, job, result = tries[0]
-        self.job.become(job)
-        self.stored, self._step_id = True, step_id
-        return result
+                await asyncio.sleep(next(waits))
+            else:
+                return tries[0]

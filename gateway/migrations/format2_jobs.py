@@ -100,7 +100,7 @@ def forget_job(txn: Transaction, tenant: Tenant, old: Forget) -> ForgetJob:
         original=old.original,
         sweep=old.sweep,
         follow=old.follow,
-        is_taken=old.phase == "checking",
+        is_acknowledged=old.phase == "checking",
         copies=tuple(_keep_its_text(txn, tenant, old.id, record) for record in has_texts),
     )
 

@@ -1,4 +1,8 @@
-"""Who may delete. `may_delete` stands before every delete or overwrite that the gateway sends."""
+"""Who may delete. `may_delete` stands before every delete or overwrite that the gateway sends.
+
+A version of a record is *condemned* once it has been forgotten, has expired or was blocked. A tombstone *stands* until
+a later write has replaced the record. A delete is *late* if it is about a record that is hidden already.
+"""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -58,15 +62,16 @@ class StoreFacts(NamedTuple):
 
 
 def may_delete(
-    cause: Cause, entry: Entry, seen: Observation | None, store: StoreFacts, now: float, *, selected: bool = True
+    cause: Cause, entry: Entry | None, seen: Observation | None, store: StoreFacts, now: float, *, selected: bool = True
 ) -> Authority | None:
     """`seen` is what a read has just shown under the address, or None if it showed nothing.
 
+    There is no `entry` for what is no record: a scope's rows in storage, or an id that nothing has.
     `selected` says that the request names the record, or that the vendor's own list has shown it for the selector.
     """
     if not cause.is_late:
         return Authority.REQUEST if selected else None
-    if _may_hold_a_live_version(entry, now):
+    if entry is None or _may_hold_a_live_version(entry, now):
         return None
     if seen is not None and seen.marker:
         return Authority.OWN_WORK
@@ -79,22 +84,19 @@ def _may_hold_a_live_version(entry: Entry, now: float) -> bool:
     return (entry.current is not None and not entry.current.condemned) or awaits_a_write(entry, now)
 
 
-def may_delete_unrecorded(cause: Cause) -> Authority | None:
-    """For what has no entry: a scope's rows in storage, or an id that nothing has. Only a request covers those."""
-    return (
-        may_delete(cause, Entry(id="", kind=""), None, StoreFacts(Lag(None, 0.0)), 0.0) if not cause.is_late else None
-    )
-
-
 def _unasked(entry: Entry, seen: Observation | None, store: StoreFacts, now: float) -> Authority | None:
-    """Nobody has just asked for this delete. What the vendor shows, if anything, is a condemned version."""
+    """Nobody has just asked for this delete. What the vendor shows, if anything, is a condemned version.
+
+    It may be deleted only while it is surely the very write that was condemned, and not a later one that looks alike.
+    """
     stone = entry.standing
     if store.exclusive:
         return Authority.EXCLUSIVE
     if stone is None:
+        # Its deadline has just passed.
         return _for_that_one_write(entry, seen, store, now)
     if stone.state in (State.EXPIRED, State.BLOCKED):
-        return _for_that_one_write(entry, seen, store, now) if _never_left(stone) else None
+        return _for_that_one_write(entry, seen, store, now) if _has_been_there_all_along(stone) else None
     if stone.judgement is None:
         # The request that forgot it has no verdict yet.
         return Authority.REQUEST
@@ -106,8 +108,8 @@ def _unasked(entry: Entry, seen: Observation | None, store: StoreFacts, now: flo
     return None
 
 
-def _never_left(stone: Tombstone) -> bool:
-    """Once a record may have been gone, one that looks the same may be another write."""
+def _has_been_there_all_along(stone: Tombstone) -> bool:
+    """Its delete is still under way, has failed, or was never sent."""
     if stone.judgement is None or stone.judgement.reason is Reason.STILL_PRESENT:
         return True
     came_back = stone.judgement.reason is Reason.RESURRECTED

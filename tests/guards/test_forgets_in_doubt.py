@@ -163,3 +163,16 @@ async def test_the_recheck_of_a_forget_whose_job_was_lost_searches_for_its_text(
     stack.sim.set_faults(faults)
     recheck = await stack.event(None, cause="recheck")
     assert (recheck["verdict"], recheck["reason"]) == ruling
+
+
+async def test_an_erasure_whose_own_delete_is_never_taken_signs_nothing(behind, meddler):
+    stack, statuses = await behind(), [500, 429]
+    await stack.alice.write("note", id="n")
+    meddler.meddle = lambda request, _: web.Response(status=statuses.pop(0)) if request.method == "DELETE" else None
+    assert (await stack.alice.forget("n", "erase")).status == 500
+
+    async def has_no_jobs():
+        return not statuses and not (await stack.tenant.queue.backlog()).scheduled
+
+    await until(has_no_jobs)
+    assert stack.events("forget_absent") == [] and await stack.alice.sees("n")

@@ -99,3 +99,8 @@ def test_verified_needs_every_piece_of_evidence():
 )
 def test_barriers(acknowledgement, started, position, bound, expected):
     assert barrier_status(Acknowledgement(at=10, **acknowledgement), started, position, bound) is expected
+
+
+def test_a_miss_is_not_absent_while_a_read_by_an_alias_has_failed():
+    evidence = ForgetEvidence({"by_id": Shown.GONE}, (), {"alias": Shown.FAILED}, missed=True)
+    assert judge_forget(evidence) == ("pending", "check_failed")

@@ -4,11 +4,13 @@ import pytest
 
 from gateway.rules.forget import events
 from gateway.rules.forget.evidence import IndexView, Reads, Round, Took, VendorAnswer
+from gateway.rules.forget.modes import Graph
 from gateway.rules.forget.phases import ReadingById
 from gateway.rules.forget.request import Sender
 from gateway.rules.forget.steps import step
-from gateway.rules.records import Entry
-from tests.rules.entries import NOW, by_id, condemned, ended, live, record
+from gateway.rules.records import Entry, Mode
+from gateway.rules.scope import Placement
+from tests.rules.entries import NOW, by_id, condemned, ended, hit, live, record
 from tests.rules.forgets import SYNC, context, found, missed, read, target
 
 ACCEPTED = VendorAnswer(Took.ACCEPTED, SYNC)
@@ -29,17 +31,23 @@ class Transcript:
         actions = [*changes, *([self.call] if self.call is not None else [])]
         return " ".join([*(type(each).__name__ for each in actions), *(["relay"] if relay else [])])
 
-    def lock(self, *firsts, **view):
+    def lock(self, *firsts, surfaces=None, **view):
         assert self(events.Started()) == "ReadById"
         assert self(events.FirstReadsMade(list(zip(self.targets, firsts, strict=True)))) == "ReadSurfaces"
-        assert self(events.SurfacesRead({look.target.key: Reads() for look in self.call.looks})) == "TakeLocks"
+        assert (
+            self(events.SurfacesRead({look.target.key: Reads(surfaces=surfaces or {}) for look in self.call.looks}))
+            == "TakeLocks"
+        )
         return self(events.Locked({each.key: IndexView(**view) for each in self.targets}))
 
     def answer(self, *answers):
         return self(events.Answered(list(zip(self.call.mutations, answers, strict=True))))
 
-    def check(self, **reads):
-        rounds = {key: Round(addresses={key: each}, acknowledgement=SYNC) for key, each in reads.items()}
+    def check(self, surfaces=None, **reads):
+        rounds = {
+            key: Round(addresses={key: each}, surfaces=surfaces or {}, searched=["a"], acknowledgement=SYNC)
+            for key, each in reads.items()
+        }
         views = {each.key: IndexView(entry=self.entries.get(each.key)) for each in self.targets}
         return self(events.Checked(rounds, views, NOW))
 
@@ -131,3 +139,51 @@ def test_a_record_that_is_back_is_hidden_and_stays():
 def test_under_a_legal_hold_only_a_clients_own_forget_goes_ahead(terms, actions):
     first = found(by_id("a"))(record(live("a", deadline=NOW)))
     assert Transcript("n", **terms).lock(first, legal_hold="h") == actions
+
+
+def test_a_survivor_is_deleted_before_any_purge_can_make_its_read_stale():
+    forget = Transcript("n", "m", sender=Sender.CALLER, kind={"storage": {"history": []}})
+    forget.lock(shown("n"), shown("m"))
+    forget(events.Forwarded(ACCEPTED))
+    assert forget.check(n=read(), m=read(by_id("a", key="m"))) == "Fence Mutate"
+    forget.answer(ACCEPTED)
+    assert forget.check(n=read(), m=read()) == "PurgeStorage"
+    assert forget.state.keys == ("n", "m")
+
+
+@pytest.mark.parametrize(("outcome", "then"), [("absent", "Mutate"), ("unclear", "ReadAgain"), ("denied", "ReadAgain")])
+def test_late_work_does_not_delete_on_a_read_that_says_nothing(outcome, then):
+    forget = Transcript("n", cause="expiry", kind={"surfaces": ["list"]})
+    first = found(by_id("a"))(record(live("a", deadline=NOW)))
+    assert forget.lock(first, surfaces={"list": [read(hit("other text"))]}) == "Fence ReadAgain"
+    assert forget.read_again(read(outcome=outcome)) == then
+
+
+@pytest.mark.parametrize(("second", "hides"), [(read(), True), (read(by_id("a")), False)])
+def test_not_found_after_a_failed_try_hides_only_what_that_try_may_have_deleted(second, hides):
+    forget = Transcript("n", sender=Sender.CALLER)
+    forget.lock(shown())
+    forget(events.Forwarded(VendorAnswer(Took.SERVER_ERROR)))
+    forget.read_again(second)
+    assert ("Hide" in forget(events.Forwarded(VendorAnswer(Took.NOT_FOUND, SYNC)))) is hides
+
+
+@pytest.mark.parametrize(
+    ("search", "verdict"), [(read(), "absent nothing_to_forget"), (read(hit("a")), "unverified no_positive_control")]
+)
+def test_the_vendors_own_expiry_excuses_a_missing_control_but_no_copy(search, verdict):
+    forget = Transcript("n", cause="expiry", kind={"surfaces": ["list", "search"], "searches": ["search"]})
+    forget.lock(found(by_id("a"))(record(live("a", deadline=NOW, vendor_deadline=NOW))))
+    while forget.call is not None:
+        forget.answer(ACCEPTED)
+        forget.check(n=read(), surfaces={"list": [read()], "search": [search]})
+    assert forget.verdicts == [verdict]
+
+
+def test_a_miss_tells_its_caller_nothing_of_anothers_record_under_that_id():
+    bobs = record(live("a", placement=Placement(labels={"user": "bob"})), spellings=("his alias",))
+    quiet = Graph(referenced=False, lazy=False, audit=False, content_addressed=False, index_complete=True)
+    forget = Transcript("n", sender=Sender.CALLER, mode=Mode.DELETE, kind={"graph": quiet})
+    assert forget.lock(missed()(bobs), referenced=True) == "Fence Forward"
+    assert forget(events.Forwarded(ACCEPTED)) == "Acknowledge Check"
+    assert [look.addresses for _, look in forget.call.records] == [("n",)]

@@ -18,6 +18,7 @@ from gateway.guards.bulk.selection import (
     queued_writes_land,
     without_later_writes,
 )
+from gateway.guards.deletes import authority_without_a_record
 from gateway.guards.evidence import has_run
 from gateway.guards.forget.job import SweepJob
 from gateway.guards.forget.legal_holds import standing_holds
@@ -27,7 +28,7 @@ from gateway.guards.jobs import Run
 from gateway.guards.tasks import pauses
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
-from gateway.rules.authority import Cause, may_delete_unrecorded
+from gateway.rules.authority import Cause
 from gateway.rules.barriers import Acknowledgement
 from gateway.rules.forget.plans import LISTS_ANOTHERS
 from gateway.rules.forget.request import Target
@@ -106,7 +107,7 @@ class Search:
 
     async def _purge_storage(self, scope: Labels) -> Reason | None:
         tenant, terms, doubt = self._tenant, self._job.terms, None
-        authority = may_delete_unrecorded(terms.cause)
+        authority = authority_without_a_record(tenant, terms.cause)
         for storage in tenant.storage if terms.only is None and authority is not None else ():
             until = min((terms.written_by or tenant.now()) + tenant.policy.writes.clock_skew, tenant.now())
             rows, why_left = await purge_scope(tenant, storage, scope, until, authority)

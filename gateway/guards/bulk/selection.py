@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from gateway.guards.deletes import delete_nothing
+from gateway.guards.deletes import authority_without_a_record, delete_nothing
 from gateway.guards.forget.facts import tenant_facts
 from gateway.guards.forget.job import SweepJob
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.index.transaction import IN_FLIGHT
-from gateway.rules.authority import may_delete_unrecorded
 from gateway.rules.barriers import Acknowledgement, BarrierStatus, precedes
 from gateway.rules.forget.request import Source, Target, target_of
 from gateway.rules.forget.selected import is_finished, is_new
@@ -38,7 +37,8 @@ async def present_acknowledgement(tenant: Tenant, kind: Kind, job: SweepJob, sco
     acknowledgement = Acknowledgement(type="synchronous" if barrier.type == "poll" else barrier.type, at=tenant.now())
     if barrier.type != "log_position":
         return acknowledgement
-    if (reply := await delete_nothing(tenant, kind, job.caller, scope, may_delete_unrecorded(job.terms.cause))) is None:
+    authority = authority_without_a_record(tenant, job.terms.cause)
+    if (reply := await delete_nothing(tenant, kind, job.caller, scope, authority)) is None:
         return acknowledgement
     if reply.is_outage or reply.status == 401:
         raise VendorRefused(reply)
@@ -183,7 +183,7 @@ class Selection:
     async def _candidates_in(self, read: ReadResult, labels: Labels) -> list[Candidate]:
         entries, candidates = await self.tenant.index.entries([hit.key for hit in read.records]), []
         for hit, entry in zip(read.records, entries, strict=True):
-            target = self._target(hit, entry, labels) if self._is_left(hit, entry, read) else None
+            target = self._target(hit, entry, labels) if self._needs_forgetting(hit, entry, read) else None
             if target is not None and await self._leads_to(target, hit, entry):
                 candidates.append(Candidate(target, entry, hit, read))
         return candidates
@@ -199,7 +199,7 @@ class Selection:
             self.fronts.add(front)
         return front in self.fronts
 
-    def _is_left(self, hit: Record, entry: Entry | None, read: ReadResult) -> bool:
+    def _needs_forgetting(self, hit: Record, entry: Entry | None, read: ReadResult) -> bool:
         """Anything but what a finished forget leaves is text that has come back, or new content."""
         if entry is None or (stone := entry.standing) is None:
             return True

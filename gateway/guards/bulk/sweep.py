@@ -86,6 +86,9 @@ class Sweep:
                 raise
             finally:
                 self._batches.end_wave()
+            if not job.scopes and not job.roots and not await self._state.count_done():
+                # The vendor never took the caller's own forget, so there is nothing to give a verdict on.
+                return await self._call_off(in_doubt=False)
             await run.commit(self._begin_checking)
         await self._say_pending(self._tenant.policy.reply_deadline)
         tally, records = await self._batches.wait_for("open"), await self._state.count_done()

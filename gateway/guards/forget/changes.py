@@ -136,7 +136,7 @@ class Changes:
 
     def _acknowledge(self, change: actions.Acknowledge) -> None:
         txn, job = self.txn, self._job
-        job.is_taken, txn.must_replicate = True, not job.terms.cause.is_late
+        job.is_acknowledged, txn.must_replicate = True, not job.terms.cause.is_late
         if job.sweep is None:
             return
         state, context = SweepState(self.tenant.index, job.sweep), job.context(self.tenant, txn.now)

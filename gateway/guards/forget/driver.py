@@ -192,7 +192,7 @@ class _Driver:
     async def _read_by_id(self, call: actions.ReadById) -> Step:
         records = await self._locks.look_up(call.targets)
         if self._just_read is not None and [entry for _, entry in records] != [self._just_read.entry]:
-            self._reader.forget_what_was_made()
+            self._reader.discard_the_reads_given()
         return self._take(events.FirstReadsMade(await read_first(self._reader, records)))
 
     async def _read_surfaces(self, call: actions.ReadSurfaces) -> Step:
@@ -256,7 +256,7 @@ class _Driver:
 
     async def _acknowledge(self, *, unlock: bool = False) -> None:
         """`pending` is offered only once the index hides the records."""
-        if not self._job.is_taken:
+        if not self._job.is_acknowledged:
             await self._store(unlock=unlock)
         if not self._run.has_offered:
             self._run.offer(self._answer(), self._tenant.policy.reply_deadline)

@@ -59,7 +59,7 @@ class ForgetJob(Job, kw_only=True):
     sweep: str | None = None
     """The sweep that this is a batch of."""
     follow: bool = False
-    is_taken: bool = False
+    is_acknowledged: bool = False
     """The vendor has answered for all its records, and those that will be hidden are."""
     copies: tuple[str, ...] = ()
     """The keys of the records of which it has a sealed copy. Each lies under a key of its own, outside the job."""
@@ -78,7 +78,7 @@ class ForgetJob(Job, kw_only=True):
         if self.sweep is not None:
             state = SweepState(tenant.index, self.sweep)
             state.count(txn, "open", -1)
-            if not self.is_taken:
+            if not self.is_acknowledged:
                 state.count(txn, "sending", -1)
 
 

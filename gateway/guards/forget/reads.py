@@ -41,7 +41,7 @@ class Reader:
     def caller_for(self, target: Target) -> Caller:
         return self.caller.acting_as(target.labels)
 
-    def forget_what_was_made(self) -> None:
+    def discard_the_reads_given(self) -> None:
         self._made.clear()
 
     # By id

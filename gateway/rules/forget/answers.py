@@ -16,7 +16,7 @@ from gateway.rules.forget.phases import Accepted, Fenced, Left, Sending, Skipped
 from gateway.rules.forget.request import Sender
 from gateway.rules.forget.same_record import KnownAs, Relation, relation
 from gateway.rules.forget.tombstones import leave_unsent
-from gateway.rules.match import match
+from gateway.rules.match import DOUBTS, ReadOutcome, match
 from gateway.rules.verdicts import Reason, unverified
 
 _NOT_APPLIED = (Took.NOT_FOUND, Took.REFUSED)
@@ -71,9 +71,8 @@ def after_the_callers_request(state: Sending, answer: VendorAnswer, context: Con
         # It has also deleted those that were rewritten before.
         records = [*(record.to_be_deleted() for record, _ in state.accepted), *state.fenced]
         return replace(state, fenced=(), accepted=_with(records, answer.acknowledgement))
-    # "Not found" is no refusal where an earlier try, or a write that has yet to land, explains it.
-    explained = [record for record in state.fenced if state.is_retry or _awaits_a_write(record, context)]
-    refused = [record for record in state.fenced if not (state.is_retry or _awaits_a_write(record, context))]
+    explained = [record for record in state.fenced if _explains_not_found(record, state, context)]
+    refused = [record for record in state.fenced if not _explains_not_found(record, state, context)]
     accepted = state.accepted + _with(explained, answer.acknowledgement)
     return replace(state, fenced=(), accepted=accepted, refused=(*state.refused, *refused))
 
@@ -82,7 +81,10 @@ def _with(records: list[Fenced], acknowledgement: Acknowledgement) -> tuple[tupl
     return tuple((record, acknowledgement) for record in records)
 
 
-def _awaits_a_write(record: Fenced, context: Context) -> bool:
+def _explains_not_found(record: Fenced, state: Sending, context: Context) -> bool:
+    """It is no refusal if an earlier try may have worked, or if the record's write has yet to land."""
+    if state.is_retry and not record.is_still_there:
+        return True
     return not record.passes_on and any(version.may_land(context.now) for version in record.before.entry.versions)
 
 
@@ -100,13 +102,18 @@ def note_unanswered(record: Fenced) -> list[Change]:
     return [NoteUnanswered(record.target.key)] if record.unanswered else []
 
 
+def is_enough_to_delete_on(read: SurfaceRead, context: Context) -> bool:
+    """A request covers its record whatever a read says. Late work needs to see the record, or its absence."""
+    return read.outcome not in DOUBTS if context.terms.cause.is_late else read.outcome is not ReadOutcome.OUTAGE
+
+
 def after_second_read(record: Fenced, event: SecondReadsMade, context: Context) -> tuple[Fenced | Left, list[Change]]:
     """If time has passed since the first read, or a later one showed other text, the address may have been written."""
     read = event.reads.get(record.target.key)
     if read is None or not read.hits:
-        return record, []
-    view = event.views[record.target.key]
-    target, hit = record.target, read.hits[0]
+        return replace(record, is_still_there=False), []
+    target, hit, view = record.target, read.hits[0], event.views[record.target.key]
+    record = replace(record, is_still_there=not context.kind(target).may_lag)
     if not _is_still_meant(record, read, context):
         judgement = None if context.terms.cause.is_late else unverified(Reason.OTHER_CONTENT)
         return Skipped(target=target, judgement=judgement), note_unanswered(record)

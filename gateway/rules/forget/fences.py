@@ -96,7 +96,10 @@ def _method(record: Planned, view: IndexView, context: Context) -> Method:
     entry, terms = record.before.entry, context.terms
     mode = Mode.TOMBSTONE
     if not terms.cause.is_late:
-        mode = choose_mode(terms.mode, context.kind(record.target).graph._replace(referenced=view.referenced))
+        # What refers to a record that this caller cannot see is not for this caller to learn.
+        is_anothers = record.passes_on and bool(entry.versions)
+        graph = context.kind(record.target).graph._replace(referenced=view.referenced and not is_anothers)
+        mode = choose_mode(terms.mode, graph)
     # What is found as an earlier forget left it continues that forget, under the same tombstone.
     stone = None if entry.state is State.MISSED else entry.standing
     return Method(

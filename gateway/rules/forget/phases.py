@@ -133,6 +133,8 @@ class Fenced(Frozen, frozen=True, kw_only=True):
     """Until when its tombstone is to keep the sealed copy."""
     unanswered: bool = False
     """One of its deletes may still land."""
+    is_still_there: bool = False
+    """A read since the last try has shown it, so that try has not deleted it."""
 
     def to_be_deleted(self) -> Self:
         """In place of a rewrite."""
@@ -190,6 +192,7 @@ class Unsent(Frozen, frozen=True, kw_only=True, tag="unsent"):
 
 
 Left = Skipped | Repeated | Unsent
+"""A record that this forget leaves as it is at the vendor."""
 
 
 class Adopted(NamedTuple):

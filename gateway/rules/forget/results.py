@@ -23,7 +23,7 @@ from gateway.rules.forget.phases import (
 from gateway.rules.forget.request import Source
 from gateway.rules.forget.storage import judge_storage
 from gateway.rules.forget.tombstones import in_view_of_the_past, with_decision, with_verdict
-from gateway.rules.forget.verdicts import Shown, has_left, with_samples
+from gateway.rules.forget.verdicts import Shown, is_gone_everywhere, judge_expiry, with_samples
 from gateway.rules.lifecycle import STATE_OF
 from gateway.rules.records import Entry, Mode, State, unique
 from gateway.rules.verdicts import Judgement, Reason, give_up
@@ -34,7 +34,7 @@ def settle(record: Accepted, entry: Entry | None, context: Context) -> tuple[Res
     judgement = give_up(record.judgement)
     if entry is None or not record.hidden or not context.is_its_latest_forget(entry):
         return result_of(replace(record, judgement=judgement)), []
-    judgement = in_view_of_the_past(judgement, entry, record.method, context)
+    judgement = in_view_of_the_past(_if_the_vendor_expired_it(judgement, record, context), entry, record.method)
     repeated = _only_repeats(record, judgement, context)
     entry = _with_the_evidence(entry, record, context)
     if record.method.earlier is not None and entry.tombstone is not None:
@@ -52,6 +52,15 @@ def settle(record: Accepted, entry: Entry | None, context: Context) -> tuple[Res
     return replace(result_of(record), repeated=repeated), changes
 
 
+def _if_the_vendor_expired_it(judgement: Judgement, record: Accepted, context: Context) -> Judgement:
+    current, after = record.before.entry.current, record.after
+    if context.terms.cause is not Cause.EXPIRY or current is None:
+        return judgement
+    if not is_gone_everywhere(after.surfaces, after.spellings):
+        return judgement
+    return judge_expiry(judgement, current.vendor_deadline, context.now)
+
+
 def _only_repeats(record: Accepted, judgement: Judgement, context: Context) -> bool:
     """A client has asked for no more than an earlier forget did, and the outcome is the same."""
     earlier, terms = record.method.earlier, context.terms
@@ -66,7 +75,7 @@ def _with_the_evidence(entry: Entry, record: Accepted, context: Context) -> Entr
     assert stone is not None
     if stone.state is State.MISSED and entry.versions:
         stone.state = STATE_OF[record.method.mode]
-    if stone.state is State.DELETED and has_left(after.surfaces, after.spellings):
+    if stone.state is State.DELETED and is_gone_everywhere(after.surfaces, after.spellings):
         # Not before: an erasure of its source finds a record that is still there by its references.
         entry.references = ()
     if record.method.earlier is None and not record.before.missed:

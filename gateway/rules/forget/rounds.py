@@ -1,6 +1,6 @@
 """Around one round of checks: whose record it still is, what is purged, and what is forgotten again."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -72,6 +72,12 @@ def due_for_a_purge(
         else:
             due.append(record)
     return due, put_off
+
+
+def reopened(state: Checking, keys: Collection[str]) -> Checking:
+    keys = set(keys)
+    accepted = (replace(each, judgement=PENDING) if each.target.key in keys else each for each in state.accepted)
+    return replace(state, accepted=tuple(accepted))
 
 
 def with_purges(state: Checking, purges: Mapping[str, Purge]) -> Checking:

@@ -1,14 +1,19 @@
 """The life of a forget, for a set of records. Every transition is in this file.
 
-    ReadingById -> ReadingSurfaces -> Sending -> Checking <-> Purging
-         ^               |               |           |
-         +-- overtaken --+           CalledOff    Settled
+    ReadingById -> ReadingSurfaces -> Sending -> Checking -> Settled
+         ^               |               |        |   ^
+         +-- overtaken --+           CalledOff    +---+  read again, delete again, or purge storage (Purging)
 
 A forget first reads its records wherever it will look for them later, since only a read that has shown a record can
-prove it gone. It then locks them, has the vendor take the mutation, hides them, and repeats those reads until each
-record has a verdict (see `verdicts`). Nothing is deleted or overwritten without an authority (see `rules.authority`).
+prove it gone. It then fences them: it locks them, and holds off new references to them. Once the vendor has taken the
+mutation it hides them, and repeats those reads until each record has a verdict (see `verdicts`). Nothing is deleted or
+overwritten without an authority (see `rules.authority`).
 
-A caller's request, an erasure and late work all take these steps. They differ in how a record is planned.
+A caller's request and an operator's erasure take these steps, and so does late work: the deletes that nobody has just
+asked for, such as an expiry. They differ in how a record is planned.
+
+A step gives the next state, the changes to store with it, and the call to make next. With `relay`, a waiting caller is
+given the vendor's own refusal or failure.
 """
 
 from collections.abc import Iterable, Sequence
@@ -68,8 +73,7 @@ from gateway.rules.forget.phases import (
 from gateway.rules.forget.request import Sender
 from gateway.rules.forget.results import results_of, settle
 from gateway.rules.forget.tombstones import hide
-from gateway.rules.match import ReadOutcome
-from gateway.rules.verdicts import PENDING, Reason
+from gateway.rules.verdicts import Reason
 
 T = TypeVar("T")
 _MOST_SERVER_ERRORS = 3
@@ -252,7 +256,7 @@ def _try_again(state: Sending, failures: set[Took], context: Context) -> Step:
 
 
 def _spare_new_content(state: Sending, event: SecondReadsMade, context: Context) -> Step:
-    if any(read.outcome is ReadOutcome.OUTAGE for read in event.reads.values()):
+    if not all(answers.is_enough_to_delete_on(read, context) for read in event.reads.values()):
         return _try_again(state, {Took.NOT_SENT}, context)
     records, changes = _gather(answers.after_second_read(record, event, context) for record in state.fenced)
     state = replace(state, fenced=_still_fenced(records), left=state.left + _no_longer_fenced(records))
@@ -292,7 +296,10 @@ def _judge(state: Checking, event: Checked, context: Context) -> Step:
     accepted, changes = _gather(rounds.judge(record, event, context, is_last=is_last) for record in state.accepted)
     state = replace(state, accepted=tuple(accepted), give_up_at=give_up_at)
     purges, put_off = rounds.due_for_a_purge(state.accepted, event, context)
-    if purges:
+    if purges and any(record.survivors for record in state.accepted):
+        # A delete must follow its read at once, so these are read and purged in the next round.
+        state = rounds.reopened(state, [each.target.key for each in purges])
+    elif purges:
         purging = Purging(checking=state, keys=tuple(each.target.key for each in purges), is_last_round=is_last)
         return Step(purging, PurgeStorage(purges), [*changes, *put_off])
     views = rounds.views_after(changes, event.views)
@@ -301,11 +308,7 @@ def _judge(state: Checking, event: Checked, context: Context) -> Step:
 
 def _resume_purging(state: Purging, context: Context) -> Step:
     """The reads that showed the records to be gone are old by now, so that round is made again."""
-    accepted = [
-        replace(record, judgement=PENDING) if record.target.key in state.keys else record
-        for record in state.checking.accepted
-    ]
-    return _check(replace(state.checking, accepted=tuple(accepted), give_up_at=None), context)
+    return _check(replace(rounds.reopened(state.checking, state.keys), give_up_at=None), context)
 
 
 def _end_the_round(state: Checking, views: Views, context: Context, *, is_last: bool) -> Step:

@@ -10,7 +10,7 @@ from gateway.rules.forget.context import Context
 from gateway.rules.forget.phases import Accepted, Before, Fenced, Method, Unsent
 from gateway.rules.forget.plans import out_of_reach
 from gateway.rules.forget.request import Target
-from gateway.rules.forget.verdicts import judge_expiry, judge_repeat
+from gateway.rules.forget.verdicts import judge_repeat
 from gateway.rules.lifecycle import STATE_OF, state_after
 from gateway.rules.records import Entry, State, Tombstone, Version, unique
 from gateway.rules.verdicts import ABSENT, Judgement, Reason, Verdict, needs_operator, unverified
@@ -28,6 +28,9 @@ def hide(record: Fenced, acknowledgement: Acknowledgement, context: Context) -> 
         changes, before = [change], replace(before, entry=change.entry)
         if not context.terms.cause.is_late:
             changes.append(NoteForgottenText(change.entry, before, method, _texts_forgotten(before, change)))
+    else:
+        # The index's entry may be of a record that this caller cannot see, so its names stay out of the checks.
+        before = replace(before, entry=replace(before.entry, id=target.id, spellings=(), former_aliases=()))
     if record.unanswered:
         changes.append(NoteUnanswered(target.key))
     accepted = Accepted(
@@ -124,17 +127,15 @@ def leave_unsent(
     if doubt is not None:
         judgement = unverified(doubt)
     change = _with_a_tombstone(target, before, method, State.EXPIRED, context)
-    judgement = in_view_of_the_past(judgement, change.entry, method, context)
+    judgement = in_view_of_the_past(judgement, change.entry, method)
     change = change._replace(entry=with_verdict(change.entry, judgement, context))
     return Unsent(target=target, judgement=judgement, tombstone=method.tombstone), [change]
 
 
-def in_view_of_the_past(judgement: Judgement, entry: Entry, method: Method, context: Context) -> Judgement:
-    if method.earlier is not None and entry.tombstone is not None:
-        judgement = judge_repeat(judgement, method.earlier.judgement, ever_shown=bool(entry.tombstone.controls))
-    if context.terms.cause is Cause.EXPIRY and entry.current is not None:
-        judgement = judge_expiry(judgement, entry.current.vendor_deadline, context.now)
-    return judgement
+def in_view_of_the_past(judgement: Judgement, entry: Entry, method: Method) -> Judgement:
+    if method.earlier is None or entry.tombstone is None:
+        return judgement
+    return judge_repeat(judgement, method.earlier.judgement, ever_shown=bool(entry.tombstone.controls))
 
 
 def with_verdict(entry: Entry, judgement: Judgement, context: Context) -> Entry:

@@ -2,7 +2,9 @@
 
 It is `verified` only if every surface that showed the record before the forget now gives the exact sign of absence, or
 the marker, in a read that is past the durability barrier; if no other address gives it; and if the vendor is not known
-to keep a copy. `read_as` judges one read, and `judge_forget` all the reads of one record.
+to keep a copy (its residue), or a storage surface has been seen to lose that copy.
+
+`read_as` judges one read, and `judge_forget` all the reads of one record.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -92,7 +94,7 @@ def least_gone(readings: Iterable[Shown]) -> Shown:
     return min(readings, key=lambda shown: (shown is not Shown.PRESENT, shown is Shown.GONE), default=Shown.NOT_ASKED)
 
 
-def has_left(surfaces: Mapping[str, Shown], spellings: Mapping[str, Shown]) -> bool:
+def is_gone_everywhere(surfaces: Mapping[str, Shown], spellings: Mapping[str, Shown]) -> bool:
     shown = (*surfaces.values(), *spellings.values())
     return surfaces.get(BY_ID) in (Shown.GONE, Shown.NO_BARRIER) and Shown.PRESENT not in shown
 
@@ -143,10 +145,17 @@ def judge_forget(evidence: ForgetEvidence) -> Judgement:
     if evidence.awaiting_write:
         return pending(Reason.WRITE_NEVER_SEEN)
     if evidence.missed and not evidence.survives:
-        return ABSENT if by_id in (Shown.GONE, Shown.NO_BARRIER) else _DOUBTS[by_id]
+        return _judge_a_miss(evidence, by_id)
     doubts = _doubts(evidence, by_id)
     waiting = [doubt for doubt in doubts if doubt.verdict is Verdict.PENDING]
     return waiting[0] if waiting else worst([*doubts, *_copies(evidence)], default=VERIFIED)
+
+
+def _judge_a_miss(evidence: ForgetEvidence, by_id: Shown) -> Judgement:
+    """No read has ever shown the record. `absent` attests nothing, but each of its addresses must have answered."""
+    if by_id not in (Shown.GONE, Shown.NO_BARRIER):
+        return _DOUBTS[by_id]
+    return _DOUBTS[Shown.FAILED] if Shown.FAILED in evidence.spellings.values() else ABSENT
 
 
 def _doubts(evidence: ForgetEvidence, by_id: Shown) -> list[Judgement]:
@@ -163,8 +172,12 @@ def is_refused(judgement: Judgement, *, must_be_proved: bool) -> bool:
 
 
 def judge_repeat(now: Judgement, earlier: Judgement, *, ever_shown: bool) -> Judgement:
-    """For a forget that found only the absence or the marker that an earlier one left, and had no text to look for."""
+    """For a forget that found only the absence or the marker that an earlier one left.
+
+    It had no text to look for, so as a rule it can prove no more than the earlier one did.
+    """
     if earlier.reason is Reason.SOFT_DELETED:
+        # That verdict was about the soft delete alone, which this forget has turned into a real one.
         return now
     if earlier.verdict is Verdict.VIOLATED or earlier.reason in _READ_FAILURES:
         # That failure is over, but the reads that it kept from being made cannot be made now.
