@@ -17,7 +17,7 @@ from gateway.runtime.tenants import Tenants
 TENANTS = web.AppKey("tenants", Tenants)
 TOKEN = web.RequestKey("token", AdminToken)
 OPEN_PATHS = ("/livez", "/healthz", "/readyz", "/metrics")
-_ON_EVERY_REPLY = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+ON_EVERY_REPLY = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 
 class AdminError(Exception):
@@ -52,7 +52,7 @@ def gatekeeper(tokens: Iterable[AdminToken]) -> Middleware:
 @web.middleware
 async def tell_errors(request: web.Request, handler: Handler) -> web.StreamResponse:
     response = await _answer(request, handler)
-    response.headers.update(_ON_EVERY_REPLY)
+    response.headers.update(ON_EVERY_REPLY)
     if response.status == 401:
         response.headers["WWW-Authenticate"] = 'Bearer realm="memwarden"'
     return response

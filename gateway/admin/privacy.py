@@ -1,14 +1,17 @@
 """Access requests, legal holds and certificates."""
 
+import json
+
 from aiohttp import web
 from pydantic import Field
 
-from gateway.admin.access import AdminError, tenant_of
+from gateway.admin.access import ON_EVERY_REPLY, AdminError, tenant_of
 from gateway.admin.records import ActionBody, SelectionBody, read_body
-from gateway.operations.privacy.access import find
+from gateway.operations.privacy.access import Export
 from gateway.operations.privacy.certificate import certificate
 from gateway.operations.privacy.erasures import list_erasures
 from gateway.operations.privacy.holds import add_hold, list_holds, release_hold
+from gateway.rules.verdicts import Refusal
 
 routes = web.RouteTableDef()
 _ERASURES_PER_PAGE = 20
@@ -19,14 +22,38 @@ class HoldBody(SelectionBody):
 
 
 @routes.post("/v1/tenants/{tenant}/exports")
-async def post_export(request: web.Request) -> web.Response:
+async def post_export(request: web.Request) -> web.StreamResponse:
     """Of a selection: its `records` whole, its `rows` in storage surfaces, `incomplete`, `out_of_reach` and `near`.
-    If nothing is found, also a `receipt`, and its `decision` has a certificate.
+    If nothing is found, also a `receipt`, and its `decision` has a certificate. The reply is streamed, with each
+    record on a line of its own and all the rest on the last line. One that fails on the way is cut off.
 
     A POST, so that no text is in a URL, and a read-only token gets no memories.
     """
     tenant, body = tenant_of(request), await read_body(request, SelectionBody)
-    return web.json_response(await find(tenant, body.operator(request), body.asked))
+    export = Export(tenant, body.operator(request), body.asked)
+    response = web.StreamResponse(headers={"Content-Type": "application/json", **ON_EVERY_REPLY})
+    try:
+        await _write_export(export, request, response)
+    except (Refusal, ConnectionError):
+        if not response.prepared:
+            raise
+        if request.transport is not None:
+            request.transport.close()
+    return response
+
+
+async def _write_export(export: Export, request: web.Request, response: web.StreamResponse) -> None:
+    """The reply begins with the first record, so that a failure before then has its own status."""
+    opening = '{"records": [\n'
+    async for part in export.parts():
+        for record in part:
+            separator = ",\n" if response.prepared else opening
+            await response.prepare(request)
+            await response.write(f"{separator}{json.dumps(record)}".encode())
+    summary = json.dumps(await export.summary()).removeprefix("{")
+    separator = "\n" if response.prepared else opening
+    await response.prepare(request)
+    await response.write(f"{separator}], {summary}\n".encode())
 
 
 @routes.get("/v1/tenants/{tenant}/holds")

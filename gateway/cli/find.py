@@ -1,5 +1,7 @@
 """`memwarden find`: what is held on a subject, as a table or as an export."""
 
+import json
+from collections.abc import Iterable
 from typing import Any
 
 import typer
@@ -21,7 +23,7 @@ from gateway.cli.selections import (
     require_selection,
     selection_body,
 )
-from gateway.cli.terminal import err, fail, out, plain, print_json
+from gateway.cli.terminal import err, fail, out, plain
 from gateway.rules.selections import values_in
 
 _LONGEST_TEXT = 80
@@ -45,11 +47,10 @@ def find(
     require_selection(body := selection_body(subject, scope, text, of_type, older_than))
     gateway = Admin(admin, config, data_dir)
     path = gateway.path_of(tenant)
-    found = gateway.call("POST", f"{path}/exports", json=body | action_body(actor, vendor_header))
+    with gateway.stream("POST", f"{path}/exports", json=body | action_body(actor, vendor_header)) as response:
+        found = _read_export(response.iter_lines(), echo=as_json)
     is_empty = not (found["records"] or found["rows"])
-    if as_json:
-        print_json(found)
-    elif not is_empty:
+    if not (as_json or is_empty):
         if found["records"]:
             out.print(_table(found["records"]), soft_wrap=False)
         rows = f", and {len(found['rows'])} row(s) in storage surfaces" if found["rows"] else ""
@@ -66,13 +67,31 @@ def find(
     raise typer.Exit(1 if found["not_covered"] or (is_empty and subject is not None) else 0)
 
 
-def _table(records: list[dict[str, Any]]) -> Table:
+def _read_export(lines: Iterable[str], *, echo: bool) -> dict[str, Any]:
+    """Of each record, only its row of the table is kept."""
+    rows: list[tuple[str, ...]] = []
+    for line in lines:
+        if echo:
+            typer.echo(line)
+        if line.startswith("]"):
+            export: dict[str, Any] = json.loads('{"records": [' + line)
+            return export | {"records": rows}
+        if not line.endswith("["):
+            rows.append(_row(json.loads(line.removesuffix(","))))
+    return fail("the export was cut off")
+
+
+def _row(record: dict[str, Any]) -> tuple[str, ...]:
+    text = plain(" · ".join(values_in(record["text"] or ""))[: _LONGEST_TEXT + 1])
+    state = [record["state"], record["kept_by"] == "gateway" and "sealed copy", record["legal_hold"] and "held"]
+    shortened = text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 1] + "…"
+    return plain(record["id"]), ", ".join(filter(None, state)), (record["written"] or "")[:10], shortened
+
+
+def _table(rows: list[tuple[str, ...]]) -> Table:
     table = Table(box=None, pad_edge=False)
     for name in ("ID", "STATE", "WRITTEN", "TEXT"):
         table.add_column(name, overflow="fold")
-    for each in records:
-        text = plain(" · ".join(values_in(each["text"] or ""))[: _LONGEST_TEXT + 1])
-        state = [each["state"], each["kept_by"] == "gateway" and "sealed copy", each["legal_hold"] and "held"]
-        shortened = text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 1] + "…"
-        table.add_row(plain(each["id"]), ", ".join(filter(None, state)), (each["written"] or "")[:10], shortened)
+    for row in rows:
+        table.add_row(*row)
     return table

@@ -18,6 +18,7 @@ class Keys:
         self.meta = prefix + "meta"
         self.identity = prefix + "identity"
         self.records = prefix + "records"
+        self.renewals = prefix + "renewals"
         self.aliases = prefix + "aliases"
         self.locks = prefix + "holds"
         self.queued = prefix + "queued"
@@ -51,6 +52,9 @@ class Keys:
 
     def shifted(self, query: str) -> str:
         return f"{self.prefix}shifted:{query}"
+
+    def bookmarks(self, query: str, page: str) -> str:
+        return f"{self.prefix}bookmarks:{query}:{page}"
 
     def job(self, job: str) -> str:
         return f"{self.prefix}job:{job}"

@@ -9,11 +9,12 @@ from redis.asyncio import Redis
 from gateway import ambient
 from gateway.index.keys import Keys
 from gateway.index.steps import Command, Steps
-from gateway.index.transaction import Busy, Known, Transaction
+from gateway.index.transaction import Busy, Known, Transaction, renewed
 from gateway.index.watch import Watch
 from gateway.policy.settings import Settings
 from gateway.rules.records import Entry, ForgottenText, Intent
 from gateway.rules.verdicts import Reason, Refusal
+from gateway.rules.versions import slides
 from gateway.rules.visibility import Indexed
 
 T = TypeVar("T")
@@ -112,12 +113,26 @@ class Index:
         )
         if notable or any(aliases):
             return await asyncio.gather(*map(self._look_closely, questions, aliases))
-        return [Indexed(self.load_entry(text)) for text in entries]
+        return [Indexed(entry) for entry in await self._load(keys, entries)]
+
+    async def _load(self, keys: Sequence[str], texts: Sequence[str | None]) -> list[Entry | None]:
+        """Entries with a sliding TTL are read again, in one step with their renewals."""
+        entries = [*map(self.load_entry, texts)]
+        sliding = [at for at, entry in enumerate(entries) if slides(entry)]
+        if sliding:
+            names = [keys[at] for at in sliding]
+            latest, renewals = await self.steps.read(
+                ("HMGET", self.keys.records, *names), ("HMGET", self.keys.renewals, *names)
+            )
+            for at, text, renewal in zip(sliding, latest, renewals, strict=True):
+                entries[at] = renewed(entries[at] if text == texts[at] else self.load_entry(text), renewal)
+        return entries
 
     async def _look_closely(self, question: Question, alias_of: str | None) -> Indexed:
         fingerprint, forgotten_texts = question.fingerprint or "", self.keys.forgotten_texts(question.fingerprint or "")
-        (own, aliased), intents, forgotten = await self.steps.read(
-            ("HMGET", self.keys.records, question.key, alias_of or question.key),
+        keys = (question.key, alias_of or question.key)
+        texts, intents, forgotten = await self.steps.read(
+            ("HMGET", self.keys.records, *keys),
             ("HGETALL", self.keys.intents(fingerprint)),
             ("HMGET", forgotten_texts, question.owner) if question.owner else ("HVALS", forgotten_texts),
         )
@@ -126,9 +141,10 @@ class Index:
             for forgotten_text in map(ForgottenText.load, filter(None, forgotten))
             if forgotten_text.until > self.now()
         )
+        own, aliased = await self._load(keys, texts)
         return Indexed(
-            self.load_entry(own),
-            self.load_entry(aliased) if alias_of else None,
+            own,
+            aliased if alias_of else None,
             {name: Intent.load(text) for name, text in zip(intents[::2], intents[1::2], strict=True)},
             None
             if question.owner is None
@@ -139,14 +155,17 @@ class Index:
         return (await self.entries([key]))[0]
 
     async def entries(self, keys: Sequence[str]) -> list[Entry | None]:
-        pages = [("HMGET", self.keys.records, *keys[at : at + PAGE]) for at in range(0, len(keys), PAGE)]
-        replies = await asyncio.gather(*(self.steps.read(page) for page in pages))
-        return [self.load_entry(text) for (texts,) in replies for text in texts]
+        async def read(page: Sequence[str]) -> list[Entry | None]:
+            (texts,) = await self.steps.read(("HMGET", self.keys.records, *page))
+            return await self._load(page, texts)
+
+        pages = await asyncio.gather(*(read(keys[at : at + PAGE]) for at in range(0, len(keys), PAGE)))
+        return [entry for page in pages for entry in page]
 
     async def scan(self) -> AsyncIterator[list[tuple[str, Entry]]]:
         """Every record, a page at a time. One may come twice."""
         async for flat in self._pages("HSCAN", self.keys.records):
-            pairs = zip(flat[::2], map(self.load_entry, flat[1::2]), strict=True)
+            pairs = zip(flat[::2], await self._load(flat[::2], flat[1::2]), strict=True)
             yield [(key, entry) for key, entry in pairs if entry is not None]
 
     async def referrers(self, keys: Iterable[str]) -> AsyncIterator[list[str]]:

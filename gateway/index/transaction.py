@@ -6,17 +6,20 @@ truth and the function runs again. So the common case takes one trip, the decisi
 change of state is still one atomic script.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from gateway.index.keys import Keys
 from gateway.index.steps import Command
+from gateway.rules import versions
 from gateway.rules.records import Entry, ExpiringRecords, ForgottenText, Intent, Lock
 from gateway.rules.stored import Stored
 
 S = TypeVar("S", bound=Stored)
 Known = dict[Command, str | None]
 LoadEntry = Callable[[str | None], Entry | None]
+StoredEntry = tuple[str | None, str | None]
+"""Its text and its last renewal."""
 IN_FLIGHT = "\x00"
 """Starts a referrer that is a job, not yet a record. No id can start with it."""
 
@@ -27,6 +30,13 @@ class Busy(Exception):
 
 def millis(seconds: float) -> str:
     return str(int(seconds * 1000))
+
+
+def renewed(entry: Entry | None, renewal: str | None) -> Entry | None:
+    """The time of the last read that renewed a TTL is kept beside its entry, so that a read need not write it whole."""
+    if entry is not None and renewal is not None:
+        versions.renew(entry, int(renewal) / 1000)
+    return entry
 
 
 class Transaction:
@@ -72,17 +82,29 @@ class Transaction:
 
     # Records
 
-    def stored_entry(self, key: str) -> str | None:
-        return self.get("HGET", self.keys.records, key)
+    def stored_entry(self, key: str) -> StoredEntry:
+        return self.get("HGET", self.keys.records, key), self.get("HGET", self.keys.renewals, key)
 
     def entry(self, key: str) -> Entry | None:
         """A copy of its own on each call."""
-        return self._load_entry(self.stored_entry(key))
+        entry = self._load_entry(self.get("HGET", self.keys.records, key))
+        return renewed(entry, self._renewal(key, entry))
+
+    def _renewal(self, key: str, entry: Entry | None) -> str | None:
+        return self.get("HGET", self.keys.renewals, key) if versions.slides(entry) else None
+
+    def put_renewals(self, keys: Sequence[str]) -> None:
+        """For entries that slide, and that this transaction has read."""
+        if keys:
+            at = str(round(self.now * 1000))
+            self.written |= {("HGET", self.keys.renewals, key): at for key in keys}
+            self.run("HSET", self.keys.renewals, *(word for key in keys for word in (key, at)))
 
     def entry_before(self, key: str) -> Entry | None:
         """As it was when this transaction began."""
-        self.get("HGET", self.keys.records, key)
-        return self._load_entry(self.expected["HGET", self.keys.records, key])
+        self.entry(key)
+        entry = self._load_entry(self.expected["HGET", self.keys.records, key])
+        return renewed(entry, self.expected.get(("HGET", self.keys.renewals, key)))
 
     def put_entry(self, key: str, entry: Entry | None) -> Entry | None:
         """Also keeps the edges that lead back to it. Returns the entry that it replaces."""
@@ -93,6 +115,8 @@ class Transaction:
             self.run("SREM", self.keys.referrers(target), key)
         for target in sorted(new - old):
             self.run("SADD", self.keys.referrers(target), key)
+        if self._renewal(key, before) is not None:
+            self.set_field(self.keys.renewals, key, None)
         self._store(self.keys.records, key, entry)
         return before
 

@@ -108,7 +108,9 @@ class Limits(Model):
     """References from one record. A write with more gets 413."""
     buffered_bytes: Size = 32 * 2**20
     """The bodies of all guarded requests in progress, per tenant and worker. One that is alone always fits; past the
-    limit, the others get 503 `overloaded`. Replies are not counted, nor the body of a job whose client has left.
+    limit, the others get 503 `overloaded`. The vendor's replies to their reads get as much again: past that, a request
+    that reads over 256 KiB waits for up to `timeouts.check`, and then gets the same 503. A forget counts four times
+    what it reads. A job is counted until its client is answered or has left.
     """
     connections: Count = 1024
     """Connections to the vendor, per tenant and worker. If it is below `in_flight`, requests queue for up to

@@ -20,7 +20,7 @@ from gateway.proxy.relay import relay
 from gateway.proxy.replies import VIA, refuse_without_tenant, to_response
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.runtime.tenants import Tenants
-from gateway.vendors.profile.routes import GUARDED, Action, Route
+from gateway.vendors.profile.routes import FORGETS, GUARDED, Action, Route
 from gateway.vendors.reading import bodies
 from gateway.vendors.reading.requests import Call, read_call
 from gateway.vendors.transports.http.messages import end_to_end
@@ -89,6 +89,10 @@ class _Exchange:
             if call is not None and call.route.action in GUARDED and call.route.action is not Action.REFUSE:
                 return to_response(await self._guard(call))
             admit_unguarded(tenant, self.route, call, self._directives)
+            if self.route is not None and self.route.safe:
+                # A body that has been streamed could not be sent again.
+                request.only_reads = True
+                await self._read_body()
         except Refusal as refusal:
             if not tenant.observing or isinstance(refusal, VendorError):
                 raise
@@ -119,6 +123,8 @@ class _Exchange:
 
     async def _read_body(self) -> None:
         content, limit, body = self._incoming.content, self._tenant.limits.request_bytes, bytearray()
+        if content.at_eof():
+            return
         too_large = f"The body is larger than {limit} bytes."
         if (self._incoming.content_length or 0) > limit:
             raise Refusal(Reason.TOO_LARGE, too_large)
@@ -139,6 +145,7 @@ class _Exchange:
 
     async def _guard(self, call: Call) -> Answer:
         count_route(self._tenant, call.route)
+        self._share.count_replies(is_a_forget=call.route.action in FORGETS)
         _limit_encodings(call.request.headers)
         work = guard(self._tenant, call, self._directives)
         # Observing has no job to carry on if the client leaves.

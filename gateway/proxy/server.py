@@ -4,8 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from aiohttp import web
+from aiohttp import StreamReader, web
+from aiohttp.abc import AbstractStreamWriter
+from aiohttp.http import RawRequestMessage, StreamWriter
 from aiohttp.http_exceptions import HttpProcessingError, LineTooLong
+from multidict import CIMultiDict
 
 from gateway.proxy.replies import refuse_without_tenant
 from gateway.rules.verdicts import Reason, Refusal
@@ -30,9 +33,29 @@ class _Connection(web.RequestHandler):
         return response
 
 
+class _Writer(StreamWriter):
+    async def write_headers(self, status_line: str, headers: CIMultiDict[str]) -> None:
+        """aiohttp checks the head, but leaves out the bytes that are not UTF-8, such as Latin-1's."""
+        await super().write_headers(status_line, headers)
+        if not (status_line.isascii() and all(map(str.isascii, headers.values()))):
+            lines = [status_line, *map(": ".join, headers.items()), "", ""]
+            self._headers_buf = "\r\n".join(lines).encode("utf-8", "surrogateescape")
+
+
+def _new_request(
+    message: RawRequestMessage,
+    payload: StreamReader,
+    protocol: web.RequestHandler,
+    _writer: AbstractStreamWriter,
+    task: asyncio.Task[None],
+) -> web.BaseRequest:
+    loop = task.get_loop()
+    return web.BaseRequest(message, payload, protocol, _Writer(protocol, loop), task, loop)
+
+
 class Server(web.Server):
     def __init__(self, handle: Callable[[web.BaseRequest], Awaitable[web.StreamResponse]], keep_alive: float) -> None:
-        super().__init__(handle, handler_cancellation=True)
+        super().__init__(handle, request_factory=_new_request, handler_cancellation=True)
         self._connect = partial(
             _Connection,
             loop=asyncio.get_running_loop(),

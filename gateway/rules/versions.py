@@ -154,6 +154,10 @@ def reprieve(entry: Entry) -> tuple[str, ...]:
     return unique(*(version.fingerprints for version in condemned))
 
 
+def slides(entry: Entry | None) -> bool:
+    return entry is not None and (current := entry.current) is not None and current.slides_by is not None
+
+
 def renew(entry: Entry, now: float) -> None:
     if (current := entry.current) is not None and current.slides_by is not None:
         current.deadline = current.vendor_deadline = round(now + current.slides_by, 3)

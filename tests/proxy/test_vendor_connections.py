@@ -141,6 +141,26 @@ async def test_what_is_sent_again_when_a_kept_connection_drops(raw, method, rout
     assert len(stack.heads) == 1 + sent
 
 
+@pytest.mark.parametrize("route", ["/store/items/search", "/store/namespaces"])
+async def test_a_post_that_only_reads_is_sent_again_too(raw, route):
+    async def answer(_head, reader, writer):
+        await reader.readexactly(2)
+        return len(stack.heads) != 2 and writer.write(OK + b'Content-Length: 12\r\n\r\n{"items":[]}')
+
+    stack = await raw(answer, profile="langgraph")
+    assert [(await stack.http.request("POST", route, json={})).status for _ in range(2)] == [200, 200]
+    assert len(stack.heads) == 3
+
+
+@pytest.mark.parametrize("route", ROUTES)
+async def test_a_header_keeps_its_bytes_whatever_their_encoding(raw, route):
+    lines = [b"HTTP/1.1 200 OK\r\n", b"X-Latin: caf\xe9\r\n", b"X-Utf: caf\xc3\xa9\r\n"]
+    stack = await raw(saying(WHOLE.replace(OK, b"".join(lines))))
+    reply = await stack.alice.request("GET", route)
+    values = [reply.headers[name].encode(errors="surrogateescape") for name in ("X-Latin", "X-Utf")]
+    assert (values, reply.body) == ([b"caf\xe9", b"caf\xc3\xa9"], PAGE)
+
+
 async def test_requests_over_the_limit_of_connections_take_turns(raw):
     go = asyncio.Event()
 

@@ -92,10 +92,14 @@ class Search:
             allowed = job.acknowledgement is not None or not listed.unallowed
             doubts += [job.doubt, await self._purge_storage(scope) if allowed else None]
         job.doubt = next(filter(None, doubts), None)
+        reply_by = self._tenant.now() + self._tenant.policy.reply_deadline
         await self._follow()
         if job.terms.cause is Cause.OPERATOR and await self._leaves_a_held_copy():
             job.doubt = job.doubt or Reason.LEGAL_HOLD
             await self._run.commit(partial(self._count, RESIDUE + HELD_COPY, 1))
+        if self._tenant.now() > reply_by:
+            # Not before now, since `pending` says that all of it is hidden.
+            await self._say_pending(0)
 
     async def _leaves_a_held_copy(self) -> bool:
         """The erasure would have been refused, had the copy been there when it began."""
@@ -202,16 +206,26 @@ class Search:
         return await self._batches.forget(waiting) or new, seen
 
     async def _follow(self) -> None:
-        job, waits = self._job, pauses(longest=0.2)
-        labels = None if job.terms.cause is Cause.OPERATOR else job.caller.labels
+        waits = pauses(longest=0.2)
         while True:
             sending = (await self._state.tally()).get("sending", 0) > 0
-            frontier, settled = await self._state.frontier(), True
+            frontier = await self._state.frontier()
             if not frontier and not sending:
                 return
-            async for derived in derived_from(self._tenant, frontier, job.terms.mode, labels):
-                settled &= not await self._batches.forget_derived(derived.targets) and not derived.in_flight
-            if frontier and settled:
+            # The second look finds nothing new as a rule, so each link of a chain is left behind as the next is taken.
+            if frontier and (await self._forget_derived(frontier) or await self._forget_derived(frontier)):
                 await self._run.commit(lambda txn, _job, keys=frontier: self._state.mark_followed(txn, keys))  # type: ignore[misc]
             else:
                 await asyncio.sleep(next(waits))
+
+    async def _forget_derived(self, keys: list[str]) -> bool:
+        """True if nothing was left that derives from these records, and nothing is about to."""
+        job, settled, waiting = self._job, True, list[Target]()
+        labels = None if job.terms.cause is Cause.OPERATOR else job.caller.labels
+        async for derived in derived_from(self._tenant, keys, job.terms.mode, labels):
+            waiting += derived.targets
+            settled &= not derived.in_flight
+            if len(waiting) >= BATCH:
+                settled &= not await self._batches.forget_derived(waiting)
+                waiting = []
+        return not await self._batches.forget_derived(waiting) and settled

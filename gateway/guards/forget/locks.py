@@ -8,7 +8,7 @@ from gateway.guards.entries import locate
 from gateway.guards.forget.job import ForgetJob
 from gateway.guards.jobs import Run
 from gateway.index.sweeps import SweepState
-from gateway.index.transaction import Busy, Transaction
+from gateway.index.transaction import Busy, StoredEntry, Transaction
 from gateway.rules.forget.first_reads import awaits_a_later_write
 from gateway.rules.forget.request import Source, Target
 from gateway.rules.records import Entry
@@ -20,7 +20,7 @@ class Locks:
     def __init__(self, run: Run[ForgetJob]) -> None:
         self._run, self._tenant = run, run.tenant
         self._is_located = run.stored
-        self._read_unlocked: dict[str, str | None] = {}
+        self._read_unlocked: dict[str, StoredEntry] = {}
         """The entries, as they were stored, of the records that are being read without their locks."""
 
     async def look_up(self, targets: Sequence[Target]) -> list[Indexed]:
@@ -40,7 +40,7 @@ class Locks:
         stored = {key: txn.stored_entry(key) for key in self._read_unlocked}
         return stored != self._read_unlocked
 
-    def _peek(self, txn: Transaction, targets: Sequence[Target]) -> tuple[list[Indexed], dict[str, str | None]]:
+    def _peek(self, txn: Transaction, targets: Sequence[Target]) -> tuple[list[Indexed], dict[str, StoredEntry]]:
         records = self._entries(txn, targets)
         return records, {target.key: txn.stored_entry(target.key) for target, _ in records}
 

@@ -248,13 +248,17 @@ class Filter(Struct):
         return IndexUpdate.REFERENCES if 0 < len(references) <= self.tenant.limits.references else None
 
     def _learn(self, updates: list[Judged], txn: Transaction) -> None:
+        renewed = []
         for each in updates:
             key, entry = each.seen.key, txn.entry(each.seen.key)
             found = match(each.seen, entry, self.tenant.lag) if entry else UNKNOWN
             update = self._index_update(each, entry, found, txn.now)
+            if update is IndexUpdate.RENEWAL:
+                renewed.append(key)
             # A job that is at work on the record will learn the rest for itself.
-            if update is IndexUpdate.RENEWAL or (update is not None and txn.lock(key) is None):
+            elif update is not None and txn.lock(key) is None:
                 txn.put_entry(key, self._updated(txn, each, entry, update))
+        txn.put_renewals(renewed)
 
     def _updated(self, txn: Transaction, each: Judged, entry: Entry | None, update: IndexUpdate) -> Entry:
         tenant, key, record = self.tenant, each.seen.key, each.hit.record
@@ -266,8 +270,6 @@ class Filter(Struct):
             entry = Entry(id=record.id, kind=record.kind.name, versions=[versions.foreign(each.seen, placement)])
         elif update is IndexUpdate.FOREIGN:
             adopt(txn, tenant, key, entry, each.seen, placement)
-        elif update is IndexUpdate.RENEWAL:
-            versions.renew(entry, txn.now)
         elif update is IndexUpdate.RESURRECTION and entry.tombstone is not None:
             entry.tombstone.seen_again = True
             txn.hasten_job(record_job_id(key))

@@ -33,7 +33,7 @@ _FAILING_INDEX_TIMEOUT = 0.25
 async def guard_read(tenant: Tenant, call: Call) -> Answer:
     request, query = call.request, _query_scope(call)
     reading = Filter(tenant, call, call.caller_labels() | query, query, tenant.now())
-    asked = call.record_id(call.view)
+    asked, request.only_reads = call.record_id(call.view), True
     if not tenant.observing:
         admit_read(tenant, call)
         for name in _CONDITIONS:

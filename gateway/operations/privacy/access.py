@@ -1,6 +1,7 @@
 """An access request: everything that is held on a selection."""
 
 import asyncio
+from collections.abc import AsyncIterator
 from typing import Any
 
 from gateway.audit.decisions import Decision, new_id, timestamp
@@ -13,47 +14,100 @@ from gateway.operations.identity import Operator
 from gateway.operations.privacy.criteria import SelectionRequest, criteria_of
 from gateway.operations.privacy.empty_searches import attest_empty_search
 from gateway.operations.privacy.survey import Walk, near_names
-from gateway.rules.records import State
+from gateway.rules.records import State, Tombstone
 from gateway.rules.selections import Facts, LegalHold, hold_on
 from gateway.vendors.reading.records import Record
 from gateway.vendors.storage.surface import Row
 
+_PART_CHARACTERS = 2**22
+_CHARACTERS_BESIDE_A_TEXT = 500
+About = dict[str, Any]
+
+
+class Export:
+    """Its records are given in parts, so that it is never held whole. Then comes its summary.
+
+    Before each part, the ledger gets who asked for what, and how much they have been given with it.
+    """
+
+    def __init__(self, tenant: Tenant, operator: Operator, asked: SelectionRequest) -> None:
+        self._tenant, self._operator, self._criteria = tenant, operator, criteria_of(tenant, asked)
+        self._caller, self._asked_at, self._decision = operator.caller(tenant), tenant.now(), new_id()
+        self._walk = Walk(tenant, self._caller, self._criteria)
+        self._ids: list[tuple[str, str]] = []
+        """The kind and the id of all that was found."""
+        self._tombstones: list[Tombstone] = []
+        self._count, self._rows = 0, list[Row]()
+
+    async def parts(self) -> AsyncIterator[list[About]]:
+        """At least one, which may be empty. Each is in the order of kinds and ids."""
+        part, size = list[About](), 0
+        async for record in self._records():
+            part.append(record)
+            size += len(record["text"] or "") + _CHARACTERS_BESIDE_A_TEXT
+            if size > _PART_CHARACTERS:
+                yield await self._recorded(part)
+                part, size = [], 0
+        self._rows = [*await _rows_of(self._tenant, self._ids), *await self._walk.rows()]
+        yield await self._recorded(part)
+
+    async def _records(self) -> AsyncIterator[About]:
+        tenant, holds = self._tenant, await standing_holds(self._tenant)
+        shown = set()
+        async for each in self._walk.found():
+            self._ids.append((each.target.kind, each.target.id))
+            if each.entry and each.entry.standing:
+                self._tombstones.append(each.entry.standing)
+            if each.record:
+                shown.add(self._name(each.record))
+                yield _about(each.record, each.facts, holds, _state(tenant, each), each.read is None)
+        # Once a part has gone, a list that fails makes the export `incomplete`.
+        if not self._count:
+            self._walk.require_access()
+        for _, record, facts in await self._walk.held_copies():
+            if (name := self._name(record)) not in shown:
+                shown.add(name)
+                yield _about(record, facts, holds, State.TOMBSTONED, True)
+
+    def _name(self, record: Record) -> tuple[str, str]:
+        return record.id, self._tenant.fingerprints.of_json(record.content)
+
+    async def _recorded(self, part: list[About]) -> list[About]:
+        self._count += len(part)
+        details = {
+            "operator": self._operator.name,
+            "actor": self._operator.actor,
+            "selection": described(self._tenant, self._criteria),
+            "counts": {"records": self._count, "rows": len(self._rows)},
+        }
+        await self._tenant.audit.record(Decision("records_exported", self._decision, details=details, in_ledger=True))
+        return sorted(part, key=lambda each: (each["kind"], each["id"]))
+
+    async def summary(self) -> dict[str, Any]:
+        """All but the records, once they have been given. If nothing was found, a receipt says so."""
+        tenant, is_empty = self._tenant, not (self._count or self._rows)
+        summary: dict[str, Any] = {
+            "decision": self._decision,
+            "selection": described(tenant, self._criteria),
+            "rows": self._rows,
+            "incomplete": self._walk.doubt,
+            "out_of_reach": out_of_reach(tenant),
+            "not_covered": [],
+            "near": await near_names(tenant, self._caller, self._criteria) if is_empty else [],
+            "receipt": None,
+        }
+        if is_empty:
+            summary["receipt"] = await attest_empty_search(
+                tenant, self._operator, summary, self._tombstones, self._asked_at
+            )
+        return summary
+
 
 async def find(tenant: Tenant, operator: Operator, asked: SelectionRequest) -> dict[str, Any]:
-    """The ledger gets who asked for what, and how much they were given. If that is nothing, a receipt says so."""
-    criteria, caller, holds = criteria_of(tenant, asked), operator.caller(tenant), await standing_holds(tenant)
-    walk, asked_at = Walk(tenant, caller, criteria), tenant.now()
-    found = [each async for each in walk.found()]
-    walk.require_access()
-    records = [
-        _about(each.record, each.facts, holds, _state(tenant, each), each.read is None) for each in found if each.record
-    ]
-    shown = {(each["id"], each["text"]) for each in records}
-    for _, record, facts in await walk.held_copies():
-        if (record.id, record.content) not in shown:
-            shown.add((record.id, record.content))
-            records.append(_about(record, facts, holds, State.TOMBSTONED, True))
-    rows, decision = [*await _rows_of(tenant, found), *await walk.rows()], new_id()
-    details = {"operator": operator.name, "actor": operator.actor, "selection": described(tenant, criteria)}
-    counts = {"records": len(records), "rows": len(rows)}
-    await tenant.audit.record(
-        Decision("records_exported", decision, details=details | {"counts": counts}, in_ledger=True)
-    )
-    export: dict[str, Any] = {
-        "decision": decision,
-        "selection": described(tenant, criteria),
-        "records": sorted(records, key=lambda each: (each["kind"], each["id"])),
-        "rows": rows,
-        "incomplete": walk.doubt,
-        "out_of_reach": out_of_reach(tenant),
-        "not_covered": [],
-        "near": [] if records or rows else await near_names(tenant, caller, criteria),
-        "receipt": None,
-    }
-    if not records and not rows:
-        tombstones = [each.entry.standing for each in found if each.entry and each.entry.standing]
-        export["receipt"] = await attest_empty_search(tenant, operator, export, tombstones, asked_at)
-    return export
+    """The whole export at once."""
+    export = Export(tenant, operator, asked)
+    records = [record async for part in export.parts() for record in part]
+    return {"records": records, **await export.summary()}
 
 
 def _state(tenant: Tenant, found: Found) -> State:
@@ -78,10 +132,10 @@ def _about(record: Record, facts: Facts, holds: list[LegalHold], state: State, s
     }
 
 
-async def _rows_of(tenant: Tenant, found: list[Found]) -> list[Row]:
+async def _rows_of(tenant: Tenant, found: list[tuple[str, str]]) -> list[Row]:
     rows = []
     for kind in tenant.profile.kinds.values():
-        ids = [kind.last_part(each.target.id) for each in found if each.target.kind == kind.name]
+        ids = [kind.last_part(record_id) for name, record_id in found if name == kind.name]
         for storage in storage_of(tenant, kind):
             rows += [{"storage": storage.name, **row} for row in await asyncio.to_thread(storage.rows_of, ids)]
     return rows

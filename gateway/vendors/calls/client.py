@@ -10,10 +10,13 @@ from msgspec.structs import replace
 
 from gateway import ambient
 from gateway.rules.barriers import Acknowledgement
+from gateway.rules.costs import PAGE_BYTES, SHORTEST_PAGE, next_page_size, shorter_page
 from gateway.rules.scope import Labels, is_at
 from gateway.rules.stored import Stored
+from gateway.rules.verdicts import Reason
 from gateway.vendors.calls.budget import Budget
 from gateway.vendors.calls.failures import report_failure
+from gateway.vendors.calls.outages import Outage
 from gateway.vendors.calls.pacing import Pacing
 from gateway.vendors.calls.purposes import LATE, Purpose, purpose
 from gateway.vendors.calls.results import ReadOutcome, ReadResult
@@ -88,7 +91,7 @@ class Vendor:
         self.profile = profile
         self.transport = transport
         self.records = records
-        self._budget, self._pacing = budget, Pacing()
+        self._budget, self._pacing, self._outage = budget, Pacing(), Outage()
         self._clock = clock
         self._shared: dict[object, asyncio.Future[Reply]] = {}
         self.next_polls: dict[str, float] = {}
@@ -134,18 +137,33 @@ class Vendor:
     ) -> Request:
         return template.build(variables, caller.headers | self._headers_stating(*caller.labels.items()), page)
 
+    def build_read(
+        self,
+        template: RequestTemplate,
+        variables: Mapping[str, Any],
+        caller: Caller,
+        page: Mapping[str, Any] | None = None,
+    ) -> Request:
+        request = self.build(template, variables, caller, page)
+        request.only_reads = True
+        return request
+
     def _render_headers(self, *labels: tuple[str, str]) -> dict[str, str]:
         stated = self._fill_caller_headers({"scope": self.profile.scope.variables(dict(labels))})
         return {**stated, "accept": "application/json"}
 
     async def forward(self, request: Request) -> Reply:
         reply = await self.transport.send(request, own=False)
+        if reply.status < 500:
+            self._outage.note_answer()
         self._pacing.note_client(mutation=purpose.get() in (Purpose.WRITE, Purpose.FORGET))
         self._budget.note(request, reply)
         return reply
 
     async def send(self, request: Request, caller: Caller) -> Reply:
         budget, late = self._budget, purpose.get() in LATE
+        if not caller.urgent:
+            self._outage.require_a_turn(request)
         if late:
             await self._pacing.give_way()
         if (wait := budget.spend(request, urgent=caller.urgent)) > 0:
@@ -155,7 +173,13 @@ class Vendor:
             reply = await self.transport.send(request, own=True)
         except VendorError as error:
             report_failure(error)
+            if error.reason in (Reason.VENDOR_UNREACHABLE, Reason.VENDOR_TIMEOUT):
+                self._outage.note_failure(request)
             raise
+        if reply.status >= 500:
+            self._outage.note_failure(request)
+        else:
+            self._outage.note_answer()
         if reply.is_outage:
             report_failure(VendorRefused(reply))
         if late:
@@ -188,12 +212,20 @@ class Vendor:
         return Acknowledgement(type="poll", at=self._clock(), handle="\n".join(handles))
 
     async def _read(
-        self, kind: Kind, template: RequestTemplate, variables: Mapping[str, Any], caller: Caller, page: Any = None
+        self,
+        kind: Kind,
+        template: RequestTemplate,
+        variables: Mapping[str, Any],
+        caller: Caller,
+        page: Any = None,
+        most_bytes: int | None = None,
     ) -> ReadResult:
         """An observation that is UNCLEAR until its caller has made sense of the reply."""
         started = self._clock()
         try:
-            reply = await self.send(self.build(template, variables, caller, page), caller)
+            request = self.build_read(template, variables, caller, page)
+            request.most_bytes = most_bytes
+            reply = await self.send(request, caller)
         except VendorError as error:
             return ReadResult(ReadOutcome.OUTAGE, started, error=error)
         except Unaddressable:
@@ -312,11 +344,11 @@ class Vendor:
         self, kind: Kind, surface: Surface, variables: Mapping[str, Any], caller: Caller, start: Any = None
     ) -> AsyncIterator[ReadResult]:
         """Each page is CROWDED but the last, which is ABSENT if it is truly the end."""
-        observation = await self._page(kind, surface, variables, caller, start, [])
+        observation = await self._page(kind, surface, variables, caller, start, None)
         yield observation
         while observation.following and observation.following != start:
             start = observation.following
-            yield (observation := await self._page(kind, surface, variables, caller, start, observation.records))
+            yield (observation := await self._page(kind, surface, variables, caller, start, observation))
 
     async def _page(
         self,
@@ -325,13 +357,13 @@ class Vendor:
         variables: Mapping[str, Any],
         caller: Caller,
         page: Any,
-        before: list[Record],
+        before: ReadResult | None,
     ) -> ReadResult:
         """The pages for a label as a number follow those for it as a text."""
         numeric = surface.with_numbers(variables)
         if numeric and isinstance(page, dict) and "numeric" in page:
             at = page["numeric"]
-            read = await self._read_page(kind, surface, numeric, caller, at, before if at else [])
+            read = await self._read_page(kind, surface, numeric, caller, at, before if at else None)
             read.following = read.following and {"numeric": read.following}
             return read
         read = await self._read_page(kind, surface, variables, caller, page, before)
@@ -346,10 +378,10 @@ class Vendor:
         variables: Mapping[str, Any],
         caller: Caller,
         page: Any,
-        before: list[Record],
+        before: ReadResult | None,
     ) -> ReadResult:
-        pager = surface.pager
-        observation = await self._read(kind, surface, variables, caller, {pager.at: page} if pager and page else None)
+        pager, size = surface.pager, (before and before.page_size) or surface.limit
+        observation, size = await self._read_what_fits(kind, surface, variables, caller, page, size)
         known = caller.labels | {name: variables[name] for name in kind.record.address if name in variables}
         hits = self._hits(kind, surface, observation, known)
         if isinstance(observation.error, ReplyTooLarge):
@@ -359,20 +391,33 @@ class Vendor:
             return observation
         length = len(as_list(select(surface.records, observation.reply.view))) if surface.when else len(hits)
         observation.records = hits
-        observation.following = pager and _next_page(surface, pager, observation.reply, page, length)
+        observation.following = pager and _next_page(size, pager, observation.reply, page, length)
         full = surface.limit is not None and length >= surface.limit
         observation.outcome = (
             ReadOutcome.CROWDED if observation.following or (full and pager is None) else ReadOutcome.ABSENT
         )
-        if before and pager and pager.type == "offset":
-            earlier = {hit.key for hit in before}
-            if earlier.isdisjoint(hit.key for hit in hits):
-                # Deletes have moved the list by more than the overlap, so a record may have slipped by.
-                observation.outcome, observation.following = ReadOutcome.OUTAGE, None
-            elif observation.following and earlier == {hit.key for hit in hits}:
-                # The vendor ignores the offset.
-                observation.following = None
+        if before and before.records and pager and pager.type == "offset":
+            _stop_unless_it_continues(observation, before)
         return observation
+
+    async def _read_what_fits(
+        self, kind: Kind, surface: Surface, variables: Mapping[str, Any], caller: Caller, page: Any, size: int | None
+    ) -> tuple[ReadResult, int | None]:
+        """One page, and how many records it was asked for: fewer than `size` if so many are too large to read."""
+        pager = surface.pager
+        place = {pager.at: page} if pager and page else {}
+        # A page number means another place once the size has changed.
+        if pager is None or pager.type == "page" or pager.size_at is None or size is None:
+            return await self._read(kind, surface, variables, caller, place), size
+        while True:
+            most_bytes = PAGE_BYTES if size > SHORTEST_PAGE else None
+            read = await self._read(kind, surface, variables, caller, place | {pager.size_at: size}, most_bytes)
+            if most_bytes is None or not isinstance(read.error, ReplyTooLarge):
+                break
+            size = shorter_page(size)
+        if read.reply is not None:
+            read.page_size = next_page_size(size, len(read.reply.body), surface.limit or size)
+        return read, size
 
     def _hits(self, kind: Kind, surface: Surface, observation: ReadResult, known: Labels) -> list[Record] | None:
         if observation.outcome is not ReadOutcome.UNCLEAR or observation.reply is None:
@@ -400,7 +445,7 @@ class Vendor:
         max_bytes: float | None = None,
     ) -> ReadResult:
         """A whole surface as one observation. Only hits whose lower-case id is `wanted` are kept."""
-        observation = await self._page(kind, surface, variables, caller, None, [])
+        observation = await self._page(kind, surface, variables, caller, None, None)
         whole, page = ReadResult(observation.outcome, observation.started, observation.position), None
         bytes_left = max_bytes or surface.max_bytes
         for pages_left in reversed(range(max(max_pages or surface.max_pages, 1))):
@@ -411,7 +456,7 @@ class Vendor:
             if not observation.following or observation.following == page or spent or enough(whole.records):
                 break
             page = observation.following
-            observation = await self._page(kind, surface, variables, caller, page, observation.records)
+            observation = await self._page(kind, surface, variables, caller, page, observation)
             whole.position = (
                 None
                 if observation.position is None or whole.position is None
@@ -420,10 +465,22 @@ class Vendor:
         return whole
 
 
-def _next_page(surface: Surface, pager: Pager, reply: Reply, page: Any, hits: int) -> Any:
+def _stop_unless_it_continues(read: ReadResult, before: ReadResult) -> None:
+    """For two pages by offset, which overlap."""
+    earlier, later = [hit.key for hit in before.records], [hit.key for hit in read.records]
+    shared = min(len(earlier), len(later))
+    if set(earlier).isdisjoint(later):
+        # Deletes have moved the list by more than the overlap, so a record may have slipped by.
+        read.outcome, read.following = ReadOutcome.OUTAGE, None
+    elif set(earlier[:shared]) == set(later[:shared]):
+        # The vendor ignores the offset.
+        read.following = None
+
+
+def _next_page(size: int | None, pager: Pager, reply: Reply, page: Any, hits: int) -> Any:
     if pager.type == "cursor":
         return select(pager.next, reply.view)
-    more = hits >= (surface.limit or 1) if pager.next is None else select(pager.next, reply.view)
+    more = hits >= (size or 1) if pager.next is None else select(pager.next, reply.view)
     if not more:
         return None
     if pager.type == "page":

@@ -45,7 +45,7 @@ async def poll_once(vendor: Vendor, barrier: Barrier, acknowledgement: Acknowled
         handle, _, others = (acknowledgement.handle or "").partition("\n")
         variables = {"handle": handle, "scope": vendor.profile.scope.variables(caller.labels)}
         try:
-            reply = await vendor.send_shared(vendor.build(barrier.poll, variables, caller), caller)
+            reply = await vendor.send_shared(vendor.build_read(barrier.poll, variables, caller), caller)
         except (VendorError, Unaddressable):
             return None
         if holds(barrier.failed, reply.view):
@@ -62,7 +62,7 @@ async def scope_of_container(vendor: Vendor, route: Route, selector: Labels, cal
     if route.lookup is None:
         return selector
     scope = vendor.profile.scope
-    reply = await vendor.send(vendor.build(route.lookup, {"scope": scope.variables(selector)}, caller), caller)
+    reply = await vendor.send(vendor.build_read(route.lookup, {"scope": scope.variables(selector)}, caller), caller)
     if not reply.ok:
         raise VendorRefused(reply)
     found = select_each(route.lookup.scope, reply.view)

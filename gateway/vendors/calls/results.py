@@ -25,6 +25,8 @@ class ReadResult(Struct):
     error: Refusal | None = None
     following: Any = None
     """Of one page of a surface: where the next page starts."""
+    page_size: int | None = None
+    """Of one page of a surface: how many records the next should be asked for, if that can be chosen."""
     labels: Labels = {}
     """Of a read by id: the scope in which it looked."""
 

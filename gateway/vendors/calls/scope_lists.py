@@ -52,7 +52,7 @@ def _is_whole(labels: Labels, depth: int) -> bool:
 async def _page(
     vendor: Vendor, kind: Kind, call: ScopeList, scope: Labels, caller: Caller, offset: int
 ) -> list[list[str]]:
-    request = vendor.build(call, vendor.variables(kind, None, scope), caller, {call.offset_at: offset})
+    request = vendor.build_read(call, vendor.variables(kind, None, scope), caller, {call.offset_at: offset})
     reply = await vendor.send(request, caller)
     paths = select(call.paths, reply.view) if reply.ok else None
     if not isinstance(paths, list) or not all(isinstance(path, list) for path in paths):

@@ -36,7 +36,7 @@ async def _ask(vendor: Vendor, dimension: str, caller: Caller) -> str | None:
     scope = vendor.profile.scope
     lookup = scope.synonyms[dimension]
     try:
-        reply = await vendor.send(vendor.build(lookup, {"scope": scope.variables(caller.labels)}, caller), caller)
+        reply = await vendor.send(vendor.build_read(lookup, {"scope": scope.variables(caller.labels)}, caller), caller)
     except Unaddressable:
         return None
     if holds(lookup.absent, reply.view):

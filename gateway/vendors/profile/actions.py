@@ -100,7 +100,8 @@ class Scoped(AnyRoute):
 
 class UnguardedRoute(Scoped):
     safe: bool = False
-    """It changes nothing, although its method is not `GET`. So `memwarden inspect` may send its example."""
+    """It changes nothing, although its method is not `GET`. So it is sent again if a kept connection drops, and
+    `memwarden inspect` may send its example."""
 
 
 class Guarded(Scoped):

@@ -28,7 +28,8 @@ class Pager(Model):
     next: Annotated[Selector | None, Sees.REPLY] = None
     """cursor: the next one in the reply. Otherwise optional: whether there is another page."""
     size_at: Place | None = None
-    """Where the request takes the page size. On a route that pages by offset, it lets the gateway refill a page."""
+    """Where the request takes the page size. On a route that pages by offset, it lets the gateway refill a page. On a
+    surface with a `limit` that pages by offset or cursor, it lets the gateway ask for fewer of large records."""
     default_size: int | None = None
     """The page size of a request that gives none."""
 

@@ -45,7 +45,7 @@ kinds:
         same_as_get: true
         records: *rows
         limit: 300
-        pager: {type: offset, at: body.offset}
+        pager: {type: offset, at: body.offset, size_at: body.limit}
         absent: {status: 404, body: {error: NotFoundError}}
     listing: list
     create:

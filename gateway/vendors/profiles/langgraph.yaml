@@ -95,7 +95,7 @@ kinds:
         numbers: [thread_owner]
         records: body
         limit: 1000
-        pager: {type: offset, at: body.offset}
+        pager: {type: offset, at: body.offset, size_at: body.limit}
     listing: threads
     delete:
       call: DELETE /threads/{{ id }}
@@ -131,6 +131,7 @@ routes:
 
   - match: POST /store/namespaces
     action: pass
+    safe: true
     scope: {namespace: body.prefix}
 
   # Runs read and write the store inside the server, and their state and output can quote it.

@@ -40,7 +40,7 @@ kinds:
           limit: 100
         records: body.memories
         limit: 100
-        pager: {type: offset, at: body.offset}
+        pager: {type: offset, at: body.offset, size_at: body.limit}
     listing: search
     probes: [search]
     create:

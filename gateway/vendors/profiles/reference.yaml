@@ -60,7 +60,7 @@ kinds:
         body: {query: "{{ content }}", limit: 100}
         records: body.results
         limit: 100
-        pager: {type: offset, at: body.offset}
+        pager: {type: offset, at: body.offset, size_at: body.limit}
     listing: list
     probes: [by_id, search]
     create:

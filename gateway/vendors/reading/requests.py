@@ -96,6 +96,7 @@ class Call:
         target = own.target.partition("?")[0] + query_string(dict(sorted(parts["query"].items())))
         body = b"" if parts["body"] is None else bodies.encode(parts["body"])
         request = Request(own.method, target, without_byte_headers(own.headers), body, amends=own.amends or own)
+        request.only_reads = own.only_reads
         return Call(request, self.profile, self.route, self.view | parts, self.limits)
 
     def field_names(self, view: View) -> list[str]:

@@ -25,6 +25,10 @@ class Request(Struct):
     body: bytes = b""
     amends: "Request | None" = None
     """The client's own request, if the gateway has set a field of it."""
+    only_reads: bool = False
+    """The profile says that it changes nothing, whatever its method."""
+    most_bytes: int | None = None
+    """Of its reply, for a read that can be made again for less."""
 
 
 class Reply(Struct):

@@ -1,7 +1,8 @@
 """One connection to a vendor. It carries one exchange at a time, and is closed at the first doubt."""
 
 import asyncio
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, Iterator
+from contextlib import contextmanager
 from typing import cast
 
 import httptools
@@ -48,7 +49,7 @@ class Connection(asyncio.Protocol):
 
     @property
     def reason(self) -> str:
-        return self._reason.decode("utf-8", "replace")
+        return self._reason.decode("utf-8", "surrogateescape")
 
     def ask(self, data: bytes, timeout: float, most_buffered: int, *, head_only: bool) -> asyncio.Future[None]:
         """Done once the reply's `status` is in, or the connection has failed."""
@@ -83,6 +84,15 @@ class Connection(asyncio.Protocol):
             self._paused = False
             self._transport.resume_reading()
         return data
+
+    @contextmanager
+    def held_back(self) -> Iterator[None]:
+        """The rest of the body stays with the vendor meanwhile."""
+        most_buffered, self._most_buffered = self._most_buffered, 0
+        try:
+            yield
+        finally:
+            self._most_buffered = most_buffered
 
     def rest(self, seconds: float) -> bool:
         """True if it can carry another exchange within that time. Otherwise it is closed."""

@@ -14,7 +14,14 @@ HOP_BY_HOP = frozenset({
     "transfer-encoding", "upgrade",
 })  # fmt: skip
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
-IDEMPOTENT_METHODS = SAFE_METHODS | {"PUT", "DELETE"}
+
+
+def is_safe(request: Request) -> bool:
+    return request.only_reads or request.method in SAFE_METHODS
+
+
+def is_idempotent(request: Request) -> bool:
+    return is_safe(request) or request.method in ("PUT", "DELETE")
 
 
 def end_to_end(headers: Mapping[str, str]) -> CIMultiDict[str]:

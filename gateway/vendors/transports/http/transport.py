@@ -10,8 +10,9 @@ from yarl import URL
 
 from gateway.policy.settings import Limits, Timeouts
 from gateway.rules.verdicts import Reason
+from gateway.vendors.transports.http.buffer import reply_share
 from gateway.vendors.transports.http.connection import Connection
-from gateway.vendors.transports.http.messages import CONTENT_LENGTH, IDEMPOTENT_METHODS, SAFE_METHODS, head_of
+from gateway.vendors.transports.http.messages import CONTENT_LENGTH, head_of, is_idempotent, is_safe
 from gateway.vendors.transports.http.pool import Pool
 from gateway.vendors.transports.wire import ConnectionDropped, Reply, ReplyTooLarge, Request, VendorError
 
@@ -53,32 +54,38 @@ class HttpTransport:
     async def open(self, request: Request, upload: AsyncIterable[bytes] | None = None, *, own: bool = False) -> Stream:
         """With `upload`, that is the body, and has the length that the request's headers state, if they do."""
         pool, timeout = (self._own, self._timeouts.check) if own else (self._clients, self._timeouts.first_byte)
-        again = request.method in IDEMPOTENT_METHODS and upload is None
+        again = is_idempotent(request) and upload is None
         connection = await self._ask(pool, request, upload, timeout, _STREAM_BUFFER, may_go_twice=again)
         return Stream(connection, pool, self._timeouts.idle)
 
     async def send(self, request: Request, *, own: bool) -> Reply:
         pool, timeout = (self._own, self._timeouts.check) if own else (self._clients, self._timeouts.first_byte)
         # Only a guarded mutation's job can tell whether it may go twice.
-        again = request.method in SAFE_METHODS
-        connection = await self._ask(pool, request, None, timeout, self._limit, may_go_twice=again)
+        connection = await self._ask(pool, request, None, timeout, self._limit, may_go_twice=is_safe(request))
         try:
-            body = connection.read_nowait()
-            if not connection.complete:
-                body = await self._read_the_rest(connection, body, own=own)
-            if len(body) > self._limit:
-                raise ReplyTooLarge(self._limit)
+            body = await self._read_body(connection, request, own=own)
             return Reply(connection.status, connection.headers, body, self._limit)
         finally:
             pool.give_back(connection)
 
-    async def _read_the_rest(self, connection: Connection, start: bytes, *, own: bool) -> bytes:
-        """Stops once the limit is passed."""
-        body, now = bytearray(start), asyncio.get_running_loop().time
-        check_ends = now() + self._timeouts.check
-        while not connection.complete and len(body) <= self._limit:
-            body += await connection.read(check_ends if own else now() + self._timeouts.idle)
-        return bytes(body)
+    async def _read_body(self, connection: Connection, request: Request, *, own: bool) -> bytes:
+        limit, now = min(self._limit, request.most_bytes or self._limit), asyncio.get_running_loop().time
+        # The reply to a mutation says what has happened, and cannot be asked for again.
+        share = reply_share.get() if is_safe(request) else None
+        parts, held = [connection.read_nowait()], 0
+        received, check_ends = len(parts[0]), now() + self._timeouts.check
+        stated = 0 if connection.complete else int(connection.headers.get(CONTENT_LENGTH, 0))
+        while (size := max(received, stated)) <= limit:
+            if share is not None and size > held:
+                began = now()
+                with connection.held_back():
+                    await share.hold(size - held, self._timeouts.check)
+                held, check_ends = size, check_ends + now() - began
+            if not (part := await connection.read(check_ends if own else now() + self._timeouts.idle)):
+                return b"".join(parts)
+            parts.append(part)
+            received += len(part)
+        raise ReplyTooLarge(limit)
 
     async def _ask(
         self,
