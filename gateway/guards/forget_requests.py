@@ -73,8 +73,8 @@ async def _start(tenant: Tenant, call: Call, caller: Caller, terms: Terms) -> An
         bulk = await _sweep_of_a_scope(tenant, call, _sweep(tenant, call, caller, terms, follow=follow))
         return await Run(tenant, bulk).start(lambda run: Sweep(run).forget_scope(call)).answer()
     targets = named_targets(tenant, call)
-    own_terms, job_id = replace(terms, sender=Sender.CALLER), new_id() if follow else terms.decision
-    job = new_forget(tenant, job_id, own_terms, targets, caller, call.route.match)
+    own_terms = replace(terms, sender=Sender.CALLER, may_rewrite=call.route.rewrite)
+    job = new_forget(tenant, new_id() if follow else terms.decision, own_terms, targets, caller, call.route.match)
     job.original, imitation = StoredRequest.of(call.request), _imitation(call, targets)
     if follow:
         sweep = _sweep(tenant, call, caller, terms, follow=True)

@@ -44,6 +44,9 @@ class Keys:
     def expiring(self, tag: str) -> str:
         return f"{self.prefix}expiring:{tag}"
 
+    def derived(self, key: str) -> str:
+        return f"{self.prefix}derived:{key}"
+
     def copy(self, key: str) -> str:
         return f"{self.prefix}copy:{key}"
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from redis.asyncio import Redis
@@ -9,7 +10,7 @@ from redis.asyncio import Redis
 from gateway import ambient
 from gateway.index.keys import Keys
 from gateway.index.steps import Command, Steps
-from gateway.index.transaction import Busy, Known, Transaction, renewed
+from gateway.index.transaction import Busy, Known, Transaction, millis, renewed
 from gateway.index.watch import Watch
 from gateway.policy.settings import Settings
 from gateway.rules.records import Entry, ForgottenText, Intent
@@ -161,6 +162,24 @@ class Index:
 
         pages = await asyncio.gather(*(read(keys[at : at + PAGE]) for at in range(0, len(keys), PAGE)))
         return [entry for page in pages for entry in page]
+
+    async def sources(self, keys: Sequence[str]) -> dict[str, tuple[Entry | None, str | None]]:
+        """For records that others are derived from: each one's entry, and the parent under which it was noted."""
+        entries, parents = await asyncio.gather(self.entries(keys), self.parents(keys))
+        return dict(zip(keys, zip(entries, parents, strict=True), strict=True))
+
+    async def parents(self, keys: Sequence[str]) -> list[str | None]:
+        pages = [("MGET", *map(self.keys.derived, keys[at : at + PAGE])) for at in range(0, len(keys), PAGE)]
+        replies = await asyncio.gather(*(self.steps.read(page) for page in pages))
+        return [parent for (parents,) in replies for parent in parents]
+
+    async def note_derived(self, parent: str, keys: Sequence[str], until: float) -> None:
+        def note(page: Sequence[str], txn: Transaction) -> None:
+            for key in page:
+                txn.run("SET", self.keys.derived(key), parent, "PXAT", millis(until))
+
+        for at in range(0, len(keys), PAGE):
+            await self.transact(partial(note, keys[at : at + PAGE]))
 
     async def scan(self) -> AsyncIterator[list[tuple[str, Entry]]]:
         """Every record, a page at a time. One may come twice."""

@@ -1,9 +1,11 @@
 """What a write asks for, and what is known of the records that it made."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gateway.rules.barriers import Acknowledgement, BarrierType
 from gateway.rules.records import Edge, Part
@@ -57,8 +59,14 @@ class Item(Stored, kw_only=True):
     """Where a read before the write has told."""
     ignored: bool = False
     """A read before the write has shown that the vendor will store nothing of it."""
+    joined: bool = False
+    """The vendor adds its text to that of an earlier item, which stands for both."""
     intent: str | None = None
     """The fingerprint under which it is contained until its record is known."""
+
+    @property
+    def makes_a_record(self) -> bool:
+        return not self.ignored and not self.joined
 
     @property
     def fingerprints(self) -> tuple[str, ...]:
@@ -158,3 +166,13 @@ def as_asked(item: Item, number: int, origin: Origin) -> Written:
     written = Written(item=number, id=item.id or "", key=item.key or "", origin=origin)
     written.fingerprints, written.text_unknown = item.fingerprints, item.extracts or item.content is None
     return written
+
+
+def as_joined(items: Sequence[Item]) -> list[Item]:
+    """For a vendor that makes one record of the items that share an id. Its text is then none of theirs."""
+    counts, met, joined = Counter(item.key for item in items), set(), []
+    for item in items:
+        is_shared = item.key is not None and counts[item.key] > 1
+        joined.append(replace(item, extracts=True, joined=item.key in met) if is_shared else item)
+        met.add(item.key)
+    return joined

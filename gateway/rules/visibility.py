@@ -24,6 +24,7 @@ class Hidden(StrEnum):
     BEING_WRITTEN = "being_written"
     OUT_OF_SCOPE = "out_of_scope"
     FORGOTTEN_TEXT = "forgotten_text"
+    SOURCE_FORGOTTEN = "source_forgotten"
 
 
 class Indexed(Struct, frozen=True, gc=False):

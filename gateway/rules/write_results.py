@@ -88,7 +88,7 @@ def records_made(items: Sequence[Item], named: list[Written] | None, *, is_queue
         if not all(item.id for item in items):
             return None
         named = [as_asked(item, number, _origin(item, item.key, None)) for number, item in enumerate(items)]
-    return [each for each in named or () if not items[each.item].ignored]
+    return [each for each in named or () if items[each.item].makes_a_record]
 
 
 def as_acknowledged(
@@ -128,7 +128,7 @@ def _with_its_text(items: Sequence[Item], candidates: Sequence[Written], seen: O
 def unaccounted_items(write: WriteProgress) -> list[int]:
     """Those that may have made a record which is not known."""
     accounted = {written.item for written in write.written}
-    return [number for number, item in enumerate(write.items) if number not in accounted and not item.ignored]
+    return [number for number, item in enumerate(write.items) if number not in accounted and item.makes_a_record]
 
 
 def unmade_records(write: WriteProgress) -> list[tuple[int, str]]:

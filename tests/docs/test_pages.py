@@ -90,4 +90,4 @@ def test_the_readme_and_the_vendors_pages_agree_on_the_calls_of_a_forget():
     row = r"(?m)^\| \[.*\]\((docs/vendors/.*\.md)\) \|[^|]*\|[^|]*\| (\d+)"
     claimed = dict(re.findall(row, (ROOT / "README.md").read_text()))
     stated = {page: re.findall(r"a\s+forget\s+(?:takes\s+)?(\d+)", (ROOT / page).read_text()) for page in claimed}
-    assert len(claimed) == 9 and stated == {page: [calls] for page, calls in claimed.items()}
+    assert len(claimed) == 10 and stated == {page: [calls] for page, calls in claimed.items()}

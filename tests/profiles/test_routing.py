@@ -14,7 +14,7 @@ from gateway.vendors.profile.routes import GUARDED, Route
 from gateway.vendors.reading.routing import Router
 
 SEEDED = settings(derandomize=True, max_examples=60, deadline=None, database=None)
-PARAMETER = re.compile(r"\{(\w+)\}")
+PARAMETER = re.compile(r"\{(\w+)\*?\}")
 EVERY_PROFILE = pytest.mark.parametrize("name", [name for name in shipped_profiles() if not load_profile(name).mcp])
 RESPELLINGS = [
     lambda path, at: f"{path}/",

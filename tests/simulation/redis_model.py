@@ -95,6 +95,9 @@ class RedisModel:
             self.PEXPIREAT(key, {"PXAT": int(amount), "EX": (self._clock() + int(amount)) * 1000}[option])
         return "OK"
 
+    def MGET(self, *keys):
+        return list(map(self.GET, keys))
+
     def RENAME(self, key, new):
         self.SET(new, self.data[key])
         self.DEL(key)

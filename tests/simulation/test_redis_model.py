@@ -19,7 +19,7 @@ _COMMANDS = """
     SRANDMEMBER S 200; SSCAN S 0 COUNT 200; ZADD Z n f; ZADD Z far f; ZADD Z NX n f; ZADD Z XX LT n f; ZADD Z GT n f
     ZREM Z f; ZCARD Z; ZSCORE Z f; ZRANGE Z 0 i WITHSCORES; ZREVRANGE Z 0 i; ZCOUNT Z -inf n; ZREMRANGEBYRANK Z 0 -3
     ZRANGEBYSCORE Z -inf n WITHSCORES LIMIT 0 2; ZSCAN Z 0 COUNT 200; RPUSH L f; LRANGE L 0 i; LINDEX L i; LLEN L
-    APPEND V f; LTRIM L i -1
+    APPEND V f; LTRIM L i -1; MGET V V
 """
 COMMANDS = [each.split() for line in _COMMANDS.strip().splitlines() for each in line.split(";")]
 _APART = {"XADD", "XRANGE", "XDEL", "XTRIM", "RENAME"}

@@ -22,6 +22,7 @@ STORES = {
     "langgraph-postgres": Store("langgraph:Postgres", is_library=True),
     "mem0": Store("mem0:Mem0", is_library=True),
     "chroma": Store("chroma:Chroma", is_library=False),
+    "hindsight": Store("hindsight:Hindsight", is_library=False),
     "server-memory": Store("server_memory:ServerMemory", is_library=False),
 }
 

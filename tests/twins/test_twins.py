@@ -10,7 +10,9 @@ pytestmark = [pytest.mark.vendor, pytest.mark.timeout(600)]
 SAVED = Path(__file__).with_name("programs")
 
 
-@pytest.mark.parametrize("store", STORES)
+@pytest.mark.parametrize(
+    "store", [pytest.param(store, marks=[pytest.mark.heavy] if store == "hindsight" else []) for store in STORES]
+)
 def test_a_guarded_store_does_what_the_bare_one_does(store):
     # The LangGraph stores share theirs.
     saved = sorted(SAVED.glob(f"{store.partition('-')[0]}*/*.jsonl"))

@@ -12,8 +12,10 @@ from tests.vendors.servers import serve
 
 def pytest_itemcollected(item):
     """One worker takes all of a vendor's tests, so that its server starts once."""
-    named = re.search(r"langgraph|mcp.memory|mem0|zep|supermemory|redis", item.nodeid)
+    named = re.search(r"hindsight|langgraph|mcp.memory|mem0|zep|supermemory|redis", item.nodeid)
     item.add_marker(pytest.mark.xdist_group(named[0].replace("_", "-") if named else item.path.stem))
+    if "hindsight" in item.name and item.get_closest_marker("vendor"):
+        item.add_marker(pytest.mark.heavy)
 
 
 @pytest.fixture(scope="session")

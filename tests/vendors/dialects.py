@@ -275,6 +275,36 @@ class Chroma(Dialect):
         return self.call("delete", headers, ids=[key])
 
 
+class Hindsight(Dialect):
+    """Each owner has a bank, and a record is a document."""
+
+    checks_credentials, can_restore = False, True
+    dimension, record = "bank", "document:{owner}/{key}"
+
+    def call(self, method, path, body=None, headers=None, **query):
+        url = f"/v1/default/banks/{self.owner}/{path}".rstrip("/")
+        return self.http.request(method, url, json=body, headers=headers, params=query)
+
+    def write(self, text, headers=None, **fields):
+        self.key = self.unused_id()
+        return self.call("POST", "memories", {"items": [{"content": text, "document_id": self.key, **fields}]}, headers)
+
+    def id_in(self, reply):
+        return self.key
+
+    def get(self, key):
+        return self.call("GET", f"documents/{key}")
+
+    def listing(self):
+        return self.call("GET", "memories/list")
+
+    def search(self, text):
+        return self.call("POST", "memories/recall", {"query": text})
+
+    def forget(self, key, headers=None):
+        return self.call("DELETE", f"documents/{key}", headers=headers)
+
+
 DIALECTS = {
     "reference": Reference,
     "langgraph": LangGraph,
@@ -283,6 +313,7 @@ DIALECTS = {
     "mcp-memory-service": McpMemoryService,
     "mem0-oss": Mem0Oss,
     "chroma": Chroma,
+    "hindsight": Hindsight,
     "mem0": Mem0,
     "zep": Zep,
     "supermemory": Supermemory,

@@ -1,13 +1,14 @@
 #!/bin/sh
 # Finds what pip cannot install, or takes it from conda-forge or the system's packages. Prints its path.
-#   prerequisites.sh postgres|sqlite-python TOOLS_DIR
+#   prerequisites.sh postgres|postgres-with-vectors|sqlite-python TOOLS_DIR
 set -eu
 tools=$2
 
 from_conda_forge() {
     command -v micromamba >/dev/null || return 1
-    echo "Installing $2 from conda-forge into $1" >&2
-    micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "$2" >&2
+    prefix=$1 && shift
+    echo "Installing $* from conda-forge into $prefix" >&2
+    micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2
 }
 
 # Root runs Postgres as another user, who may be unable to enter this checkout or root's home.
@@ -29,6 +30,18 @@ install_postgres() {
     apt-get update -qq >&2 && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y postgresql >&2
 }
 
+# Hindsight needs pgvector, which Debian 12 lacks. Root's copy lies where another user can run it.
+if [ "$(id -u)" = 0 ]; then with_vectors=/opt/memwarden-tests/pgvector; else with_vectors=$tools/conda-pgvector; fi
+
+postgres_with_vectors() {
+    for bin in /usr/lib/postgresql/*/bin "$with_vectors/bin"; do
+        if [ -x "$bin/initdb" ] && [ -e "$("$bin/pg_config" --sharedir)/extension/vector.control" ]; then
+            realpath "$bin" && return
+        fi
+    done
+    return 1
+}
+
 # mcp-memory-service loads an SQLite extension, which some builds of Python cannot do.
 sqlite_python() {
     for python in .venv/bin/python /usr/bin/python3 "$tools/conda-python/bin/python"; do
@@ -43,6 +56,10 @@ missing() { echo "The vendor tests need $1. Install it and try again." >&2 && ex
 
 case $1 in
 postgres) postgres || { install_postgres && postgres; } || missing "the PostgreSQL server (initdb)" ;;
+postgres-with-vectors)
+    postgres_with_vectors || { from_conda_forge "$with_vectors" postgresql pgvector && postgres_with_vectors; } ||
+        missing "PostgreSQL with the pgvector extension, or micromamba"
+    ;;
 sqlite-python)
     sqlite_python || { from_conda_forge "$tools/conda-python" python=3.12 && sqlite_python; } ||
         missing "a Python that can load SQLite extensions"

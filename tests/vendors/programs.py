@@ -223,6 +223,33 @@ def chroma(sdk):
     yield "nothing left", sdk("notes.get()")
 
 
+def hindsight(sdk):
+    def facts(expression):
+        return [{"text": fact["text"], "document": fact["document_id"]} for fact in sdk(expression)]
+
+    def document():
+        return attempt(sdk, "client.documents.get_document(owner, 'd0')")
+
+    def text_of(document):
+        return document.get("original_text", document)
+
+    listing = "client.list_memories(owner, type='world').items"
+    yield (
+        "create",
+        sdk("[client.retain(owner, NOTES[0], document_id='d0'), *(client.retain(owner, n) for n in NOTES[1:])]"),
+    )
+    yield "read", text_of(document())
+    yield "update", sdk("client.retain(owner, REVISED, document_id='d0')")
+    yield "reread", text_of(document())
+    yield "search", facts("client.recall(owner, NOTES[1], types=['world']).results[:1]")
+    yield "pages", [facts(f"client.list_memories(owner, type='world', limit=2, offset={at}).items") for at in (0, 2)]
+    yield "delete", sdk("client.documents.delete_document(owner, 'd0')")
+    yield "read deleted", document()
+    yield "remaining", facts(listing)
+    yield "delete all", sdk("client.memory.clear_bank_memories(owner)")["success"]
+    yield "nothing left", facts(listing)
+
+
 PROGRAMS = {
     "reference": reference,
     "langgraph": langgraph,
@@ -231,6 +258,7 @@ PROGRAMS = {
     "mcp-memory-service": mcp_memory_service,
     "mem0-oss": mem0_oss,
     "chroma": chroma,
+    "hindsight": hindsight,
     "mem0": mem0,
     "zep": zep,
     "supermemory": supermemory,

@@ -30,6 +30,7 @@ SDKS = {
     "langgraph-auth": LANGGRAPH,
     "langgraph-postgres": LANGGRAPH,
     "chroma": Sdk("chroma", "chromadb", "chromadb.HttpClient(host=url, headers=headers)", "api/fastapi.py"),
+    "hindsight": Sdk("hindsight", "hindsight_client", "hindsight_client.Hindsight(base_url=url, api_key=key)", ""),
     "mem0": Sdk("mem0", "mem0", "mem0.MemoryClient(host=url, api_key=key)", "client/*.py"),
     "zep": Sdk("zep", "zep_cloud", "zep_cloud.Zep(base_url=url, api_key=key)", "**/raw_client.py", "/api/v4"),
     "supermemory": Sdk(

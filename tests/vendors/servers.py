@@ -18,6 +18,7 @@ from typing import NamedTuple
 import httpx
 
 from tests.vendors.processes import GUESTS, ROOT, bare_environment, free_port, installed, running
+from tests.vendors.standins.models import models
 
 KEY = "vendor-test-key"
 SECOND_KEY = "second-test-key"
@@ -95,8 +96,8 @@ def _langgraph_on_postgres(home, port, ready):
 
 
 @contextlib.contextmanager
-def postgres(env=None):
-    programs, port = installed("postgres").resolve(), str(free_port())
+def postgres(env=None, build="postgres"):
+    programs, port = installed(build).resolve(), str(free_port())
     # Postgres refuses to run as root, and another user may be unable to enter root's TMPDIR.
     nobody = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
     user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []} if nobody else {}
@@ -148,6 +149,33 @@ def _chroma(home, port, ready):
     return running(command, home, ready)
 
 
+@contextlib.contextmanager
+def _hindsight(home, port, ready):
+    with postgres(build="postgres-with-vectors") as url, models(home) as models_url:
+        settings = {
+            "DATABASE_URL": url,
+            "HOST": "127.0.0.1",
+            "PORT": str(port),
+            "LLM_PROVIDER": "openai",
+            "LLM_BASE_URL": models_url,
+            "LLM_API_KEY": "unused",
+            "LLM_MODEL": "stand-in",
+            "EMBEDDINGS_PROVIDER": "openai",
+            "EMBEDDINGS_OPENAI_BASE_URL": models_url,
+            "EMBEDDINGS_OPENAI_API_KEY": "unused",
+            "EMBEDDINGS_OPENAI_MODEL": "stand-in",
+            "RERANKER_PROVIDER": "rrf",
+            "OTEL_TRACES_ENABLED": "false",
+            "MCP_ENABLED": "false",
+            "WORKER_POLL_INTERVAL_MS": "200",
+        }
+        env = {f"HINDSIGHT_API_{name}": value for name, value in settings.items()}
+        env |= {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "FASTMCP_CHECK_FOR_UPDATES": "off"}
+        (home / "database-url").write_text(url)
+        with running([installed("hindsight/bin/hindsight-api")], home, ready, env):
+            yield
+
+
 def _reference(home, port, ready):
     command = [sys.executable, "-m", "gateway", "simulate", "--listen", f"127.0.0.1:{port}", "--key", KEY]
     return running(command, home, ready, {"PYTHONPATH": str(ROOT)})
@@ -171,6 +199,7 @@ SERVERS = {
     "mcp-memory-service": Recipe(_mcp_memory_service, "/api/health", {"Authorization": f"Bearer {KEY}"}),
     "mem0-oss": Recipe(_mem0_oss, "/entities", {"X-API-Key": KEY}),
     "chroma": Recipe(_chroma, "/api/v2/heartbeat", {"X-Chroma-Token": KEY}),
+    "hindsight": Recipe(_hindsight, "/health", {"Authorization": f"Bearer {KEY}"}),
     "mem0": _standin("mem0", "Token"),
     "zep": _standin("zep", "Api-Key"),
     "supermemory": _standin("supermemory", "Bearer"),

@@ -9,7 +9,17 @@ from tests.vendors.gateways import profile_of
 from tests.vendors.routes import Route, sdk_routes, served_routes
 from tests.vendors.sdks import SDKS
 
-NAMES = ["chroma", "langgraph", "mcp-memory-service", "mem0-oss", "mem0", "zep", "supermemory", "redis-agent-memory"]
+NAMES = [
+    "chroma",
+    "hindsight",
+    "langgraph",
+    "mcp-memory-service",
+    "mem0-oss",
+    "mem0",
+    "zep",
+    "supermemory",
+    "redis-agent-memory",
+]
 GENERATIONS = ["mem0-0", "mem0-1", "zep-2", "zep-3", "supermemory-3", "redis-agent-memory-cloud"]
 
 
@@ -26,7 +36,7 @@ def unclassified(profile, routes):
 @pytest.mark.vendor
 @pytest.mark.parametrize("name", NAMES + GENERATIONS)
 def test_the_profile_has_every_route(vendor, name):
-    routes = sdk_routes(name) if name in SDKS and name != "chroma" else served_routes(vendor(name))
+    routes = sdk_routes(name) if name in SDKS and name not in ("chroma", "hindsight") else served_routes(vendor(name))
     assert routes
     assert unclassified(load_profile(profile_of(name)), routes) == []
 
@@ -39,6 +49,8 @@ def test_a_missing_route_is_noticed():
 @pytest.mark.parametrize(
     ("name", "side_door", "action"),
     [
+        ("hindsight", "GET /v1/default/banks/b/llm-requests", Action.PROSE),
+        ("hindsight", "GET /v1/default/chunks/b_d_0", Action.READ),
         ("langgraph", "GET /threads/t/state", Action.PROSE),
         ("mcp-memory-service", "GET /api/sync/baseline", Action.PROSE),
         ("mcp-memory-service", "GET /api/sync/events", Action.PROSE),

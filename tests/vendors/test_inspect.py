@@ -8,6 +8,7 @@ from tests.vendors.gateways import profile_of
 pytestmark = [pytest.mark.vendor, pytest.mark.timeout(400)]
 WAIT = 12
 ROWS = {
+    "hindsight": {"after_delete": "limit in_prose", "ignored_delete": "ok hidden", "equal_texts": "ok served"},
     "langgraph": {"expiry": "limit outlives", "id_case": "ok exact", "isolation": "ok holds"},
     "langgraph-postgres": {"expiry": "ok expires", "ttl_renewal": "limit renewed"},
     "mcp-memory-service": {"deduplication": "limit by_content", "scope": "not_tested not_tested"},

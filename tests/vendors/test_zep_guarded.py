@@ -166,3 +166,14 @@ def test_an_observer_sends_a_write_whose_graph_it_could_not_look_up(vendor, owne
         app = Zep(gateway.http, owner)
         server.control(throttled=1)
         assert app.write("Alice likes tea").status_code == 200
+
+
+def test_the_edges_of_a_forgotten_episode_are_hidden_before_the_vendor_has_removed_them(vendor, owner):
+    server = vendor("zep")
+    with guard(server, "zep", reply_deadline="0.2s") as gateway:
+        app = Zep(gateway.http, owner)
+        (_, key), _ = app.store("Alice likes tea"), app.store("Alice swims")
+        wait_for(lambda: len(facts(app)) == 2)
+        with server.held():
+            app.forget(key).raise_for_status()
+            assert (len(facts(app.through(server.http))), facts(app)) == (2, ["Alice swims"])

@@ -9,14 +9,18 @@ VENDOR_PYTHON = .venv/bin/python
 # More than there are cores, since these tests mostly wait for deadlines and for the vendors' background work.
 VENDOR_WORKERS ?= 4
 
-.PHONY: test-vendors install-vendors
+.PHONY: test-vendors test-hindsight install-vendors
 
 # In the order of collection, which starts the wrappers' long tests early.
 test-vendors: install-vendors
-	.venv/bin/pytest -m vendor -n $(VENDOR_WORKERS) --dist loadgroup --no-loadscope-reorder $(PYTEST_ARGS)
+	.venv/bin/pytest -m 'vendor and not heavy' -n $(VENDOR_WORKERS) --dist loadgroup --no-loadscope-reorder $(PYTEST_ARGS)
+
+test-hindsight: setup install-vendors ## Run every test against the real Hindsight server; test-vendors has a few
+	.venv/bin/pytest -m vendor -k hindsight $(PYTEST_ARGS)
 
 install-vendors: $(VENDOR_ENVS:%=$(VENDOR_TOOLS)/%/.installed) $(VENDOR_TOOLS)/model/.installed $(VENDOR_TOOLS)/mem0-npm/.installed ## Install those servers and SDKs
 	bin=$$($(VENDOR_FIND) postgres $(VENDOR_TOOLS)) && ln -sfn "$$bin" $(VENDOR_TOOLS)/postgres
+	bin=$$($(VENDOR_FIND) postgres-with-vectors $(VENDOR_TOOLS)) && ln -sfn "$$bin" $(VENDOR_TOOLS)/postgres-with-vectors
 
 $(VENDOR_UV): | $(VENV_READY)
 	.venv/bin/python -m venv $(VENDOR_TOOLS)/uv

@@ -53,6 +53,8 @@ def _kind_facts(tenant: Tenant, kind: Kind) -> KindFacts:
         searches=[name for name, surface in surfaces if surface.needs_content],
         archives=[name for name, surface in surfaces if surface.archive],
         sampled=[name for name, surface in surfaces if surface.sampled],
+        # No `verified` may rest on a list that has never shown anything.
+        may_be_empty=kind.derived_surfaces if kind.residue and not kind.storage else (),
         folds=kind.folds,
         residue=kind.residue,
         storage=_storage(tenant, kind),

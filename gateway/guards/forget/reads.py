@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from gateway.guards.deletes import marker_variables
 from gateway.guards.evidence import has_run, observation_of
+from gateway.guards.forget.derived import count_derived
 from gateway.guards.forget.documents import Documents
 from gateway.guards.forget.job import ForgetJob
 from gateway.guards.forget.storage import showing_in_storage
@@ -206,6 +207,7 @@ class Reader:
             chunks={chunk.id: tenant.fingerprints.of_text(chunk.content) for chunk in chunks},
             equal_texts=[record.key for record in equal],
             copies=copies,
+            derived=await count_derived(tenant, scan, target.key, caller, deleted=method is not None),
             narrow=scan.is_narrow,
         )
 

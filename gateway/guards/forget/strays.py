@@ -38,7 +38,8 @@ def with_its_text(tenant: Tenant, scan: Scan, look: Look) -> list[Record]:
         return []
     own = {target.key, *map(tenant.profile.key_of, (*entry.addresses, *entry.former_aliases))}
     texts = [text for text in look.before.texts if text != tenant.fingerprints.of_nothing]
-    return [hit for text in texts for hit in scan.with_text(text) if hit.key not in own]
+    hits = [hit for text in texts for hit in scan.with_text(text)]
+    return [hit for hit in hits if hit.key not in own and hit.kind.name == target.kind]
 
 
 async def copies_in(tenant: Tenant, hits: list[Record], forgotten: ForgottenText, caller: Caller) -> list[Record]:
@@ -62,7 +63,7 @@ async def chunks_in(
 
 def _other_hits(tenant: Tenant, scan: Scan, look: Look) -> dict[str, Record]:
     own = {look.target.key, *map(tenant.profile.key_of, look.before.entry.addresses)}
-    return {hit.key: hit for hit in scan.read.records if hit.key not in own}
+    return {hit.key: hit for hit in scan.read.records if hit.key not in own and hit.kind.name == look.target.kind}
 
 
 def _pieces_of(texts: Sequence[str], hits: dict[str, Record], their_texts: dict[str, str]) -> list[Record]:

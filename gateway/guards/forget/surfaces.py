@@ -7,6 +7,7 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
+from gateway.guards.derived import source_keys
 from gateway.guards.tasks import together
 from gateway.guards.tenant import Tenant
 from gateway.rules.costs import SAMPLE, pages_worth
@@ -27,6 +28,7 @@ class Scan:
 
     def __init__(self, tenant: Tenant, read: ReadResult, *, is_narrow: bool = False) -> None:
         self._tenant, self.read, self.is_narrow = tenant, read, is_narrow
+        self._by_source: asyncio.Future[dict[str, dict[str, Record]]] | None = None
 
     @property
     def is_whole(self) -> bool:
@@ -53,6 +55,24 @@ class Scan:
     def under_the_names_of(self, look: Look) -> list[Record]:
         target, entry = look.target, look.before.entry
         return self.named(target.key, target.id, *entry.addresses, *entry.former_aliases)
+
+    async def derived_from(self, key: str) -> list[Record]:
+        """The hits that name this record as a source, or one that was noted under it."""
+        if not self.read.records or not self.read.records[0].kind.record.derived_from:
+            return []
+        if self._by_source is None:
+            self._by_source = asyncio.ensure_future(self._sort_by_source())
+        return list((await asyncio.shield(self._by_source)).get(key, {}).values())
+
+    async def _sort_by_source(self) -> dict[str, dict[str, Record]]:
+        pairs = [(source, hit) for hit in self.read.records for source in source_keys(self._tenant, hit)]
+        sources = unique(source for source, _ in pairs)
+        parents = dict(zip(sources, await self._tenant.index.parents(sources), strict=True))
+        hits: dict[str, dict[str, Record]] = defaultdict(dict)
+        for source, hit in pairs:
+            for key in unique([source, parents[source]]):
+                hits[key][hit.key] = hit
+        return hits
 
     def with_text(self, fingerprint: str | None) -> list[Record]:
         return self._by_text.get(fingerprint, [])

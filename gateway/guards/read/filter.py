@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gateway.audit.decisions import Decision, new_id
+from gateway.guards.derived import orphans_among
 from gateway.guards.entries import adopt, record_job_id
 from gateway.guards.evidence import carries_forgotten_text, observation_of, placement_in, stated_age
 from gateway.guards.tasks import pauses, together
@@ -83,6 +84,7 @@ class Filter(Struct):
             await wait_for_barrier(next(waits))
         await self._read_expiries(judged, asked)
         await self._ask_the_vendor(judged)
+        await self._hide_orphans(judged)
         self._count_foreign(judged)
         await self.learn(judged, now)
         return judged
@@ -93,9 +95,23 @@ class Filter(Struct):
         for at in range(0, len(updates), PAGE // 2):
             await self.tenant.index.transact(partial(self._learn, updates[at : at + PAGE // 2]))
 
+    async def _hide_orphans(self, judged: list[Judged]) -> None:
+        derived = [each for each in judged if each.hit.record.kind.record.derived_from]
+        if not derived:
+            return
+        ended = [each.seen.key for each in derived if each.hidden in (Hidden.FORGOTTEN, Hidden.EXPIRED)]
+        caller = self.tenant.vendor.caller_of(self.call.request, self.reader).for_a_client()
+        orphans = await orphans_among(self.tenant, [each.hit.record for each in derived], ended, caller)
+        for each in derived:
+            if each.hidden is None and each.seen.key in orphans:
+                each.hidden, each.reanimates = Hidden.SOURCE_FORGOTTEN, False
+
     def _count_foreign(self, judged: list[Judged]) -> None:
         for each in judged:
             indexed, fingerprint = each.indexed, each.seen.fingerprint
+            # The vendor makes derived records itself, so they are no sign of a client that goes around the gateway.
+            if each.hit.record.kind.record.derived_from and self.tenant.vendor.records.sources_of(each.hit.record):
+                continue
             unknown = indexed.entry is None and indexed.aliased is None and not indexed.intents
             if fingerprint and each.hidden is None and (unknown or each.found.kind is MatchKind.FOREIGN):
                 self.tenant.foreign_records.note(each.seen.key, fingerprint)
@@ -116,10 +132,13 @@ class Filter(Struct):
     def _with_possible_intents(self, each: Judged, indexed: Indexed, now: float) -> Indexed:
         """A record of another owner, or one that is older than a write, was not made by it."""
         scope, skew = self.tenant.profile.scope, self.tenant.policy.writes.clock_skew
-        age = stated_age(self.tenant, each.hit.record, now)
+        record, own = each.hit.record, each.own
+        age = stated_age(self.tenant, record, now)
+        if own is None and scope.path is None:
+            own = self.tenant.profile.labels_in(record.kind, record.id)
 
         def may_have_made_it(intent: Intent) -> bool:
-            is_anothers = each.own is not None and scope.contradicts(each.own, scope.owner_of(intent.placement.labels))
+            is_anothers = own is not None and scope.contradicts(own, scope.owner_of(intent.placement.labels))
             return not is_anothers and refine_origin(Origin.UNKNOWN, age, now - intent.since, skew) is not Origin.MERGED
 
         return replace(indexed, intents={name: it for name, it in indexed.intents.items() if may_have_made_it(it)})

@@ -20,7 +20,7 @@ from gateway.rules.scope import Labels
 from gateway.rules.verdicts import Reason, unverified
 from gateway.vendors.calls.client import position_of
 from gateway.vendors.profile.selectors import holds, select
-from gateway.vendors.reading.collections import find_hits, remove
+from gateway.vendors.reading.collections import find_hits, remove, without_parts
 from gateway.vendors.reading.requests import Call
 from gateway.vendors.transports.wire import Reply, VendorError, VendorRefused, without_byte_headers
 
@@ -43,7 +43,18 @@ async def guard_read(tenant: Tenant, call: Call) -> Answer:
     reading.may_meet_expired_rows = await may_meet_expired_rows(tenant, call, query)
     if reading.may_meet_expired_rows and select(call.route.renews, call.view):
         call = without_renewal(call)
-    return await _answer(tenant, call, reading, await tenant.vendor.forward(call.request), asked)
+    return await _ask(tenant, call, reading, asked)
+
+
+async def _ask(tenant: Tenant, call: Call, reading: Filter, asked: str | None) -> Answer:
+    more = call.route.also_asks
+    if more is None or tenant.observing or select(more.unless, call.view):
+        return await _answer(tenant, call, reading, await tenant.vendor.forward(call.request), asked)
+    reply = await tenant.vendor.forward(call.amended(more.parts).request)
+    answer = await _answer(tenant, call, reading, reply, asked)
+    if answer.reply is not None and answer.reply.ok and answer.reply.body:
+        answer.reply = without_parts(answer.reply, more.clears)
+    return answer
 
 
 async def _answer(tenant: Tenant, call: Call, reading: Filter, reply: Reply, asked: str | None) -> Answer:

@@ -14,6 +14,7 @@ from gateway.guards.tenant import Tenant
 from gateway.guards.timing import wait_for_barrier
 from gateway.guards.write.admission import admit
 from gateway.guards.write.decisions import about_refusal, about_write
+from gateway.guards.write.derived import Derived, derived_before, note_dropped
 from gateway.guards.write.entries import withdraw
 from gateway.guards.write.job import Restore, WriteJob
 from gateway.guards.write.readback import Findings, observe
@@ -31,6 +32,7 @@ from gateway.rules.write_results import verdict_of
 from gateway.rules.writes import OWN_WORK, Origin
 from gateway.rules.written_versions import new_version
 from gateway.vendors.reading.requests import Call
+from gateway.vendors.reading.supplied_ids import supply_ids
 from gateway.vendors.transports.wire import Reply, VendorError, VendorRefused
 
 # A read-back that is this quick shares its step in the index with the vendor's acknowledgement.
@@ -38,11 +40,12 @@ _QUICK = 0.25
 
 
 async def guard_write(tenant: Tenant, call: Call, directives: Directives, restores: Restore | None = None) -> Answer:
+    new_ids = supply_ids(call)
     job = read_write(tenant, call, directives)
     job.restores, job.reaffirm = restores, job.reaffirm or restores is not None
     try:
         apply_policy(tenant, call, job)
-        answer = await Run(tenant, job).start(lambda run: _send(run, call)).answer()
+        answer = await Run(tenant, job).start(lambda run: _send(run, call, new_ids)).answer()
     except Refusal as refusal:
         if is_failure(refusal):
             return failed(tenant, job.id, job.route, refusal)
@@ -60,9 +63,10 @@ def _if_policy_accepts(tenant: Tenant, job: WriteJob, answer: Answer, judgement:
     return answer
 
 
-async def _send(run: Run[WriteJob], call: Call) -> None:
+async def _send(run: Run[WriteJob], call: Call, new_ids: set[str]) -> None:
     tenant, job = run.tenant, run.job
     await admit(run, call)
+    derived = await derived_before(tenant, job, new_ids)
     await run.before_mutation()
     try:
         reply = await tenant.vendor.forward(with_ttl_passed_on(tenant, call, job))
@@ -74,7 +78,7 @@ async def _send(run: Run[WriteJob], call: Call) -> None:
     if call.route.created_status is not None and job.items and all(item.over_marker for item in job.items):
         # To the client a forgotten id is free, although the vendor still has a marker there.
         reply = replace(reply, status=call.route.created_status)
-    return await _check(run, reply, tenant.policy.proof_deadline)
+    return await _check(run, reply, tenant.policy.proof_deadline, derived)
 
 
 async def _refused(run: Run[WriteJob], reply: Reply) -> None:
@@ -111,7 +115,7 @@ async def resume_write(run: Run[WriteJob]) -> None:
     return await _check(run, None, run.tenant.policy.proof_deadline)
 
 
-async def _check(run: Run[WriteJob], reply: Reply | None, patience: float) -> None:
+async def _check(run: Run[WriteJob], reply: Reply | None, patience: float, derived: Derived = ()) -> None:
     """`reply` is the vendor's, while a client waits for it."""
     tenant, job = run.tenant, run.job
     give_up_at, waits = tenant.now() + patience, pauses()
@@ -122,6 +126,7 @@ async def _check(run: Run[WriteJob], reply: Reply | None, patience: float) -> No
         done = await _commit(run, await observe(tenant, job, first=False), last=last)
     if job.phase == "compensating":
         return await _compensate(run)
+    await note_dropped(tenant, job, derived)
     return run.conclude(Answer(reply, verdict_of(job), job.id))
 
 

@@ -16,7 +16,7 @@ from gateway.rules.admission import (
     strictest,
     update_in_force,
 )
-from gateway.rules.items import Item, Update
+from gateway.rules.items import Item, Update, as_joined
 from gateway.rules.records import Version
 from gateway.rules.scope import Placement
 from gateway.rules.verdicts import Reason, Refusal
@@ -31,9 +31,10 @@ from gateway.vendors.transports.wire import View
 def read_write(tenant: Tenant, call: Call, directives: Directives) -> WriteJob:
     # An update may say all in its path.
     body = call.view.get("body", {} if call.route.action is Action.UPDATE else None)
-    if not isinstance(body, dict | list) or (call.route.items == "body" and isinstance(body, list)):
+    if not isinstance(body, dict | list) or (isinstance(body, list) and not call.route.takes_batches):
         raise malformed("The body must be a JSON object.")
     views = call.items()
+    items = [_read_item(tenant, call, view, directives) for view in views]
     return WriteJob(
         type="write",
         id=new_id(),
@@ -41,7 +42,7 @@ def read_write(tenant: Tenant, call: Call, directives: Directives) -> WriteJob:
         caller=tenant.vendor.caller_of(call.request, call.labels(views[0] if views else call.view)),
         route=call.route.match,
         kind=call.kind.name,
-        items=[_read_item(tenant, call, view, directives) for view in views],
+        items=as_joined(items) if call.route.joins else items,
         actor=directives.actor,
         reaffirm=directives.reaffirm and tenant.policy.forgets.allow_reaffirm,
     )

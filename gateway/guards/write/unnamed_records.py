@@ -35,7 +35,7 @@ async def _search(tenant: Tenant, job: WriteJob, item: Item) -> ReadResult | Non
     kind, caller = tenant.profile.kind(job.kind), job.caller_for(item)
     if item.id is not None:
         return await tenant.vendor.get(kind, item.id, caller)
-    surfaces = [surface for surface in kind.surfaces.values() if not surface.archive]
+    surfaces = [each for name, each in kind.surfaces.items() if not each.archive and name not in kind.derived_surfaces]
     variables = tenant.vendor.variables(kind, None, item.asked.placement.labels, content=item.content)
     if (surface := max(surfaces, key=lambda each: each.needs_content, default=None)) is None:
         return None

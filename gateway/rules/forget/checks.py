@@ -105,6 +105,7 @@ def _evidence(record: Accepted, context: Context) -> ForgetEvidence:
         awaiting_write=any(each.condemned and each.may_land(sent_at) for each in before.entry.versions),
         archives=kind.archives,
         sampled=kind.sampled,
+        may_be_empty=kind.may_be_empty,
         residue=bool(kind.residue),
         soft=record.method.at_vendor == "soft" and after.surfaces[BY_ID] is not Shown.PRESENT,
     )
@@ -266,9 +267,9 @@ def _on_surface(name: str, scene: Scene) -> Shown:
 
 
 def _strays(read: SurfaceRead, entry: Entry) -> int:
-    """Its chunks, and copies of it under other ids."""
+    """Its chunks, copies of it under other ids, and what is derived from it alone."""
     pieces = {piece for version in entry.versions for piece in version.chunks}
-    return len(read.chunks) + read.copies + sum(hit.seen.fingerprint in pieces for hit in read.hits)
+    return len(read.chunks) + read.copies + read.derived + sum(hit.seen.fingerprint in pieces for hit in read.hits)
 
 
 def _was_searched_for(scene: Scene) -> bool:

@@ -36,6 +36,8 @@ class KindFacts(NamedTuple):
     """The surfaces that are asked with the record's text."""
     archives: Sequence[str] = ()
     sampled: Sequence[str] = ()
+    may_be_empty: Sequence[str] = ()
+    """The surfaces that need not have shown anything before the forget."""
     folds: Collection[str] = ()
     residue: Sequence[str] = ()
     storage: Mapping[str, Sequence[str]] = {}

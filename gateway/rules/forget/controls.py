@@ -168,7 +168,7 @@ def _without_the_name(entry: Entry, address: str) -> Entry:
 
 
 def _note_surface(record: Planned, name: str, read: SurfaceRead, context: Context) -> Planned:
-    known_as, shows_it = _known_as(record, context), False
+    known_as, shows_it = _known_as(record, context), read.derived > 0
     for hit in read.hits:
         if relation(known_as, hit.id, hit.seen) is not Relation.SAME_RECORD:
             continue

@@ -37,6 +37,8 @@ class SurfaceRead(Struct, frozen=True):
     """The keys of other records that have its text."""
     copies: int = 0
     """How many of those the vendor seems to have made since the forget."""
+    derived: int = 0
+    """How many hits are derived from the record. After the forget, only those that have no other source count."""
     narrow: bool = False
     """The surface was asked for this record alone."""
 

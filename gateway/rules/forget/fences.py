@@ -124,7 +124,7 @@ def _earlier(record: Planned) -> Earlier | None:
 
 def _at_vendor(record: Planned, mode: Mode, context: Context) -> AtVendor:
     kind, terms, stone = context.kind(record.target), context.terms, record.before.entry.standing
-    if mode is not Mode.TOMBSTONE or terms.sender is Sender.BULK_REQUEST:
+    if mode is not Mode.TOMBSTONE or terms.sender is Sender.BULK_REQUEST or not terms.may_rewrite:
         return "deleted"
     # A replica may lack a record that the primary has, and that others refer to.
     if record.before.missed and not kind.may_lag:

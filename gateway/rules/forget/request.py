@@ -27,6 +27,8 @@ class Terms(Frozen, frozen=True, kw_only=True):
     decision: str
     sender: Sender = Sender.GATEWAY
     mode: Mode | None = None
+    may_rewrite: bool = True
+    """False if the caller's request is a soft delete already."""
     actor: str = "memwarden"
     reason: str = "requested"
     within: Labels = {}

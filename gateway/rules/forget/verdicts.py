@@ -128,6 +128,8 @@ class ForgetEvidence(Struct, frozen=True):
     """The surfaces that the vendor documents as outliving a delete."""
     sampled: Sequence[str] = ()
     """The surfaces that can only show that the record is left. They go with residue."""
+    may_be_empty: Sequence[str] = ()
+    """The surfaces of derived records, of which there may be none. They go with residue that no purge removes."""
     residue: bool = False
     soft: bool = False
 
@@ -161,7 +163,7 @@ def _judge_a_miss(evidence: ForgetEvidence, by_id: Shown) -> Judgement:
 def _doubts(evidence: ForgetEvidence, by_id: Shown) -> list[Judgement]:
     doubts = [_DOUBTS[shown] for shown in (by_id, *_others(evidence)) if shown in _DOUBTS]
     silent = [name for name, shown in _proving(evidence).items() if shown is Shown.GONE]
-    if not set(silent).issubset(evidence.controls):
+    if not set(silent).issubset({*evidence.controls, *evidence.may_be_empty}):
         doubts.append(unverified(Reason.NO_POSITIVE_CONTROL))
     return doubts
 

@@ -187,12 +187,23 @@ class Bench:
         give_up_at, waits = now() + self.wait, pauses(0.02, 0.5)
         while True:
             for where in [BY_ID, *surfaces] if sample.id else surfaces:
-                if found := (await self.look(sample, where)).record:
-                    sample.id = found.id
+                hits = (await self.look(sample, where)).records
+                if found := next((hit for hit in hits if self._own_id(sample, hit)), None):
+                    sample.id = self._own_id(sample, found)
                     return self._claim(sample, found)
             if now() > give_up_at:
                 raise Untestable("No read has shown the new record.")
             await asyncio.sleep(next(waits))
+
+    def _own_id(self, sample: Sample, hit: Record) -> str:
+        """A hit may be derived from the record. Empty if it does not name that."""
+        if hit.kind is sample.kind:
+            return hit.id
+        profile = self.vendor.profile
+        for source in self.vendor.records.sources_of(hit):
+            if profile.kind_of(source) is sample.kind:
+                return source
+        return ""
 
     def _claim(self, sample: Sample, record: Record) -> None:
         stated = self.vendor.records.labels_of(record) or sample.labels

@@ -56,10 +56,14 @@ class Cleanup:
             self._outcomes.clear()
             await asyncio.sleep(bench.returns_after * 1.5)
             await asyncio.gather(*map(self._remove, bench.samples))
-        await self._remove_containers()
+        if await self._remove_containers():
+            await asyncio.gather(*(self._remove(each) for each in bench.samples if each.ours and self._outcomes[each]))
 
-    async def _remove_containers(self) -> None:
-        """A write may have made its owner's bank or namespace. One that is named in a path can be nobody else's."""
+    async def _remove_containers(self) -> bool:
+        """A write may have made its owner's bank or namespace. One that is named in a path can be nobody else's.
+
+        True if there were any, since they may have taken with them what a delete had left.
+        """
         bench, deletes = self._bench, {}
         for route in filter(_names_its_container_in_the_path, bench.vendor.profile.routes):
             for sample in (sample for sample in bench.samples if sample.id):
@@ -75,6 +79,7 @@ class Cleanup:
                 why = str(error)
             if why is not None:
                 self._containers_left.append(Leftover("container", request.target, scope, why))
+        return bool(deletes)
 
     async def _remove(self, sample: Sample) -> None:
         try:

@@ -162,5 +162,6 @@ async def ignored_delete(bench: Bench, requests: Requests, guards: Guards, model
         return [Finding(check, Grade.FAULT, "served", detail, _untied(Role.DELETED, served))]
     if after.untraceable:
         detail = f"Derived records do not name their source on {_listed(after.untraceable)}, so they would be served."
+        detail += " If the vendor names it on request, use also_asks."
         return [Finding(check, Grade.LIMIT, "untraceable", detail)]
     return [Finding(check, Grade.OK, "hidden", f"The guards would hide the text on {_listed(before)}.")]

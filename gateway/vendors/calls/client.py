@@ -383,7 +383,7 @@ class Vendor:
         pager, size = surface.pager, (before and before.page_size) or surface.limit
         observation, size = await self._read_what_fits(kind, surface, variables, caller, page, size)
         known = caller.labels | {name: variables[name] for name in kind.record.address if name in variables}
-        hits = self._hits(kind, surface, observation, known)
+        hits = self._hits(self.profile.kind(surface.kind or kind.name), surface, observation, known)
         if isinstance(observation.error, ReplyTooLarge):
             # Asked again, it would be as large.
             observation.outcome = ReadOutcome.CROWDED

@@ -10,6 +10,7 @@ from gateway.vendors.profile.kinds import Get, Surface
 from gateway.vendors.profile.model import Profile
 from gateway.vendors.profile.routes import GUARDED, Action, Route
 from gateway.vendors.profile.selectors import paths_in
+from gateway.vendors.reading.selections import reaches_the_lists
 
 UNDECIDED = "DECIDE:"
 """Starts a comment in a draft, at a point that a person must decide."""
@@ -36,8 +37,21 @@ def _about_route(profile: Profile, at: Location, route: Route) -> Iterator[Slip]
         read = {*kind.resolve.scope, *kind.found_under, *profile.scope.fixed}
         for name in route.scope.keys() - read:
             yield Slip((*at, "scope", name), "is not in resolve.scope, so a write with it would be deleted as widened")
+    if route.action is Action.BULK_FORGET:
+        yield from _about_selection(profile, at, route)
     if route.action is Action.WRITE and route.fields is None and (route.scope or route.ttl):
         yield Slip((*at, "fields"), "is not set, so a misspelt scope or TTL would be stored without one")
+
+
+def _about_selection(profile: Profile, at: Location, route: Route) -> Iterator[Slip]:
+    """Only the vendor's own list, asked with the caller's whole selector, says which records a bulk forget means."""
+    advice = "so such a request is forwarded and stays unverified"
+    read = {step for selector in route.scope.values() for path in paths_in(selector) for step in path}
+    for name in (name for name in route.fields or () if name not in read):
+        yield Slip((*at, "fields"), f"{name} becomes no dimension, {advice}; name it under scope.filters")
+    for name in route.scope:
+        if not reaches_the_lists(profile, [profile.kind(route.kind)], {name: "value"}):
+            yield Slip((*at, "scope", name), f"is not passed on to the kind's listing, {advice}")
 
 
 def _about_path(setting: Setting, path: tuple[str, ...]) -> str | None:

@@ -86,7 +86,11 @@ class ExchangeReader:
                 edge.target for edge in records.references_of(record.kind, record.document, record.id, labels)
             ]
             yield self._facts(
-                records.labels_of(record) or {}, id=record.id, content=record.content, references=references
+                records.labels_of(record) or {},
+                id=record.id,
+                content=record.content,
+                references=references,
+                derived_from=records.sources_of(record),
             )
 
     def _results(self, call: Call, spec: Results, reply: Reply) -> Iterator[ExpectedRecord]:

@@ -136,6 +136,8 @@ def slips_in(profile: "Profile") -> Iterator[Slip]:
     for setting in settings_in(profile):
         if isinstance(setting.value, Route):
             yield from _in_route(setting.at, setting.value, setting.context.kind)
+        if isinstance(setting.value, Kind):
+            yield from _in_kind(setting.at, setting.value, profile)
         if keys := setting.shape.marker(NamesOf):
             yield from _in_names(setting, keys)
         for selector in setting.selectors:
@@ -149,6 +151,15 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     return f"here there {'is only' if len(choices) == 1 else 'are'} {', '.join(choices) or 'none'}"
 
 
+def _in_kind(at: Location, kind: Kind, profile: "Profile") -> Iterator[Slip]:
+    for name in kind.derived_surfaces:
+        theirs = profile.kinds.get(kind.surfaces[name].kind or "")
+        if theirs is not None and not theirs.record.derived_from:
+            yield Slip((*at, "surfaces", name, "kind"), f"needs {theirs.name} to have record.derived_from")
+        if name in (kind.listing, *kind.probes):
+            yield Slip((*at, "surfaces", name, "kind"), "cannot be another on the listing, or on a probe")
+
+
 def _in_route(at: Location, route: Route, kind: Kind) -> Iterator[Slip]:
     model = MODELS[route.action]
     for key in route.model_fields_set - model.model_fields.keys():
@@ -156,7 +167,8 @@ def _in_route(at: Location, route: Route, kind: Kind) -> Iterator[Slip]:
             others = " or ".join(actions_with(key))
             yield Slip((*at, key), f"means nothing when the action is {route.action}; it is for {others}")
     for key in model.needs:
-        if not getattr(route, key):
+        # A route may well take no fields.
+        if not getattr(route, key) and (key != "fields" or route.fields is None):
             yield Slip(
                 (*at, key), f"a route whose action is {route.action} needs {key}, {_LACKING.get(key, 'so add it')}"
             )
@@ -167,8 +179,18 @@ def _in_route(at: Location, route: Route, kind: Kind) -> Iterator[Slip]:
             yield Slip((*at, "pager"), "cannot refill a page that also has hits of no record; remove it")
         if collection.columns and [each.at for each in route.collections].count(collection.at) > 1:
             yield Slip((*at, "collections", number), "columns can be read by only one collection")
+    if route.supplies_id and not any(route.supplies_id.field in path for path in _paths_of(route.address)):
+        yield Slip((*at, "supplies_id", "field"), "is not read by the route's address, so it would name nothing")
+    if route.also_asks and route.pager:
+        yield Slip((*at, "pager"), "cannot refill a page of a route that has also_asks; remove it")
+    if route.supplies_id and route.builds_items:
+        yield Slip((*at, "supplies_id"), "needs items that are objects of the request itself")
     if route.action is Action.BULK_FORGET and (kind.listing is None or kind.delete is None):
         yield Slip((*at, "action"), "a bulk forget needs its kind's listing and delete")
+
+
+def _paths_of(selectors: dict[str, str]) -> list[tuple[str, ...]]:
+    return [path for selector in selectors.values() for path in paths_in(selector)]
 
 
 def _in_names(setting: Setting, keys: NamesOf) -> Iterator[Slip]:

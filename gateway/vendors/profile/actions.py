@@ -1,7 +1,7 @@
 """A model for each action, with the keys that mean something on its routes."""
 
 from enum import StrEnum
-from typing import Annotated, ClassVar, get_args
+from typing import Annotated, Any, ClassVar, get_args
 
 from pydantic import AfterValidator
 
@@ -28,12 +28,15 @@ class Action(StrEnum):
     REFUSE = "refuse"
 
 
+ReplyPath = Annotated[
+    str, shaped_like(r"body(\[\])?(\.(\w+|\*)(\[\])?)*", "write a plain path, like body.results or body.a[].b")
+]
+
+
 class Collection(Model):
     """Records in a read's reply."""
 
-    at: Annotated[
-        str, shaped_like(r"body(\[\])?(\.(\w+|\*)(\[\])?)*", "write a plain path, like body.results or body.a[].b")
-    ]
+    at: ReplyPath
     """A plain path to a list of hits, or to a single one; with `[]` at the end, only a list. `*` is every field."""
     columns: dict[str, str] = {}
     """For an object of parallel lists: each field of a hit, and the list that holds it. Name every list, the ids first.
@@ -121,7 +124,7 @@ class Mutation(Guarded):
 
 class OfItems(Mutation):
     items: Annotated[Selector, Sees.REQUEST] = "body"
-    """The records of a batch, each seen as `item`."""
+    """The records of a batch, each seen as `item`. Write `body` for a body that is a list of them."""
 
 
 class Stores(OfItems):
@@ -145,10 +148,25 @@ class Stores(OfItems):
     """The records that the reply names."""
 
 
+class SuppliedId(Model):
+    """An id for each item that has none, where the vendor takes one and would not tell the one that it makes."""
+
+    field: str
+    """The item's field, which `address` must read. It gets a new UUID."""
+    shared: Selector | None = None
+    """True if the vendor would make one record of all those items."""
+    unless: Selector | None = None
+    """True for a request that must stay as it is."""
+
+
 class WriteRoute(Stores):
+    supplies_id: Annotated[SuppliedId | None, Sees.REQUEST] = None
+    """It lets the gateway read such a write back, and hold its TTL. In observe mode no request is changed."""
     if_exists: Annotated[str | None, AfterValidator(_check_if_exists), IsTemplate] = None
     """What the vendor does with an id that is taken: `replace` the record, `update` the fields given, `append` to it,
     or `ignore` the write. A slot may choose for each item. For all but `replace` the gateway reads the record first."""
+    joins: bool = False
+    """The vendor makes one record of the items of a batch that share an id, with at least the scope of the first."""
     replaces: bool = False
     """The same as `if_exists: replace`."""
     created_status: int | None = None
@@ -175,6 +193,9 @@ class AnyForgetRoute(Mutation):
 class ForgetRoute(OfItems, AnyForgetRoute):
     needs: ClassVar[tuple[str, ...]] = ("address", "success")
 
+    rewrite: bool = True
+    """False for a request that is a soft delete already. It is forwarded, and not rewritten into the tombstone call."""
+
 
 class BulkForgetRoute(AnyForgetRoute):
     needs: ClassVar[tuple[str, ...]] = ("scope", "fields", "success")
@@ -187,6 +208,17 @@ class ContainerForgetRoute(AnyForgetRoute):
     """Where the records are, if the request does not say."""
 
 
+class AlsoAsks(Model):
+    """For what the gateway must see of a hit, and the vendor shows only on request."""
+
+    parts: dict[Place, Any]
+    """What is set in the request, like `body.include.sources: true`."""
+    unless: Selector
+    """True if the caller has asked for that itself."""
+    clears: list[ReplyPath]
+    """What this adds to the reply. It is set to null before the caller gets it."""
+
+
 class ReadRoute(MayMiss):
     needs: ClassVar[tuple[str, ...]] = ("collections",)
 
@@ -194,6 +226,8 @@ class ReadRoute(MayMiss):
     """The hits. A successful reply that holds text and has none of these is refused."""
     pager: Pager | None = None
     """Lets the gateway refill a page that it has thinned."""
+    also_asks: Annotated[AlsoAsks | None, Sees.REQUEST] = None
+    """It lets the gateway see a hit's sources. In observe mode no request is changed."""
     renews: Annotated[Selector | None, Sees.REQUEST] = None
     """True if this read renews a sliding TTL."""
 

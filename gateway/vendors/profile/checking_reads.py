@@ -103,6 +103,9 @@ class Surface(RequestTemplate):
 
     records: Annotated[Selector, Sees.REPLY]
     """The list of hits."""
+    kind: Annotated[str | None, NamesOf.KINDS] = None
+    """The kind of its hits, where they are derived from this kind's records. Those that the forgotten record alone
+    gave rise to must be gone too."""
     when: Annotated[Selector | None, Sees.RECORD] = None
     """True for the hits that belong to a record. The others only count toward the length of the page."""
     address: Annotated[dict[str, Selector] | None, NamesOf.ADDRESS, Sees.RECORD] = None

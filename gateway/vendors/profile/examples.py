@@ -25,6 +25,8 @@ class ExpectedRecord(Model):
     """In seconds from the reply's Date header."""
     references: list[str] = []
     """The ids that it refers to."""
+    derived_from: list[str] = []
+    """The ids of the records that the vendor made it from."""
     created: bool | None = None
     """Whether the write made it."""
 

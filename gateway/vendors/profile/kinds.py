@@ -56,8 +56,10 @@ class Shape(Model):
     """For a piece of a text that the vendor has split: the id under which the whole was sent. See `results.split`."""
     references: dict[str, Selector | Reference] = {}
     """What it refers to, by the name of the reference. A plain selector must give whole ids."""
+    derived_from: list[Reference] = []
+    """The records that the vendor made it from. Once they have all been forgotten, it is hidden with them."""
     scope: Annotated[dict[str, Selector], NamesOf.DIMENSIONS] = {}
-    """The dimensions that it states."""
+    """The dimensions that it states. Those in its address need no selector."""
 
 
 class Results(Model):
@@ -259,6 +261,16 @@ class Kind(Model):
             for name, surface in self.surfaces.items()
             if not surface.sampled and not surface.same_as_get and not (surface.archive and self.residue)
         ]
+
+    @cached_property
+    def derived_surfaces(self) -> list[str]:
+        """Those whose hits are not records of this kind, but derived from them."""
+        return [name for name, surface in self.surfaces.items() if surface.kind not in (None, self.name)]
+
+    @cached_property
+    def narrow_derived_surfaces(self) -> list[Surface]:
+        """As they are asked for what one record has given rise to."""
+        return [self.surfaces[name].narrowed for name in self.derived_surfaces if self.surfaces[name].narrow]
 
     @property
     def unchecked(self) -> list[str]:

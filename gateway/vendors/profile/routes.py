@@ -56,6 +56,10 @@ class Route(
         return reply.ok and (self.accepted is None or self.accepted.holds(reply.view))
 
     @cached_property
+    def takes_batches(self) -> bool:
+        return "items" in self.model_fields_set
+
+    @cached_property
     def builds_items(self) -> bool:
         """Its items are objects of the profile's own making, as rows are."""
         return "{" in self.items

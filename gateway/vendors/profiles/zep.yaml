@@ -56,6 +56,7 @@ kinds:
       address: *uuid
       content: fact
       references: &sources {episode_uuids: episode_uuids}
+      derived_from: [{at: episode_uuids, kind: episode}]
       scope: *own_graph
     folds: [id]
     write_barrier: *task
@@ -167,7 +168,11 @@ kinds:
   v2_edge:
     <<: *v2_record
     prefix: "v2-edge:"
-    record: {address: *uuid, content: fact, references: &v2_sources {episodes: "episodes[].join('', ['v2-episode:', @])"}}
+    record:
+      address: *uuid
+      content: fact
+      references: &v2_sources {episodes: "episodes[].join('', ['v2-episode:', @])"}
+      derived_from: [{at: episodes, kind: v2_episode}]
     get: {call: "GET /api/v2/graph/edge/{{ uuid }}", absent: *v2_not_found}
     surfaces:
       list:

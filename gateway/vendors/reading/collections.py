@@ -7,13 +7,14 @@ from msgspec import Struct
 
 from gateway.rules.scope import Labels
 from gateway.rules.verdicts import Reason
+from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.profile.model import Profile
 from gateway.vendors.profile.routes import Collection, Route
 from gateway.vendors.profile.selectors import as_list, is_stated, select
 from gateway.vendors.profile.templates import put
 from gateway.vendors.reading.records import Record, RecordReader
 from gateway.vendors.reading.tables import Table, tables_in
-from gateway.vendors.transports.wire import VendorError, View
+from gateway.vendors.transports.wire import Reply, VendorError, View
 
 
 class Hit(Struct, eq=False, gc=False):
@@ -57,6 +58,15 @@ def _refuse_another_shape(route: Route, view: View) -> None:
         raise VendorError(Reason.UNREADABLE_REPLY, f"It has nothing at {' or '.join(places)}.", sent=True)
 
 
+def _without_an_id(collection: Collection, kind: Kind) -> VendorError:
+    *_, selector = (collection.address or kind.record.address).values()
+    detail = (
+        f"A record at {collection.at} has no id at {selector}, so it cannot be told from a forgotten one."
+        " If the request chooses the fields of its hits, ask for that one too."
+    )
+    return VendorError(Reason.UNREADABLE_REPLY, detail, sent=True)
+
+
 def _lists(collection: Collection, view: View) -> Iterator[tuple[dict[str, Any], str]]:
     for parent, field in _holders(view, collection.at.split(".")):
         if collection.columns:
@@ -88,7 +98,7 @@ def find_hits(
                     continue
                 if record is None:
                     if asked is None:
-                        raise VendorError(Reason.UNREADABLE_REPLY, "A record in it has no id.", sent=True)
+                        raise _without_an_id(collection, kind)
                     record = reader.read_as(kind, document, asked, collection.content)
                 hits.append(Hit(record, collection, parent, field, item))
     if not described:
@@ -105,6 +115,9 @@ def remove(view: View, hits: Sequence[Hit]) -> None:
         value = hit.parent[hit.field]
         if isinstance(value, list):
             value[:] = [item for item in value if id(item) not in doomed]
+        elif hit.collection.at.endswith("*"):
+            # Records by their ids: a client expects one under each.
+            del hit.parent[hit.field]
         else:
             hit.parent[hit.field] = None
         if isinstance(value, Table):
@@ -113,3 +126,11 @@ def remove(view: View, hits: Sequence[Hit]) -> None:
         for place in hit.collection.counts:
             if isinstance(count := select(place, view), int):
                 put(view, place, max(count - 1, 0))
+
+
+def without_parts(reply: Reply, paths: Sequence[str]) -> Reply:
+    """With null at each of these paths."""
+    for path in paths:
+        for parent, field in _holders(reply.view, path.split(".")):
+            parent[field] = None
+    return reply.with_document(reply.view["body"])

@@ -40,6 +40,11 @@ class RecordReader:
         self._scope_in_address = {
             name: kind.record.address.keys() & kind.record.scope.keys() for name, kind in profile.kinds.items()
         }
+        self._leave_scope_to_address = {
+            name
+            for name, kind in profile.kinds.items()
+            if (kind.record.address.keys() & profile.scope.dimensions) - kind.record.scope.keys()
+        }
 
     def read(
         self,
@@ -101,6 +106,14 @@ class RecordReader:
             edges |= {Edge(name, self._profile.key_of(target)): None for target in targets}
         return tuple(edges)
 
+    def sources_of(self, record: Record) -> list[str]:
+        """The ids of the records that the vendor derived it from."""
+        address, sources = record.kind.address_of(record.id), []
+        for reference in record.kind.record.derived_from:
+            names = _ids(select(reference.at, record.document))
+            sources += [source for name in names if (source := self._completed(reference, name, address))]
+        return sources
+
     def _completed(self, reference: Reference, last: str, known: Mapping[str, str]) -> str | None:
         kind = self._profile.kind(reference.kind)
         return self._profile.id_from(kind, {list(kind.record.address)[-1]: last}, known)
@@ -114,6 +127,9 @@ class RecordReader:
         if not record.kind.record.scope:
             return None
         try:
-            return self._profile.scope.flatten(select_each(record.kind.record.scope, record.document))
+            stated = self._profile.scope.flatten(select_each(record.kind.record.scope, record.document))
         except ValueError:
             return None
+        if record.kind.name not in self._leave_scope_to_address:
+            return stated
+        return self._profile.labels_in(record.kind, record.id) | stated

@@ -36,7 +36,7 @@ class Call:
 
     def items(self) -> list[View]:
         """A view for each record that the request names."""
-        items = as_list(select(self.route.items, self.view)) if self.route.items != "body" else [self.view.get("body")]
+        items = as_list(select(self.route.items, self.view)) if self.route.takes_batches else [self.view.get("body")]
         if len(items) > self.limits.batch:
             raise Refusal(Reason.TOO_LARGE, f"A batch may have at most {self.limits.batch} records.")
         return [{**self.view, "item": item} for item in items]

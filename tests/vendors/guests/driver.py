@@ -13,6 +13,7 @@ def plain(value):
 
 def describe(error):
     status = getattr(error, "status_code", None) or getattr(getattr(error, "response", None), "status_code", None)
+    status = status or getattr(error, "status", None)
     return {"kind": type(error).__name__, "text": str(error), "status": status}
 
 
@@ -20,6 +21,8 @@ def main(module):
     answers, sys.stdout = sys.stdout, sys.stderr  # Whatever the SDK prints must not mix with the answers.
     names = {module.partition(".")[0]: __import__(module)}
     loop = asyncio.new_event_loop()
+    # Hindsight's blocking calls use the current loop, and share their connections with its asynchronous ones.
+    asyncio.set_event_loop(loop)
     for line in sys.stdin:
         call = json.loads(line)
         names.update(call["names"])
