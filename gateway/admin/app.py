@@ -18,6 +18,7 @@ from gateway.admin import (
     proofs,
     records,
     recovery,
+    together,
     vendor_calls,
 )
 from gateway.admin.access import TENANTS, TOKEN, gatekeeper, tell_errors, visible_tenants
@@ -49,7 +50,7 @@ def admin_app(tenants: Tenants, tokens: Iterable[AdminToken], draining: asyncio.
     app.router.add_get("/v1/tenants", list_tenants)
     for module in (adoption, console, coverage, decisions, escalations, health, metrics, proofs, records, recovery):
         app.add_routes(module.routes)
-    app.add_routes([*privacy.routes, *vendor_calls.routes])
+    app.add_routes([*privacy.routes, *together.routes, *vendor_calls.routes])
     return app
 
 

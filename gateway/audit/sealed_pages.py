@@ -15,6 +15,6 @@ def with_seal(page: str, seal: str) -> str:
     return f"{page}<!-- seal: {seal} -->\n"
 
 
-def split_seal(text: str) -> tuple[str, str | None]:
-    found = _SEAL.search(text)
-    return (text.replace(found[0], "", 1), found[1]) if found else (text, None)
+def split_seals(text: str) -> tuple[str, list[str]]:
+    """A page about several stores has a seal of each."""
+    return _SEAL.sub("", text), _SEAL.findall(text)

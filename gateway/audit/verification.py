@@ -9,7 +9,7 @@ from typing import Any
 import jwt
 
 from gateway.audit.ledger import GENESIS, link
-from gateway.audit.sealed_pages import digest_of, split_seal
+from gateway.audit.sealed_pages import digest_of, split_seals
 from gateway.rules.verdicts import Judgement, Verdict, worst
 
 
@@ -33,17 +33,33 @@ def verify_token(token: str, keys: jwt.PyJWKSet, kind: str | None = None) -> dic
 
 
 def verify_certificate(text: str, keys: jwt.PyJWKSet) -> dict[str, Any]:
-    """Its receipt's claims, under what held when the page was issued. The receipt's verdict is `signed_verdict`."""
-    page, seal = split_seal(text)
-    if seal is None:
+    """Its receipt's claims, under what held when the page was issued. The receipt's verdict is `signed_verdict`.
+
+    Of a page about several stores, those are under `parts`, and the verdicts are the worst of theirs.
+    """
+    page, tokens = split_seals(text)
+    if not tokens:
         raise Invalid("the page has no seal")
-    sealed = verify_token(seal, keys, "certificate")
-    if sealed.pop("page") != digest_of(page):
+    seals = [verify_token(token, keys, "certificate") for token in tokens]
+    if {seal.pop("page") for seal in seals} != {digest_of(page)}:
         raise Invalid("the page was changed after it was signed")
-    receipt = verify_token(re.findall(r"<pre>\s*([\w.-]+)", page)[-1], keys, "receipt")
+    if any(seal.get("stores", [None]) != [each.get("store") for each in seals] for seal in seals):
+        raise Invalid("a seal was removed from the page, or added to it")
+    receipts = [verify_token(token, keys, "receipt") for token in re.findall(r"<pre>\s*([\w.-]+)", page)]
+    parts = [*map(_as_sealed, receipts, seals)]
+    if len(parts) == 1:
+        return parts[0]
+    verdicts = {name: _worst_of(part[name] for part in parts) for name in ("verdict", "signed_verdict")}
+    return {name: parts[0][name] for name in ("kind", "decision", "issued_at")} | verdicts | {"parts": parts}
+
+
+def _worst_of(verdicts: Iterable[str]) -> Verdict:
+    return worst(Judgement(Verdict(each)) for each in verdicts).verdict
+
+
+def _as_sealed(receipt: dict[str, Any], sealed: dict[str, Any]) -> dict[str, Any]:
     # An earlier release sealed the receipt's verdict, whatever had become of the records.
-    verdicts = [sealed["verdict"], *sealed.get("verdicts_now", ())]
-    verdict = worst(Judgement(Verdict(each)) for each in verdicts).verdict
+    verdict = _worst_of([sealed["verdict"], *sealed.get("verdicts_now", ())])
     return receipt | sealed | {"verdict": verdict, "signed_verdict": receipt["verdict"]}
 
 

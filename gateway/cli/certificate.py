@@ -6,10 +6,11 @@ from urllib.parse import quote
 
 import typer
 
-from gateway.cli.admin_client import Admin, AdminUrl, AsJson, TenantName
+from gateway.cli.admin_client import Admin, AdminUrl, AsJson
 from gateway.cli.options import Config, DataDir
 from gateway.cli.records import VendorHeaders
 from gateway.cli.terminal import err, fail, plain, print_json
+from gateway.cli.together import TenantNames, Tenants
 
 
 def certificate(
@@ -19,7 +20,7 @@ def certificate(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.")
     ] = None,
-    tenant: TenantName = None,
+    tenant: TenantNames = None,
     _vendor_header: VendorHeaders = None,
     as_json: AsJson = False,
     admin: AdminUrl = None,
@@ -27,8 +28,8 @@ def certificate(
     data_dir: DataDir = None,
 ) -> None:
     """Write one HTML page about an erasure, or a search that found nothing, with its signed receipt inside."""
-    gateway = Admin(admin, config, data_dir)
-    found = gateway.call("GET", f"{gateway.path_of(tenant)}/erasures/{quote(decision, safe='')}/certificate")
+    tenants = Tenants(Admin(admin, config, data_dir), tenant)
+    found = tenants.call("GET", f"erasures/{quote(decision, safe='')}/certificate")
     if output is not None:
         try:
             output.write_text(found["html"])

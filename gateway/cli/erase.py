@@ -1,13 +1,14 @@
 """`memwarden erase`: preview, confirm, follow the progress, and end in a receipt."""
 
 import time
+from collections.abc import Iterable
 from typing import Annotated, Any
 from urllib.parse import quote
 
 import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from gateway.cli.admin_client import Admin, AdminUrl, AsJson, TenantName
+from gateway.cli.admin_client import Admin, AdminUrl, AsJson
 from gateway.cli.options import Config, DataDir
 from gateway.cli.records import Actor, VendorHeaders, action_body
 from gateway.cli.selections import (
@@ -16,6 +17,7 @@ from gateway.cli.selections import (
     Scopes,
     Subject,
     WithText,
+    as_options,
     beyond_reach,
     how_to_certify,
     not_covered,
@@ -23,6 +25,9 @@ from gateway.cli.selections import (
     selection_body,
 )
 from gateway.cli.terminal import confirm, err, fail, out, plain, print_json
+from gateway.cli.together import TenantNames, Tenants
+
+_CLEAN = ("verified", "absent")
 
 
 def erase(
@@ -32,7 +37,7 @@ def erase(
     text: WithText = None,
     of_type: OfType = None,
     older_than: OlderThan = None,
-    tenant: TenantName = None,
+    tenant: TenantNames = None,
     customer: Annotated[str | None, typer.Option(metavar="NAME", help="Every tenant of this customer.")] = None,
     reason: Annotated[str, typer.Option(help="For the tombstones and the receipt.")] = "erasure",
     actor: Actor = None,
@@ -52,12 +57,18 @@ def erase(
         fail("name a record, a subject with --subject NAME, or a scope with --scope NAME=VALUE")
     selection = selection_body(subject, scope, text, of_type, older_than)
     gateway = Admin(admin, config, data_dir)
-    if resume is not None:
-        return _report([_follow(gateway, gateway.path_of(tenant), resume, None)], as_json, several=False)
     body = {"record": record, "reason": reason, **selection, **action_body(actor, vendor_header)}
+    if len(set(tenant or ())) > 1 and customer is None:
+        tenants = Tenants(gateway, tenant)
+        if resume is None:
+            return _erase_together(tenants, body, selection, preview=preview, yes=yes, as_json=as_json)
+        return _report_together(tenants, tenants.follow(resume), as_json)
+    only = tenant[0] if tenant else None
+    if resume is not None:
+        return _report([_follow(gateway, gateway.path_of(only), resume, None)], as_json, several=False)
     bodies = {
         path: {**body, "scope": part or None}
-        for path, part in _scopes(gateway, tenant, customer, selection.get("scope", {}), subject).items()
+        for path, part in _scopes(gateway, only, customer, selection.get("scope", {}), subject).items()
     }
     previews = {
         path: gateway.call("POST", f"{path}/erasures", json={**body, "preview": True}) for path, body in bodies.items()
@@ -73,22 +84,70 @@ def erase(
     if subject is not None and not (bodies := {path: bodies[path] for path in bodies if not _is_empty(previews[path])}):
         for path in () if preview else previews:
             search = gateway.call("POST", f"{path}/exports", json=selection | action_body(actor, vendor_header))
-            err.print(how_to_certify(path.rpartition("/")[2], search["decision"]))
+            err.print(how_to_certify([path.rpartition("/")[2]], search["decision"]))
         fail(nothing_matches(selection, [name for found in previews.values() for name in found["near"]]))
     if preview:
         return None
-    if holds := [f"{hold['id']} ({hold['reason']})" for found in previews.values() for hold in found["legal_holds"]]:
-        fail(f"nothing was erased: it is under the legal hold {', '.join(holds)}")
+    _refuse_what_is_held(previews.values())
     confirm("Erase these for good?", "nothing was erased", yes=yes)
     started = {path: gateway.call("POST", f"{path}/erasures", json=body)["decision"] for path, body in bodies.items()}
     for path, decision in started.items():
-        err.print(f"If interrupted: memwarden erase --tenant {path.rpartition('/')[2]} --resume {decision}")
+        err.print(f"If interrupted: {_how_to_resume([path.rpartition('/')[2]], decision)}")
     totals = {path: found["records"] + found["derived"] for path, found in previews.items()}
     return _report(
         [_follow(gateway, path, decision, totals[path]) for path, decision in started.items()],
         as_json,
         several=bool(customer),
     )
+
+
+def _erase_together(
+    tenants: Tenants, body: dict[str, Any], selection: dict[str, Any], *, preview: bool, yes: bool, as_json: bool
+) -> None:
+    previewed = tenants.call("POST", "erasures", body | {"preview": True})
+    if preview and as_json:
+        return print_json(previewed)
+    for part in previewed["parts"]:
+        down = f"Tenant {part['store']} is down, and its part will wait for it. {plain(part['unreachable'])}"
+        (out if preview else err).print(down if part["unreachable"] else _describe(part["store"], part, selection))
+    if preview:
+        return None
+    _refuse_what_is_held(previewed["parts"])
+    confirm("Erase these for good?", "nothing was erased", yes=yes)
+    decision = tenants.call("POST", "erasures", body)["decision"]
+    err.print(f"If interrupted: {_how_to_resume(tenants.names, decision)}")
+    return _report_together(tenants, tenants.follow(decision), as_json)
+
+
+def _refuse_what_is_held(previews: Iterable[dict[str, Any]]) -> None:
+    if holds := [f"{hold['id']} ({hold['reason']})" for found in previews for hold in found["legal_holds"]]:
+        fail(f"nothing was erased: it is under the legal hold {', '.join(dict.fromkeys(holds))}")
+
+
+def _how_to_resume(tenants: list[str], decision: str) -> str:
+    return f"memwarden erase {as_options(tenants)} --resume {decision}"
+
+
+def _report_together(tenants: Tenants, report: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(report)
+    for part in report["parts"]:
+        if part["finished"]:
+            _tell_verdict(part["store"], part)
+        else:
+            err.print(
+                f"Tenant {part['store']}: unfinished. {plain(part['stalled']['cause'])} The gateway keeps trying."
+            )
+    err.print(f"Together: {report['verdict']}.")
+    if report["finished"]:
+        err.print(how_to_certify(tenants.names, report["decision"]))
+    else:
+        err.print(f"To go on waiting: {_how_to_resume(tenants.names, report['decision'])}")
+    for part in () if as_json else report["parts"]:
+        if part["receipt"] is not None:
+            typer.echo(part["receipt"])
+    if report["verdict"] not in _CLEAN:
+        raise typer.Exit(1)
 
 
 def _scopes(
@@ -152,18 +211,22 @@ def _follow(gateway: Admin, path: str, decision: str, total: int | None) -> dict
     return {"tenant": path.rpartition("/")[2], **{name: status[name] for name in names}}
 
 
+def _tell_verdict(tenant: str, result: dict[str, Any]) -> None:
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in result["counts"].items()) or "no records"
+    reason = f" ({result['reason']})" if result["reason"] else ""
+    err.print(f"Tenant {tenant}: {result['verdict']}{reason}; {counts}.")
+    for line in not_covered(result["not_covered"]):
+        err.print(line)
+    if result["signed"]["verdict"] != result["verdict"]:
+        err.print(f"Its receipt was signed earlier, as {result['signed']['verdict']}.")
+
+
 def _report(results: list[dict[str, Any]], as_json: bool, *, several: bool) -> None:
     if as_json:
         print_json(results if several else results[0])
     for result in () if as_json else results:
-        counts = ", ".join(f"{count} {verdict}" for verdict, count in result["counts"].items()) or "no records"
-        reason = f" ({result['reason']})" if result["reason"] else ""
-        err.print(f"Tenant {result['tenant']}: {result['verdict']}{reason}; {counts}.")
-        for line in not_covered(result["not_covered"]):
-            err.print(line)
-        if result["signed"]["verdict"] != result["verdict"]:
-            err.print(f"Its receipt was signed earlier, as {result['signed']['verdict']}.")
-        err.print(f"{how_to_certify(result['tenant'], result['decision'])}\nReceipt:")
+        _tell_verdict(result["tenant"], result)
+        err.print(f"{how_to_certify([result['tenant']], result['decision'])}\nReceipt:")
         typer.echo(result["receipt"])
-    if any(result["verdict"] not in ("verified", "absent") for result in results):
+    if any(result["verdict"] not in _CLEAN for result in results):
         raise typer.Exit(1)

@@ -7,7 +7,7 @@ from typing import Any
 import typer
 from rich.table import Table
 
-from gateway.cli.admin_client import Admin, AdminUrl, AsJson, TenantName
+from gateway.cli.admin_client import Admin, AdminUrl, AsJson
 from gateway.cli.options import Config, DataDir
 from gateway.cli.records import Actor, VendorHeaders, action_body
 from gateway.cli.selections import (
@@ -23,7 +23,8 @@ from gateway.cli.selections import (
     require_selection,
     selection_body,
 )
-from gateway.cli.terminal import err, fail, out, plain
+from gateway.cli.terminal import err, fail, out, plain, print_json
+from gateway.cli.together import TenantNames, Tenants
 from gateway.rules.selections import values_in
 
 _LONGEST_TEXT = 80
@@ -35,7 +36,7 @@ def find(
     text: WithText = None,
     of_type: OfType = None,
     older_than: OlderThan = None,
-    tenant: TenantName = None,
+    tenant: TenantNames = None,
     actor: Actor = None,
     vendor_header: VendorHeaders = None,
     as_json: AsJson = False,
@@ -45,26 +46,53 @@ def find(
 ) -> None:
     """List what is held on a subject or in a scope. With --json, the records whole."""
     require_selection(body := selection_body(subject, scope, text, of_type, older_than))
-    gateway = Admin(admin, config, data_dir)
-    path = gateway.path_of(tenant)
-    with gateway.stream("POST", f"{path}/exports", json=body | action_body(actor, vendor_header)) as response:
-        found = _read_export(response.iter_lines(), echo=as_json)
-    is_empty = not (found["records"] or found["rows"])
-    if not (as_json or is_empty):
+    tenants = Tenants(Admin(admin, config, data_dir), tenant)
+    export = _export(tenants, body | action_body(actor, vendor_header), echo=as_json)
+    parts = tenants.parts_in(export)
+    for found in parts:
+        if tenants.are_several:
+            (err if as_json else out).print(f"Tenant {found['store']}:")
+        if not found.get("unreachable"):
+            _show(found, body, as_json)
+    _conclude(tenants, export["decision"], parts, is_of_a_subject=subject is not None)
+
+
+def _show(found: dict[str, Any], body: dict[str, Any], as_json: bool) -> None:
+    if not (found["records"] or found["rows"]):
+        err.print(nothing_matches(body, found["near"]))
+    elif not as_json:
         if found["records"]:
             out.print(_table(found["records"]), soft_wrap=False)
         rows = f", and {len(found['rows'])} row(s) in storage surfaces" if found["rows"] else ""
         out.print(f"{len(found['records'])} record(s){rows}. --json gives all of it whole.")
-    if is_empty:
-        err.print(nothing_matches(body, found["near"]))
-        err.print(how_to_certify(path.rpartition("/")[2], found["decision"]))
     if found["out_of_reach"]:
         err.print(beyond_reach(found["out_of_reach"]))
     for line in not_covered(found["not_covered"]):
         err.print(line)
-    if found["incomplete"]:
-        fail(f"the list may be incomplete: {found['incomplete']}")
-    raise typer.Exit(1 if found["not_covered"] or (is_empty and subject is not None) else 0)
+
+
+def _conclude(tenants: Tenants, decision: str, parts: list[dict[str, Any]], *, is_of_a_subject: bool) -> None:
+    for found in parts:
+        if found.get("unreachable"):
+            fail(f"tenant {found['store']} could not be searched. {found['unreachable']}")
+    if is_empty := not any(found["records"] or found["rows"] for found in parts):
+        err.print(how_to_certify(tenants.names, decision))
+    for found in parts:
+        if found["incomplete"]:
+            fail(f"the list may be incomplete: {found['incomplete']}")
+    if any(found["not_covered"] for found in parts) or (is_empty and is_of_a_subject):
+        raise typer.Exit(1)
+
+
+def _export(tenants: Tenants, body: dict[str, Any], *, echo: bool) -> dict[str, Any]:
+    """With a row of the table in place of each record."""
+    if not tenants.are_several:
+        with tenants.gateway.stream("POST", f"{tenants.path}/exports", json=body) as response:
+            return _read_export(response.iter_lines(), echo=echo)
+    export: dict[str, Any] = tenants.call("POST", "exports", body)
+    if echo:
+        print_json(export)
+    return export | {"parts": [part | {"records": [*map(_row, part.get("records", ()))]} for part in export["parts"]]}
 
 
 def _read_export(lines: Iterable[str], *, echo: bool) -> dict[str, Any]:

@@ -21,6 +21,7 @@ from gateway.cli.selections import (
     selection_body,
 )
 from gateway.cli.terminal import err, out, plain, print_json
+from gateway.cli.together import TenantNames, Tenants
 
 hold = typer.Typer(help="Keep the gateway from destroying some records.", rich_markup_mode=None, no_args_is_help=True)
 
@@ -33,7 +34,7 @@ def add(
     text: WithText = None,
     of_type: OfType = None,
     older_than: OlderThan = None,
-    tenant: TenantName = None,
+    tenant: TenantNames = None,
     actor: Actor = None,
     vendor_header: VendorHeaders = None,
     as_json: AsJson = False,
@@ -43,9 +44,17 @@ def add(
 ) -> None:
     """From now on the gateway destroys none of a selection."""
     require_selection(selection := selection_body(subject, scope, text, of_type, older_than))
-    gateway, body = Admin(admin, config, data_dir), selection | action_body(actor, vendor_header)
-    placed = gateway.call("POST", f"{gateway.path_of(tenant)}/holds", json=body | {"reason": reason})
-    _tell(placed, "stands", as_json)
+    tenants, body = Tenants(Admin(admin, config, data_dir), tenant), selection | action_body(actor, vendor_header)
+    placed = tenants.call("POST", "holds", body | {"reason": reason})
+    if as_json:
+        print_json(placed)
+    for part in tenants.parts_in(placed):
+        if not as_json:
+            _tell(part, "stands")
+        _tell_its_extent(part, body)
+
+
+def _tell_its_extent(placed: dict[str, Any], body: dict[str, Any]) -> None:
     if placed["records"] is None:
         err.print("The vendor could not be asked how many records that is.")
     else:
@@ -85,7 +94,7 @@ def list_holds(
 @hold.command("release")
 def release(
     hold_id: Annotated[str, typer.Argument(metavar="HOLD", help="Its id, as add and list give it.")],
-    tenant: TenantName = None,
+    tenant: TenantNames = None,
     actor: Actor = None,
     vendor_header: VendorHeaders = None,
     as_json: AsJson = False,
@@ -94,12 +103,14 @@ def release(
     data_dir: DataDir = None,
 ) -> None:
     """End a hold. What was due meanwhile then happens."""
-    gateway = Admin(admin, config, data_dir)
-    path = f"{gateway.path_of(tenant)}/holds/{quote(hold_id, safe='')}/release"
-    _tell(gateway.call("POST", path, json=action_body(actor, vendor_header)), "is released", as_json)
-
-
-def _tell(about: dict[str, Any], state: str, as_json: bool) -> None:
+    tenants = Tenants(Admin(admin, config, data_dir), tenant)
+    released = tenants.call("POST", f"holds/{quote(hold_id, safe='')}/release", action_body(actor, vendor_header))
     if as_json:
-        return print_json(about)
-    return out.print(f"Legal hold {about['id']} {state}: {in_words(about['selection'])} ({plain(about['reason'])}).")
+        print_json(released)
+    for part in () if as_json else tenants.parts_in(released):
+        _tell(part, "is released")
+
+
+def _tell(about: dict[str, Any], state: str) -> None:
+    where = f" in {about['store']}" if "store" in about else ""
+    out.print(f"Legal hold {about['id']} {state}{where}: {in_words(about['selection'])} ({plain(about['reason'])}).")

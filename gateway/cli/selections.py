@@ -50,8 +50,12 @@ def nothing_matches(body: dict[str, Any], near: list[str]) -> str:
     )
 
 
-def how_to_certify(tenant: str, decision: str) -> str:
-    return f"For a certificate: memwarden certificate --tenant {tenant} {decision}"
+def as_options(tenants: list[str]) -> str:
+    return " ".join(f"--tenant {name}" for name in tenants)
+
+
+def how_to_certify(tenants: list[str], decision: str) -> str:
+    return f"For a certificate: memwarden certificate {as_options(tenants)} {decision}"
 
 
 def beyond_reach(kept: list[str]) -> str:

@@ -22,5 +22,5 @@ async def _finish_due_work(tenant: Tenant, /, within: float = 60.0) -> bool:
         await asyncio.sleep(_LOOK_EVERY)
 
 
-class DueWork(Operable):
+class DueWork(Operable[Tenant]):
     finish_due_work, afinish_due_work = method(_finish_due_work), async_method(_finish_due_work)

@@ -40,7 +40,7 @@ async def _acknowledge(
     return {"decision": await escalations.acknowledge(tenant, Operator("", {}, actor), found, note)}
 
 
-class EscalationActions(Operable):
+class EscalationActions(Operable[Tenant]):
     escalations, aescalations = method(_list), async_method(_list)
     retry, aretry = method(_retry), async_method(_retry)
     keep, akeep = method(_keep), async_method(_keep)

@@ -4,19 +4,22 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from gateway.guards.tenant import Tenant
 from gateway.library.outcomes import Refused
 from gateway.rules.verdicts import Refusal
 
+S = TypeVar("S")
 T = TypeVar("T")
 P = ParamSpec("P")
 Work = Callable[[Tenant], Coroutine[Any, Any, T]]
 
 
-class Operable:
-    def _operate(self, work: Work[T]) -> Future[T]:
+class Operable(Generic[S]):
+    """Its functions take a tenant, or the parts of a request to several."""
+
+    def _operate(self, work: Callable[[S], Coroutine[Any, Any, T]]) -> Future[T]:
         raise NotImplementedError
 
     async def _until_started(self) -> None:
@@ -34,26 +37,26 @@ def _result(done: Future[T]) -> T:
 
 
 def method(
-    work: Callable[Concatenate[Tenant, P], Coroutine[Any, Any, T]], *, must_last: bool = False
-) -> Callable[Concatenate[Operable, P], T]:
+    work: Callable[Concatenate[S, P], Coroutine[Any, Any, T]], *, must_last: bool = False
+) -> Callable[Concatenate[Operable[S], P], T]:
     @wraps(work, assigned=("__doc__",))
-    def call(self: Operable, /, *args: P.args, **kwargs: P.kwargs) -> T:
+    def call(self: Operable[S], /, *args: P.args, **kwargs: P.kwargs) -> T:
         if must_last:
             self._require_an_index_that_lasts()
-        return _result(self._operate(lambda tenant: work(tenant, *args, **kwargs)))
+        return _result(self._operate(lambda stores: work(stores, *args, **kwargs)))
 
     return call
 
 
 def async_method(
-    work: Callable[Concatenate[Tenant, P], Coroutine[Any, Any, T]], *, must_last: bool = False
-) -> Callable[Concatenate[Operable, P], Coroutine[Any, Any, T]]:
+    work: Callable[Concatenate[S, P], Coroutine[Any, Any, T]], *, must_last: bool = False
+) -> Callable[Concatenate[Operable[S], P], Coroutine[Any, Any, T]]:
     @wraps(work, assigned=("__doc__",))
-    async def call(self: Operable, /, *args: P.args, **kwargs: P.kwargs) -> T:
+    async def call(self: Operable[S], /, *args: P.args, **kwargs: P.kwargs) -> T:
         await self._until_started()
         if must_last:
             self._require_an_index_that_lasts()
-        done = self._operate(lambda tenant: work(tenant, *args, **kwargs))
+        done = self._operate(lambda stores: work(stores, *args, **kwargs))
         await asyncio.gather(asyncio.wrap_future(done), return_exceptions=True)
         return _result(done)
 

@@ -23,7 +23,7 @@ class Selected(TypedDict, total=False):
     older_than: str | float
 
 
-def _asked(selected: Selected) -> SelectionRequest:
+def selection_asked(selected: Selected) -> SelectionRequest:
     age = selected.get("older_than")
     given: dict[str, Any] = {**selected, "older_than": None if age is None else parse_duration(age)}
     if not all(isinstance(given.get(name), str | None) for name in ("subject", "text", "type")):
@@ -35,7 +35,7 @@ def _asked(selected: Selected) -> SelectionRequest:
 
 async def _find(tenant: Tenant, /, *, actor: str | None = None, **selected: Unpack[Selected]) -> dict[str, Any]:
     """What `memwarden find --json` gives."""
-    return await access.find(tenant, Operator("", {}, actor), _asked(selected))
+    return await access.find(tenant, Operator("", {}, actor), selection_asked(selected))
 
 
 async def _erase(
@@ -48,7 +48,7 @@ async def _erase(
     **selected: Unpack[Selected],
 ) -> dict[str, Any]:
     """Erases a selection, and gives its `decision`, `verdict`, `reason`, `counts` and `receipt`."""
-    operator, erasure = Operator("", {}, actor), Erasure(reason=reason, **_asked(selected)._asdict())
+    operator, erasure = Operator("", {}, actor), Erasure(reason=reason, **selection_asked(selected)._asdict())
     if preview:
         return await preview_erasure(tenant, operator, erasure)
     decision, waits = await start_erasure(tenant, operator, erasure), pauses(0.02, 0.5)
@@ -61,7 +61,7 @@ async def _hold(
     tenant: Tenant, /, *, reason: str, actor: str | None = None, **selected: Unpack[Selected]
 ) -> dict[str, Any]:
     """Places a legal hold, and gives it with its `id`."""
-    return await holds.add_hold(tenant, Operator("", {}, actor), _asked(selected), reason)
+    return await holds.add_hold(tenant, Operator("", {}, actor), selection_asked(selected), reason)
 
 
 async def _release(tenant: Tenant, /, hold: str, *, actor: str | None = None) -> dict[str, Any]:
@@ -78,7 +78,7 @@ async def _certificate(tenant: Tenant, /, decision: str) -> str:
     return str(found["html"])
 
 
-class PrivacyRequests(Operable):
+class PrivacyRequests(Operable[Tenant]):
     find, afind = method(_find), async_method(_find)
     erase, aerase = method(_erase), async_method(_erase)
     hold, ahold = method(_hold, must_last=True), async_method(_hold, must_last=True)

@@ -14,7 +14,7 @@ from gateway.library.methods import Operable, async_method, method
 from gateway.operations import recovery
 
 
-async def _export(tenant: Tenant, /, directory: str | PathLike[str]) -> None:
+async def save_proofs(tenant: Tenant, /, directory: str | PathLike[str]) -> None:
     """Saves the ledger as `ledger.jsonl` and the public keys as `jwks.json`, which `memwarden verify` takes."""
     folder = Path(directory)
     folder.mkdir(parents=True, exist_ok=True)
@@ -29,7 +29,11 @@ async def _export(tenant: Tenant, /, directory: str | PathLike[str]) -> None:
 
 async def _verify(tenant: Tenant, /, proof: str) -> dict[str, Any]:
     """What a certificate or a receipt says, with its `verdict`. Raises ValueError unless this guard signed it so."""
-    keys, text = jwt.PyJWKSet.from_dict(tenant.keyring.jwks()), proof.strip()
+    return check_proof(proof, tenant.keyring.jwks())
+
+
+def check_proof(proof: str, jwks: dict[str, Any]) -> dict[str, Any]:
+    keys, text = jwt.PyJWKSet.from_dict(jwks), proof.strip()
     try:
         return verify_certificate(text, keys) if text.startswith("<") else verify_token(text, keys)
     except Invalid as cause:
@@ -56,7 +60,7 @@ async def _recover(
         raise ValueError(f"The ledger was not replayed: {cause}.") from None
 
 
-class Proofs(Operable):
-    export, aexport = method(_export), async_method(_export)
+class Proofs(Operable[Tenant]):
+    export, aexport = method(save_proofs), async_method(save_proofs)
     verify, averify = method(_verify), async_method(_verify)
     recover, arecover = method(_recover), async_method(_recover)

@@ -68,6 +68,10 @@ class Guard:
         with suppress(NotYet):
             self._start_once()
 
+    def start(self) -> None:
+        """Raises the store's own error if it does not answer."""
+        self._background()
+
     async def until_started(self) -> None:
         """On a thread, since the store may need this loop to say where its records are."""
         if self._locator.loop is not None and self._location is None:

@@ -83,8 +83,15 @@ async def _root(tenant: Tenant, record_id: str, scope: Labels | None) -> Target:
 
 
 async def _plan(tenant: Tenant, operator: Operator, erasure: Erasure) -> SweepJob:
+    job = await _job_for(tenant, operator, erasure, new_id())
+    for storage in tenant.storage:
+        await asyncio.to_thread(storage.showing, [])
+    return job
+
+
+async def _job_for(tenant: Tenant, operator: Operator, erasure: Erasure, decision: str) -> SweepJob:
     """With a record, the scope only says as whom to approach it."""
-    roots, criteria, decision = [], None, new_id()
+    roots, criteria = [], None
     if erasure.record is None:
         criteria = criteria_of(tenant, erasure.asked)
     elif erasure.asked != SelectionRequest(scope=erasure.scope):
@@ -100,14 +107,11 @@ async def _plan(tenant: Tenant, operator: Operator, erasure: Erasure) -> SweepJo
         only=criteria.conditions if criteria and criteria.conditions.narrows else None,
         written_by=None if roots else tenant.now(),
     )
-    job = SweepJob(
+    return SweepJob(
         type="sweep", id=decision, started=tenant.now(), caller=operator.caller(tenant), route="erase", terms=terms,
         scope=criteria.scopes[0] if criteria and criteria.subject is None else None, criteria=criteria, roots=roots,
         follow=True, is_erasure=True,
     )  # fmt: skip
-    for storage in tenant.storage:
-        await asyncio.to_thread(storage.showing, [])
-    return job
 
 
 async def _survey(tenant: Tenant, job: SweepJob) -> Survey:
@@ -149,15 +153,31 @@ async def preview_erasure(tenant: Tenant, operator: Operator, erasure: Erasure) 
     }
 
 
-async def start_erasure(tenant: Tenant, operator: Operator, erasure: Erasure) -> str:
+async def require_may_erase(tenant: Tenant) -> None:
     if tenant.observing:
         raise Refusal(Reason.ROUTE_FORBIDDEN, "In observe mode the gateway sends no mutation of its own.")
-    job = await _plan(tenant, operator, erasure)
     await require_no_missing_index(tenant)
+
+
+async def start_erasure(tenant: Tenant, operator: Operator, erasure: Erasure) -> str:
+    await require_may_erase(tenant)
+    job = await _plan(tenant, operator, erasure)
     if job.criteria is None or erasure.subject is not None or await standing_holds(tenant):
         (await _survey(tenant, job)).require_erasable(erasure.subject)
     else:
         await try_access(tenant, job.caller, job.criteria)
+    await _accept(tenant, operator, erasure, job)
+    return job.id
+
+
+async def start_part(tenant: Tenant, operator: Operator, erasure: Erasure, decision: str, stores: int) -> None:
+    """Of one erasure in so many stores, which have all been asked already. The vendor may be down."""
+    job = await _job_for(tenant, operator, erasure, decision)
+    job.stores = stores
+    await _accept(tenant, operator, erasure, job)
+
+
+async def _accept(tenant: Tenant, operator: Operator, erasure: Erasure, job: SweepJob) -> None:
     details = {
         "operator": operator.name,
         "actor": operator.actor,
@@ -170,6 +190,7 @@ async def start_erasure(tenant: Tenant, operator: Operator, erasure: Erasure) ->
         enqueue(txn, tenant, job, txn.now)
         state = SweepState(tenant.index, job.id)
         state.count(txn, "open", 0)
+        state.count(txn, "stores", job.stores)
         if job.criteria is not None:
             txn.note_erasure()
         started = {"decision": job.id, "time": timestamp(txn.now), "record": erasure.record, **details}
@@ -178,7 +199,6 @@ async def start_erasure(tenant: Tenant, operator: Operator, erasure: Erasure) ->
 
     await drop_expired_requests(tenant.index)
     await tenant.index.transact(change)
-    return job.id
 
 
 def claims_in(receipt: str) -> dict[str, Any]:
@@ -199,6 +219,7 @@ async def erasure_status(tenant: Tenant, decision: str) -> dict[str, Any] | None
         "finished": "finished" in tally,
         "hidden": max(await state.count_done(), settled),
         "settled": settled,
+        "stores": tally.get("stores", 1),
         "receipt": receipt,
     }
 

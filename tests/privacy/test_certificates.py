@@ -2,7 +2,7 @@ import jwt
 import pytest
 from aiohttp import web
 
-from gateway.audit.sealed_pages import digest_of, split_seal, with_seal
+from gateway.audit.sealed_pages import digest_of, split_seals, with_seal
 from gateway.audit.verification import verify_certificate
 from gateway.operations.privacy.certificate import certificate
 from tests.guards.support import SERVICE, failing
@@ -58,7 +58,7 @@ async def test_a_certificate_opens_with_the_verdict_now(serve):
 async def test_a_seal_that_has_the_receipts_verdict_is_read_by_its_records(serve):
     stack = await serve()
     await stack.alice.write("Likes tea", id="tea")
-    page, _ = split_seal((await certified(stack, (await erase(stack, subject="alice"))["decision"]))[0])
+    page, _ = split_seals((await certified(stack, (await erase(stack, subject="alice"))["decision"]))[0])
     claims = {"verdict": "verified", "verdicts_now": {"unverified": 1}, "page": digest_of(page)}
     sealed = with_seal(page, stack.tenant.audit.sign("certificate", stack.tenant.now(), claims))
     assert verify_certificate(sealed, await keys_of(stack))["verdict"] == "unverified"

@@ -16,9 +16,11 @@ from gateway.guards.forget.job import ForgetJob, SweepJob
 from gateway.guards.forget.legal_holds import standing_holds
 from gateway.guards.forget.send import REFUSED, UNANSWERED
 from gateway.guards.jobs import Run
+from gateway.index.stalls import end_stall
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.rules.records import Mode
+from gateway.rules.together import OUTAGES
 from gateway.rules.verdicts import (
     PENDING,
     Judgement,
@@ -79,7 +81,7 @@ class Sweep:
             return await self._call_off(in_doubt=job.phase == "forwarding")
         if job.phase == "forgetting":
             try:
-                await self._search.forget_all()
+                await self._forget_all()
             except (Refusal, VendorRefused) as failure:
                 run.conclude(failure)
                 await self._escalate_if_stuck()
@@ -96,6 +98,14 @@ class Sweep:
             await remove_own_copies(run)
         judgement, receipt = await run.finish(lambda txn, job: settle_sweep(txn, run.tenant, job, tally, records))
         return run.conclude(await self._answer(judgement, receipt))
+
+    async def _forget_all(self) -> None:
+        job = self._job
+        await self._search.forget_all()
+        if job.stores > 1 and (outage := job.doubt) is not None and outage in OUTAGES:
+            job.doubt = None
+            await self._run.commit()
+            raise Refusal(outage)
 
     async def _say_pending(self, after: float) -> None:
         self._run.offer(await self._answer(PENDING), after)
@@ -159,6 +169,7 @@ class Sweep:
     def _begin_checking(self, txn: Transaction, job: SweepJob) -> None:
         job.phase = "checking"
         self._state.count(txn, "listed")
+        end_stall(txn, job.id)
 
 
 def _begin_forwarding(txn: Transaction, job: SweepJob) -> None:

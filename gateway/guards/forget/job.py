@@ -102,6 +102,8 @@ class SweepJob(Job, kw_only=True):
     is_erasure: bool = False
     """An operator has started it, so it also answers for the gateway's own copies."""
     own_copies: OwnCopies | None = None
+    stores: int = 1
+    """How many have a part in this erasure, under the same id."""
     phase: Literal["fencing", "forwarding", "forgetting", "checking"] = "forgetting"
     acknowledgement: Acknowledgement | None = None
     """Of the caller's own request, once the vendor has accepted it."""

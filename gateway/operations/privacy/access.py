@@ -30,9 +30,11 @@ class Export:
     Before each part, the ledger gets who asked for what, and how much they have been given with it.
     """
 
-    def __init__(self, tenant: Tenant, operator: Operator, asked: SelectionRequest) -> None:
+    def __init__(
+        self, tenant: Tenant, operator: Operator, asked: SelectionRequest, decision: str | None = None
+    ) -> None:
         self._tenant, self._operator, self._criteria = tenant, operator, criteria_of(tenant, asked)
-        self._caller, self._asked_at, self._decision = operator.caller(tenant), tenant.now(), new_id()
+        self._caller, self._asked_at, self._decision = operator.caller(tenant), tenant.now(), decision or new_id()
         self._walk = Walk(tenant, self._caller, self._criteria)
         self._ids: list[tuple[str, str]] = []
         """The kind and the id of all that was found."""
@@ -103,9 +105,11 @@ class Export:
         return summary
 
 
-async def find(tenant: Tenant, operator: Operator, asked: SelectionRequest) -> dict[str, Any]:
+async def find(
+    tenant: Tenant, operator: Operator, asked: SelectionRequest, decision: str | None = None
+) -> dict[str, Any]:
     """The whole export at once."""
-    export = Export(tenant, operator, asked)
+    export = Export(tenant, operator, asked, decision)
     records = [record async for part in export.parts() for record in part]
     return {"records": records, **await export.summary()}
 

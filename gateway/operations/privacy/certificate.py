@@ -7,7 +7,7 @@ from gateway.audit.decisions import Decision, new_id, timestamp
 from gateway.audit.sealed_pages import digest_of, with_seal
 from gateway.guards.tenant import Tenant
 from gateway.operations.operator import claims_in
-from gateway.operations.privacy.certificate_page import Certified, erasure_page, search_page
+from gateway.operations.privacy.certificate_page import Certified, page_of_one
 from gateway.operations.privacy.empty_searches import empty_search_receipt
 from gateway.operations.privacy.erasures import erasure_report, request_in
 from gateway.rules.verdicts import Reason, Refusal
@@ -15,18 +15,24 @@ from gateway.rules.verdicts import Reason, Refusal
 
 async def certificate(tenant: Tenant, decision: str) -> dict[str, Any] | None:
     """None if the decision is neither an erasure nor a search that found nothing."""
-    if (certified := await _of_an_erasure(tenant, decision)) is not None:
-        page = erasure_page(certified)
-    elif (certified := await _of_an_empty_search(tenant, decision)) is not None:
-        page = search_page(certified)
-    else:
+    if (certified := await certified_by(tenant, decision)) is None:
         return None
-    receipt, claims, today = certified
-    seal = tenant.audit.sign("certificate", tenant.now(), {"decision": decision, **today, "page": digest_of(page)})
-    request = request_in(claims)
+    (receipt, claims, today), page = certified, page_of_one(certified)
+    html = with_seal(page, await seal_page(tenant, certified, page, {}))
+    return {"decision": decision, **today, "claims": claims, "receipt": receipt, "html": html}
+
+
+async def certified_by(tenant: Tenant, decision: str) -> Certified | None:
+    return await _of_an_erasure(tenant, decision) or await _of_an_empty_search(tenant, decision)
+
+
+async def seal_page(tenant: Tenant, certified: Certified, page: str, more: Mapping[str, Any]) -> str:
+    """The seal signs the page, what holds today, and `more`."""
+    decision, today, request = certified.claims["decision"], certified.today, request_in(certified.claims)
+    sealed = {"decision": decision, **today, **more, "page": digest_of(page)}
     details = {"erasure": decision, "selection": request["selection"], "certified_verdict": today["verdict"]}
     await tenant.audit.record(Decision("certificate_issued", new_id(), record=request["record"], details=details))
-    return {"decision": decision, **today, "claims": claims, "receipt": receipt, "html": with_seal(page, seal)}
+    return tenant.audit.sign("certificate", tenant.now(), sealed)
 
 
 async def _of_an_erasure(tenant: Tenant, decision: str) -> Certified | None:

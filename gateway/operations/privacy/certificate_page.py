@@ -38,10 +38,32 @@ _STYLE = (
 )
 
 
-def erasure_page(certified: Certified) -> str:
+def page_of_one(certified: Certified) -> str:
+    return _page(_title(certified), *_sections(certified))
+
+
+def page_of_several(by_store: Mapping[str, Certified], verdict: Verdict) -> str:
+    said = f"This is the worst of the verdicts of {len(by_store)} stores, each of which has a part below."
+    sections = [
+        f"<p><b>Verdict: {verdict}.</b> {said}</p>",
+        _table("The stores", ((store, each.today["verdict"]) for store, each in by_store.items())),
+    ]
+    for store, certified in by_store.items():
+        sections += [f"<hr>\n<h1>Store: {escape(store)}</h1>", *_sections(certified)]
+    return _page(_title(next(iter(by_store.values()))), *sections)
+
+
+def _title(certified: Certified) -> str:
+    return "Certificate of search" if certified.claims.get("found_nothing") else "Certificate of erasure"
+
+
+def _sections(certified: Certified) -> tuple[str, ...]:
+    return _of_a_search(certified) if certified.claims.get("found_nothing") else _of_an_erasure(certified)
+
+
+def _of_an_erasure(certified: Certified) -> tuple[str, ...]:
     receipt, claims, today = certified
-    return _page(
-        "Certificate of erasure",
+    return (
         _verdict_now(today),
         _signed_verdict(today),
         _request(claims),
@@ -54,10 +76,9 @@ def erasure_page(certified: Certified) -> str:
     )
 
 
-def search_page(certified: Certified) -> str:
+def _of_a_search(certified: Certified) -> tuple[str, ...]:
     receipt, claims, _ = certified
-    return _page(
-        "Certificate of search",
+    return (
         _nothing_found(claims),
         _request(claims),
         _list("Similar names that do have records", claims["near"]),

@@ -67,6 +67,10 @@ def _judgement(verdict: str, reason: str | None) -> Judgement:
     return Judgement(Verdict(verdict), Reason(reason) if reason else None)
 
 
+def judgement_in(report: Mapping[str, Any]) -> Judgement:
+    return _judgement(report["verdict"], report["reason"])
+
+
 def _in_words(judgement: Judgement, outcomes: Mapping[Judgement, int]) -> Report:
     counts: Counter[str] = Counter()
     for outcome, count in outcomes.items():

@@ -34,7 +34,7 @@ from gateway.operations.privacy.criteria import SelectionRequest, criteria_of
 from gateway.operations.privacy.retention import hasten_retention
 from gateway.operations.privacy.survey import about_hold, survey
 from gateway.rules.records import Copy, Entry, State
-from gateway.rules.selections import LegalHold, hold_on
+from gateway.rules.selections import Criteria, LegalHold, hold_on
 from gateway.rules.verdicts import Reason, Refusal, unverified
 from gateway.vendors.reading.bodies import malformed
 
@@ -58,14 +58,23 @@ async def list_holds(tenant: Tenant) -> list[dict[str, Any]]:
     return [about_hold(tenant, hold) for hold in await standing_holds(tenant)]
 
 
-async def add_hold(tenant: Tenant, operator: Operator, asked: SelectionRequest, reason: str) -> dict[str, Any]:
-    """Returns once the forgets that were past the fence have ended, or says how many have not."""
+def criteria_to_hold(tenant: Tenant, asked: SelectionRequest, reason: str) -> Criteria:
     if not reason.strip():
         raise malformed("A legal hold needs a reason.")
     criteria = criteria_of(tenant, asked)
     if not criteria.scopes:
         raise Refusal(Reason.NOTHING_SELECTED, "No record of this tenant can have that subject.")
-    hold = LegalHold(id=new_id(), criteria=criteria, reason=reason, actor=operator.signature, at=tenant.now())
+    return criteria
+
+
+async def add_hold(
+    tenant: Tenant, operator: Operator, asked: SelectionRequest, reason: str, hold_id: str | None = None
+) -> dict[str, Any]:
+    """Returns once the forgets that were past the fence have ended, or says how many have not."""
+    criteria = criteria_to_hold(tenant, asked, reason)
+    hold = LegalHold(
+        id=hold_id or new_id(), criteria=criteria, reason=reason, actor=operator.signature, at=tenant.now()
+    )
 
     def place(txn: Transaction) -> None:
         if len(holds := holds_in(txn, tenant)) >= _MOST_HOLDS:

@@ -28,6 +28,10 @@ from gateway.vendors.storage.surface import Row
 _RECORDS_READ_FOR_NAMES = 5000
 
 
+class VendorDown(Refusal):
+    """It has answered with a failure of its own, and has refused nobody."""
+
+
 def require_access(failure: ReadResult | None) -> None:
     if failure is not None and failure.error is not None:
         raise failure.error
@@ -36,7 +40,8 @@ def require_access(failure: ReadResult | None) -> None:
             ReadOutcome.REJECTED: "Set upstream.service_credential in the policy, or pass --vendor-header.",
             ReadOutcome.DENIED: "Say whose record it is with --scope.",
         }.get(failure.outcome, "Try again.")
-        raise Refusal(Reason.CHECK_DENIED, f"It answered {failure.reply.status}. {advice}")
+        refusal = VendorDown if failure.reply.is_outage else Refusal
+        raise refusal(Reason.CHECK_DENIED, f"It answered {failure.reply.status}. {advice}")
 
 
 def _selection(tenant: Tenant, caller: Caller, scope: Labels, *, is_a_pattern: bool) -> Selection:
