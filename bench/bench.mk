@@ -1,6 +1,6 @@
 .PHONY: bench bench-tools
 
-BENCH ?= cost round-trips memory operation-calls langgraph-calls expiry-calls erasure-calls mem0-calls zep-calls
+BENCH ?= cost round-trips memory operation-calls langgraph-calls expiry-calls erasure-calls chroma-calls mem0-calls zep-calls
 
 bench: setup bench-tools install-vendors ## Measure CPU beside other proxies, and calls to vendors; BENCH="size scripts soak" for the long parts
 	.venv/bin/python -m bench $(BENCH)
@@ -15,7 +15,7 @@ bench-tools: .tools/mitmproxy/bin/mitmdump
 	.tools/mitmproxy/bin/pip install --quiet mitmproxy
 
 .PHONY: bench-wrappers
-bench-wrappers: setup .tools/vendors/in-process/.installed ## Measure what the in-process guard adds to a store
+bench-wrappers: setup install-vendors ## Measure the in-process guard beside the bare LangGraph stores and Mem0
 	.tools/vendors/in-process/bin/python -m bench.wrappers
 
 .PHONY: bench-scan

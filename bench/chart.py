@@ -1,6 +1,5 @@
 """The chart of CPU per request, against the bare relay."""
 
-TARGETS = {"other": 1.15, "search": 1.8, "thinned": 1.8, "write": 3.5, "forget": 10.0}
 TITLES = {
     "other": "Route outside the profile",
     "search": "Search, 10 results",
@@ -18,8 +17,7 @@ def chart(works: dict) -> str:
     for work, row in rows.items():
         parts.append(f'<text x="{LEFT - 10}" y="{y + 2 * BAR - 2}" text-anchor="end">{TITLES[work]}</text>')
         for name, ratio in row.items():
-            target = TARGETS.get(work) if name == "memwarden" else None
-            label = f"{ratio:.2f} {name}" + (f" (target {target:g})" if target else "")
+            label = f"{ratio:.2f} {name}"
             parts.append(
                 f'<rect x="{LEFT}" y="{y}" width="{ratio * scale:.0f}" height="{BAR}" fill="{COLOURS[name]}"/>'
             )

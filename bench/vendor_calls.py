@@ -68,6 +68,14 @@ def erasures() -> dict:
     return figures
 
 
+def chroma() -> dict:
+    with _ways("chroma", **_NO_RECHECKS) as (meter, gateway):
+        return {
+            f"a batch of {records}": _both(meter, gateway, partial(costs.chroma_batch, records=records))
+            for records in (1, 200, 5461)
+        }
+
+
 def mem0() -> dict:
     works = {"one deleted among": costs.mem0_delete, "delete-all of": costs.mem0_delete_all}
     with _ways("mem0-oss", **_NO_RECHECKS) as (meter, gateway):
@@ -91,6 +99,7 @@ PARTS = {
     "langgraph-calls": langgraph,
     "expiry-calls": expiries,
     "erasure-calls": erasures,
+    "chroma-calls": chroma,
     "mem0-calls": mem0,
     "zep-calls": zep,
 }

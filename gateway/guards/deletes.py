@@ -87,7 +87,7 @@ def _request(tenant: Tenant, batch: Sequence[Mutation], caller: Caller, unchange
         return None
     parts: dict[str, Any] = {}
     if len(batch) > 1:
-        parts = kind.delete.naming([kind.last_part(mutation.address) for mutation in batch])
+        parts = kind.delete.naming(kind.address_of(mutation.address) for mutation in batch)
     elif unchanged is not None:
         parts = kind.delete.conditions(variables | {"record": unchanged.document})
     return vendor.build(kind.delete, variables, caller, parts)

@@ -51,10 +51,6 @@ class Job(Stored, kw_only=True):
             if getattr(copy, name) != getattr(self, name):
                 setattr(self, name, getattr(copy, name))
 
-    def lock(self, txn: Transaction, key: str, fence: Mode | None = None) -> None:
-        txn.acquire(key, Lock(job=self.id, fence=fence))
-        self.locked = unique(self.locked, [key])
-
     def lock_all(self, txn: Transaction, fences: Mapping[str, Mode | None]) -> None:
         for key, fence in fences.items():
             txn.acquire(key, Lock(job=self.id, fence=fence))

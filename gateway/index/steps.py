@@ -15,6 +15,7 @@ from redis.exceptions import NoScriptError
 from gateway import ambient
 from gateway.index.connection import REDIS_ERRORS, cause_of, write_and_wait
 from gateway.index.embedded import is_on_full_disk
+from gateway.index.patience import patience
 from gateway.index.watch import BlindWatch, Watch
 from gateway.rules.verdicts import Reason, Refusal
 
@@ -25,6 +26,10 @@ _SCRIPT_SHA = hashlib.sha1(SCRIPT.encode(), usedforsecurity=False).hexdigest()
 _COMMANDS_PER_TRIP = 200
 _BYTES_PER_COMMAND = 512
 _LONGEST_QUEUE = 100_000
+# A step of a large batch gets the timeout once more for each so many commands.
+_COMMANDS_PER_TIMEOUT = 10_000
+# One large step may hold up the others, and is no sign that Redis cannot keep up.
+_TRIPS_OF_A_BACKLOG = 10
 
 
 class IndexUnavailable(Refusal):
@@ -46,6 +51,7 @@ class _Waiting(msgspec.Struct):
     keys: set[str]
     size: int
     since: float
+    trips_before: int
     future: asyncio.Future[StepResult]
 
 
@@ -64,7 +70,7 @@ class Steps:
         self._sender: asyncio.Task[None] | None = None
         self._clock_offset = ambient.wall_time() - ambient.monotonic()
         self._replicating = asyncio.Lock()
-        self._replicated = 0
+        self._replicated = self._trips = 0
 
     @property
     def halted(self) -> bool:
@@ -80,16 +86,21 @@ class Steps:
         """`counts` marks a step whose loss must be noticed."""
         future: asyncio.Future[StepResult] = asyncio.get_running_loop().create_future()
         now = ambient.monotonic()
-        if self._queue and (len(self._queue) >= _LONGEST_QUEUE or now - self._queue[0].since > self._timeout):
+        if self._queue and self._is_overloaded(now):
             future.set_exception(IndexUnavailable("More work is waiting for Redis than it can take."))
             return future
         step = msgspec.json.encode({"expect": expect, "run": run, "counts": counts})
         keys = self._keys_in([*run, *(command for command, _ in expect)])
         size = len(run) + len(expect) + len(step) // _BYTES_PER_COMMAND
-        self._queue.append(_Waiting(step, keys, size, now, future))
+        self._queue.append(_Waiting(step, keys, size, now, self._trips, future))
         if self._sender is None:
             self._sender = asyncio.create_task(self._drain())
         return future
+
+    def _is_overloaded(self, now: float) -> bool:
+        oldest = self._queue[0]
+        has_backlog = now - oldest.since > self._timeout and self._trips - oldest.trips_before >= _TRIPS_OF_A_BACKLOG
+        return has_backlog or len(self._queue) >= _LONGEST_QUEUE
 
     def _keys_in(self, commands: list[Command]) -> set[str]:
         """By their prefix, which holds for any command. To declare an id that only looks like a key does no harm."""
@@ -135,6 +146,7 @@ class Steps:
         try:
             while self._queue:
                 await self._send(self._take())
+                self._trips += 1
         finally:
             self._sender = None
 
@@ -170,7 +182,7 @@ class Steps:
         arguments = (1 + len(keys), self._meta_key, *keys, steps, self._watch.revision)
         sent = ambient.monotonic()
         try:
-            async with asyncio.timeout(self._timeout):
+            async with patience(self._timeout * (1 + batch[0].size // _COMMANDS_PER_TIMEOUT)):
                 reply = await self._run_script(arguments)
         except REDIS_ERRORS as error:
             cause = "The disk that holds its data is full." if is_on_full_disk(self._redis) else cause_of(error)

@@ -15,6 +15,7 @@ from redis.exceptions import TryAgainError
 
 from gateway.policy.values import split_address
 
+_LONGEST_SILENCE_IN_TIMEOUTS = 15
 # A tenant uses at most two connections at once.
 _POOL_SIZE = 512
 _SEVERAL_HOSTS = re.compile(
@@ -57,6 +58,8 @@ def client_for(url: str, timeout: float) -> Redis:
     }
     several = _SEVERAL_HOSTS.fullmatch(url)
     if several is None:
+        # There is no other host to turn to, so a step's own timeout decides, and that of a large step is longer.
+        common["socket_timeout"] = timeout * _LONGEST_SILENCE_IN_TIMEOUTS
         return Redis.from_pool(BlockingConnectionPool(**common, **_options(url), timeout=timeout))
     is_sentinel = several["topology"] == "sentinel"
     plain_url = f"{several['scheme']}://{several['user'] or ''}{several['query'] or ''}"

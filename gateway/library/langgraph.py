@@ -4,15 +4,18 @@ import copy
 from collections.abc import Iterable
 from typing import Any
 
-from langgraph.store.base import BaseStore, GetOp, ListNamespacesOp, Op, PutOp, Result, SearchOp, validate_op_namespace
+from langgraph.store.base import BaseStore, GetOp, Op, PutOp, Result
 from langgraph.store.memory import InMemoryStore
 
+from gateway.library.langgraph_batches import requests_for
 from gateway.library.langgraph_locations import locator_of
 from gateway.library.locations import InMemory
 from gateway.library.wrapper import Arguments, Served, Wrapper, refusing
-from gateway.vendors.transports.libraries.langgraph import LangGraphLibrary, request_for
-from gateway.vendors.transports.libraries.library import Invocation
-from gateway.vendors.transports.wire import Request
+from gateway.vendors.transports.libraries.langgraph import LangGraphLibrary
+from gateway.vendors.transports.libraries.transport import Part
+
+Parts = dict[Part, list[int]]
+"""Each with the positions of its operations in the batch."""
 
 
 class GuardedStore(Wrapper, BaseStore):
@@ -39,37 +42,43 @@ class GuardedStore(Wrapper, BaseStore):
         return GuardedStore(twin, {**self._arguments, "admin_listen": None}, copy.deepcopy(self._checkpointer, memo))
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
-        ops = list(ops)
-        served = {number: self._guard.call(*call) for number, call in self._calls(ops).items()}
-        return [_result(op, served.get(number)) for number, op in enumerate(ops)]
+        parts = self._parts_of(ops := list(ops))
+        return _in_order(ops, parts, self._guard.call([*parts], self._library.join))
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
-        ops = list(ops)
-        served = {number: await self._guard.acall(*call) for number, call in self._calls(ops).items()}
-        return [_result(op, served.get(number)) for number, op in enumerate(ops)]
+        parts = self._parts_of(ops := list(ops))
+        return _in_order(ops, parts, await self._guard.acall([*parts], self._library.join))
 
-    def _calls(self, ops: list[Op]) -> dict[int, tuple[Request, Invocation]]:
-        """In the order of LangGraph's own stores: a batch's reads come first, and only a key's last write counts."""
-        for op in ops:
-            if not isinstance(op, GetOp | PutOp | SearchOp | ListNamespacesOp):
-                raise ValueError(f"Unknown operation type: {type(op)}")
-            validate_op_namespace(op)
-        reads = [number for number, op in enumerate(ops) if not isinstance(op, PutOp)]
-        writes = {(tuple(op.namespace), op.key): number for number, op in enumerate(ops) if isinstance(op, PutOp)}
+    def _parts_of(self, ops: list[Op]) -> Parts:
+        parts = {}
         with refusing():
-            return {n: (request_for(ops[n]), self._library.invocation_of(ops[n])) for n in (*reads, *writes.values())}
+            for numbers, request in requests_for(ops, self._guard.limits):
+                invocation = self._library.invocation_of([ops[number] for number in numbers])
+                parts[Part(request, invocation, only_reads=not isinstance(ops[numbers[0]], PutOp))] = numbers
+        return parts
 
     def close(self) -> None:
         """Stops the guard. The wrapped store stays open."""
         self.__exit__()
 
 
-def _result(op: Op, served: Served | None) -> Any:
-    if served is None or isinstance(op, PutOp):
-        return None
+def _in_order(ops: list[Op], parts: Parts, served: list[Served]) -> list[Result]:
+    results: list[Result] = [None] * len(ops)
+    for (part, numbers), each in zip(parts.items(), served, strict=True):
+        if part.only_reads:
+            for number, result in zip(numbers, _without_the_hidden(ops[numbers[0]], each), strict=True):
+                results[number] = result
+    return results
+
+
+def _without_the_hidden(first: Op, served: Served) -> list[Any]:
+    """The store's own objects, for each operation of one request."""
+    results: list[Any] = served.results[0]
     if served.changed is None:
-        return served.results[0]
-    if isinstance(op, GetOp):
-        return None
-    found = {(*item.namespace, item.key): item for page in served.results for item in page}
-    return [found[*item["namespace"], item["key"]] for item in served.changed.view["body"]["items"]]
+        return results
+    body = served.changed.view["body"]
+    if isinstance(first, GetOp):
+        shown = {(*item["namespace"], item["key"]) for item in body or ()}
+        return [item if item is not None and (*item.namespace, item.key) in shown else None for item in results]
+    found = {(*item.namespace, item.key): item for (page,) in served.results for item in page}
+    return [[found[*item["namespace"], item["key"]] for item in body["items"]]]

@@ -7,9 +7,8 @@ from mem0 import AsyncMemory, Memory
 
 from gateway.library.mem0_locations import locator_of
 from gateway.library.wrapper import Arguments, Served, Wrapper, refusing
-from gateway.vendors.transports.libraries.library import Invocation
 from gateway.vendors.transports.libraries.mem0 import METHODS, Mem0Library, request_for
-from gateway.vendors.transports.wire import Request
+from gateway.vendors.transports.libraries.transport import Part
 
 # The profile imitates the server, whose words are not the library's.
 _FORGOTTEN = {"delete": "Memory deleted successfully!", "delete_all": "Memories deleted successfully!"}
@@ -39,16 +38,16 @@ class GuardedMemory(Wrapper):
             return attribute
 
         def call(*args: Any, **kwargs: Any) -> Any:
-            return _result(name, self._guard.call(*self._call(name, args, kwargs)))
+            return _result(name, *self._guard.call([self._part(name, args, kwargs)]))
 
         async def acall(*args: Any, **kwargs: Any) -> Any:
-            return _result(name, await self._guard.acall(*self._call(name, args, kwargs)))
+            return _result(name, *await self._guard.acall([self._part(name, args, kwargs)]))
 
         return wraps(attribute)(acall) if self._library.is_async else wraps(attribute)(call)
 
-    def _call(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Request, Invocation]:
+    def _part(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Part:
         with refusing():
-            return request_for(name, args, kwargs), self._library.invocation_of(name, args, kwargs)
+            return Part(request_for(name, args, kwargs), self._library.invocation_of(name, args, kwargs))
 
     def close(self) -> None:
         """Stops the guard, and closes the wrapped object as Mem0's own `close` does."""

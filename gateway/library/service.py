@@ -18,6 +18,7 @@ from gateway.index.keyring import keep_shared_keys
 from gateway.index.sharing import FileLock
 from gateway.library.exchange import Exchange
 from gateway.library.index_choice import index_for
+from gateway.library.joint_call import answer_jointly
 from gateway.library.locations import InFile, Location, OnServer
 from gateway.library.outcomes import CannotStart
 from gateway.library.setup import Setup
@@ -30,7 +31,7 @@ from gateway.runtime.tenants import Tenants
 from gateway.vendors.storage.configured import storage_for
 from gateway.vendors.transports.libraries.library import Library
 from gateway.vendors.transports.libraries.mailbox import Mailbox
-from gateway.vendors.transports.libraries.transport import ClientCall, LibraryTransport
+from gateway.vendors.transports.libraries.transport import PART, ClientCall, LibraryTransport, Part
 
 # The program is on its way out, and unfinished jobs go on at its next start.
 _DRAIN = 1.0
@@ -44,12 +45,19 @@ class Service:
     """What the operator's functions take, too."""
     transport: LibraryTransport
     _room: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_ASYNC_CALLS_AT_ONCE))
+    _locking: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    async def answer(self, client: ClientCall, directives: dict[str, str]) -> Answer:
+    async def answer(self, client: ClientCall, directives: dict[str, str]) -> dict[Part, Answer]:
+        async def guard(part: Part) -> Answer:
+            PART.set(part)
+            return await Exchange(self.tenant, part.request, directives).answer()
+
         # A sync call never queues: it may be holding up the very loop that those ahead of it need.
         async with nullcontext() if isinstance(client.place, Mailbox) else self._room:
             with self.transport.serving(client):
-                return await Exchange(self.tenant, client.request, directives).answer()
+                if len(client.parts) == 1:
+                    return {client.parts[0]: await guard(client.parts[0])}
+                return await answer_jointly(client.parts, guard, self.transport.call_once, self._locking)
 
 
 @contextmanager

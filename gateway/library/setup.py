@@ -8,6 +8,7 @@ from gateway.policy.loading import load_settings
 from gateway.policy.problems import ConfigError, Problem
 from gateway.policy.settings import Settings
 from gateway.runtime.tenants import TenantPlan, plan_tenants
+from gateway.vendors.transports.libraries.library import Library
 
 # Every tenant has a vendor's URL. Nothing is ever sent to this one.
 _NO_UPSTREAM = "http://library.invalid"
@@ -29,8 +30,9 @@ class Setup(NamedTuple):
         return self.plan.loaded.policy.tenant
 
 
-def read_setup(profile: str, given: Mapping[str, str | os.PathLike[str] | None]) -> Setup:
+def read_setup(library: Library, given: Mapping[str, str | os.PathLike[str] | None]) -> Setup:
     """Arguments beat `MEMWARDEN_*` variables, as flags do. Raises ConfigError."""
+    profile = library.profile
     flags = {name: os.fspath(value) for name, value in given.items() if value is not None}
     settings = load_settings(None, {**flags, "profile": profile, "upstream": _NO_UPSTREAM, "listen": "127.0.0.1:0"})
     has_data_dir = "data_dir" in settings.model_fields_set
@@ -43,4 +45,5 @@ def read_setup(profile: str, given: Mapping[str, str | os.PathLike[str] | None])
     if plan.profile.name != profile:
         message = f"is {plan.profile.name}, but this library needs {profile}"
         raise ConfigError([Problem(plan.loaded.source, None, "upstream.profile", message)])
+    plan = plan._replace(profile=library.adapted(plan.profile))
     return Setup(settings, plan, "admin_listen" in flags, has_data_dir)

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple, Self, TypeVar
@@ -21,10 +21,10 @@ from gateway.library.proofs import Proofs
 from gateway.library.service import open_service, starting
 from gateway.library.setup import read_setup
 from gateway.rules.verdicts import Reason, Refusal, Verdict
-from gateway.vendors.transports.libraries.library import Invocation, Library
+from gateway.vendors.transports.libraries.library import Join, Library
 from gateway.vendors.transports.libraries.mailbox import Mailbox
-from gateway.vendors.transports.libraries.transport import ClientCall
-from gateway.vendors.transports.wire import Reply, Request, VendorError
+from gateway.vendors.transports.libraries.transport import ClientCall, Part
+from gateway.vendors.transports.wire import Reply, VendorError
 
 T = TypeVar("T")
 Arguments = Mapping[str, str | os.PathLike[str] | None]
@@ -52,7 +52,8 @@ class Guard:
         self._location: Location | None = None
         self._by_process: dict[int, Future[Background]] = {}
         with starting():
-            self._setup = read_setup(library.profile, arguments)
+            self._setup = read_setup(library, arguments)
+        self.limits = self._setup.settings.limits
         direct_logs()
         if locator.untested is not None:
             warn_of_an_untested_store(locator.untested)
@@ -117,25 +118,25 @@ class Guard:
         if self._closed:
             raise RuntimeError("This guard is closed.")
 
-    def call(self, request: Request, invocation: Invocation) -> Served:
-        client = ClientCall(request, invocation, mailbox := Mailbox())
+    def call(self, parts: Sequence[Part], join: Join | None = None) -> list[Served]:
+        client = ClientCall(parts, join, mailbox := Mailbox())
         answering = self._submit(client)
         answering.add_done_callback(lambda _: mailbox.close())
         mailbox.serve()
-        return _served(client, answering)
+        return _all_served(answering, parts)
 
-    async def acall(self, request: Request, invocation: Invocation) -> Served:
+    async def acall(self, parts: Sequence[Part], join: Join | None = None) -> list[Served]:
         await self.until_started()
-        client = ClientCall(request, invocation, asyncio.get_running_loop())
+        client = ClientCall(parts, join, asyncio.get_running_loop())
         answering = self._submit(client)
         try:
             # Cancelling the caller must not cancel work that was accepted.
             await asyncio.wait([asyncio.wrap_future(answering)])
         finally:
             client.waiting = False
-        return _served(client, answering)
+        return _all_served(answering, parts)
 
-    def _submit(self, client: ClientCall) -> Future[Answer]:
+    def _submit(self, client: ClientCall) -> Future[dict[Part, Answer]]:
         directives = BLOCK.get().headers
         return self._background().submit(lambda service: service.answer(client, directives))
 
@@ -152,25 +153,34 @@ class Guard:
         return running.result().stopped
 
 
-def _served(client: ClientCall, answering: Future[Answer]) -> Served:
+def _all_served(answering: Future[dict[Part, Answer]], parts: Sequence[Part]) -> list[Served]:
     if answering.cancelled():
         raise RuntimeError("This guard was closed during the call.")
-    answer = answering.result()
+    answers = answering.result()
+    for answer in answers.values():
+        _collect_outcome(answer)
+    served = {part: _served(part, answer) for part, answer in answers.items()}
+    return [served[part] for part in parts]
+
+
+def _collect_outcome(answer: Answer) -> None:
+    if answer.judgement is None:
+        return
+    reason = answer.refusal.reason if answer.refusal else answer.judgement.reason
+    mode = answer.mode and answer.mode.value
+    outcome = Outcome(answer.judgement.verdict.value, reason and reason.value, answer.decision, mode, answer.receipt)
+    for outcomes in BLOCK.get().collectors:
+        outcomes.append(outcome)
+
+
+def _served(part: Part, answer: Answer) -> Served:
     reply, refusal = answer.reply, answer.refusal
-    verdict = answer.judgement.verdict.value if answer.judgement else None
-    if answer.judgement is not None:
-        reason = refusal.reason if refusal else answer.judgement.reason
-        mode = answer.mode and answer.mode.value
-        outcome = Outcome(
-            answer.judgement.verdict.value, reason and reason.value, answer.decision, mode, answer.receipt
-        )
-        for outcomes in BLOCK.get().collectors:
-            outcomes.append(outcome)
-    if client.error is not None and (isinstance(refusal, VendorError) or (not refusal and reply and not reply.ok)):
-        raise client.error
+    if part.error is not None and (isinstance(refusal, VendorError) or (not refusal and reply and not reply.ok)):
+        raise part.error
     if refusal is not None:
+        verdict = answer.judgement.verdict.value if answer.judgement else None
         raise Refused(str(refusal), refusal.reason.value, verdict, answer.decision)
-    return Served(client.results, None if reply is client.reply else reply)
+    return Served(part.results, None if reply is part.reply else reply)
 
 
 class Wrapper(PrivacyRequests, EscalationActions, Proofs, DueWork):

@@ -88,7 +88,7 @@ class Timeouts(Model):
     timeout.
     """
     index: PositiveDuration = 2.0
-    """For one call to Redis."""
+    """For one call to Redis. The step of a batch of thousands of records gets a few times as long."""
     lease: PositiveDuration = 10.0
     """How long a silent worker keeps a job before another takes it."""
     drain: Duration = 20.0
@@ -96,13 +96,13 @@ class Timeouts(Model):
 
 
 class Limits(Model):
-    request_bytes: Size = 8 * 2**20
+    request_bytes: Size = 16 * 2**20
     """The body of a guarded request, once decompressed. A larger one gets 413."""
     reply_bytes: Size = 64 * 2**20
     """A reply that the gateway has to read, once decompressed. A larger one gives 502."""
     nesting: Count = 100
     """The depth of JSON in a guarded request. A deeper one gets 400."""
-    batch: Count = 1000
+    batch: Count = 10_000
     """Records in one request. A request with more gets 413."""
     references: Count = 1000
     """References from one record. A write with more gets 413."""

@@ -34,6 +34,7 @@ def records_named(
     sent = [SentItem(item.key, item.fingerprint, _terms_of(item)) for item in items]
     pools = attribute(sent, [Result(each.key, each.fingerprint) for each in results], ordered=ordered)
     written: dict[tuple[str, int], Written] = {}
+    keys: set[str] = set()
     for result, pool in zip(results, pools, strict=True):
         if result.failed:
             continue
@@ -42,8 +43,9 @@ def records_named(
             each = _as_named(items[number], number, result, texts_differ=texts_differ)
             if shows_stored_text:
                 each = _with_stored_text(each, items[number], result.fingerprint)
-            if not _is_duplicate_in_batch(each, pool, [*written.values()]):
+            if not _is_duplicate_in_batch(each, pool, keys):
                 written.setdefault((result.key, number), each)
+                keys.add(result.key)
     return [*written.values()]
 
 
@@ -65,9 +67,9 @@ def _with_stored_text(written: Written, item: Item, stored: str | None) -> Writt
     return replace(written, fingerprints=unique(sent, [stored]), text_unknown=False)
 
 
-def _is_duplicate_in_batch(written: Written, pool: Sequence[int], earlier: Sequence[Written]) -> bool:
+def _is_duplicate_in_batch(written: Written, pool: Sequence[int], earlier: set[str]) -> bool:
     """Its result names the record that an earlier item made."""
-    return written.origin is Origin.MERGED and len(pool) == 1 and any(each.key == written.key for each in earlier)
+    return written.origin is Origin.MERGED and len(pool) == 1 and written.key in earlier
 
 
 def _origin(item: Item, key: str | None, created: bool | None) -> Origin:
@@ -110,12 +112,11 @@ def with_records_found(known: Sequence[Written], found: Sequence[Written]) -> li
     return [*joined.values()]
 
 
-def owners_of(write: WriteProgress, key: str, seen: Observation | None) -> list[Written]:
+def owners_of(items: Sequence[Item], candidates: list[Written], seen: Observation | None) -> list[Written]:
     """A result that may belong to several items belongs to those whose text it has."""
-    candidates = [each for each in write.written if each.key == key]
     if len(candidates) < 2 or seen is None or seen.fingerprint is None:
         return candidates
-    return _with_its_text(write.items, candidates, seen) or candidates
+    return _with_its_text(items, candidates, seen) or candidates
 
 
 def _with_its_text(items: Sequence[Item], candidates: Sequence[Written], seen: Observation) -> list[Written]:

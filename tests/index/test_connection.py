@@ -101,10 +101,21 @@ async def test_a_stalled_redis_fails_the_whole_queue_in_one_timeout(own_redis):
     assert time.monotonic() - started < 10
 
 
-async def test_a_queue_that_has_stopped_moving_refuses_more_at_once(own_redis, monkeypatch):
+async def test_a_reply_is_not_late_because_this_process_was_busy(own_redis):
+    async with connect(own_redis.url, 0.4) as redis:
+        steps = Steps(redis, Keys("a").meta, 0.4)
+        await redis.ping()
+        first, *_ = [steps.submit([("GET", "n")] * 200) for _ in range(2)]
+        await asyncio.sleep(0)
+        time.sleep(0.5)
+        assert (await steps.submit([("GET", "n")])).applied and (await first).applied
+
+
+async def test_a_queue_with_an_old_backlog_refuses_more_at_once(own_redis, monkeypatch):
     async with connect(own_redis.url, 10) as redis:
         steps = Steps(redis, Keys("a").meta, 10)
-        waiting = steps.submit([("GET", "n")])
+        *ahead, waiting = [steps.submit([("GET", "n")] * 200) for _ in range(20)]
+        await ahead[10]
         later = time.monotonic() + 11
         with monkeypatch.context() as patch:
             patch.setattr(ambient, "monotonic", lambda: later)

@@ -116,7 +116,7 @@ if sys.platform == "linux":
             return json.dumps({"content": "note", "scope": "user", **fields}).encode()
 
         over_a_limit = [
-            post(record(content="x" * 8 * MIB)),
+            post(record(content="x" * 16 * MIB)),
             post(gzip.compress(bytes(2048 * MIB // 8)) * 8, **{"Content-Encoding": "gzip"}),
             post(record()[:-1] + b',"metadata":' + b"[" * 100_000 + b"]" * 100_000 + b"}"),
             post(record(derived_from=[f"r{number}" for number in range(1001)])),

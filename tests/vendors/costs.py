@@ -3,13 +3,16 @@
 Each takes a meter and `way`, which is the meter's own server or a gateway in front of it.
 """
 
+import base64
+import random
 import statistics
 import time
 import uuid
+from array import array
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.vendors.dialects import Mem0Oss, Zep
+from tests.vendors.dialects import Chroma, Mem0Oss, Zep
 from tests.vendors.processes import wait_for
 
 
@@ -43,6 +46,27 @@ def operations(meter, gateway, dialect):
     written, write = calls(lambda: app.write("Alice likes tea"))
     key = app.id_in(written)
     return {"write": write, "search": calls(lambda: app.search("tea"))[1], "forget": calls(lambda: app.forget(key))[1]}
+
+
+# Chroma
+
+
+def chroma_batch(meter, way, records, dimensions=384):
+    """The vectors are sent as Chroma's client sends them."""
+    app = Chroma(meter.server.http, _new_owner()).through(way.http)
+    ids, noise = [f"note-{number}" for number in range(records)], random.Random(0)
+    vectors = (array("f", [noise.random() for _ in range(dimensions)]) for _ in ids)
+    columns = {
+        "embeddings": [base64.b64encode(vector).decode() for vector in vectors],
+        "documents": [f"Alice has told of {name}, and of much else." for name in ids],
+        "metadatas": [{"user_id": f"user{number % 20}"} for number in range(records)],
+    }
+    figures = {}
+    for verb, fields in (("add", columns), ("delete", {})):
+        meter.take()
+        reply = app.call(verb, ids=ids, **fields).raise_for_status()
+        figures[verb] = _figures(meter.take(), [reply])
+    return figures
 
 
 # LangGraph

@@ -146,7 +146,7 @@ def _mem0_oss(home, port, ready):
 
 def _chroma(home, port, ready):
     command = [installed("chroma/bin/chroma"), "run", "--host", "127.0.0.1", "--port", port, "--path", "data"]
-    return running(command, home, ready)
+    return running(command, home, ready, {"CHROMA_ALLOW_RESET": "true"})
 
 
 @contextlib.contextmanager

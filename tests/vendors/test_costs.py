@@ -5,7 +5,8 @@ import contextlib
 import pytest
 
 from tests.vendors import costs
-from tests.vendors.gateways import guard, profile_of
+from tests.vendors.dialects import Chroma
+from tests.vendors.gateways import guard, profile_of, ruling
 from tests.vendors.meter import metered
 
 pytestmark = pytest.mark.vendor
@@ -31,6 +32,23 @@ def test_a_langgraph_delete_costs_the_same_among_any_number(ways, name):
         figures = costs.langgraph_deletes(meter, gateway, owner, keys)
         assert (figures["calls"], figures["verdicts"]) == (5 * len(keys), {"verified": len(keys)})
         assert figures["kilobytes"] < kilobytes
+
+
+@pytest.mark.parametrize(("records", "dimensions", "calls"), [(1, 8, 3), (200, 8, 3), (5461, 384, 13)])
+def test_a_chroma_batch_is_one_call_with_reads_of_a_thousand_before_and_after(ways, records, dimensions, calls):
+    """The largest is what the server says that it takes, with vectors as long as its client's default."""
+    meter, gateway = ways("chroma")
+    for figures in costs.chroma_batch(meter, gateway, records, dimensions).values():
+        assert (figures["calls"], figures["verdicts"]) == (calls, {"verified": 1})
+
+
+def test_nothing_is_sent_of_a_chroma_batch_that_policy_refuses(vendor, owner):
+    with metered(vendor("chroma")) as meter, guard(meter.server, "chroma", owns={"user_id": "ann"}) as gateway:
+        app, owners = Chroma(meter.server.http, owner).through(gateway.http), ["ann"] * 99 + ["bob"]
+        columns = {"embeddings": [[1.0]] * 100, "metadatas": [{"user_id": user} for user in owners]}
+        meter.take()
+        reply = app.call("add", ids=[str(number) for number in range(100)], **columns)
+        assert (ruling(reply)[1:], meter.take()) == (("violated", "scope_forbidden"), [])
 
 
 def test_a_mem0_delete_all_is_two_calls_a_record_and_three_embeddings(ways):

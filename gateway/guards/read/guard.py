@@ -22,7 +22,7 @@ from gateway.vendors.calls.client import position_of
 from gateway.vendors.profile.selectors import holds, select
 from gateway.vendors.reading.collections import find_hits, remove, without_parts
 from gateway.vendors.reading.requests import Call
-from gateway.vendors.transports.wire import Reply, VendorError, VendorRefused, without_byte_headers
+from gateway.vendors.transports.wire import Reply, VendorError, VendorRefused, View, without_byte_headers
 
 # With these the vendor could answer "what you have is current", or with a part that cannot be parsed.
 _CONDITIONS = ("If-None-Match", "If-Modified-Since", "If-Range", "Range")
@@ -31,7 +31,7 @@ _FAILING_INDEX_TIMEOUT = 0.25
 
 
 async def guard_read(tenant: Tenant, call: Call) -> Answer:
-    request, query = call.request, _query_scope(call)
+    request, query = call.request, _query_scope(call, call.view)
     reading = Filter(tenant, call, call.caller_labels() | query, query, tenant.now())
     asked, request.only_reads = call.record_id(call.view), True
     if not tenant.observing:
@@ -95,18 +95,18 @@ async def _if_possible(tenant: Tenant, filtering: Awaitable[Answer], reply: Repl
     return answer
 
 
-def _query_scope(call: Call) -> Labels:
-    return {name: value for name, value in call.stated(call.view).items() if value != "*"}
+def _query_scope(call: Call, view: View) -> Labels:
+    return {name: value for name, value in call.stated(view).items() if value != "*"}
 
 
 def admit_read(tenant: Tenant, call: Call) -> None:
     if call.route.fields is not None:
         refuse_dropped_fields(call.field_names(call.view), call.route.fields, call.route.limiting_fields)
-    if tenant.owns:
-        reader = call.caller_labels() | _query_scope(call)
+    for view in call.items() if tenant.owns else ():
+        reader = call.caller_labels() | _query_scope(call, view)
         states_scope = bool(set(reader) - set(tenant.profile.scope.fixed))
         # A read by id alone is judged by the record's own scope fields.
-        if states_scope or call.record_id(call.view) is None or not call.kind.record.scope:
+        if states_scope or call.record_id(view) is None or not call.kind.record.scope:
             tenant.require_owned(reader)
 
 

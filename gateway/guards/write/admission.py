@@ -11,7 +11,7 @@ from gateway.guards.write.baseline import (
     as_absent,
     continue_the_record,
     meet_the_existing,
-    read_baseline,
+    read_again,
     read_existing,
 )
 from gateway.guards.write.job import WriteJob
@@ -20,7 +20,7 @@ from gateway.rules import versions
 from gateway.rules.baselines import is_restorable, references_kept
 from gateway.rules.items import Item, as_asked
 from gateway.rules.lifecycle import REFUSES_REFERENCES
-from gateway.rules.records import Entry, Intent, Mode
+from gateway.rules.records import Entry, Intent, Lock, Mode, unique
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.writes import Origin
 from gateway.rules.written_versions import new_version
@@ -39,8 +39,7 @@ async def admit(run: Run[WriteJob], call: Call) -> None:
         try:
             return await run.commit(register)
         except NeedsBaseline as need:
-            item = run.job.items[need.number]
-            baselines[need.number] = await read_baseline(tenant, call, run.job, item, need.key, need.entry)
+            baselines |= await read_again(tenant, call, run.job, need, baselines)
         except RecordIsHidden:
             if call.route.action is Action.WRITE:
                 raise Refusal(Reason.RECORD_BUSY, "Its id is that of a hidden record, which it would revive.") from None
@@ -59,6 +58,8 @@ def _register_all(txn: Transaction, tenant: Tenant, job: WriteJob, baselines: di
             txn.entry(item.key)
     for number in range(len(job.items)):
         _register(txn, tenant, job, number, baselines.get(number))
+    aliases = (tenant.profile.key_of(alias) for item in job.items for alias in item.aliases)
+    job.locked = unique((item.key for item in job.items), aliases)
     if any(item.id is None for item in job.items):
         job.note_unnamed(txn, tenant)
 
@@ -67,7 +68,7 @@ def _register(txn: Transaction, tenant: Tenant, job: WriteJob, number: int, base
     entry = _lock_its_record(txn, tenant, job, number, baseline)
     item = job.items[number]
     for alias in item.aliases:
-        job.lock(txn, tenant.profile.key_of(alias))
+        txn.acquire(tenant.profile.key_of(alias), Lock(job=job.id))
     if job.restores is not None and not is_restorable(entry, job.restores.tombstone):
         raise Refusal(Reason.NOT_RESTORABLE, "It has been written or erased since.")
     _pin_references(txn, tenant, job, item, entry)
@@ -91,7 +92,7 @@ def _lock_its_record(
         return None
     named = locate(txn, tenant, tenant.profile.key_of(item.id), job.caller)
     item.key = baseline.shown.seen.key if baseline and baseline.shown else named
-    job.lock(txn, item.key)
+    txn.acquire(item.key, Lock(job=job.id))
     entry = txn.entry(item.key) or Entry(id=item.id, kind=job.kind)
     item.over_marker = entry.standing is not None and entry.standing.at_vendor != "deleted"
     if item.update is not None:

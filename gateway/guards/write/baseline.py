@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from gateway.guards.entries import adopt
 from gateway.guards.evidence import carries_forgotten_text, observation_of, owner_at, without_prefix
-from gateway.guards.tasks import pauses, together
+from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import WriteJob
 from gateway.guards.write.request import as_update_of, is_sensitive
@@ -21,11 +21,15 @@ from gateway.rules.scope import Placement
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.visibility import Indexed, why_hidden
 from gateway.rules.writes import Origin, Resolved
+from gateway.vendors.calls.batches import Address, few_at_a_time, get_all
 from gateway.vendors.calls.client import Caller
 from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.reading.records import Record
 from gateway.vendors.reading.requests import Call
 from gateway.vendors.transports.wire import VendorError, VendorRefused
+
+_Indexed = tuple[str, Entry | None]
+"""A record's key, and what the index has under it."""
 
 
 class _Shown(NamedTuple):
@@ -56,15 +60,31 @@ class RecordIsHidden(Exception):
 
 
 async def read_existing(tenant: Tenant, call: Call, job: WriteJob) -> dict[int, Baseline]:
-    """All at once, so that a batch does not wait for one read after another."""
-    items = job.items
-    keys = {number: item.key or "" for number, item in enumerate(items) if _may_need_a_read(job, item)}
-    if not keys:
-        return {}
-    entries = dict(zip(keys, await tenant.index.entries([*keys.values()]), strict=True))
-    numbers = [n for n in keys if items[n].depends_on_existing or baselines.must_be_read_first(entries[n])]
-    read = await together(read_baseline(tenant, call, job, items[n], keys[n], entries[n]) for n in numbers)
-    return dict(zip(numbers, read, strict=True))
+    """By the number of their items."""
+    return await _read_baselines(tenant, call, job, await _to_be_read(tenant, job))
+
+
+async def read_again(
+    tenant: Tenant, call: Call, job: WriteJob, need: NeedsBaseline, baselines: dict[int, Baseline]
+) -> dict[int, Baseline]:
+    """With every other that has gone stale, since each would cost an attempt at the whole batch."""
+    indexed = {number: each for number, each in (await _to_be_read(tenant, job)).items() if number != need.number}
+    stale = {number: each for number, each in indexed.items() if _is_stale(baselines.get(number), *each)}
+    return await _read_baselines(tenant, call, job, stale | {need.number: (need.key, need.entry)})
+
+
+def _is_stale(baseline: Baseline | None, key: str, entry: Entry | None) -> bool:
+    return baseline is None or (baseline.key == key and baseline.indexed != entry)
+
+
+async def _to_be_read(tenant: Tenant, job: WriteJob) -> dict[int, _Indexed]:
+    keys = {number: item.key or "" for number, item in enumerate(job.items) if _may_need_a_read(job, item)}
+    entries = await tenant.index.entries([*keys.values()]) if keys else []
+    return {
+        number: (key, entry)
+        for (number, key), entry in zip(keys.items(), entries, strict=True)
+        if job.items[number].depends_on_existing or baselines.must_be_read_first(entry)
+    }
 
 
 def _may_need_a_read(job: WriteJob, item: Item) -> bool:
@@ -81,7 +101,7 @@ def meet_the_existing(
 ) -> Item:
     """Whether the write creates its record, changes an older one or leaves it be, depends on what is there."""
     item, key = job.items[number], job.items[number].key or ""
-    if any(written.key == key for written in job.written):
+    if job.has_a_version_in(entry):
         return baselines.as_repeat_in_batch(item)
     if entry.awaits_a_write_in_doubt(txn.now):
         raise Busy
@@ -166,12 +186,26 @@ def _learn_the_record(txn: Transaction, tenant: Tenant, key: str, entry: Entry, 
     entry.references = reader.references_of(record.kind, record.document, record.id, shown.placement.labels)
 
 
-async def read_baseline(
-    tenant: Tenant, call: Call, job: WriteJob, item: Item, key: str, indexed: Entry | None
-) -> Baseline:
+async def _read_baselines(
+    tenant: Tenant, call: Call, job: WriteJob, indexed: dict[int, _Indexed]
+) -> dict[int, Baseline]:
+    if not indexed:
+        return {}
     caller = job.caller.for_a_client()
-    read = await tenant.vendor.get(call.kind, item.id or "", caller)
-    read.relay_if_unanswered()
+    addresses = [Address(call.kind, job.items[number].id or "", caller) for number in indexed]
+    reads = dict(zip(indexed, await get_all(tenant.vendor, addresses), strict=True))
+    for read in reads.values():
+        read.relay_if_unanswered()
+
+    async def baseline_of(number: int) -> Baseline:
+        return await _baseline_from(tenant, call, job.items[number], reads[number], caller, *indexed[number])
+
+    return dict(zip(indexed, await few_at_a_time(baseline_of, [*indexed]), strict=True))
+
+
+async def _baseline_from(
+    tenant: Tenant, call: Call, item: Item, read: ReadResult, caller: Caller, key: str, indexed: Entry | None
+) -> Baseline:
     shown, is_absent = await _shown_by(tenant, call, item, read, caller), read.outcome is ReadOutcome.ABSENT
     if shown is None and not is_absent:
         if item.depends_on_existing:

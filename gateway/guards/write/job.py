@@ -7,7 +7,7 @@ from gateway.guards.tenant import Tenant
 from gateway.index.transaction import Transaction
 from gateway.rules.barriers import Acknowledgement
 from gateway.rules.items import Item, Write, Written
-from gateway.rules.records import Intent, unique
+from gateway.rules.records import Entry, Intent, unique
 from gateway.rules.stored import Stored
 from gateway.vendors.calls.client import Caller
 
@@ -54,10 +54,17 @@ class WriteJob(Job, kw_only=True):
     def name_of(self, number: int) -> str:
         return f"{self.id}/{number}"
 
-    def is_ambiguous(self, written: Written) -> bool:
-        return any(each.key == written.key and each is not written for each in self.written)
+    def has_a_version_in(self, entry: Entry) -> bool:
+        return any(version.write.rpartition("/")[0] == self.id for version in entry.versions)
 
-    def write_of(self, written: Written, tenant: Tenant) -> Write:
+    def written_by_key(self) -> dict[str, list[Written]]:
+        """Several under one key are the items that a result may belong to."""
+        found: dict[str, list[Written]] = {}
+        for written in self.written:
+            found.setdefault(written.key, []).append(written)
+        return found
+
+    def write_of(self, written: Written, tenant: Tenant, *, ambiguous: bool = False, locked: bool = False) -> Write:
         kind = tenant.profile.kind(self.kind)
         return Write(
             item=self.items[written.item],
@@ -69,8 +76,8 @@ class WriteJob(Job, kw_only=True):
             acknowledgement=self.acknowledgement,
             acknowledged=self.acknowledged,
             failed=self.failed,
-            ambiguous=self.is_ambiguous(written),
-            locked=written.key in self.locked,
+            ambiguous=ambiguous,
+            locked=locked,
             observed=self.observed,
             slides=kind.sliding_ttl,
         )

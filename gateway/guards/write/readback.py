@@ -1,5 +1,8 @@
 """One round of evidence on a write: its operation, its records, and their read-backs."""
 
+from functools import partial
+from typing import NamedTuple
+
 from msgspec import Struct
 
 from gateway.guards.evidence import observation_of, poll, without_prefix
@@ -19,6 +22,7 @@ from gateway.rules.scope import Placement, is_owned, keeps
 from gateway.rules.unnamed_records import items_to_look_for
 from gateway.rules.write_results import as_acknowledged, owners_of
 from gateway.rules.writes import Origin, Resolved, is_documented_widening
+from gateway.vendors.calls.batches import Address, few_at_a_time, get_all
 from gateway.vendors.calls.polling import OperationFailed
 from gateway.vendors.calls.results import ReadResult
 from gateway.vendors.profile.kinds import Kind
@@ -27,6 +31,13 @@ from gateway.vendors.reading.records import Record
 
 class ReadBackWithRecord(ReadBack, kw_only=True):
     record: Record | None = None
+
+
+class _Reads(NamedTuple):
+    scope: ReadResult
+    text: ReadResult | None
+    in_order: bool
+    """The text was read no earlier than the scope."""
 
 
 class Findings(Struct):
@@ -41,9 +52,15 @@ async def observe(tenant: Tenant, job: WriteJob, *, first: bool) -> Findings:
     if job.is_queued and not await _has_run(tenant, job):
         return Findings(job, {})
     await _find_the_unnamed(tenant, job, first=first)
-    unproved = {written.key: written for written in job.written if written.is_open}
-    read_backs = await together(_read_back(tenant, job, written, first=first) for written in unproved.values())
-    return Findings(job, dict(zip(unproved, read_backs, strict=True)))
+    unproved, by_key = [*{each.key: each for each in job.written if each.is_open}.values()], job.written_by_key()
+    reads = await _read_scopes_and_texts(tenant, job, unproved, by_key, first=first)
+
+    async def read_back(number: int) -> ReadBackWithRecord:
+        written = unproved[number]
+        return await _read_back(tenant, job, written, by_key[written.key], reads[number])
+
+    read_backs = await few_at_a_time(read_back, range(len(unproved)))
+    return Findings(job, {written.key: found for written, found in zip(unproved, read_backs, strict=True)})
 
 
 async def _has_run(tenant: Tenant, job: WriteJob) -> bool:
@@ -72,9 +89,11 @@ async def _find_the_unnamed(tenant: Tenant, job: WriteJob, *, first: bool) -> No
     return None
 
 
-async def _read_back(tenant: Tenant, job: WriteJob, written: Written, *, first: bool) -> ReadBackWithRecord:
-    kind, item = tenant.profile.kind(job.kind), job.items[written.item]
-    scope, text, in_order = await _read_scope_and_text(tenant, job, written, first=first)
+async def _read_back(
+    tenant: Tenant, job: WriteJob, written: Written, candidates: list[Written], reads: _Reads
+) -> ReadBackWithRecord:
+    """`candidates` are all that have its key."""
+    kind, item, (scope, text, in_order) = tenant.profile.kind(job.kind), job.items[written.item], reads
     found = ReadBackWithRecord(scope=scope, text=text, in_order=in_order)
     if text is not None and text.record is not None:
         found.record, found.seen = text.record, observation_of(tenant, text.record, text, by_id=True)
@@ -82,26 +101,38 @@ async def _read_back(tenant: Tenant, job: WriteJob, written: Written, *, first: 
         if has_ttl and await reads_move_stamps(tenant, kind, written.id, job.caller_for(item), found.seen):
             found.seen.stamp = None
     if scope.resolved is not None:
-        await _add_terms(tenant, job, owners_of(job, written.key, found.seen)[0], scope.resolved, found)
+        await _add_terms(tenant, job, owners_of(job.items, candidates, found.seen)[0], scope.resolved, found)
     return found
 
 
-async def _read_scope_and_text(
-    tenant: Tenant, job: WriteJob, written: Written, *, first: bool
-) -> tuple[ReadResult, ReadResult | None, bool]:
-    """The last says that the text was read no earlier than the scope."""
-    kind, vendor, item = tenant.profile.kind(job.kind), tenant.vendor, job.items[written.item]
-    owner = job.caller_for(item)
-    if kind.resolve.request is None:
-        both = await vendor.resolve(kind, written.id, owner, with_expiry=item.asked.ttl is not None)
-        return both, both, True
+async def _read_scopes_and_texts(
+    tenant: Tenant, job: WriteJob, unproved: list[Written], by_key: dict[str, list[Written]], *, first: bool
+) -> list[_Reads]:
+    kind, vendor = tenant.profile.kind(job.kind), tenant.vendor
+
+    async def read_apart(written: Written) -> _Reads:
+        needs_text = len(by_key[written.key]) > 1 or _needs_text(tenant, job, written)
+        return await _read_apart(tenant, job, written, first=first, needs_text=needs_text)
+
+    if kind.resolve.request is not None:
+        return await few_at_a_time(read_apart, unproved)
+    addresses = [Address(kind, written.id, job.caller_for(job.items[written.item])) for written in unproved]
+    reads = await get_all(vendor, addresses, with_expiry=False)
+    timed = (read for read, each in zip(reads, unproved, strict=True) if job.items[each.item].asked.ttl is not None)
+    await vendor.read_expiries(kind, [record for read in timed for record in read.records])
+    return [_Reads(both, both, in_order=True) for both in map(partial(vendor.resolved_from, kind), reads)]
+
+
+async def _read_apart(tenant: Tenant, job: WriteJob, written: Written, *, first: bool, needs_text: bool) -> _Reads:
+    """Where the scope takes a call of its own."""
+    kind, vendor, owner = tenant.profile.kind(job.kind), tenant.vendor, job.caller_for(job.items[written.item])
     if not first:
         scope, text = await vendor.resolve(kind, written.id, owner), await vendor.get(kind, written.id, owner)
-        return scope, text, (text.position or 0) >= (scope.position or 0)
-    if _needs_text(tenant, job, written):
+        return _Reads(scope, text, in_order=(text.position or 0) >= (scope.position or 0))
+    if needs_text:
         scope, text = await together([vendor.resolve(kind, written.id, owner), vendor.get(kind, written.id, owner)])
-        return scope, text, False
-    return await vendor.resolve(kind, written.id, owner), None, False
+        return _Reads(scope, text, in_order=False)
+    return _Reads(await vendor.resolve(kind, written.id, owner), None, in_order=False)
 
 
 async def _add_terms(
@@ -127,7 +158,7 @@ def _wants_probe(tenant: Tenant, kind: Kind, item: Item) -> bool:
 def _needs_text(tenant: Tenant, job: WriteJob, written: Written) -> bool:
     """An overwrite may have been dropped, and an expiry deletes only text that the index knows."""
     item, kind = job.items[written.item], tenant.profile.kind(job.kind)
-    plain = written.origin is Origin.CREATED and not written.text_unknown and not job.is_ambiguous(written)
+    plain = written.origin is Origin.CREATED and not written.text_unknown
     return not plain or item.asked.ttl is not None or kind.record.stamp is not None
 
 

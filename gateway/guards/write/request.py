@@ -18,7 +18,7 @@ from gateway.rules.admission import (
 )
 from gateway.rules.items import Item, Update, as_joined
 from gateway.rules.records import Version
-from gateway.rules.scope import Placement
+from gateway.rules.scope import Labels, Placement
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.writes import Asked
 from gateway.vendors.profile.routes import Action
@@ -39,13 +39,19 @@ def read_write(tenant: Tenant, call: Call, directives: Directives) -> WriteJob:
         type="write",
         id=new_id(),
         started=tenant.now(),
-        caller=tenant.vendor.caller_of(call.request, call.labels(views[0] if views else call.view)),
+        caller=tenant.vendor.caller_of(call.request, _labels_of_the_caller(call, views)),
         route=call.route.match,
         kind=call.kind.name,
         items=as_joined(items) if call.route.joins else items,
         actor=directives.actor,
         reaffirm=directives.reaffirm and tenant.policy.forgets.allow_reaffirm,
     )
+
+
+def _labels_of_the_caller(call: Call, views: list[View]) -> Labels:
+    """The first item's, but for those that another lacks: each item's own are laid over these."""
+    first, *others = map(call.labels, views or [call.view])
+    return {name: value for name, value in first.items() if all(name in labels for labels in others)}
 
 
 def _read_item(tenant: Tenant, call: Call, view: View, directives: Directives) -> Item:

@@ -1,5 +1,7 @@
 """One step of a write in the index: enter what is known, match the read-backs, and commit the final verdicts."""
 
+from collections import Counter
+
 from gateway.guards.entries import save_entry, store_entry
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.decisions import about_write, report
@@ -30,9 +32,7 @@ def record_round(txn: Transaction, tenant: Tenant, job: WriteJob, findings: Find
     """True once every item has its verdict. With no findings it only stores what the vendor has said."""
     read_backs = {} if findings is None else _take_in(job, findings)
     _withdraw_the_unmade(txn, tenant, job, read_backs)
-    for written in job.written:
-        if written.is_open:
-            _judge(txn, tenant, job, written, read_backs.get(written.key), last=last)
+    _judge_the_open(txn, tenant, job, read_backs, last=last)
     _keep_intents_while_unnamed(txn, tenant, job, has_looked=findings is not None)
     if not last and (findings is None or not write_results.is_settled(job)):
         return False
@@ -55,9 +55,11 @@ def _withdraw_the_unmade(
     """The versions of items that made no record, or whose record has turned out to be another item's."""
     for number, key in write_results.unmade_records(job):
         withdraw(txn, tenant, job, key, job.name_of(number))
+    by_key = job.written_by_key()
     for key, read_back in read_backs.items():
-        owners = {each.item for each in write_results.owners_of(job, key, read_back.seen)}
-        for written in [each for each in job.written if each.key == key and each.item not in owners]:
+        candidates = by_key.get(key, [])
+        owners = {each.item for each in write_results.owners_of(job.items, candidates, read_back.seen)}
+        for written in [each for each in candidates if each.item not in owners]:
             withdraw(txn, tenant, job, key, written.version or job.name_of(written.item))
             job.written.remove(written)
 
@@ -71,13 +73,34 @@ def _keep_intents_while_unnamed(txn: Transaction, tenant: Tenant, job: WriteJob,
         job.note_unnamed(txn, tenant)
 
 
-def _judge(
-    txn: Transaction, tenant: Tenant, job: WriteJob, written: Written, found: ReadBackWithRecord | None, *, last: bool
+def _judge_the_open(
+    txn: Transaction, tenant: Tenant, job: WriteJob, read_backs: dict[str, ReadBackWithRecord], *, last: bool
 ) -> None:
     timing = Timing(txn.now, tenant.lag, tenant.policy.writes.clock_skew)
-    if found is not None:
-        _take_what_was_read(txn, tenant, job, written, found, timing)
-    write = job.write_of(written, tenant)
+    locked, sharing = set(job.locked), Counter(written.key for written in job.written)
+    for written in job.written:
+        if not written.is_open:
+            continue
+        if (found := read_backs.get(written.key)) is not None:
+            # The read may move it to another key.
+            sharing[written.key] -= 1
+            _take_what_was_read(txn, tenant, job, written, found, timing)
+            sharing[written.key] += 1
+        write = job.write_of(written, tenant, ambiguous=sharing[written.key] > 1, locked=written.key in locked)
+        _judge(txn, tenant, job, write, found, timing, last=last)
+
+
+def _judge(
+    txn: Transaction,
+    tenant: Tenant,
+    job: WriteJob,
+    write: Write,
+    found: ReadBackWithRecord | None,
+    timing: Timing,
+    *,
+    last: bool,
+) -> None:
+    written = write.written
     entry, version = enter(txn, tenant, job, write)
     judgement = SUPERSEDED if version is None else judge_readback(write, entry, version, found, timing)
     written.judgement = give_up(judgement) if last else judgement

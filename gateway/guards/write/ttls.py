@@ -8,7 +8,6 @@ from gateway.guards.write.job import WriteJob
 from gateway.rules.match import Observation, ReadOutcome
 from gateway.vendors.calls.client import Caller
 from gateway.vendors.profile.kinds import Kind
-from gateway.vendors.profile.selectors import steps_of
 from gateway.vendors.reading.requests import Call
 from gateway.vendors.transports.wire import Request
 
@@ -22,13 +21,15 @@ def with_ttl_passed_on(tenant: Tenant, call: Call, job: WriteJob) -> Request:
     The deadline stays the gateway's own: no read renews it, and a store that drops it has broken no promise.
     """
     field, ttls = call.route.ttl, tenant.vendor.ttls
-    if not ttls.kept or field is None or not steps_of(field.at) or call.route.items != "body":
+    if not ttls.kept or field is None:
         return call.request
-    asked = job.items[0].asked
-    if asked.ttl is None or asked.vendor_ttl is not None:
-        return call.request
-    value = field.written(ttls.to_pass_on(asked.ttl))
-    return call.request if value is None else call.amended({field.at: value}).request
+    values = {
+        number: value
+        for number, asked in enumerate(item.asked for item in job.items)
+        if asked.ttl is not None and asked.vendor_ttl is None
+        if (value := field.written(ttls.to_pass_on(asked.ttl))) is not None
+    }
+    return call.with_each_item_given(field.at, values).request
 
 
 async def reads_move_stamps(tenant: Tenant, kind: Kind, record_id: str, caller: Caller, seen: Observation) -> bool:

@@ -44,7 +44,7 @@ class Address(NamedTuple):
 def in_batches(
     vendor: Vendor, addresses: Sequence[Address], call_of: Callable[[Kind], Batchable | None]
 ) -> list[list[int]]:
-    """The positions of the addresses, in groups whose calls would differ only in the last part of the id."""
+    """The positions of the addresses, in groups whose calls would differ only in the ids that they name."""
     if len(addresses) == 1:
         return [[0]]
     batches: list[list[int]] = []
@@ -75,30 +75,38 @@ def _without_ids(vendor: Vendor, call: Batchable, address: Address) -> Hashable 
         request = vendor.build(call, vendor.variables(kind, record_id, caller.labels), caller, call.naming([]))
     except Unaddressable:
         return None
+    if call.batch is not None and call.batch.whole_addresses:
+        return kind.name, *request.headers.items()
     return kind.name, request.target, request.body, *request.headers.items()
 
 
-async def get_all(vendor: Vendor, addresses: Sequence[Address]) -> list[ReadResult]:
+async def get_all(vendor: Vendor, addresses: Sequence[Address], *, with_expiry: bool = True) -> list[ReadResult]:
     """One read by id for each address."""
+
+    async def get(batch: list[int]) -> list[ReadResult]:
+        return await _get(vendor, [addresses[number] for number in batch], with_expiry=with_expiry)
+
     batches = in_batches(vendor, addresses, lambda kind: kind.get)
-    found = await few_at_a_time(lambda batch: _get(vendor, [addresses[number] for number in batch]), batches)
     by_number = {
         number: read
-        for batch, reads in zip(batches, found, strict=True)
+        for batch, reads in zip(batches, await few_at_a_time(get, batches), strict=True)
         for number, read in zip(batch, reads, strict=True)
     }
     return [by_number[number] for number in range(len(addresses))]
 
 
-async def _get(vendor: Vendor, batch: Sequence[Address]) -> list[ReadResult]:
+async def _get(vendor: Vendor, batch: Sequence[Address], *, with_expiry: bool) -> list[ReadResult]:
     kind, first, caller = batch[0]
     if len(batch) == 1:
-        return [await vendor.get(kind, first, caller)]
-    whole = await vendor.get_several(kind, [address.id for address in batch], caller)
-    if isinstance(whole.error, ReplyTooLarge):
-        half = len(batch) // 2
-        return [*await _get(vendor, batch[:half]), *await _get(vendor, batch[half:])]
+        return [await vendor.get(kind, first, caller, with_expiry=with_expiry)]
+    asked = {kind.key_of(address.id): address.id for address in batch}
+    whole = await vendor.get_several(kind, [*asked.values()], caller, with_expiry=with_expiry)
     records = {record.key: record for record in whole.records}
+    # If the vendor has led an address to a record of another name, only a read of it alone shows which.
+    is_ambiguous = len(records) < len(whole.records) or not records.keys() <= asked.keys()
+    if is_ambiguous or isinstance(whole.error, ReplyTooLarge):
+        halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
+        return [read for half in halves for read in await _get(vendor, half, with_expiry=with_expiry)]
     reads = []
     for address in batch:
         read = ReadResult(whole.outcome, whole.started, whole.position, reply=whole.reply, error=whole.error)

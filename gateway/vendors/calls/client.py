@@ -270,9 +270,9 @@ class Vendor:
             observation.outcome = ReadOutcome.FOUND if observation.records else ReadOutcome.UNCLEAR
         return observation
 
-    async def get_several(self, kind: Kind, ids: Sequence[str], caller: Caller) -> ReadResult:
+    async def get_several(self, kind: Kind, ids: Sequence[str], caller: Caller, *, with_expiry: bool) -> ReadResult:
         """One batch read. It is FOUND only if every record in the reply can be read, so that the others are absent."""
-        variables, named = self.variables(kind, ids[0], caller.labels), kind.get.naming([*map(kind.last_part, ids)])
+        variables, named = self.variables(kind, ids[0], caller.labels), kind.get.naming(map(kind.address_of, ids))
         read = await self._read(kind, kind.get, variables, caller, named)
         if (reply := self._answer(kind, read)) is not None:
             known = caller.labels | self.profile.labels_in(kind, ids[0])
@@ -280,7 +280,8 @@ class Vendor:
             records = [record for record in found if record is not None and record.content is not None]
             if records and len(records) == len(found):
                 read.outcome, read.records = ReadOutcome.FOUND, records
-                await self.read_expiries(kind, records)
+        if with_expiry:
+            await self.read_expiries(kind, read.records)
         return read
 
     async def _get_from_listing(self, kind: Kind, record_id: str, caller: Caller) -> ReadResult:

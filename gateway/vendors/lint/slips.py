@@ -49,6 +49,9 @@ class Context:
         parameters = route.parameters if route else [name for each in self.profile.routes for name in each.parameters]
         request: Names = {"path": dict.fromkeys(parameters), "query": None, "headers": None, "body": None}
         has_items = route is not None and route.action in actions_with("items")
+        if route is not None and route.action is Action.READ:
+            # Most reads have no body, which would be the one item.
+            has_items = route.takes_batches
 
         def beside(names: Names, *more: str) -> Names:
             return {**names, **dict.fromkeys(more)}

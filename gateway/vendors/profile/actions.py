@@ -122,12 +122,12 @@ class Mutation(Guarded):
     """Beyond a 2xx status, for vendors that report failure inside one."""
 
 
-class OfItems(Mutation):
+class OfItems(Guarded):
     items: Annotated[Selector, Sees.REQUEST] = "body"
     """The records of a batch, each seen as `item`. Write `body` for a body that is a list of them."""
 
 
-class Stores(OfItems):
+class Stores(OfItems, Mutation):
     record: Selector = "item"
     """The item, shaped like a record."""
     level: Selector | None = None
@@ -219,7 +219,7 @@ class AlsoAsks(Model):
     """What this adds to the reply. It is set to null before the caller gets it."""
 
 
-class ReadRoute(MayMiss):
+class ReadRoute(OfItems, MayMiss):
     needs: ClassVar[tuple[str, ...]] = ("collections",)
 
     collections: Annotated[list[Collection], Sees.RECORD] = []

@@ -1,7 +1,7 @@
 """The reads by which the gateway checks a record: by id, for its resolved scope, and on lists and searches."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -41,12 +41,14 @@ class Pager(Model):
 
 
 class Batch(Model):
-    """How one call names several records whose addresses differ only in their last part."""
+    """How one call names several records."""
 
     at: Place
-    """Where the request takes the list of those parts, like `body.ids`."""
+    """Where the request takes the list of their addresses' last parts, like `body.ids`."""
     size: Annotated[int, Field(ge=2)]
     """How many one call may name."""
+    whole_addresses: bool = False
+    """The list has an object with all the parts of each address, so that they may differ in more than the last."""
 
 
 class Batchable(RequestTemplate):
@@ -54,9 +56,12 @@ class Batchable(RequestTemplate):
     """Left out, each record takes a call of its own. A read must give every record that it names and the vendor has,
     since one that is missing from a successful reply counts as absent."""
 
-    def naming(self, ids: list[str]) -> dict[str, Any]:
+    def naming(self, addresses: Iterable[dict[str, Any]]) -> dict[str, Any]:
         """The parts of the request for a batch."""
-        return {} if self.batch is None else {self.batch.at: ids}
+        if self.batch is None:
+            return {}
+        whole = self.batch.whole_addresses
+        return {self.batch.at: [address if whole else [*address.values()][-1] for address in addresses]}
 
 
 class Get(Batchable):

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Self
 import jmespath
 from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions, signature
+from jmespath.visitor import TreeInterpreter
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from gateway.policy.values import Model
@@ -113,7 +114,8 @@ def _portable(value: Any) -> Any:
     return value
 
 
-_OPTIONS = jmespath.Options(custom_functions=SelectorFunctions())
+# The library's `search` would make a new one for each selection.
+_INTERPRETER = TreeInterpreter(jmespath.Options(custom_functions=SelectorFunctions()))
 
 
 @cache
@@ -131,7 +133,7 @@ def select(selector: str | None, document: Any) -> Any:
         return None
     if (steps := steps_of(selector)) is None:
         try:
-            return _parsed(selector).search(document, _OPTIONS)
+            return _INTERPRETER.visit(_parsed(selector).parsed, document)
         except JMESPathError:
             return None
     # Most selectors are plain paths, and walking them is many times faster than the interpreter.

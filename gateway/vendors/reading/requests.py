@@ -10,7 +10,7 @@ from gateway.rules.scope import Labels
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors.profile.model import Profile
 from gateway.vendors.profile.routes import Route
-from gateway.vendors.profile.selectors import as_list, select, select_each
+from gateway.vendors.profile.selectors import as_list, select, select_each, steps_of
 from gateway.vendors.profile.templates import put, query_string
 from gateway.vendors.reading import bodies
 from gateway.vendors.reading.bodies import malformed
@@ -98,6 +98,19 @@ class Call:
         request = Request(own.method, target, without_byte_headers(own.headers), body, amends=own.amends or own)
         request.only_reads = own.only_reads
         return Call(request, self.profile, self.route, self.view | parts, self.limits)
+
+    def with_each_item_given(self, place: str, values: Mapping[int, Any]) -> "Call":
+        """The values are by the numbers of their items. It stays as it is unless both have a plain path."""
+        if not values or not (steps := steps_of(place)):
+            return self
+        if not self.route.takes_batches:
+            return self.amended({place: values[0]})
+        if steps[0] != "item" or not steps_of(self.route.items):
+            return self
+        views = [{"item": copy.deepcopy(view["item"])} for view in self.items()]
+        for number, value in values.items():
+            put(views[number], place, value)
+        return self.amended({self.route.items: [view["item"] for view in views]})
 
     def field_names(self, view: View) -> list[str]:
         documents = map(view.get, self.route.parts_with_fields)

@@ -3,16 +3,18 @@
 import asyncio
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from langgraph.store.base import BaseStore, GetOp, ListNamespacesOp, MatchCondition, Op, PutOp, SearchOp
 from langgraph.store.memory import InMemoryStore
 
+from gateway.vendors.profile.model import Profile
 from gateway.vendors.storage.expiries import StoreTtls
 from gateway.vendors.storage.langgraph import LangGraphCheckpoints
 from gateway.vendors.storage.surface import Storage
 from gateway.vendors.transports.libraries.connections import database_behind
 from gateway.vendors.transports.libraries.documents import parts_of, reply_of, request_of
+from gateway.vendors.transports.libraries.langgraph_profile import in_process
 from gateway.vendors.transports.libraries.library import Invocation, Invoke
 from gateway.vendors.transports.libraries.store_ttls import keeps_ttls, ttls_of
 from gateway.vendors.transports.libraries.threads import Threads, saver_on
@@ -25,32 +27,53 @@ _MISUSE = (ValueError, TypeError, NotImplementedError, asyncio.InvalidStateError
 
 def request_for(op: Op) -> Request:
     if isinstance(op, GetOp):
-        query = {"namespace": ".".join(op.namespace), "key": op.key, "refresh_ttl": bool(op.refresh_ttl)}
-        return request_of("GET", _ITEMS, query)
-    if isinstance(op, PutOp) and op.value is None:
-        return request_of("DELETE", _ITEMS, body={"namespace": op.namespace, "key": op.key})
+        return request_of("GET", _ITEMS, _fields_of(op) | {"refresh_ttl": bool(op.refresh_ttl)})
     if isinstance(op, PutOp):
-        return request_of("PUT", _ITEMS, body=op._asdict())
+        return request_of("DELETE" if op.value is None else "PUT", _ITEMS, body=_fields_of(op))
     if isinstance(op, SearchOp):
         return request_of("POST", _SEARCH, body=op._asdict())
     paths = {condition.match_type: condition.path for condition in op.match_conditions or ()}
     return request_of("POST", _NAMESPACES, body=paths | _stated(op._asdict(), "max_depth", "limit", "offset"))
 
 
+def request_for_all(ops: Sequence[Op], *, with_puts: bool) -> Request:
+    """For puts, or deletes, or gets that agree on renewing. `with_puts` marks deletes whose batch also has puts."""
+    first, items = ops[0], [*map(_fields_of, ops)]
+    if isinstance(first, GetOp):
+        return request_of("GET", _ITEMS, body={"items": items, "refresh_ttl": bool(first.refresh_ttl)})
+    if isinstance(first, PutOp) and first.value is None:
+        return request_of("DELETE", _ITEMS, body={"items": items, "with_puts": with_puts})
+    return request_of("PUT", _ITEMS, body={"items": items})
+
+
+def _fields_of(op: Any) -> dict[str, Any]:
+    if isinstance(op, GetOp):
+        return {"namespace": ".".join(op.namespace), "key": op.key}
+    return {"namespace": op.namespace, "key": op.key} if op.value is None else dict(op._asdict())
+
+
 def _stated(fields: dict[str, Any], *names: str) -> dict[str, Any]:
     return {name: fields[name] for name in names if fields.get(name) is not None}
 
 
-def _op_for(request: Request) -> Op | None:
-    path, fields = parts_of(request)
-    route = (request.method, path)
+def _ops_for(method: str, path: str, fields: dict[str, Any]) -> list[Op]:
+    """Empty for another route."""
+    ops = (_op_for((method, path), fields | item) for item in fields.get("items", [{}]))
+    return [op for op in ops if op is not None]
+
+
+def _namespace_in(fields: dict[str, Any]) -> tuple[str, ...]:
+    namespace = fields.get("namespace") or ()
+    return tuple(namespace.split(".") if isinstance(namespace, str) else namespace)
+
+
+def _op_for(route: tuple[str, str], fields: dict[str, Any]) -> Op | None:
     if route == ("GET", _ITEMS):
-        labels = fields["namespace"].split(".") if fields.get("namespace") else ()
-        return GetOp(tuple(labels), fields["key"], fields.get("refresh_ttl", "true").lower() == "true")
+        return GetOp(_namespace_in(fields), fields["key"], str(fields.get("refresh_ttl", True)).lower() == "true")
     if route == ("PUT", _ITEMS):
-        return PutOp(tuple(fields["namespace"]), fields["key"], fields["value"], **_stated(fields, "index", "ttl"))
+        return PutOp(_namespace_in(fields), fields["key"], fields["value"], **_stated(fields, "index", "ttl"))
     if route == ("DELETE", _ITEMS):
-        return PutOp(tuple(fields["namespace"]), fields["key"], None)
+        return PutOp(_namespace_in(fields), fields["key"], None)
     if route == ("POST", _SEARCH):
         options = _stated(fields, "filter", "limit", "offset", "query", "refresh_ttl")
         return SearchOp(tuple(fields.get("namespace_prefix") or ()), **options)
@@ -60,12 +83,26 @@ def _op_for(request: Request) -> Op | None:
     return None
 
 
-def _reply_for(op: Op, result: Any) -> Reply:
+def _reply_for(ops: Sequence[Op], results: list[Any]) -> Reply:
+    op, result = ops[0], results[0]
     if isinstance(op, PutOp):
         return Reply(204)
     if isinstance(op, GetOp):
-        return reply_of(None if result is None else result.dict())
+        found = [item.dict() for item in results if item is not None]
+        if not found:
+            return reply_of(None)
+        return reply_of(found if len(ops) > 1 else found[0])
     return reply_of({"items": [item.dict() for item in result]} if isinstance(op, SearchOp) else {"namespaces": result})
+
+
+class _Operations(Invocation):
+    """Its result has one for each."""
+
+    ops: Sequence[Op] = ()
+
+
+# Their batch has failed, or its process has ended. To delete without its puts could lose an item that was being moved.
+_DELETES_WITHOUT_THEIR_PUTS = Invocation(lambda: None, None, lambda _: Reply(409))
 
 
 class LangGraphLibrary:
@@ -78,6 +115,9 @@ class LangGraphLibrary:
         # It has no lock, so one thread is also the safest place for it.
         self.never_blocks = type(store) is InMemoryStore and not store.index_config
 
+    def adapted(self, profile: Profile) -> Profile:
+        return in_process(profile, self.store)
+
     def storage(self, named: Sequence[Storage]) -> list[Storage]:
         """With no checkpointer given, threads are looked for in the policy's database, or else in the store's."""
         database = named[0].database if named else self._database
@@ -89,20 +129,34 @@ class LangGraphLibrary:
         return ttls_of(self.store, invoke)
 
     def invocation_for(self, request: Request) -> Invocation | None:
-        op = _op_for(request)
-        return self._threads.invocation_for(request) if op is None else self.invocation_of(op)
+        path, fields = parts_of(request)
+        if fields.get("with_puts"):
+            return _DELETES_WITHOUT_THEIR_PUTS
+        ops = _ops_for(request.method, path, fields)
+        return self.invocation_of(ops) if ops else self._threads.invocation_for(request)
 
-    def invocation_of(self, op: Op) -> Invocation:
-        ops = [op._replace(ttl=None) if isinstance(op, PutOp) and self._keeps_no_ttls else op]
-
-        async def acall() -> Any:
-            return (await self.store.abatch(ops))[0]
+    def invocation_of(self, ops: Sequence[Op]) -> Invocation:
+        sent = [op._replace(ttl=None) if isinstance(op, PutOp) and self._keeps_no_ttls else op for op in ops]
 
         def amended(request: Request) -> Invocation:
-            stated = (_op_for(request) or op)._asdict()
-            return self.invocation_of(op._replace(**_stated(stated, "ttl", "refresh_ttl")))
+            pairs = zip(ops, _ops_for(request.method, *parts_of(request)), strict=True)
+            return self.invocation_of([op._replace(**_stated(it._asdict(), "ttl", "refresh_ttl")) for op, it in pairs])
 
-        return Invocation(lambda: self.store.batch(ops)[0], acall, partial(_reply_for, op), amended=amended)
+        call, acall = partial(self.store.batch, sent), partial(self.store.abatch, sent)
+        return _Operations(call, acall, partial(_reply_for, ops), amended=amended, ops=sent)
+
+    def join(self, invocations: Sequence[Invocation]) -> Invocation:
+        parts = [cast(_Operations, each).ops for each in invocations]
+        ops = [op for part in parts for op in part]
+
+        def divided(results: list[Any]) -> list[list[Any]]:
+            in_order = iter(results)
+            return [[next(in_order) for _ in part] for part in parts]
+
+        async def acall() -> Any:
+            return divided(await self.store.abatch(ops))
+
+        return Invocation(lambda: divided(self.store.batch(ops)), acall, reply_of)
 
     def status_for(self, error: Exception) -> int:
         return 400 if isinstance(error, _MISUSE) else 500

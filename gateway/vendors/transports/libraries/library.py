@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 from msgspec import Struct
 
+from gateway.vendors.profile.model import Profile
 from gateway.vendors.storage.expiries import StoreTtls
 from gateway.vendors.storage.surface import Storage
 from gateway.vendors.transports.wire import Reply, Request
@@ -23,6 +24,8 @@ class Invocation(Struct):
     """The same call with the application's own arguments, but for the fields that the gateway has set."""
 
 
+Join = Callable[[Sequence[Invocation]], Invocation]
+"""Makes one call of several. Its result is the list of theirs."""
 Invoke = Callable[[Invocation], Awaitable[Any]]
 """Makes a call of the gateway's own, when and where the wrapped object can take it."""
 
@@ -33,6 +36,9 @@ class Library(Protocol):
     profile: str
     never_blocks: bool
     """Its calls are so quick that they can run on the gateway's loop."""
+
+    def adapted(self, profile: Profile) -> Profile:
+        """With what the wrapped object can do and the vendor's server cannot."""
 
     def storage(self, named: Sequence[Storage]) -> list[Storage]:
         """The storage surfaces that are found from the wrapped object. `named` are the policy's."""

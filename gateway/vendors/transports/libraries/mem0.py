@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote
 from mem0 import AsyncMemory
 from mem0.exceptions import ValidationError
 
+from gateway.vendors.profile.model import Profile
 from gateway.vendors.storage.databases import Session, StorageError, sqlite_session
 from gateway.vendors.storage.mem0 import Mem0History
 from gateway.vendors.storage.surface import Storage
@@ -84,6 +85,9 @@ class Mem0Library:
     def __init__(self, memory: Any) -> None:
         self.memory = memory
         self.is_async = isinstance(memory, AsyncMemory)
+
+    def adapted(self, profile: Profile) -> Profile:
+        return profile
 
     def storage(self, named: Sequence[Storage]) -> list[Storage]:
         return [Mem0History(self._history)] if hasattr(self.memory.db, "connection") else []

@@ -5,7 +5,7 @@ Some libraries cannot take two calls at once, so none gets two until the applica
 """
 
 import asyncio
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -13,41 +13,37 @@ from typing import Any
 
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors.calls.purposes import Purpose, purpose
-from gateway.vendors.transports.libraries.library import Invocation, Library
+from gateway.vendors.transports.libraries.library import Invocation, Join, Library
 from gateway.vendors.transports.libraries.mailbox import Mailbox
 from gateway.vendors.transports.wire import Reply, Request, VendorError
 
 
 @dataclass(eq=False)
-class ClientCall:
-    """One call by the application, and what the library made of it."""
+class Part:
+    """One request that the guards see of a call by the application, and what the library made of it."""
 
     request: Request
     invocation: Invocation
     """With the application's own arguments, which JSON may not hold."""
-    place: Mailbox | asyncio.AbstractEventLoop
     reply: Reply | None = None
     results: list[Any] = field(default_factory=list)
-    """The library's results for the call, and for the further pages that filled it."""
+    """The library's results for the request, and for the further pages that filled it."""
     error: Exception | None = None
     """The latest that the library raised, also in a check."""
-    waiting: bool = True
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    only_reads: bool = False
+    instead: Callable[[Invocation], Awaitable[Any]] | None = None
+    """Gets its invocation, if that is to be made together with those of other parts."""
+    was_joined: bool = False
+    """If it is sent again after that, it is no longer the application's call."""
 
     def made(self, request: Request) -> bool:
         own, sent = self.request, request.amends or request
-        return (sent.method, sent.target, sent.body) == (own.method, own.target, own.body)
+        return not self.was_joined and (sent.method, sent.target, sent.body) == (own.method, own.target, own.body)
 
     def invocation_for(self, request: Request) -> Invocation:
         """For the request that it made."""
         amended = self.invocation.amended
         return self.invocation if request.amends is None or amended is None else amended(request)
-
-    def note_result(self, request: Request, result: Any, reply: Reply, *, own: bool) -> None:
-        if not own or self.is_filled_by(request):
-            self.results.append(result)
-        if not own and self.made(request):
-            self.reply = reply
 
     def is_filled_by(self, request: Request) -> bool:
         """Whether it is the same read, for another page."""
@@ -55,7 +51,21 @@ class ClientCall:
         return same_route and purpose.get() is Purpose.READ
 
 
+@dataclass(eq=False)
+class ClientCall:
+    """One call by the application."""
+
+    parts: Sequence[Part]
+    join: Join | None
+    """Needed if it has several parts."""
+    place: Mailbox | asyncio.AbstractEventLoop
+    waiting: bool = True
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
 _CLIENT: ContextVar[ClientCall | None] = ContextVar("client", default=None)
+PART: ContextVar[Part | None] = ContextVar("part", default=None)
+"""The one that the running task is guarding."""
 
 
 class LibraryTransport:
@@ -83,26 +93,40 @@ class LibraryTransport:
             client.waiting = False
 
     async def send(self, request: Request, *, own: bool) -> Reply:
-        client = _CLIENT.get()
-        maker = client if client is not None and not own and client.made(request) else self._library
-        if (invocation := maker.invocation_for(request)) is None:
+        part = PART.get()
+        maker = None if own else _maker_of(request)
+        if (invocation := (maker or self._library).invocation_for(request)) is None:
             return Reply.of(404, {"detail": "Not Found"})
         try:
-            result = await self._invoke(invocation, client, self._check_timeout if own else None)
+            result = await self._result_of(invocation, maker, self._check_timeout if own else None)
         except Refusal:
             raise
         except Exception as error:
-            return self._failure(client, error)
+            return self._failure(part, error)
         reply = _reply_for(invocation, result)
-        if client is not None:
-            client.note_result(request, result, reply, own=own)
+        if part is not None and (not own or part.is_filled_by(request)):
+            part.results.append(result)
+        if maker is not None:
+            maker.reply = reply
         return reply
 
-    def _failure(self, client: ClientCall | None, error: Exception) -> Reply:
-        if client is not None:
-            client.error = error
+    def _failure(self, part: Part | None, error: Exception) -> Reply:
+        if part is not None:
+            part.error = error
         # The message may quote memory text.
         return Reply.of(self._library.status_for(error), {"detail": type(error).__name__})
+
+    def _result_of(self, invocation: Invocation, maker: Part | None, timeout: float | None) -> Awaitable[Any]:
+        if maker is None or maker.instead is None:
+            return self._invoke(invocation, _CLIENT.get(), timeout)
+        maker.was_joined = True
+        return maker.instead(invocation)
+
+    async def call_once(self, invocations: Sequence[Invocation]) -> list[Any]:
+        """For the parts of the client's call. Gives a result for each."""
+        client = _CLIENT.get()
+        assert client is not None and client.join is not None
+        return list(await self._invoke(client.join(invocations), client, None))
 
     async def invoke(self, invocation: Invocation) -> Any:
         """For a call of the gateway's own that no route stands for."""
@@ -142,6 +166,11 @@ class LibraryTransport:
 
     async def close(self) -> None:
         self._late_calls.close()
+
+
+def _maker_of(request: Request) -> Part | None:
+    part = PART.get()
+    return part if part is not None and part.made(request) else None
 
 
 def _reply_for(invocation: Invocation, result: Any) -> Reply:
