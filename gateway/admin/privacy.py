@@ -9,6 +9,7 @@ from gateway.admin.access import ON_EVERY_REPLY, AdminError, tenant_of
 from gateway.admin.records import ActionBody, SelectionBody, read_body
 from gateway.operations.privacy.access import Export
 from gateway.operations.privacy.certificate import certificate
+from gateway.operations.privacy.doubts import list_doubts, settle_doubt
 from gateway.operations.privacy.erasures import list_erasures
 from gateway.operations.privacy.holds import add_hold, list_holds, release_hold
 from gateway.rules.verdicts import Refusal
@@ -21,9 +22,17 @@ class HoldBody(SelectionBody):
     reason: str = Field(max_length=256)
 
 
+class SettlementBody(ActionBody):
+    doubt: str = Field(max_length=128)
+    reason: str = Field(max_length=256)
+    should_purge: bool = Field(default=False, alias="purge")
+    at_most: int | None = None
+
+
 @routes.post("/v1/tenants/{tenant}/exports")
 async def post_export(request: web.Request) -> web.StreamResponse:
-    """Of a selection: its `records` whole, its `rows` in storage surfaces, `incomplete`, `out_of_reach` and `near`.
+    """Of a selection: its `records` whole, its `rows` in storage surfaces, the search's `verdict` and `reason`,
+    `not_covered`, `incomplete`, `out_of_reach` and `near`.
     If nothing is found, also a `receipt`, and its `decision` has a certificate. The reply is streamed, with each
     record on a line of its own and all the rest on the last line. One that fails on the way is cut off.
 
@@ -54,6 +63,29 @@ async def _write_export(export: Export, request: web.Request, response: web.Stre
     separator = "\n" if response.prepared else opening
     await response.prepare(request)
     await response.write(f"{separator}], {summary}\n".encode())
+
+
+@routes.post("/v1/tenants/{tenant}/doubts")
+async def post_doubts(request: web.Request) -> web.Response:
+    """Gives the `doubts` that keep erasures `partial`, each with its `ids`. It changes nothing.
+
+    A POST, since it may need the vendor's credential.
+    """
+    tenant, body = tenant_of(request), await read_body(request, ActionBody)
+    return web.json_response({"doubts": await list_doubts(tenant, body.operator(request))})
+
+
+@routes.post("/v1/tenants/{tenant}/settlements")
+async def post_settlement(request: web.Request) -> web.Response:
+    """Takes a `doubt` and a `reason`, and states that what it covers now is nobody's. With `purge` that is deleted.
+    It is refused if the doubt covers more than `at_most`. Gives the `decision` and the `count`.
+    """
+    tenant, body = tenant_of(request), await read_body(request, SettlementBody)
+    operator = body.operator(request)
+    settled = await settle_doubt(
+        tenant, operator, body.doubt, body.reason, purge=body.should_purge, at_most=body.at_most
+    )
+    return web.json_response(settled)
 
 
 @routes.get("/v1/tenants/{tenant}/holds")

@@ -180,6 +180,7 @@ def _describe(path: str, found: dict[str, Any], selection: dict[str, Any]) -> st
     caveat = f"\n  The list may be incomplete: {found['incomplete']}." if found["incomplete"] else ""
     caveat += f"\n  Also {found['rows']} stored message(s)." if found["rows"] else ""
     caveat += f"\n  {beyond_reach(found['out_of_reach'])}" if found["out_of_reach"] else ""
+    caveat += "".join(f"\n  {line}" for line in not_covered(found["not_covered"]))
     for hold in found["legal_holds"]:
         caveat += plain(f"{hold['id']} ({hold['reason']})").join(["\n  Under the legal hold ", "."])
     if _is_empty(found) and "subject" not in selection:

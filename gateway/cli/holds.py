@@ -16,6 +16,7 @@ from gateway.cli.selections import (
     Subject,
     WithText,
     in_words,
+    not_covered,
     nothing_matches,
     require_selection,
     selection_body,
@@ -63,6 +64,8 @@ def _tell_its_extent(placed: dict[str, Any], body: dict[str, Any]) -> None:
             if placed["records"]
             else nothing_matches(body, placed["near"])
         )
+    for line in not_covered(placed["not_covered"]):
+        err.print(line)
     if placed["forgets_under_way"]:
         err.print(f"{placed['forgets_under_way']} forget(s) that began before it have not ended, and may still delete.")
 

@@ -24,6 +24,7 @@ COMMANDS = {
     "hold": ("holds:hold", "Add, list or release legal holds."),
     "certificate": ("certificate:certificate", "Write one printable page about an erasure."),
     "erase": ("erase:erase", "Erase a record or a subject for good."),
+    "settle": ("settle:settle", "Answer for data that has no known owner."),
     "restore": ("records:restore", "Bring a tombstoned record back."),
     "backfill": ("backfill:backfill", "Index the records that are older than the gateway."),
     "drain": ("drain:drain", "Delete what the gateway only hides, before removing it."),

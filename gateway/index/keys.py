@@ -65,6 +65,9 @@ class Keys:
     def sweep(self, sweep: str, part: str) -> str:
         return f"{self.prefix}sweep:{sweep}:{part}"
 
+    def notes(self, topic: str) -> str:
+        return f"{self.prefix}notes:{topic}"
+
     def receipt(self, decision: str) -> str:
         return f"{self.prefix}receipt:{decision}"
 

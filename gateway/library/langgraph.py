@@ -1,5 +1,6 @@
 """A LangGraph store whose every operation goes through the guards."""
 
+import asyncio
 import copy
 from collections.abc import Iterable
 from typing import Any
@@ -9,6 +10,7 @@ from langgraph.store.memory import InMemoryStore
 
 from gateway.library.langgraph_batches import requests_for
 from gateway.library.langgraph_locations import locator_of
+from gateway.library.langgraph_runs import Runs
 from gateway.library.locations import InMemory
 from gateway.library.wrapper import Arguments, Served, Wrapper, refusing
 from gateway.vendors.transports.libraries.langgraph import LangGraphLibrary
@@ -28,6 +30,7 @@ class GuardedStore(Wrapper, BaseStore):
         self._arguments, self._checkpointer = arguments, checkpointer
         self.ttl_config = store.ttl_config
         super().__init__(store, self._library, locator_of(store), arguments)
+        self._runs = Runs(self._guard.policy.subject_key)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "GuardedStore":
         """An InMemoryStore is copied as the bare one is, and its deadlines, tombstones and holds go with it."""
@@ -43,10 +46,15 @@ class GuardedStore(Wrapper, BaseStore):
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         parts = self._parts_of(ops := list(ops))
+        if (note := self._runs.to_note(self, ops)) is not None:
+            self._operate(note).result()
         return _in_order(ops, parts, self._guard.call([*parts], self._library.join))
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         parts = self._parts_of(ops := list(ops))
+        if (note := self._runs.to_note(self, ops)) is not None:
+            await self._until_started()
+            await asyncio.wrap_future(self._operate(note))
         return _in_order(ops, parts, await self._guard.acall([*parts], self._library.join))
 
     def _parts_of(self, ops: list[Op]) -> Parts:

@@ -9,7 +9,7 @@ from gateway.guards.tenant import Tenant
 from gateway.library.methods import Operable, async_method, method
 from gateway.operations.identity import Operator
 from gateway.operations.operator import Erasure, preview_erasure, start_erasure
-from gateway.operations.privacy import access, certificate, holds
+from gateway.operations.privacy import access, certificate, doubts, holds
 from gateway.operations.privacy.criteria import SelectionRequest
 from gateway.operations.privacy.erasures import erasure_report
 from gateway.policy.durations import parse_duration
@@ -47,14 +47,14 @@ async def _erase(
     preview: bool = False,
     **selected: Unpack[Selected],
 ) -> dict[str, Any]:
-    """Erases a selection, and gives its `decision`, `verdict`, `reason`, `counts` and `receipt`."""
+    """Erases a selection, and gives its `decision`, `verdict`, `reason`, `counts`, `not_covered` and `receipt`."""
     operator, erasure = Operator("", {}, actor), Erasure(reason=reason, **selection_asked(selected)._asdict())
     if preview:
         return await preview_erasure(tenant, operator, erasure)
     decision, waits = await start_erasure(tenant, operator, erasure), pauses(0.02, 0.5)
     while not ((status := await erasure_report(tenant, decision)) and status["finished"]):
         await asyncio.sleep(next(waits))
-    return {name: status[name] for name in ("decision", "verdict", "reason", "counts", "receipt")}
+    return {name: status[name] for name in ("decision", "verdict", "reason", "counts", "not_covered", "receipt")}
 
 
 async def _hold(
@@ -71,6 +71,18 @@ async def _release(tenant: Tenant, /, hold: str, *, actor: str | None = None) ->
     return released
 
 
+async def _doubts(tenant: Tenant, /) -> list[dict[str, Any]]:
+    """What keeps erasures `partial` until it is settled, each with its `doubt` and its `ids`."""
+    return await doubts.list_doubts(tenant, Operator("", {}, None))
+
+
+async def _settle(
+    tenant: Tenant, /, doubt: str, *, reason: str, purge: bool = False, actor: str | None = None
+) -> dict[str, Any]:
+    """States that what a doubt covers now is nobody's, or purges it. The ledger records that."""
+    return await doubts.settle_doubt(tenant, Operator("", {}, actor), doubt, reason, purge=purge)
+
+
 async def _certificate(tenant: Tenant, /, decision: str) -> str:
     """One HTML page about an erasure, or about a `find` that found nothing."""
     if (found := await certificate.certificate(tenant, decision)) is None:
@@ -84,4 +96,6 @@ class PrivacyRequests(Operable[Tenant]):
     hold, ahold = method(_hold, must_last=True), async_method(_hold, must_last=True)
     holds, aholds = method(holds.list_holds), async_method(holds.list_holds)
     release, arelease = method(_release), async_method(_release)
+    doubts, adoubts = method(_doubts), async_method(_doubts)
+    settle, asettle = method(_settle), async_method(_settle)
     certificate, acertificate = method(_certificate), async_method(_certificate)

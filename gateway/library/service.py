@@ -17,6 +17,7 @@ from gateway.index.connection import IndexUnusable
 from gateway.index.keyring import keep_shared_keys
 from gateway.index.sharing import FileLock
 from gateway.library.exchange import Exchange
+from gateway.library.host import GatewayHost
 from gateway.library.index_choice import index_for
 from gateway.library.joint_call import answer_jointly
 from gateway.library.locations import InFile, Location, OnServer
@@ -78,10 +79,12 @@ async def open_service(library: Library, owner: object, location: Location, setu
             settings, redis, keyring, store = await stack.enter_async_context(index_for(location, owner, setup))
             transport = LibraryTransport(library, settings.timeouts.check)
             stack.push_async_callback(transport.close)
-            storage = library.storage([*map(storage_for, setup.plan.loaded.policy.storage)])
+            policy = setup.plan.loaded.policy
+            host = GatewayHost(policy, transport, lambda: tenants.active[setup.tenant].index)
+            storage = library.storage([*map(storage_for, policy.storage)], host)
             ttls = library.ttls(transport.invoke)
             index_list = location.index_list if isinstance(location, InFile | OnServer) else None
-            tenants = Tenants(settings, redis, keyring, {setup.tenant: transport}, storage, ttls, index_list)
+            tenants: Tenants = Tenants(settings, redis, keyring, {setup.tenant: transport}, storage, ttls, index_list)
             stack.push_async_callback(tenants.close, min(settings.timeouts.drain, _DRAIN))
             if store is not None:
                 await tenants.bind([setup.plan], store)

@@ -54,6 +54,7 @@ class Guard:
         with starting():
             self._setup = read_setup(library, arguments)
         self.limits = self._setup.settings.limits
+        self.policy = self._setup.plan.loaded.policy
         direct_logs()
         if locator.untested is not None:
             warn_of_an_untested_store(locator.untested)

@@ -30,10 +30,11 @@ from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.operations.identity import Operator as Operator
 from gateway.operations.missing_indexes import require_no_missing_index
-from gateway.operations.privacy.criteria import SelectionRequest, criteria_of, exact_scope
+from gateway.operations.privacy.criteria import SelectionRequest, criteria_of, exact_scope, unmatched_rules
 from gateway.operations.privacy.holds import offer_held_copy
-from gateway.operations.privacy.survey import Survey, about_hold, require_access, survey, try_access
+from gateway.operations.privacy.survey import Survey, about_hold, gaps_of, require_access, survey, try_access
 from gateway.rules.authority import Cause, may_delete
+from gateway.rules.coverage import as_claims
 from gateway.rules.forget.request import Target, Terms
 from gateway.rules.records import Copy, Entry, Mode, State
 from gateway.rules.scope import Labels
@@ -110,7 +111,7 @@ async def _job_for(tenant: Tenant, operator: Operator, erasure: Erasure, decisio
     return SweepJob(
         type="sweep", id=decision, started=tenant.now(), caller=operator.caller(tenant), route="erase", terms=terms,
         scope=criteria.scopes[0] if criteria and criteria.subject is None else None, criteria=criteria, roots=roots,
-        follow=True, is_erasure=True,
+        follow=True, is_erasure=True, gaps=unmatched_rules(tenant, criteria) if criteria else [],
     )  # fmt: skip
 
 
@@ -130,7 +131,8 @@ async def _survey(tenant: Tenant, job: SweepJob) -> Survey:
 
 async def preview_erasure(tenant: Tenant, operator: Operator, erasure: Erasure) -> dict[str, Any]:
     """Changes nothing."""
-    surveyed = await _survey(tenant, await _plan(tenant, operator, erasure))
+    job = await _plan(tenant, operator, erasure)
+    surveyed = await _survey(tenant, job)
     found = surveyed.ids
     derived: dict[str, str] = {}
     seen, frontier = set(found), list(found)
@@ -148,6 +150,7 @@ async def preview_erasure(tenant: Tenant, operator: Operator, erasure: Erasure) 
         "sample": [*found.values(), *derived.values()][:_IDS_SHOWN],
         "incomplete": surveyed.doubt,
         "out_of_reach": out_of_reach(tenant),
+        "not_covered": as_claims(await gaps_of(tenant, job.caller, job.criteria) if job.criteria else []),
         "legal_holds": [about_hold(tenant, hold) for hold in surveyed.holds.values()],
         "near": surveyed.near,
     }

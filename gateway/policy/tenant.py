@@ -214,7 +214,9 @@ class Policy(Model):
     references: References = References()
     """How records refer to each other, which decides between a tombstone and a delete."""
     subjects: list[SubjectScope] = Field(default_factory=list)
-    """Where one person's records lie: `{namespace: "*.{subject}"}`. Left out, the profile's one owner dimension."""
+    """Where one person's records lie: `[{namespace: "*.{subject}"}]`. Left out, the profile's one owner dimension."""
+    subject_dots_as: Annotated[str, Field(pattern=r"^[^.*]*$")] | None = None
+    """What your application writes for each dot of a name in a namespace, whose labels can have none: `_` or `""`."""
     subject_key: FieldName | None = None
     """The field of a LangGraph thread's metadata that names its person, if not `user_id`."""
     retention: list[RetentionRule] = Field(default_factory=list)

@@ -1,10 +1,12 @@
 """What a find or an erasure did not cover. Its verdict is about the person, so each such place makes it `partial`."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from gateway.rules.stored import Stored
-from gateway.rules.verdicts import Judgement, Reason, Verdict
+from gateway.rules.verdicts import VERIFIED, Judgement, Reason, Verdict, unverified, worst
+
+_IDS_SHOWN = 20
 
 
 class Gap(Stored, kw_only=True):
@@ -17,10 +19,47 @@ class Gap(Stored, kw_only=True):
     advice: str
     """What to do about it, in full sentences."""
     reason: Reason = Reason.NOT_ALL_SEARCHED
+    doubt: str | None = None
+    """The name by which an operator can settle it, if one can."""
 
     @property
     def judgement(self) -> Judgement:
         return Judgement(Verdict.PARTIAL, self.reason)
+
+
+class Doubt(NamedTuple):
+    """Things that may be anybody's, and so stand against every erasure until an operator answers for them."""
+
+    name: str
+    place: str
+    advice: str
+    ids: Sequence[str]
+    can_be_purged: bool = False
+    """The ids are those of records that are gone, and that still have rows on a storage surface."""
+
+    @property
+    def gap(self) -> Gap:
+        return Gap(place=self.place, count=len(self.ids), advice=self.advice, doubt=self.name)
+
+
+def ownerless_records(kind: str, ids: Sequence[str]) -> Doubt:
+    name = f"ownerless_{kind}s"
+    advice = f"Delete those that are a person's, or give each its owner. If they are nobody's, settle {name}."
+    return Doubt(name, f"{kind}s with no known owner", advice, ids)
+
+
+def unlisted_records(kind: str) -> Doubt:
+    name = f"unlisted_{kind}s"
+    advice = (
+        "Ask again if the vendor was down. In process, pass the checkpointer to guard, or name its database under "
+        f"storage. If there are no {kind}s, settle {name}."
+    )
+    return Doubt(name, f"the list of all {kind}s, which could not be read", advice, ["all"])
+
+
+def shared_records(kind: str, ids: Sequence[str]) -> Gap:
+    advice = f"They are another person's now, so they stay until you delete them: {', '.join(ids[:_IDS_SHOWN])}."
+    return Gap(place=f"{kind}s that this person has used, and another after them", count=len(ids), advice=advice)
 
 
 def with_gaps(known: Iterable[Gap], found: Iterable[Gap]) -> list[Gap]:
@@ -28,9 +67,20 @@ def with_gaps(known: Iterable[Gap], found: Iterable[Gap]) -> list[Gap]:
     return list({gap.place: gap for gap in (*known, *found)}.values())
 
 
+def judge_search(doubt: Reason | None, gaps: Iterable[Gap], *, has_residue: bool) -> Judgement:
+    """Whether an export is all that is held. `doubt` is why a list may be incomplete."""
+    if doubt is not None:
+        return unverified(doubt)
+    kept = [Judgement(Verdict.PARTIAL, Reason.RESIDUE_KEPT)] if has_residue else []
+    return worst([*(gap.judgement for gap in gaps), *kept], default=VERIFIED)
+
+
 def as_claims(gaps: Iterable[Gap]) -> list[dict[str, Any]]:
     """As receipts, exports and previews give them, under `not_covered`."""
-    return [{"place": gap.place, "count": gap.count, "advice": gap.advice, "reason": gap.reason.value} for gap in gaps]
+    return [
+        {"place": gap.place, "count": gap.count, "advice": gap.advice, "reason": gap.reason.value, "doubt": gap.doubt}
+        for gap in gaps
+    ]
 
 
 def in_a_sentence(claim: dict[str, Any]) -> str:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from gateway.audit.decisions import Decision
 from gateway.guards.answers import Answer
 from gateway.guards.bulk.batches import Batches
+from gateway.guards.bulk.coverage import gaps_after_erasure
 from gateway.guards.bulk.own_copies import remove_own_copies
 from gateway.guards.bulk.receipt import settle_sweep
 from gateway.guards.bulk.search import Search
@@ -19,6 +20,7 @@ from gateway.guards.jobs import Run
 from gateway.index.stalls import end_stall
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
+from gateway.rules.coverage import with_gaps
 from gateway.rules.records import Mode
 from gateway.rules.together import OUTAGES
 from gateway.rules.verdicts import (
@@ -95,6 +97,7 @@ class Sweep:
         await self._say_pending(self._tenant.policy.reply_deadline)
         tally, records = await self._batches.wait_for("open"), await self._state.count_done()
         if job.is_erasure:
+            job.gaps = with_gaps(job.gaps, await gaps_after_erasure(self._tenant, job))
             await remove_own_copies(run)
         judgement, receipt = await run.finish(lambda txn, job: settle_sweep(txn, run.tenant, job, tally, records))
         return run.conclude(await self._answer(judgement, receipt))

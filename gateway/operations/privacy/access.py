@@ -11,9 +11,11 @@ from gateway.guards.forget.legal_holds import standing_holds
 from gateway.guards.forget.storage import out_of_reach, storage_of
 from gateway.guards.tenant import Tenant
 from gateway.operations.identity import Operator
+from gateway.operations.operator import claims_in
 from gateway.operations.privacy.criteria import SelectionRequest, criteria_of
 from gateway.operations.privacy.empty_searches import attest_empty_search
-from gateway.operations.privacy.survey import Walk, near_names
+from gateway.operations.privacy.survey import Walk, gaps_of, near_names
+from gateway.rules.coverage import as_claims, judge_search
 from gateway.rules.records import State, Tombstone
 from gateway.rules.selections import Facts, LegalHold, hold_on
 from gateway.vendors.reading.records import Record
@@ -88,13 +90,17 @@ class Export:
     async def summary(self) -> dict[str, Any]:
         """All but the records, once they have been given. If nothing was found, a receipt says so."""
         tenant, is_empty = self._tenant, not (self._count or self._rows)
+        gaps = await gaps_of(tenant, self._caller, self._criteria)
+        verdict, reason = judge_search(self._walk.doubt, gaps, has_residue=bool(out_of_reach(tenant)))
         summary: dict[str, Any] = {
             "decision": self._decision,
+            "verdict": verdict.value,
+            "reason": reason and reason.value,
             "selection": described(tenant, self._criteria),
             "rows": self._rows,
             "incomplete": self._walk.doubt,
             "out_of_reach": out_of_reach(tenant),
-            "not_covered": [],
+            "not_covered": as_claims(gaps),
             "near": await near_names(tenant, self._caller, self._criteria) if is_empty else [],
             "receipt": None,
         }
@@ -102,6 +108,8 @@ class Export:
             summary["receipt"] = await attest_empty_search(
                 tenant, self._operator, summary, self._tombstones, self._asked_at
             )
+            claims = claims_in(summary["receipt"])
+            summary |= {"verdict": claims["verdict"], "reason": claims["reason"]}
         return summary
 
 

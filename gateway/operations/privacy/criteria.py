@@ -8,6 +8,7 @@ from gateway.guards.facts import has_timestamp
 from gateway.guards.tenant import Tenant
 from gateway.policy.tenant import Policy
 from gateway.rules.admission import refuse_patterns, refuse_unsafe_selector
+from gateway.rules.coverage import Gap
 from gateway.rules.scope import Labels
 from gateway.rules.selections import ANY, SUBJECT, Conditions, Criteria, for_subject, owned_part
 from gateway.rules.verdicts import Reason, Refusal
@@ -52,10 +53,34 @@ def subject_patterns(tenant: Tenant) -> list[Labels]:
 def _subject_scopes(tenant: Tenant, subject: str) -> list[Labels]:
     refuse_unsafe_selector({"subject": check_name("the subject", subject)}, (), ())
     refuse_patterns({"subject": subject})
+    return [scope for scope in _filled_in(tenant, subject) if _can_be_stored(tenant, scope)]
+
+
+def _filled_in(tenant: Tenant, subject: str) -> list[Labels]:
+    model, dots_as = tenant.profile.scope, tenant.policy.subject_dots_as
+    in_a_path = subject if dots_as is None else subject.replace(model.separator, dots_as)
+    refuse_unsafe_selector({"subject": in_a_path}, (), ())
+    refuse_patterns({"subject": in_a_path})
+    scopes = (for_subject(each, in_a_path if model.path_of(each) else subject) for each in subject_patterns(tenant))
+    return [owned for scope in scopes if (owned := owned_part(scope, tenant.owns))]
+
+
+def _can_be_stored(tenant: Tenant, scope: Labels) -> bool:
+    """No label can hold the separator, and the vendor would read such a one as two."""
     model = tenant.profile.scope
-    scopes = (owned_part(for_subject(pattern, subject), tenant.owns) for pattern in subject_patterns(tenant))
-    # No label can hold the separator, and the vendor would read such a one as two.
-    return [each for each in scopes if each and not any(model.separator in label for label in model.path_of(each))]
+    return not any(model.separator in label for label in model.path_of(scope))
+
+
+def unmatched_rules(tenant: Tenant, criteria: Criteria) -> list[Gap]:
+    """The application must store such a name in another spelling, and only the policy can say which."""
+    if criteria.subject is None:
+        return []
+    if not (scopes := _filled_in(tenant, criteria.subject)):
+        return [Gap(place="this subject's scopes, which the tenant does not own", advice="Ask the tenant that does.")]
+    if not (count := sum(not _can_be_stored(tenant, scope) for scope in scopes)):
+        return []
+    advice = "A label cannot hold a dot. Set subject_dots_as in the policy to what your application writes for one."
+    return [Gap(place="rules under subjects that cannot match this name", count=count, advice=advice)]
 
 
 def criteria_of(tenant: Tenant, asked: SelectionRequest) -> Criteria:

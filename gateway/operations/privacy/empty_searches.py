@@ -9,7 +9,6 @@ from gateway.guards.tenant import Tenant
 from gateway.index.transaction import Transaction
 from gateway.operations.identity import Operator
 from gateway.operations.operator import claims_in
-from gateway.operations.privacy.criteria import subject_patterns
 from gateway.rules.coverage import Gap, as_claims
 from gateway.rules.records import Tombstone, unique
 from gateway.rules.verdicts import PENDING, Judgement, Reason, Verdict, is_clean, unverified, worst
@@ -27,7 +26,7 @@ async def attest_empty_search(
     if export["incomplete"]:
         doubts.append(unverified(export["incomplete"]))
     kept = [Gap(place=place, advice=_NO_SURFACE) for place in export["out_of_reach"]]
-    not_covered = [*export["not_covered"], *as_claims([*kept, *_rules_that_cannot_match(tenant, export["selection"])])]
+    not_covered = [*export["not_covered"], *as_claims(kept)]
     doubts += [Judgement(Verdict.PARTIAL, Reason(gap["reason"])) for gap in not_covered]
     verdict, reason = worst(doubts, default=Judgement(Verdict.ABSENT, Reason.NOTHING_SELECTED))
     claims = {
@@ -51,14 +50,6 @@ async def attest_empty_search(
         return receipt
 
     return await tenant.index.transact(issue)
-
-
-def _rules_that_cannot_match(tenant: Tenant, selection: Mapping[str, Any]) -> list[Gap]:
-    if selection["subject"] is None:
-        return []
-    dropped = len(subject_patterns(tenant)) - len(selection["scopes"])
-    place, advice = "rules under subjects that cannot match this name", "Ask again, by the name as it is stored."
-    return [Gap(place=place, count=dropped, advice=advice)] if dropped else []
 
 
 async def empty_search_receipt(tenant: Tenant, decision: str) -> str | None:

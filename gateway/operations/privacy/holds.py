@@ -30,9 +30,10 @@ from gateway.index.job_ids import job_ids
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.operations.identity import Operator
-from gateway.operations.privacy.criteria import SelectionRequest, criteria_of
+from gateway.operations.privacy.criteria import SelectionRequest, criteria_of, unmatched_rules
 from gateway.operations.privacy.retention import hasten_retention
 from gateway.operations.privacy.survey import about_hold, survey
+from gateway.rules.coverage import as_claims
 from gateway.rules.records import Copy, Entry, State
 from gateway.rules.selections import Criteria, LegalHold, hold_on
 from gateway.rules.verdicts import Reason, Refusal, unverified
@@ -89,7 +90,8 @@ async def add_hold(
     unfinished = await _await_jobs(tenant, running)
     if running:
         await _keep_sealed_copies(tenant, hold)
-    return about_hold(tenant, hold) | {"forgets_under_way": unfinished} | await _extent(tenant, operator, hold)
+    caveats = {"forgets_under_way": unfinished, "not_covered": as_claims(unmatched_rules(tenant, criteria))}
+    return about_hold(tenant, hold) | caveats | await _extent(tenant, operator, hold)
 
 
 async def _extent(tenant: Tenant, operator: Operator, hold: LegalHold) -> dict[str, Any]:

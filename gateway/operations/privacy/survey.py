@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from gateway.audit.decisions import timestamp
+from gateway.guards.bulk.coverage import gaps_around
 from gateway.guards.bulk.held_copies import HeldCopy, held_copies
 from gateway.guards.bulk.matches import Found, matches
 from gateway.guards.bulk.selection import Selection
@@ -15,7 +16,8 @@ from gateway.guards.facts import described
 from gateway.guards.forget.legal_holds import standing_holds
 from gateway.guards.forget.storage import rows_in
 from gateway.guards.tenant import Tenant
-from gateway.operations.privacy.criteria import subject_patterns
+from gateway.operations.privacy.criteria import subject_patterns, unmatched_rules
+from gateway.rules.coverage import Gap, as_claims, in_a_sentence
 from gateway.rules.records import Mode
 from gateway.rules.scope import Labels, is_owned
 from gateway.rules.selections import ANY, SUBJECT, Criteria, Facts, LegalHold, hold_on, owned_part
@@ -95,6 +97,10 @@ class Walk:
         ]
 
 
+async def gaps_of(tenant: Tenant, caller: Caller, criteria: Criteria) -> list[Gap]:
+    return [*unmatched_rules(tenant, criteria), *await gaps_around(tenant, caller, criteria.scopes)]
+
+
 async def try_access(tenant: Tenant, caller: Caller, criteria: Criteria) -> None:
     search = Selection(tenant, caller, criteria.scopes[0], Mode.ERASE, [tenant.profile.kind(None)], True)
     async for page in search.listed():
@@ -116,6 +122,8 @@ class Survey:
     doubt: Reason | None = None
     holds: dict[str, LegalHold] = field(default_factory=dict)
     near: list[str] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    """Only looked for if nothing was found."""
 
     def require_erasable(self, subject: str | None) -> None:
         if self.holds:
@@ -124,6 +132,7 @@ class Survey:
         if subject is not None and not (self.ids or self.rows):
             near = f" Did you mean {', '.join(map(repr, self.near))}?" if self.near else ""
             doubt = f" The lists may be incomplete: {self.doubt}." if self.doubt else ""
+            doubt += "".join(f" Not covered: {in_a_sentence(gap)}" for gap in as_claims(self.gaps))
             advice = "To certify that nothing is held, give the decision of a find to certificate."
             raise Refusal(
                 Reason.NOTHING_SELECTED, f"Nothing was erased for the subject {subject!r}.{near}{doubt} {advice}"
@@ -146,7 +155,8 @@ async def survey(tenant: Tenant, caller: Caller, criteria: Criteria) -> Survey:
     found.ids = {each.key: each.record.id for each in copies} | found.ids
     found.holds = {hold.id: hold for hold in holds if any(hold_on([hold], each) for each in facts)}
     found.rows, found.doubt = len(rows), walk.doubt
-    found.near = [] if found.ids or rows else await near_names(tenant, caller, criteria)
+    if not found.ids and not rows:
+        found.near, found.gaps = await near_names(tenant, caller, criteria), await gaps_of(tenant, caller, criteria)
     return found
 
 

@@ -169,3 +169,10 @@ class Surface(RequestTemplate):
         if self.pager is not None and self.pager.type != "cursor" and self.limit is None:
             raise ValueError(f"paging by {self.pager.type} needs limit")
         return self
+
+
+class OwnerList(Surface):
+    """All the records of a kind, whoever owns them. A hit need only have its address and its scope."""
+
+    earlier_owners: Annotated[Selector | None, Sees.RECORD] = None
+    """The people who had the record before its owner."""

@@ -10,7 +10,7 @@ from gateway.policy.values import Model
 from gateway.rules.barriers import BarrierType
 from gateway.rules.costs import SAMPLE
 from gateway.rules.records import Identity
-from gateway.vendors.profile.checking_reads import Batchable
+from gateway.vendors.profile.checking_reads import Batchable, OwnerList
 from gateway.vendors.profile.checking_reads import Get as Get
 from gateway.vendors.profile.checking_reads import Pager as Pager
 from gateway.vendors.profile.checking_reads import Resolve as Resolve
@@ -213,6 +213,8 @@ class Kind(Model):
     subject_key: str | None = None
     """For a kind that is part of every subject: the field, in its selectors and calls, that names its person. A
     policy's `subject_key` replaces that word. The first of `lies_in` is the dimension."""
+    owner_list: Annotated[OwnerList | None, Sees.SURFACE] = None
+    """For a kind with a `subject_key`. A record on it that has no owner makes erasures `partial`."""
     probes: Annotated[list[str], NamesOf.PROBES] = []
     """Where an outsider looks: `by_id` or surfaces. The first must prove isolation; any can disprove it."""
     create: Annotated[RequestTemplate | None, Sees.CREATE] = None
@@ -244,6 +246,8 @@ class Kind(Model):
         sampled = [name for name, surface in self.surfaces.items() if surface.sampled]
         if sampled and (not self.residue or self.listing in (None, *sampled)):
             raise ValueError("a sampled surface proves nothing; it needs residue, and a listing that is not sampled")
+        if self.owner_list is not None and not self.lies_in:
+            raise ValueError("an owner_list needs the owner's dimension; name it under lies_in")
         if self.get.unaddressable is not None and self.listing is None:
             raise ValueError("an unaddressable id is looked for in the listing; name one")
         return self

@@ -97,6 +97,14 @@ kinds:
         limit: 1000
         pager: {type: offset, at: body.offset, size_at: body.limit}
     listing: threads
+    owner_list:
+      call: POST /threads/search
+      body: {select: [thread_id, metadata], limit: 1000, sort_by: thread_id}
+      records: body
+      limit: 1000
+      pager: {type: offset, at: body.offset}
+      # Only a checkpointer in process shows these.
+      earlier_owners: earlier_owners
     delete:
       call: DELETE /threads/{{ id }}
     not_checked:

@@ -1,11 +1,37 @@
 """The tables of LangGraph's SQLite and Postgres checkpointers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from gateway.vendors.storage.databases import Database, Session, slots_for
 from gateway.vendors.storage.surface import Storage, Trace
 
 THREAD_COLUMNS = ("thread_id", "checkpoint_ns")
+
+
+def owner_keys(subject_key: str | None) -> tuple[str, ...]:
+    """The fields of a run that may name its person, the first before the others. The second is LangMem's."""
+    return ("user_id", "langgraph_user_id") if subject_key in (None, "user_id") else (str(subject_key),)
+
+
+def owner_in(metadata: Mapping[str, Any], keys: Sequence[str]) -> str | None:
+    """Only a value of a type that a checkpoint keeps."""
+    values = (metadata.get(key) for key in keys)
+    return next((str(value) for value in values if isinstance(value, str | int) and value != ""), None)
+
+
+def owner_column(keys: Sequence[str], *, is_postgres: bool) -> str:
+    """`owner_in` for a row of the table `checkpoints`."""
+    field = "metadata ->> '{}'" if is_postgres else """json_extract(CAST(metadata AS TEXT), '$."{}"')"""
+    fields = (field.format(key.replace("'", "''")) for key in keys)
+    return "coalesce({}, NULL)".format(", ".join(f"nullif({each}, '')" for each in fields))
+
+
+def stated_owners(session: Session, keys: Sequence[str]) -> list[tuple[str, str | None]]:
+    """Each thread with each owner that its checkpoints state, the latest last."""
+    owner = owner_column(keys, is_postgres=session.is_postgres)
+    rows = session.run(f"SELECT thread_id, {owner} FROM checkpoints GROUP BY 1, 2 ORDER BY max(checkpoint_id)")
+    return [(str(thread), None if name is None else str(name)) for thread, name in rows]
 
 
 def _tables(session: Session) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from gateway.rules.coverage import Doubt
 from gateway.rules.scope import Labels
 from gateway.vendors.storage.databases import Database
 
@@ -37,6 +38,10 @@ class Storage:
     def remaining(self, traces: Sequence[Trace]) -> set[str]:
         """The ids of which anything is left."""
         return self.showing(traces)
+
+    def doubts(self) -> list[Doubt]:
+        """What it holds, or cannot reach, of which it cannot say whose it is."""
+        return []
 
     def rows_of(self, ids: Sequence[str]) -> list[Row]:
         """For an export: the readable rows of some records."""

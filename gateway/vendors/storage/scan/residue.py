@@ -12,7 +12,7 @@ from typing import Any
 from gateway.vendors.profile.lifetimes import moment
 from gateway.vendors.storage import mem0
 from gateway.vendors.storage.expiries import is_expired
-from gateway.vendors.storage.langgraph import THREAD_COLUMNS
+from gateway.vendors.storage.langgraph import THREAD_COLUMNS, owner_column, owner_keys
 from gateway.vendors.storage.mem0_sources import Fact, Message, messages_of_its_add
 from gateway.vendors.storage.scan.postgres import open_postgres
 from gateway.vendors.storage.scan.reader import Reader, Table
@@ -77,15 +77,11 @@ def _orphaned_embeddings(schema: _Schema) -> _Rows:
 
 def _ownerless_threads(schema: _Schema) -> _Rows:
     """A run need not repeat the metadata of the runs before it, so any checkpoint may name the owner."""
-    if schema.reader.is_postgres:
-        owner, key = "metadata ->> $1::text", schema.subject_key
-    else:
-        owner, key = "json_extract(CAST(metadata AS TEXT), ?)", f'$."{schema.subject_key}"'
+    owner = owner_column(owner_keys(schema.subject_key), is_postgres=schema.reader.is_postgres)
     # One statement will do: SQLite's checkpointer uses a write-ahead log, where a reader stops no writer.
     threads = schema.reader.query(
         f"SELECT thread_id, max(checkpoint_id) FROM {schema.tables['checkpoints'].sql} "
-        f"GROUP BY thread_id HAVING count(nullif({owner}, '')) = 0",
-        key,
+        f"GROUP BY thread_id HAVING count({owner}) = 0"
     )
     return ((thread, _time_in(_text(latest))) for thread, latest in threads)
 

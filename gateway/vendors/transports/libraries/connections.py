@@ -1,15 +1,22 @@
-"""Finding the database behind a connection that a wrapped object holds."""
+"""Finding the database behind the connection of a LangGraph store or checkpointer."""
 
+import asyncio
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gateway.vendors.storage.databases import Database, postgres, sqlite_file
+from gateway.vendors.storage.databases import Database, Session, StorageError, postgres, sqlite_file
+
+_SETTINGS = "SELECT current_setting('role') AS role, current_setting('search_path') AS search_path"
+_LONGEST_ANSWER = 10.0
 
 
-def database_behind(connection: Any) -> Database | None:
+def database_behind(owner: Any) -> Database | None:
     """The gateway opens connections of its own. None for a database in memory, or of another sort."""
+    connection: Any = getattr(owner, "conn", None)
     package = type(connection).__module__.partition(".")[0]
     if isinstance(connection, sqlite3.Connection):
         return _file_of(connection)
@@ -20,11 +27,41 @@ def database_behind(connection: Any) -> Database | None:
             return _file_of(probe)
         finally:
             probe.close()
-    if package == "psycopg":
-        return database_of(connection)
-    if package == "psycopg_pool" and isinstance(connection.conninfo, str):
-        return partial(postgres, connection.conninfo)
+    if package in ("psycopg", "psycopg_pool") and hasattr(owner, "_cursor"):
+        return partial(_postgres_like, owner)
     return None
+
+
+def _file_of(connection: sqlite3.Connection) -> Database | None:
+    file = connection.execute("PRAGMA database_list").fetchone()[2]
+    return partial(sqlite_file, Path(file)) if file else None
+
+
+@contextmanager
+def _postgres_like(owner: Any) -> Iterator[Session]:
+    """A pool may set its address and its schema in `kwargs` or `configure`, so one of its connections is asked."""
+    try:
+        database, settings = _ask(owner)
+    except Exception as error:
+        cause = f"The application's Postgres connection reports {type(error).__name__}."
+        raise StorageError(cause, may_pass=True) from None
+    with database() as session:
+        for name, value in settings.items():
+            session.run("SELECT set_config(?, ?, true)", name, value)
+        yield session
+
+
+def _ask(owner: Any) -> tuple[Database, dict[str, str]]:
+    async def ask() -> tuple[Database, dict[str, str]]:
+        async with owner._cursor() as cursor:
+            await cursor.execute(_SETTINGS)
+            return database_of(cursor.connection), await cursor.fetchone()
+
+    # An async store and an async checkpointer name their loop differently.
+    if (loop := getattr(owner, "_loop", None) or getattr(owner, "loop", None)) is not None:
+        return asyncio.run_coroutine_threadsafe(ask(), loop).result(_LONGEST_ANSWER)
+    with owner._cursor() as cursor:
+        return database_of(cursor.connection), cursor.execute(_SETTINGS).fetchone()
 
 
 def database_of(connection: Any) -> Database:
@@ -32,8 +69,3 @@ def database_of(connection: Any) -> Database:
     from psycopg.conninfo import make_conninfo
 
     return partial(postgres, make_conninfo(connection.info.dsn, password=connection.info.password or None))
-
-
-def _file_of(connection: sqlite3.Connection) -> Database | None:
-    file = connection.execute("PRAGMA database_list").fetchone()[2]
-    return partial(sqlite_file, Path(file)) if file else None

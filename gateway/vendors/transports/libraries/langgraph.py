@@ -15,9 +15,9 @@ from gateway.vendors.storage.surface import Storage
 from gateway.vendors.transports.libraries.connections import database_behind
 from gateway.vendors.transports.libraries.documents import parts_of, reply_of, request_of
 from gateway.vendors.transports.libraries.langgraph_profile import in_process
-from gateway.vendors.transports.libraries.library import Invocation, Invoke
+from gateway.vendors.transports.libraries.library import Host, Invocation, Invoke
 from gateway.vendors.transports.libraries.store_ttls import keeps_ttls, ttls_of
-from gateway.vendors.transports.libraries.threads import Threads, saver_on
+from gateway.vendors.transports.libraries.threads import Threads
 from gateway.vendors.transports.wire import Reply, Request
 
 _ITEMS, _SEARCH, _NAMESPACES = "/store/items", "/store/items/search", "/store/namespaces"
@@ -109,8 +109,8 @@ class LangGraphLibrary:
     profile = "langgraph"
 
     def __init__(self, store: BaseStore, checkpointer: Any = None) -> None:
-        self.store, self._threads = store, Threads(checkpointer)
-        self._database = database_behind(getattr(checkpointer or store, "conn", None))
+        self.store, self._checkpointer = store, checkpointer
+        self._database = database_behind(store if checkpointer is None else checkpointer)
         self._keeps_no_ttls = keeps_ttls(store) is False
         # It has no lock, so one thread is also the safest place for it.
         self.never_blocks = type(store) is InMemoryStore and not store.index_config
@@ -118,11 +118,10 @@ class LangGraphLibrary:
     def adapted(self, profile: Profile) -> Profile:
         return in_process(profile, self.store)
 
-    def storage(self, named: Sequence[Storage]) -> list[Storage]:
+    def storage(self, named: Sequence[Storage], host: Host) -> list[Storage]:
         """With no checkpointer given, threads are looked for in the policy's database, or else in the store's."""
-        database = named[0].database if named else self._database
-        if database is not None and not self._threads.is_given:
-            self._threads.savers = partial(saver_on, database)
+        database = named[0].database if named and self._checkpointer is None else self._database
+        self._threads = Threads(host, self._checkpointer, database)
         return [] if self._database is None else [LangGraphCheckpoints(self._database, optional=True)]
 
     def ttls(self, invoke: Invoke) -> StoreTtls:

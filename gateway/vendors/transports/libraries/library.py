@@ -30,6 +30,21 @@ Invoke = Callable[[Invocation], Awaitable[Any]]
 """Makes a call of the gateway's own, when and where the wrapped object can take it."""
 
 
+class Host(Protocol):
+    """The gateway, for an adapter that runs in a worker thread. Each method blocks."""
+
+    subject_key: str | None
+
+    def notes_on(self, topic: str) -> dict[str, str]:
+        """Notes are kept in the index, so every process that guards the store has them."""
+
+    def note(self, topic: str, name: str) -> str | None: ...
+
+    def put_note(self, topic: str, name: str, text: str | None) -> None: ...
+
+    def invoke(self, invocation: Invocation) -> Any: ...
+
+
 class Library(Protocol):
     """All that is particular to one library. It holds the wrapped object, so whatever is found from that goes here."""
 
@@ -40,8 +55,11 @@ class Library(Protocol):
     def adapted(self, profile: Profile) -> Profile:
         """With what the wrapped object can do and the vendor's server cannot."""
 
-    def storage(self, named: Sequence[Storage]) -> list[Storage]:
-        """The storage surfaces that are found from the wrapped object. `named` are the policy's."""
+    def storage(self, named: Sequence[Storage], host: Host) -> list[Storage]:
+        """Called once, before any request. The storage surfaces that are found from the wrapped object.
+
+        `named` are the policy's.
+        """
 
     def ttls(self, invoke: Invoke) -> StoreTtls | None:
         """None if the wrapped object tells no more than the profile."""

@@ -18,7 +18,7 @@ from gateway.vendors.storage.mem0 import Mem0History
 from gateway.vendors.storage.surface import Storage
 from gateway.vendors.transports.libraries import mem0_absence
 from gateway.vendors.transports.libraries.documents import parts_of, reply_of, request_of
-from gateway.vendors.transports.libraries.library import Invocation, Invoke
+from gateway.vendors.transports.libraries.library import Host, Invocation, Invoke
 from gateway.vendors.transports.wire import Request
 
 _SCOPE = ("user_id", "agent_id", "run_id")
@@ -89,7 +89,7 @@ class Mem0Library:
     def adapted(self, profile: Profile) -> Profile:
         return profile
 
-    def storage(self, named: Sequence[Storage]) -> list[Storage]:
+    def storage(self, named: Sequence[Storage], host: Host) -> list[Storage]:
         return [Mem0History(self._history)] if hasattr(self.memory.db, "connection") else []
 
     def ttls(self, invoke: Invoke) -> None:

@@ -1,19 +1,27 @@
 """A LangGraph checkpointer as the Agent Server's thread routes, so that a subject's threads are erased in process."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
+from operator import itemgetter
 from typing import Any
 from urllib.parse import unquote
 
+from gateway.rules.thread_owners import OwnerEvidence, owners_of
 from gateway.vendors.storage.databases import Database
+from gateway.vendors.storage.langgraph import owner_in, owner_keys, stated_owners
 from gateway.vendors.transports.libraries.documents import parts_of, reply_of
-from gateway.vendors.transports.libraries.library import Invocation
+from gateway.vendors.transports.libraries.library import Host, Invocation
 from gateway.vendors.transports.wire import Reply, Request
 
 Savers = Callable[[], AbstractContextManager[Any]]
 """Gives a checkpointer for the length of a block, or None if there is none."""
+THREAD_OWNERS = "thread-owners"
+"""The topic of the notes that hold each thread's `OwnerEvidence`."""
+CHECKPOINTERS = "checkpointers"
+"""This topic has a note once a run with a checkpointer has used the store."""
 _NO_THREAD = {"detail": "Thread with ID not found"}
 
 
@@ -35,50 +43,119 @@ def saver_on(database: Database) -> Iterator[Any]:
             yield saver
 
 
-def _thread(saver: Any, thread_id: str) -> dict[str, Any] | None:
-    """A run need not repeat the metadata of the runs before it, so the newest that states a field counts."""
-    saved = list(saver.list({"configurable": {"thread_id": thread_id}}))
-    if not saved:
-        return None
-    saved.sort(key=lambda each: each.checkpoint["id"])
-    latest = [each for each in saved if not each.config["configurable"].get("checkpoint_ns")][-1:] or saved[-1:]
-    return {
-        "thread_id": thread_id,
-        "updated_at": saved[-1].checkpoint["ts"],
-        "metadata": {name: value for each in saved for name, value in each.metadata.items()},
-        "values": latest[0].checkpoint["channel_values"],
-    }
+def _state(saved: Sequence[Any]) -> dict[str, Any]:
+    """From a thread's checkpoints, the oldest first."""
+    own = [each for each in saved if not each.config["configurable"].get("checkpoint_ns")] or saved[-1:]
+    values = dict(own[-1].checkpoint["channel_values"])
+    deltas = {channel for each in own for channel in each.metadata.get("counters_since_delta_snapshot") or ()}
+    for channel in sorted(deltas):
+        if parts := _parts_of(channel, own):
+            values[channel] = parts
+    return values
 
 
-def _search(saver: Any, fields: dict[str, Any]) -> list[dict[str, Any]]:
-    saved = saver.list(None, filter=fields.get("metadata") or None)
-    ids = sorted({str(each.config["configurable"]["thread_id"]) for each in saved})
-    page = ids[fields.get("offset", 0) :][: fields["limit"]]
-    return [thread for thread_id in page if (thread := _thread(saver, thread_id)) is not None]
+def _parts_of(channel: str, saved: Sequence[Any]) -> list[Any]:
+    """A `DeltaChannel` keeps a snapshot now and then, and the writes since. Only the graph's reducer can join them."""
+    parts: list[Any] = []
+    for each in saved:
+        if channel in each.checkpoint["channel_values"]:
+            parts = [each.checkpoint["channel_values"][channel]]
+        parts += [value for _, name, value in each.pending_writes or () if name == channel]
+    return parts
+
+
+def _id_of(saved: Any) -> str:
+    return str(saved.config["configurable"]["thread_id"])
+
+
+def _evidence(note: str | None) -> OwnerEvidence:
+    return OwnerEvidence() if note is None else OwnerEvidence.load(note)
 
 
 class Threads:
-    def __init__(self, checkpointer: Any = None) -> None:
-        self.is_given = checkpointer is not None
-        self.savers: Savers = partial(nullcontext, checkpointer)
+    def __init__(self, host: Host, checkpointer: Any, database: Database | None) -> None:
+        """`database` is the checkpointer's. With no checkpointer, it is where to look for threads."""
+        self._host, self._database, self._keys = host, database, owner_keys(host.subject_key)
+        self._savers: Savers = partial(nullcontext, checkpointer)
+        if checkpointer is None and database is not None:
+            self._savers = partial(saver_on, database)
 
     def invocation_for(self, request: Request) -> Invocation | None:
         path, fields = parts_of(request)
         if (request.method, path) == ("POST", "/threads/search"):
-            return self._invocation(lambda saver: _search(saver, fields), lambda found: reply_of(found or []))
+            if "select" in fields:
+                return Invocation(partial(self._in_doubt, fields), None, _reply_for_a_list, may_block=True)
+            return self._invocation(partial(self._search, fields), lambda found: reply_of(found or []))
         if (named := re.fullmatch("/threads/([^/]+)", path)) is None:
             return None
         thread_id = unquote(named[1])
         if request.method == "DELETE":
-            return self._invocation(lambda saver: saver.delete_thread(thread_id), lambda _: Reply(204))
+            return self._invocation(partial(self._delete, thread_id), lambda _: Reply(204))
         return self._invocation(
-            lambda saver: _thread(saver, thread_id),
+            lambda saver: self._thread(saver, thread_id, self._host.note(THREAD_OWNERS, thread_id)),
             lambda found: reply_of(found) if found else Reply.of(404, _NO_THREAD),
         )
 
     def _invocation(self, use: Callable[[Any], Any], reply_for: Callable[[Any], Reply]) -> Invocation:
         def call() -> Any:
-            with self.savers() as saver:
+            with self._savers() as saver:
                 return None if saver is None else use(saver)
 
         return Invocation(call, None, reply_for, may_block=True)
+
+    def _delete(self, thread_id: str, saver: Any) -> None:
+        saver.delete_thread(thread_id)
+        self._host.put_note(THREAD_OWNERS, thread_id, None)
+
+    def _thread(self, saver: Any, thread_id: str, note: str | None) -> dict[str, Any] | None:
+        """A run need not repeat the metadata of the runs before it, so the newest that states a field counts."""
+        saved = sorted(saver.list({"configurable": {"thread_id": thread_id}}), key=lambda each: each.checkpoint["id"])
+        if not saved:
+            return None
+        metadata = {name: value for each in saved for name, value in each.metadata.items()}
+        owners = owners_of([*filter(None, (owner_in(each.metadata, self._keys) for each in saved))], _evidence(note))
+        if owners and owners[-1] != owner_in(metadata, self._keys[:1]):
+            metadata[self._keys[0]] = owners[-1]
+        updated_at = saved[-1].checkpoint["ts"]
+        return {"thread_id": thread_id, "updated_at": updated_at, "metadata": metadata, "values": _state(saved)}
+
+    def _search(self, fields: dict[str, Any], saver: Any) -> list[dict[str, Any]]:
+        owner, notes = (fields.get("metadata") or {}).get(self._keys[0]), self._host.notes_on(THREAD_OWNERS)
+        filters = [None] if owner is None else [{key: owner} for key in self._keys]
+        ids = {_id_of(each) for wanted in filters for each in saver.list(None, filter=wanted)}
+        noted = (thread for thread, note in notes.items() if owner in owners_of([], _evidence(note)))
+        ids.update(thread for thread in noted if saver.get_tuple({"configurable": {"thread_id": thread}}))
+        page = sorted(ids)[fields.get("offset", 0) :][: fields["limit"]]
+        return [thread for each in page if (thread := self._thread(saver, each, notes.get(each))) is not None]
+
+    def _in_doubt(self, fields: dict[str, Any]) -> list[dict[str, Any]] | None:
+        """The threads that have no owner, or have had several. None if there are threads that cannot be reached."""
+        if (pairs := self._stated_owners()) is None:
+            return None if self._host.notes_on(CHECKPOINTERS) else []
+        stated, notes = defaultdict[str, list[str]](list), self._host.notes_on(THREAD_OWNERS)
+        for thread, owner in pairs:
+            stated[thread] += filter(None, [owner])
+        owners = {thread: owners_of(stated[thread], _evidence(notes.get(thread))) for thread in sorted(stated)}
+        found = [
+            {"thread_id": thread, "metadata": {self._keys[0]: names[-1]} if names else {}, "earlier_owners": names[:-1]}
+            for thread, names in owners.items()
+            if len(names) != 1
+        ]
+        return found[fields.get("offset", 0) :][: fields["limit"]]
+
+    def _stated_owners(self) -> list[tuple[str, str | None]] | None:
+        if self._database is not None:
+            with self._database() as session:
+                if "checkpoint_id" in session.columns("checkpoints"):
+                    return stated_owners(session, self._keys)
+        with self._savers() as saver:
+            if saver is None:
+                return None
+            found = [
+                (each.checkpoint["id"], _id_of(each), owner_in(each.metadata, self._keys)) for each in saver.list(None)
+            ]
+        return [(thread, owner) for _, thread, owner in sorted(found, key=itemgetter(0))]
+
+
+def _reply_for_a_list(found: list[dict[str, Any]] | None) -> Reply:
+    return Reply.of(404, {"detail": "The checkpointer is unknown."}) if found is None else reply_of(found)

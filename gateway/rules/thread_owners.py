@@ -1,0 +1,49 @@
+"""Whose a thread is, from what its runs stated and from where they wrote."""
+
+from collections.abc import Iterable, Sequence
+
+from gateway.rules.scope import Labels
+from gateway.rules.selections import SUBJECT, covers, for_subject
+from gateway.rules.stored import Stored
+
+SOMEBODY = ""
+"""A person whose name cannot be told."""
+
+
+class OwnerEvidence(Stored, kw_only=True):
+    """What a guarded store has seen of a thread's runs, and its checkpoints do not keep."""
+
+    stated: tuple[str, ...] = ()
+    """The owners that the runs were given, the latest last."""
+    wrote_to: tuple[str, ...] = ()
+    """The subjects in whose scopes they wrote."""
+
+
+def joined(earlier: OwnerEvidence, later: OwnerEvidence) -> OwnerEvidence:
+    # Two are enough to show that the writes name no one owner.
+    wrote_to = tuple(dict.fromkeys([*earlier.wrote_to, *later.wrote_to]))[:2]
+    return OwnerEvidence(stated=_latest_last([*earlier.stated, *later.stated]), wrote_to=wrote_to)
+
+
+def owners_of(in_checkpoints: Sequence[str], seen: OwnerEvidence) -> tuple[str, ...]:
+    """The last is the thread's owner. Writes count only where no run has stated one, and only if they all agree."""
+    if stated := _latest_last([*seen.stated, *in_checkpoints]):
+        return stated
+    return seen.wrote_to if len(seen.wrote_to) == 1 and SOMEBODY not in seen.wrote_to else ()
+
+
+def _latest_last(names: Sequence[str]) -> tuple[str, ...]:
+    return tuple(reversed(dict.fromkeys(reversed(names))))
+
+
+def subjects_at(labels: Labels, patterns: Iterable[Labels], dots_as: str | None) -> list[str]:
+    """The subjects for which one of a policy's patterns covers these labels."""
+    found = []
+    for pattern in patterns:
+        name, value = next((name, value) for name, value in pattern.items() if SUBJECT in value)
+        before, _, after = value.partition(SUBJECT)
+        subject = labels.get(name, "").removeprefix(before).removesuffix(after)
+        if subject and covers(for_subject(pattern, subject), labels):
+            # `ann_lee` may be that name, or how `ann.lee` is written.
+            found.append(SOMEBODY if dots_as and dots_as in subject else subject)
+    return found
