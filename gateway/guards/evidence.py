@@ -5,7 +5,7 @@ import contextlib
 from gateway.guards.tenant import Tenant
 from gateway.rules.barriers import Acknowledgement, Read
 from gateway.rules.match import Observation
-from gateway.rules.records import ForgottenText, Identity
+from gateway.rules.records import ForgottenText
 from gateway.rules.scope import Labels, Placement, has_labels_in_front
 from gateway.rules.text import is_marker
 from gateway.rules.visibility import Whereabouts, is_copy, is_copy_as_resolved
@@ -21,22 +21,15 @@ from gateway.vendors.transports.wire import Reply
 
 
 def observation_of(tenant: Tenant, record: Record, read: Read, *, by_id: bool = False) -> Observation:
-    fingerprint, stamp = tenant.fingerprints.of_text(record.content), None
+    fingerprint, stamp = tenant.fingerprint_of(record), None
     if record.kind.record.stamp is not None:
         with contextlib.suppress(ValueError):
             stamp = moment(select(record.kind.record.stamp, record.document))
     seen = Observation(record.key, fingerprint, read.started, read.position, stamp, by_id, is_marker(record.content))
     seen.expires_at = record.expires_at
     if by_id and isinstance(read, ReadResult) and not seen.marker:
-        seen.whole = _whole(tenant, record)
+        seen.whole = tenant.whole_of(record)
     return seen
-
-
-def _whole(tenant: Tenant, record: Record) -> str | None:
-    kind = record.kind
-    if tenant.profile.identities[kind.name] is Identity.VENDOR_ID:
-        return None
-    return tenant.fingerprints.of_json([select(part, record.document) for part in kind.parts_of_whole])
 
 
 def placement_in(tenant: Tenant, record: Record, reader: Labels) -> Placement:

@@ -15,9 +15,12 @@ from gateway.policy.tenant import Policy
 from gateway.rules.authority import StoreFacts
 from gateway.rules.barriers import Acknowledgement, BarrierStatus, Lag, Read, barrier_status
 from gateway.rules.lifecycle import Schedule
+from gateway.rules.records import Identity
 from gateway.rules.scope import Labels, Placement, may_see, require_owned
 from gateway.vendors.calls.client import Caller, Vendor
 from gateway.vendors.profile.model import Profile
+from gateway.vendors.profile.selectors import select
+from gateway.vendors.reading.records import Record
 from gateway.vendors.reading.routing import Router
 from gateway.vendors.storage.index_list import IndexList
 from gateway.vendors.storage.surface import Storage
@@ -47,6 +50,7 @@ class Tenant:
         self.audit = Auditor(self.policy, self.revision, self.index, self.keyring)
         self.foreign_records = ForeignRecords(self.name)
         self.fingerprints = Fingerprints(self.keyring, self.name)
+        self.vendor.take_fingerprints = self._take_fingerprints
         self._owner_tag = lru_cache(maxsize=256)(self._hash_owner)
         self.lag = Lag(self.policy.upstream.replication_bound, self.policy.proof_deadline)
         self.now = self.index.now
@@ -98,6 +102,23 @@ class Tenant:
         if not service:
             return caller
         return self.vendor.with_credential(caller, {name: value.get_secret_value() for name, value in service.items()})
+
+    def fingerprint_of(self, record: Record) -> str | None:
+        if record.fingerprint is None:
+            record.fingerprint = self.fingerprints.of_text(record.content)
+        return record.fingerprint
+
+    def whole_of(self, record: Record) -> str | None:
+        """None where the vendor's id identifies a write."""
+        kind = record.kind
+        if record.whole is None and self.profile.identities[kind.name] is not Identity.VENDOR_ID:
+            record.whole = self.fingerprints.of_json([select(part, record.document) for part in kind.parts_of_whole])
+        return record.whole
+
+    def _take_fingerprints(self, record: Record, by_id: bool) -> None:
+        self.fingerprint_of(record)
+        if by_id:
+            self.whole_of(record)
 
     def credential_tag(self, caller: Caller) -> str:
         return self.fingerprints.of_map(self.vendor.credential_of(caller))[:8]

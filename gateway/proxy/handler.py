@@ -22,6 +22,7 @@ from gateway.rules.verdicts import Reason, Refusal
 from gateway.runtime.tenants import Tenants
 from gateway.vendors.profile.routes import FORGETS, GUARDED, Action, Route
 from gateway.vendors.reading import bodies
+from gateway.vendors.reading.large import apart_if_large
 from gateway.vendors.reading.requests import Call, read_call
 from gateway.vendors.transports.http.messages import end_to_end
 from gateway.vendors.transports.wire import Request, VendorError
@@ -117,7 +118,9 @@ class _Exchange:
             return None
         await self._read_body()
         _require_text(request.headers)
-        call = read_call(request, tenant.profile, matches, tenant.limits)
+        call = await apart_if_large(
+            len(request.body), lambda: read_call(request, tenant.profile, matches, tenant.limits)
+        )
         self.route = call.route if call else None
         return call
 

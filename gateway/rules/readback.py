@@ -55,8 +55,10 @@ class Timing(Struct, frozen=True):
 
 def with_cut_text(written: Written, sent: str | None, stored: str | None, seen: Observation) -> tuple[str, ...]:
     """The fingerprints of a new record, of which the vendor may have kept only a part."""
+    if written.origin is not Origin.CREATED or seen.fingerprint in written.fingerprints:
+        return written.fingerprints
     part = normalise(stored or "")
-    is_cut = written.origin is Origin.CREATED and bool(part) and part in normalise(sent or "")
+    is_cut = bool(part) and part in normalise(sent or "")
     return unique(written.fingerprints, [seen.fingerprint]) if is_cut else written.fingerprints
 
 

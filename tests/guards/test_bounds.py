@@ -2,13 +2,16 @@
 
 import asyncio
 import json
+import threading
 
 import pytest
 from aiohttp import web
 
+from gateway.audit import keys as audit_keys
 from gateway.index.steps import Steps
 from gateway.operations.privacy import access
 from gateway.rules import costs
+from gateway.rules.text import normalised_pieces
 from gateway.vendors.calls import client
 from tests.guards.support import erase
 from tests.guards.test_costs import Store, delete, page, put
@@ -116,6 +119,23 @@ async def test_a_subject_larger_than_any_reply_is_exported_and_erased(before_sto
     if len(sizes) < 100:
         await erase(stack, scope={"namespace": "n"})
         assert (store.items, stack.events("forget_unverified")) == ({}, [])
+
+
+@pytest.mark.real
+async def test_a_large_text_is_fingerprinted_once_for_each_reply_and_never_on_the_event_loop(before_store, monkeypatch):
+    stack, threads = await before_store(), []
+
+    def pieces(text):
+        if len(text) > 200 * KIB:
+            threads.append(threading.current_thread())
+        return normalised_pieces(text)
+
+    monkeypatch.setattr(audit_keys, "normalised_pieces", pieces)
+    item = {"namespace": ["n"], "key": "k", "value": {"text": "x" * 300 * KIB}}
+    assert (await stack.http.request("PUT", "/store/items", json=item)).ruling == (204, "verified", None)
+    assert await page(stack, 0) == ["k"]
+    assert (await delete(stack, "k")).ruling == (204, "verified", None)
+    assert len(threads) == 5 and threading.current_thread() not in threads
 
 
 # Chains

@@ -223,7 +223,7 @@ class Selection:
             | (own or {} if ANY in self.scope.values() else {})
             | profile.labels_in(hit.kind, address)
         )
-        listed = self.tenant.fingerprints.of_text(hit.content)
+        listed = self.tenant.fingerprint_of(hit)
         target = Target(id=address, key=hit.key, kind=hit.kind.name, labels=labels, source=Source.SELECTED)
         return replace(target, listed=listed, listed_at=self.tenant.now())
 

@@ -18,7 +18,7 @@ from gateway.vendors.reading.records import Record
 
 def record_in(tenant: Tenant, kind: str, record_id: str, copy: Copy) -> Record:
     record = tenant.vendor.records.read_as(tenant.profile.kind(kind), parse_reply(copy.document.encode()), record_id)
-    return record if copy.text is None else replace(record, content=copy.text)
+    return record if copy.text is None else replace(record, content=copy.text, fingerprint=None)
 
 
 def copy_of(tenant: Tenant, record: Record, terms: CopyTerms) -> Copy:
@@ -79,6 +79,6 @@ class Documents:
             return None
         copy = Copy.load(self._tenant.unseal(sealed, copy_place(target.key)))
         record = record_in(self._tenant, target.kind, target.id, copy)
-        fingerprint = self._tenant.fingerprints.of_text(record.content)
+        fingerprint = self._tenant.fingerprint_of(record)
         self.note(target.key, fingerprint, record)
         return fingerprint

@@ -204,7 +204,7 @@ class Reader:
             read.started,
             read.position,
             hits=[self._hit(target, record, read, method, by_id=False) for record in scan.under_the_names_of(look)],
-            chunks={chunk.id: tenant.fingerprints.of_text(chunk.content) for chunk in chunks},
+            chunks={chunk.id: tenant.fingerprint_of(chunk) for chunk in chunks},
             equal_texts=[record.key for record in equal],
             copies=copies,
             derived=await count_derived(tenant, scan, target.key, caller, deleted=method is not None),

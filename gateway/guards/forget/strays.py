@@ -85,6 +85,6 @@ async def _no_records(tenant: Tenant, hits: list[Record], listing: Scan | None, 
 
 async def _unknown(tenant: Tenant, hits: list[Record]) -> list[Record]:
     """Those that the index does not know, and that no write in progress may have made."""
-    questions = [Question(hit.key, tenant.fingerprints.of_text(hit.content)) for hit in hits]
+    questions = [Question(hit.key, tenant.fingerprint_of(hit)) for hit in hits]
     found = zip(hits, await tenant.index.look_up(questions), strict=True)
     return [hit for hit, indexed in found if indexed.entry is None and not indexed.intents]

@@ -45,7 +45,7 @@ class Scan:
     def _by_text(self) -> dict[str | None, list[Record]]:
         hits = defaultdict(list)
         for hit in self.read.records:
-            hits[self._tenant.fingerprints.of_text(hit.content)].append(hit)
+            hits[self._tenant.fingerprint_of(hit)].append(hit)
         return hits
 
     def named(self, *ids: str) -> list[Record]:

@@ -70,9 +70,9 @@ class Filter(Struct):
     """False for hits of which the client may get only some."""
     may_meet_expired_rows: bool = False
 
-    async def judge(self, hits: list[Hit], position: int | None, asked: str | None) -> list[Judged]:
-        tenant, self.position, waits = self.tenant, position, pauses(0.002, 0.05)
-        judged = [self._sight(hit, asked) for hit in hits]
+    async def judge(self, judged: list[Judged], asked: str | None) -> list[Judged]:
+        """Takes what `observe` has made of the hits."""
+        tenant, waits = self.tenant, pauses(0.002, 0.05)
         questions = list(map(partial(self._question, tenant.owner_tag(self.reader)), judged))
         while True:
             now = tenant.now()
@@ -116,7 +116,7 @@ class Filter(Struct):
             if fingerprint and each.hidden is None and (unknown or each.found.kind is MatchKind.FOREIGN):
                 self.tenant.foreign_records.note(each.seen.key, fingerprint)
 
-    def _sight(self, hit: Hit, asked: str | None) -> Judged:
+    def observe(self, hit: Hit, asked: str | None) -> Judged:
         record = hit.record
         seen = observation_of(self.tenant, record, self, by_id=asked is not None and hit.is_whole_reply)
         if hit.collection.versions:

@@ -21,6 +21,7 @@ from gateway.rules.verdicts import Reason, unverified
 from gateway.vendors.calls.client import position_of
 from gateway.vendors.profile.selectors import holds, select
 from gateway.vendors.reading.collections import find_hits, remove, without_parts
+from gateway.vendors.reading.large import apart_if_large
 from gateway.vendors.reading.requests import Call
 from gateway.vendors.transports.wire import Reply, VendorError, VendorRefused, View, without_byte_headers
 
@@ -160,8 +161,13 @@ async def _judge(tenant: Tenant, call: Call, reading: Filter, reply: Reply, aske
         raise VendorError(
             Reason.UNREADABLE_REPLY, "It is not JSON, or is too large, so it cannot be filtered.", sent=True
         )
-    hits = find_hits(tenant.profile, tenant.vendor.records, call.route, reply.view, reading.reader, asked)
-    return await reading.judge(hits, position_of(call.kind.read_barrier, reply), asked)
+    reading.position = position_of(call.kind.read_barrier, reply)
+
+    def observe() -> list[Judged]:
+        hits = find_hits(tenant.profile, tenant.vendor.records, call.route, reply.view, reading.reader, asked)
+        return [reading.observe(hit, asked) for hit in hits]
+
+    return await reading.judge(await apart_if_large(len(reply.body), observe), asked)
 
 
 def _tombstone(tenant: Tenant, reading: Filter, entry: Entry | None) -> str | None:

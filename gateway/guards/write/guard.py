@@ -31,6 +31,7 @@ from gateway.rules.verdicts import PENDING, Judgement, Reason, Refusal, Verdict
 from gateway.rules.write_results import verdict_of
 from gateway.rules.writes import OWN_WORK, Origin
 from gateway.rules.written_versions import new_version
+from gateway.vendors.reading.large import apart_if_large
 from gateway.vendors.reading.requests import Call
 from gateway.vendors.reading.supplied_ids import supply_ids
 from gateway.vendors.transports.wire import Reply, VendorError, VendorRefused
@@ -41,7 +42,7 @@ _QUICK = 0.25
 
 async def guard_write(tenant: Tenant, call: Call, directives: Directives, restores: Restore | None = None) -> Answer:
     new_ids = supply_ids(call)
-    job = read_write(tenant, call, directives)
+    job = await apart_if_large(len(call.request.body), lambda: read_write(tenant, call, directives))
     job.restores, job.reaffirm = restores, job.reaffirm or restores is not None
     try:
         apply_policy(tenant, call, job)

@@ -33,7 +33,7 @@ async def probe(
     owner = job.caller_for(item)
     if shown is not None:
         # The outsider looks for the record as the vendor keeps it.
-        fingerprint = tenant.fingerprints.of_text(shown.content)
+        fingerprint = tenant.fingerprint_of(shown)
         written, item = replace(written, key=shown.key), replace(item, content=shown.content, fingerprint=fingerprint)
     if not (outsiders := _outsiders(tenant, owner, placement)):
         return Probe.NOT_NEEDED

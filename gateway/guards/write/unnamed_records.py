@@ -115,6 +115,6 @@ def _take_pieces(tenant: Tenant, job: WriteJob, pieces: list[tuple[Record, Origi
     for piece, origin in pieces:
         if all(piece.key != each.key for each in job.written):
             found = Written(item=0, id=piece.id, key=piece.key, origin=origin, acknowledgement=job.acknowledgement)
-            found.fingerprints, found.piece_of = unique([tenant.fingerprints.of_text(piece.content)]), named
+            found.fingerprints, found.piece_of = unique([tenant.fingerprint_of(piece)]), named
             job.written.append(found)
     job.split = not pieces

@@ -24,6 +24,7 @@ from gateway.vendors.profile.kinds import Barrier, Kind, Pager, Surface
 from gateway.vendors.profile.model import Profile
 from gateway.vendors.profile.selectors import as_list, holds, select
 from gateway.vendors.profile.templates import RequestTemplate, Unaddressable, filler
+from gateway.vendors.reading.large import LARGE, apart_if_large
 from gateway.vendors.reading.records import Record, RecordReader
 from gateway.vendors.reading.resolved import read_resolved
 from gateway.vendors.storage.expiries import Expiries, StoreTtls
@@ -98,6 +99,8 @@ class Vendor:
         """For each operation that was still running, when it is worth asking again."""
         self.stated_names: dict[tuple[str, str, int], str] = {}
         """What the vendor has said of synonyms, the least recently used first."""
+        self.take_fingerprints: Callable[[Record, bool], None] = lambda _record, _by_id: None
+        """Called for each record of a large reply, since the guards would hold up other callers to do it later."""
         self._fill_caller_headers = filler(profile.scope.caller_headers)
         # One request's calls all speak for the same caller.
         self._headers_stating = lru_cache(maxsize=256)(self._render_headers)
@@ -233,6 +236,21 @@ class Vendor:
         position = position_of(kind.read_barrier, reply)
         return ReadResult(_failure_of(reply, kind) or ReadOutcome.UNCLEAR, started, position, reply=reply)
 
+    async def _records_in(
+        self, reply: Reply, kind: Kind, items: list[Any], known: Labels, surface: Surface | None = None
+    ) -> list[Record | None]:
+        """With no surface, they were read by id."""
+        shape = () if surface is None else (surface.address, surface.content)
+
+        def read() -> list[Record | None]:
+            records = self.records.read(kind, items, known, *shape)
+            if len(reply.body) > LARGE:
+                for record in filter(None, records):
+                    self.take_fingerprints(record, surface is None)
+            return records
+
+        return await apart_if_large(len(reply.body), read)
+
     def expiries_of(self, kind: Kind) -> Expiries | None:
         return self.ttls.expiries if kind.renewal_switch is not None else None
 
@@ -263,7 +281,7 @@ class Vendor:
             return await self._get_from_listing(kind, record_id, caller)
         if (reply := self._answer(kind, observation)) is not None:
             known = observation.labels = caller.labels | self.profile.labels_in(kind, record_id)
-            found = self.records.read(kind, as_list(select(kind.get.record, reply.view)), known)
+            found = await self._records_in(reply, kind, as_list(select(kind.get.record, reply.view)), known)
             observation.records = [record for record in found if record is not None and record.content is not None]
             if kind.get.exact:
                 observation.records = [record for record in observation.records if record.key == kind.key_of(record_id)]
@@ -276,7 +294,7 @@ class Vendor:
         read = await self._read(kind, kind.get, variables, caller, named)
         if (reply := self._answer(kind, read)) is not None:
             known = caller.labels | self.profile.labels_in(kind, ids[0])
-            found = self.records.read(kind, as_list(select(kind.get.record, reply.view)), known)
+            found = await self._records_in(reply, kind, as_list(select(kind.get.record, reply.view)), known)
             records = [record for record in found if record is not None and record.content is not None]
             if records and len(records) == len(found):
                 read.outcome, read.records = ReadOutcome.FOUND, records
@@ -384,7 +402,7 @@ class Vendor:
         pager, size = surface.pager, (before and before.page_size) or surface.limit
         observation, size = await self._read_what_fits(kind, surface, variables, caller, page, size)
         known = caller.labels | {name: variables[name] for name in kind.record.address if name in variables}
-        hits = self._hits(self.profile.kind(surface.kind or kind.name), surface, observation, known)
+        hits = await self._hits(self.profile.kind(surface.kind or kind.name), surface, observation, known)
         if isinstance(observation.error, ReplyTooLarge):
             # Asked again, it would be as large.
             observation.outcome = ReadOutcome.CROWDED
@@ -420,7 +438,7 @@ class Vendor:
             read.page_size = next_page_size(size, len(read.reply.body), surface.limit or size)
         return read, size
 
-    def _hits(self, kind: Kind, surface: Surface, observation: ReadResult, known: Labels) -> list[Record] | None:
+    async def _hits(self, kind: Kind, surface: Surface, observation: ReadResult, known: Labels) -> list[Record] | None:
         if observation.outcome is not ReadOutcome.UNCLEAR or observation.reply is None:
             return None
         if holds(surface.absent, observation.reply.view):
@@ -430,7 +448,7 @@ class Vendor:
             return None
         if surface.when is not None:
             items = [item for item in items if select(surface.when, item)]
-        hits = [*filter(None, self.records.read(kind, items, known, surface.address, surface.content))]
+        hits = [*filter(None, await self._records_in(observation.reply, kind, items, known, surface))]
         return hits if len(hits) == len(items) else None
 
     async def scan(

@@ -21,6 +21,9 @@ class Record(Struct, gc=False):
     document: Any
     expires_at: float | None = None
     """By the store's own table, on the gateway's clock: infinite for no expiry, and None if it was not read."""
+    fingerprint: str | None = None
+    whole: str | None = None
+    """The fingerprints of its text and of all of it, once they have been taken."""
 
 
 def _ids(value: Any) -> list[str]:
