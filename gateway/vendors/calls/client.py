@@ -175,7 +175,9 @@ class Vendor:
         try:
             reply = await self.transport.send(request, own=True)
         except VendorError as error:
-            report_failure(error)
+            # A page that is too large is asked for again, shorter.
+            if not (request.most_bytes and isinstance(error, ReplyTooLarge)):
+                report_failure(error)
             if error.reason in (Reason.VENDOR_UNREACHABLE, Reason.VENDOR_TIMEOUT):
                 self._outage.note_failure(request)
             raise
