@@ -81,6 +81,9 @@ def _options(url: str, also_known: set[str] | None = None) -> dict[str, Any]:
     if options.keys() - known:
         names = sorted(known - {"host", "port", "path", "connection_class"})
         raise BadUrl(f"has an unknown option after the ?; this kind of URL takes {', '.join(names)}")
+    if "ssl_certfile" in options:
+        # One PEM file may hold both the certificate and its key.
+        options.setdefault("ssl_keyfile", options["ssl_certfile"])
     _check_tls_files(options)
     return options
 
@@ -91,7 +94,7 @@ def _check_tls_files(options: dict[str, Any]) -> None:
         if "ssl_ca_certs" in options:
             context.load_verify_locations(options["ssl_ca_certs"])
         if "ssl_certfile" in options:
-            context.load_cert_chain(options["ssl_certfile"], options.get("ssl_keyfile"), password="")
+            context.load_cert_chain(options["ssl_certfile"], options["ssl_keyfile"], password="")
     except OSError:
         raise BadUrl("names an ssl_ca_certs, ssl_certfile or ssl_keyfile that is no readable PEM file") from None
 

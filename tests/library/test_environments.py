@@ -78,7 +78,8 @@ def test_the_agent_servers_example(tmp_path):
     command += ["--no-browser", "--allow-blocking"]
 
     def logged(event):
-        lines = re.findall(r'^\{"timestamp".*', (home / "output.log").read_text(), re.MULTILINE)
+        # The server has set up logging, and puts its own words around each line.
+        lines = re.findall(r'\{"timestamp".*\}', (home / "output.log").read_text())
         return [line["record"] for line in map(json.loads, lines) if line["event"] == event]
 
     with (
