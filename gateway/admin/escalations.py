@@ -66,8 +66,8 @@ async def post_retry(request: web.Request) -> web.Response:
 
 @routes.post(f"{_ONE}/keep")
 async def post_keep(request: web.Request) -> web.Response:
-    """For the reasons `resurrected` and `expiry_unreadable`: serves the records again. Gives the `decision` and the
-    counts `kept` and `nothing_to_keep`.
+    """For the reasons `resurrected`, `expiry_unreadable` and `may_be_another_write`: serves the records again. Gives
+    the `decision` and the counts `kept` and `nothing_to_keep`.
     """
     (tenant, escalation), body = await _named(request), await read_body(request, ActionBody)
     return web.json_response(await keep(tenant, body.operator(request), escalation))

@@ -31,6 +31,7 @@ ADVICE = {
     "write_never_seen": "Retry once the vendor has worked off its queue.",
     "resurrected": "The gateway hides it. If it is from a backup or an import that you want, keep it; otherwise retry, "
     "which deletes it again.",
+    "may_be_another_write": "See at the vendor whose these records are. Retry deletes them, and keep serves them.",
     "expiry_unreadable": "Name the store's database under storage, or set exclusive if every read passes through the "
     "gateway. Retry deletes these records, and keep serves them again.",
     "selection_not_listed": "Look at the vendor for what is left. To have such deletes checked, let the profile hand "

@@ -6,10 +6,7 @@ from typing import Any
 from gateway.audit.advice import advice_for
 from gateway.audit.decisions import timestamp
 from gateway.index.escalations import Escalations
-from gateway.rules.verdicts import Reason
-
-KEEPABLE = (Reason.RESURRECTED, Reason.EXPIRY_UNREADABLE)
-"""The reasons for which an operator may keep the records, in place of deleting them."""
+from gateway.rules.verdicts import KEEPABLE, Reason
 
 
 def meaning_of(reason: str | None) -> str:

@@ -4,7 +4,6 @@ from collections import Counter
 from typing import Any
 
 from gateway.audit.decisions import Decision, new_id
-from gateway.audit.escalations import KEEPABLE
 from gateway.guards.entries import RecordJob, lift_tombstone, note_new_verdict, record_job_id, save_entry, stored_caller
 from gateway.guards.evidence import owner_at
 from gateway.guards.forget.job import late_forget
@@ -17,7 +16,7 @@ from gateway.rules import versions
 from gateway.rules.authority import Cause
 from gateway.rules.erasures import VerdictChange
 from gateway.rules.lifecycle import awaits_a_choice, next_task
-from gateway.rules.verdicts import Reason, Refusal, Verdict, needs_operator, unverified
+from gateway.rules.verdicts import KEEPABLE, Reason, Refusal, Verdict, needs_operator, unverified
 
 _RECORDS_NAMED = 20
 

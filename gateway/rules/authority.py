@@ -92,6 +92,8 @@ def _unasked(entry: Entry, seen: Observation | None, store: StoreFacts, now: flo
     stone = entry.standing
     if store.exclusive:
         return Authority.EXCLUSIVE
+    if _was_blocked_for_a_lookalike(entry):
+        return None
     if stone is None:
         # Its deadline has just passed.
         return _for_that_one_write(entry, seen, store, now)
@@ -108,6 +110,10 @@ def _unasked(entry: Entry, seen: Observation | None, store: StoreFacts, now: flo
     return None
 
 
+def _was_blocked_for_a_lookalike(entry: Entry) -> bool:
+    return entry.current is not None and entry.current.may_be_anothers
+
+
 def _has_been_there_all_along(stone: Tombstone) -> bool:
     """Its delete is still under way, has failed, or was never sent."""
     if stone.judgement is None or stone.judgement.reason is Reason.STILL_PRESENT:
@@ -119,18 +125,19 @@ def _has_been_there_all_along(stone: Tombstone) -> bool:
 def _for_that_one_write(entry: Entry, seen: Observation | None, store: StoreFacts, now: float) -> Authority | None:
     if entry.state is State.BLOCKED:
         return Authority.BLOCKED_WRITE
-    if why_expiry_must_stay(entry, seen, store, now) is not None:
+    if why_a_write_must_stay(entry, seen, store, now) is not None:
         return None
     return Authority.DEADLINE
 
 
-def why_expiry_must_stay(entry: Entry, seen: Observation | None, store: StoreFacts, now: float) -> Reason | None:
+def why_a_write_must_stay(entry: Entry, seen: Observation | None, store: StoreFacts, now: float) -> Reason | None:
     current = entry.current
     if seen is None or current is None:
         return None
-    if store.identity is Identity.STAMP and current.progress is not Progress.SEEN:
-        # It was never read back, so its stamp is unknown, and this may be a later write of the same value.
-        return Reason.OUTCOME_UNKNOWN
+    # What was never read back cannot be told from a later write of the same text.
+    is_unread = store.identity is not Identity.VENDOR_ID and current.progress is not Progress.SEEN
+    if is_unread or current.may_be_anothers:
+        return Reason.MAY_BE_ANOTHER_WRITE
     has_run_out = seen.expires_at is not None and seen.expires_at <= now
     return Reason.EXPIRY_UNREADABLE if store.renews_ttls and current.slides_by and not has_run_out else None
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from gateway.rules import versions
 from gateway.rules.items import Item, Update, Written
 from gateway.rules.lifecycle import FORGOTTEN
-from gateway.rules.match import Observation
+from gateway.rules.match import Observation, share_a_text
 from gateway.rules.records import PIECE_OF, Edge, Entry, unique
 from gateway.rules.scope import Placement
 
@@ -44,6 +44,17 @@ def reached_by(entry: Entry, written: Written, separator: str | None, key_of: Ke
     own = {written.key, *map(key_of, spellings)}
     former = tuple(name for name in entry.former_aliases if key_of(name) not in own)
     return replace(entry, callers_address=address, spellings=spellings, former_aliases=former[:most_aliases])
+
+
+def would_hide_a_copy_of(written: Written, other: Entry) -> bool:
+    """For the entry under an alias that a write has taken, where the vendor may now keep a copy of that write.
+
+    One that only has unproved updates of an unknown record, with that same text, says nothing true any more.
+    """
+    if other.tombstone is not None or other.deadline is not None or (current := other.current) is None:
+        return False
+    only_updates = all(each.applied and each.continues_foreign and each.contained for each in other.versions)
+    return only_updates and share_a_text(current, written)
 
 
 def adopted(entry: Entry, seen: Observation, placement: Placement, now: float, keep_condemned: float) -> Entry:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gateway.rules.authority import Cause, StoreFacts, may_delete
 from gateway.rules.match import MatchKind, Observation, ReadOutcome, is_condemned, match
 from gateway.rules.records import Entry, Mode, State, Tombstone
-from gateway.rules.verdicts import Judgement, Reason, Verdict, is_clean, needs_operator, unverified
+from gateway.rules.verdicts import KEEPABLE, Judgement, Reason, Verdict, is_clean, needs_operator, unverified
 
 FORGOTTEN = (State.TOMBSTONED, State.DELETED, State.ERASED)
 STATE_OF = {Mode.TOMBSTONE: State.TOMBSTONED, Mode.DELETE: State.DELETED, Mode.ERASE: State.ERASED}
@@ -155,14 +155,14 @@ def withdraws_the_verdict(finding: Finding, stone: Tombstone) -> bool:
         return False
     if finding is Finding.FORGET_AGAIN:
         return not needs_operator(stone.judgement)
-    says_so_already = (Reason.RESURRECTED, Reason.STILL_PRESENT, Reason.ALIAS_REMAINS, Reason.EXPIRY_UNREADABLE)
+    says_so_already = (*KEEPABLE, Reason.STILL_PRESENT, Reason.ALIAS_REMAINS)
     return finding is Finding.LEAVE_HIDDEN and stone.judgement.reason not in says_so_already
 
 
 def awaits_a_choice(entry: Entry) -> bool:
     """Whether the vendor has a hidden record that may be wanted, so that an operator must delete or keep it."""
     judgement = entry.standing.judgement if entry.standing else None
-    return judgement is not None and judgement.reason in (Reason.RESURRECTED, Reason.EXPIRY_UNREADABLE)
+    return judgement is not None and judgement.reason in KEEPABLE
 
 
 def after_a_look(entry: Entry, shown: Sequence[Observation], now: float) -> Entry:

@@ -144,8 +144,15 @@ def _has_its_identity(version: Version, seen: Observation, entry: Entry) -> bool
         return True
     if version.stamp is not None:
         return version.stamp == seen.stamp
+    if _has_anothers_stamp(version, seen, entry):
+        return False
     later_stamps = (each.stamp for each in _known_to_follow(version, entry) if each.stamp is not None)
     return all(stamp >= seen.stamp for stamp in later_stamps)
+
+
+def _has_anothers_stamp(version: Version, seen: Observation, entry: Entry) -> bool:
+    """Then this write has not taken that version's place, however alike they are."""
+    return version.inherits is None and any(has_its_own_stamp(seen, each) for each in entry.versions)
 
 
 class Texts(Protocol):

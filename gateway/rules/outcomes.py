@@ -19,7 +19,7 @@ def conclude(write: Write, entry: Entry, version: Version, shown: Placement | No
     base = base_of(version, entry)
     version.text_unknown &= version.condemned
     if verdict is Verdict.VIOLATED and written.origin in OWN_WORK:
-        version.condemned = True
+        version.condemned, version.may_be_anothers = True, _may_be_anothers(write, version)
     elif verdict is Verdict.VIOLATED and base is not None:
         # The record is older than this write, so it stays, with the scope and lifetime that it had.
         version.inherits = ("scope", "ttl")
@@ -30,6 +30,17 @@ def conclude(write: Write, entry: Entry, version: Version, shown: Placement | No
     elif verdict in PROVED:
         version.placement, version.contained = shown or version.placement, reason is Reason.SCOPE_HELD_BY_GATEWAY
     inherit(entry)
+
+
+def _may_be_anothers(write: Write, version: Version) -> bool:
+    """Whether the record that the read-back showed may be another writer's, with the same id and text."""
+    item, written = write.item, write.written
+    if written.origin is Origin.REPLACED and written.id != item.id:
+        # The vendor has answered a duplicate with the id of a hidden record, which this write did not make.
+        return True
+    # A queued write is read long after it has landed.
+    was_queued = written.acknowledgement is not None and written.acknowledgement.type == "poll"
+    return was_queued and item.id is not None and version.stamp is None
 
 
 def block(entry: Entry, version: Version, job: str, reason: str, now: float) -> None:

@@ -12,7 +12,7 @@ from gateway.rules.match import Match, Observation, ReadOutcome, applied_after, 
 from gateway.rules.records import Entry, Version, unique
 from gateway.rules.scope import Placement
 from gateway.rules.text import normalise
-from gateway.rules.verdicts import PENDING, SUPERSEDED, Judgement, Reason, Verdict, pending, unverified
+from gateway.rules.verdicts import NOTHING_STORED, PENDING, SUPERSEDED, Judgement, Reason, Verdict, pending, unverified
 from gateway.rules.versions import base_of, have_same_terms
 from gateway.rules.writes import Asked, Origin, Probe, Resolved, WriteEvidence, judge_write, refine_origin
 
@@ -34,6 +34,8 @@ class ReadBack(Struct, kw_only=True):
     resolved: Resolved | None = None
     renews_to: float | None = None
     """The most that a read makes of the TTL that the vendor was told, where reads renew it."""
+    has_another_owner: bool = False
+    """Its id is one that any caller can choose, and it states another owner than the write did."""
     permitted: Placement | None = None
     """The resolved placement, if it is wider than asked in a way that is documented or allowed."""
     probe: Probe | None = Probe.NOT_NEEDED
@@ -209,7 +211,9 @@ def _doubt_of_identity(
         return unverified(Reason.OUTCOME_UNKNOWN)
     if seen is not None and (doubt := _doubt_of_content(write, entry, version, seen, timing)) is not None:
         return doubt
-    return _doubt_of_freshness(write, entry, version, found, timing)
+    if (doubt := _doubt_of_freshness(write, entry, version, found, timing)) is not None:
+        return doubt
+    return unverified(Reason.OTHER_CONTENT) if found.has_another_owner else None
 
 
 def _doubt_of_content(
@@ -217,10 +221,18 @@ def _doubt_of_content(
 ) -> Judgement | None:
     matched = match(seen, entry, timing.lag)
     doubt = doubt_of_text(version, entry, matched, timing.barrier_status(write.written.acknowledgement, seen))
-    if doubt is not None and doubt.verdict is Verdict.UNVERIFIED and matched.includes(base_of(version, entry)):
-        # The vendor acknowledged the write and kept what it had, which is therefore still the record.
-        versions.doubt_again(version, entry)
-    return doubt
+    base = base_of(version, entry)
+    if doubt is None or doubt.verdict is not Verdict.UNVERIFIED or base is None or not matched.includes(base):
+        return doubt
+    # The vendor acknowledged the write and kept what it had, which is therefore still the record.
+    versions.doubt_again(version, entry)
+    return NOTHING_STORED if _changes_nothing(version, base, seen) else doubt
+
+
+def _changes_nothing(version: Version, base: Version, seen: Observation) -> bool:
+    """An honest store may skip such a write."""
+    both_last = version.deadline is None and base.deadline is None and not base.condemned
+    return both_last and shows_text_of(seen, version) and have_same_terms(version, base)
 
 
 def _doubt_of_freshness(

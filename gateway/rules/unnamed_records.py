@@ -3,11 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from gateway.rules.barriers import Lag
 from gateway.rules.items import Item, WriteProgress
+from gateway.rules.match import Observation, match
 from gateway.rules.records import Entry, Intent
 from gateway.rules.scope import Labels
+from gateway.rules.visibility import Indexed
 from gateway.rules.write_results import unaccounted_items
 from gateway.rules.writes import Origin, refine_origin
+from gateway.rules.written_versions import is_hidden
 
 # Another write of the same text that is this young is about to name its record.
 _YOUNG_WRITE = 2.0
@@ -46,6 +50,26 @@ def at_stake(item: Item, entry: Entry | None) -> tuple[bool, ...]:
     if entry is None:
         return ()
     return entry.gone, entry.deadline is not None, entry.placement.scope != item.asked.placement.scope
+
+
+def may_stand_for_a_duplicate(
+    item: Item, seen: Observation, indexed: Indexed, rivals: Sequence[Intent], lag: Lag, now: float
+) -> bool:
+    """Without an id only equal text ties it to the write. That may lengthen a live write's life, and undo no more."""
+    if item.id is not None:
+        return True
+    if (entry := indexed.entry) is None:
+        # It may be the record of a write with a TTL that has yet to name it.
+        return not rivals
+    if is_hidden(entry, now):
+        return False
+    return entry.deadline is None or match(seen, entry, lag).includes(entry.current)
+
+
+def awaits_an_earlier_rival(write: WriteProgress, known: Sequence[Indexed]) -> bool:
+    """Whether a record with the item's text may be that of an earlier write which is about to name it."""
+    rivals = (rival for indexed in known if indexed.entry is None for rival in rivals_of(write, indexed.intents))
+    return any(rival.since < write.started for rival in rivals)
 
 
 def is_another_writes(entry: Entry | None) -> bool:

@@ -99,6 +99,10 @@ class Reason(StrEnum):
         "use an SDK that the profile covers, or set routes.unknown to refuse.",
     )
     RESURRECTED = "resurrected", "A forgotten record is back at the vendor."
+    MAY_BE_ANOTHER_WRITE = (
+        "may_be_another_write",
+        "Only its id and text tie the record to the write that was blocked or has expired. It is hidden, and stays.",
+    )
     EXPIRY_UNREADABLE = (
         "expiry_unreadable",
         "The TTL has run out, unless a read around the gateway has renewed it. The record is hidden, and stays.",
@@ -132,9 +136,12 @@ class Judgement(NamedTuple):
     reason: Reason | None = None
 
 
+KEEPABLE = (Reason.RESURRECTED, Reason.EXPIRY_UNREADABLE, Reason.MAY_BE_ANOTHER_WRITE)
+"""The reasons for which an operator may keep the records, in place of deleting them."""
 VERIFIED = Judgement(Verdict.VERIFIED)
 PENDING = Judgement(Verdict.PENDING, Reason.STILL_CHECKING)
 ABSENT = Judgement(Verdict.ABSENT, Reason.NOTHING_TO_FORGET)
+NOTHING_STORED = Judgement(Verdict.ENFORCED, Reason.NOTHING_STORED)
 SUPERSEDED = Judgement(Verdict.UNVERIFIED, Reason.SUPERSEDED)
 _RANK = {verdict: rank for rank, verdict in enumerate(Verdict)}
 

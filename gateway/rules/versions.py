@@ -149,7 +149,7 @@ def reprieve(entry: Entry) -> tuple[str, ...]:
     """An operator wants what the vendor has, whichever version that is. Gives the texts that were condemned."""
     condemned = [version for version in entry.versions if version.condemned]
     for version in condemned:
-        version.condemned, version.kept_until = False, None
+        version.condemned, version.kept_until, version.may_be_anothers = False, None, False
         version.deadline = version.vendor_deadline = version.slides_by = None
     return unique(*(version.fingerprints for version in condemned))
 

@@ -10,10 +10,8 @@ from gateway.rules.batches import Result, SentItem, attribute, distinct
 from gateway.rules.items import Item, WriteProgress, Written, as_asked
 from gateway.rules.match import Observation, shows_text_of
 from gateway.rules.records import unique
-from gateway.rules.verdicts import Judgement, Reason, Verdict, unverified, worst
+from gateway.rules.verdicts import NOTHING_STORED, Judgement, Reason, unverified, worst
 from gateway.rules.writes import Origin
-
-_NOTHING_STORED = Judgement(Verdict.ENFORCED, Reason.NOTHING_STORED)
 
 
 class NamedRecord(NamedTuple):
@@ -157,13 +155,13 @@ def verdict_on_the_rest(write: WriteProgress) -> Judgement | None:
     if write.split:
         return unverified(Reason.WRITE_NOT_FOUND)
     if write.written and (write.acknowledged or not unaccounted_items(write)):
-        return _NOTHING_STORED if _has_dropped_an_item(write) else None
+        return NOTHING_STORED if _has_dropped_an_item(write) else None
     if write.failed:
         return unverified(Reason.OPERATION_FAILED)
     if write.is_queued:
         return unverified(Reason.BARRIER_NOT_PASSED)
     if write.stored_nothing or not write.items:
-        return _NOTHING_STORED
+        return NOTHING_STORED
     return unverified(Reason.WRITE_NOT_FOUND if write.acknowledged else Reason.OUTCOME_UNKNOWN)
 
 

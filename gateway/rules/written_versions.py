@@ -97,6 +97,7 @@ def _note_acknowledgement(
 def _carry_over(before: Version, version: Version) -> None:
     """What others have learnt of the version, or done to it, since it was last entered."""
     version.progress, version.condemned, version.lands_until = before.progress, before.condemned, before.lands_until
+    version.may_be_anothers = before.may_be_anothers
     version.stamp, version.whole, version.chunks = before.stamp, before.whole, before.chunks
     if before.progress is Progress.SEEN:
         version.fingerprints, version.text_unknown, version.acknowledgement = (
@@ -140,13 +141,13 @@ def corrected_origin(write: Write, entry: Entry, now: float) -> Origin:
     current, item, written = entry.current, write.item, write.written
     if item.update is not None or item.key == written.key or written.origin is Origin.REPLACED:
         return written.origin
-    if _is_hidden(entry, now):
+    if is_hidden(entry, now):
         # A store that deduplicates has answered with an id that is hidden; the write gives it a new life.
         return Origin.REPLACED if write.acknowledged and written.origin not in OWN_WORK else written.origin
     return Origin.MERGED if current is not None and current.write and written.acknowledgement else written.origin
 
 
-def _is_hidden(entry: Entry, now: float) -> bool:
+def is_hidden(entry: Entry, now: float) -> bool:
     return entry.gone or entry.is_due(now) or (entry.current is not None and entry.current.condemned)
 
 
@@ -220,3 +221,11 @@ def speaks_for_late_work(written: Written, entry: Entry, version: Version | None
         return False
     is_its_record = version is entry.current and written.origin is not Origin.MERGED
     return is_its_record or (version.applied and entry.deadline is not None)
+
+
+def would_end_a_later_deadline(version: Version, entry: Entry) -> bool:
+    """For a write whose reply was lost, and which only its text ties to what has replaced a later write."""
+    current = entry.current
+    if current is None or entry.deadline is None or current.since <= version.since:
+        return False
+    return version.deadline is None or version.deadline > entry.deadline

@@ -113,3 +113,19 @@ def test_the_index_corrects_what_the_vendor_claims(claimed, entry, origin):
 def test_a_forget_that_overtook_the_reply_takes_the_write(forgotten_at, condemned_too):
     entry = ended(condemned("new", ""), at=forgotten_at)
     assert enter(write("created", key=None, locked=False), entry, NOW, 60).condemned is condemned_too
+
+
+@pytest.mark.parametrize(
+    ("ttl", "stamp", "verdict"),
+    [
+        (None, 7.5, "enforced nothing_stored"),
+        (60, 7.5, "unverified other_content"),
+        (60, 8.5, "enforced ttl_held_by_gateway"),
+        # Two writes can share a whole second.
+        (None, 7.0, "verified"),
+    ],
+)
+def test_an_overwrite_with_equal_text_counts_only_if_the_stamp_has_moved(ttl, stamp, verdict):
+    found = shown()
+    found.seen.stamp = stamp
+    assert judged(write(ttl=ttl), record(live("new", stamp=min(stamp, 7.5))), found)[1] == verdict

@@ -9,22 +9,7 @@ from tests.simulation.transcript import transcript
 
 SCRIPTS = sorted(path.stem for path in FOLDER.glob("*.yaml"))
 # The gateway still fails these. A script that passes must leave the list.
-KNOWN_FAILURES = {
-    "a-blocked-duplicate-deletes-a-record-that-is-back",
-    "a-blocked-write-deletes-a-write-that-replaced-it-before-its-read-back",
-    "a-blocked-write-deletes-another-users-record-with-its-id-and-text",
-    "a-duplicate-lifts-the-deadline-of-a-record-that-is-not-named-yet",
-    "a-duplicate-lifts-the-deadline-of-the-wrong-record",
-    "a-duplicate-lifts-the-tombstone-of-an-erased-record-with-the-text-as-sent",
-    "a-probe-blocks-a-good-write-for-the-stale-entry-of-a-blocked-one",
-    "a-probe-blocks-a-good-write-for-the-stale-entry-of-an-unknown-version",
-    "a-ttl-lapses-when-the-record-gets-the-text-of-a-duplicate",
-    "a-ttl-lapses-when-the-record-gets-the-text-of-a-failed-write",
-    "an-erasure-spares-a-record-for-an-overwrite-that-was-dropped",
-    "an-expiry-deletes-a-record-although-its-write-was-never-read-back",
-    "an-expiry-deletes-the-older-record-that-a-dropped-overwrite-left",
-    "an-unproved-update-hides-another-users-alias-copy",
-}
+KNOWN_FAILURES = set()
 
 
 def replays_of(script):

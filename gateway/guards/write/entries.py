@@ -1,11 +1,13 @@
 """Keeping a written record's entry, aliases and references in the index."""
 
+from collections.abc import Iterable
+
 from gateway.guards.entries import alias_keys, lift_tombstone, store_entry
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import WriteJob
 from gateway.index.transaction import Transaction
 from gateway.rules import versions, written_versions
-from gateway.rules.descriptions import described_by, reached_by
+from gateway.rules.descriptions import described_by, reached_by, would_hide_a_copy_of
 from gateway.rules.items import Write, Written
 from gateway.rules.records import Entry, Version
 from gateway.rules.writes import Origin
@@ -36,8 +38,17 @@ def enter(txn: Transaction, tenant: Tenant, job: WriteJob, write: Write) -> tupl
     was_applied = any(each.applied and each.write == written.version for each in entry.versions)
     version = written_versions.enter(write, entry, txn.now, tenant.policy.proof_deadline)
     if version is not None and version.applied and not version.condemned and not was_applied:
-        txn.put_aliases(written.key, map(tenant.profile.key_of, write.item.aliases))
+        _take_aliases(txn, tenant, job, written, write.item.aliases)
     return entry, version
+
+
+def _take_aliases(txn: Transaction, tenant: Tenant, job: WriteJob, written: Written, aliases: Iterable[str]) -> None:
+    keys = [key for key in map(tenant.profile.key_of, aliases) if key != written.key]
+    txn.put_aliases(written.key, keys)
+    for key in keys:
+        if (other := txn.entry(key)) is not None and would_hide_a_copy_of(written, other):
+            txn.wait_for_others(key, job.id)
+            store_entry(txn, tenant, key, None)
 
 
 def describe_record(

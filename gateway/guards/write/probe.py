@@ -62,7 +62,8 @@ def _places_to_look(kind: Kind, item: Item) -> list[str]:
 
 async def _may_be_stale(tenant: Tenant, job: WriteJob, written: Written, item: Item, placement: Placement) -> bool:
     """A list or search may hold an earlier version with this text. Against a read-back, that it could is enough."""
-    if written.origin is not Origin.CREATED and tenant.profile.kind(job.kind).resolve.scope:
+    id_may_have_a_past = written.origin is not Origin.CREATED or item.id is not None
+    if id_may_have_a_past and tenant.profile.kind(job.kind).resolve.scope:
         return True
     entry, own = await tenant.index.entry(written.key), job.name_of(written.item)
     return entry is not None and was_held_more_widely(entry, own, item.fingerprint, placement)

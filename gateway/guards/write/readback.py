@@ -18,7 +18,7 @@ from gateway.guards.write.unnamed_records import look_for, look_for_pieces
 from gateway.rules.items import Item, Written
 from gateway.rules.probes import wants_probe
 from gateway.rules.readback import ReadBack
-from gateway.rules.scope import Placement, is_owned, keeps
+from gateway.rules.scope import Placement, is_owned, keeps, may_see
 from gateway.rules.unnamed_records import items_to_look_for
 from gateway.rules.write_results import as_acknowledged, owners_of
 from gateway.rules.writes import Origin, Resolved, is_documented_widening
@@ -143,11 +143,20 @@ async def _add_terms(
     if resolved.placement is not None and shown is not None and shown.key != kind.key_of(written.id):
         resolved.placement = without_prefix(tenant, resolved.placement, item.asked.placement.labels)
     found.resolved, found.permitted = resolved, _permitted_widening(tenant, item, resolved.placement)
+    found.has_another_owner = _has_another_owner(tenant, item, resolved.placement)
     if kind.sliding_ttl and item.asked.vendor_ttl is not None:
         found.renews_to = tenant.vendor.ttls.once_renewed(item.asked.vendor_ttl)
     if written.acknowledgement is not None and _wants_probe(tenant, kind, item):
         placement = found.permitted or item.asked.placement
         found.probe = await probe(tenant, job, written, shown, placement, written.acknowledgement)
+
+
+def _has_another_owner(tenant: Tenant, item: Item, resolved: Placement | None) -> bool:
+    """Where every write passes through the gateway, the vendor must have misfiled this one."""
+    if item.id is None or resolved is None or tenant.policy.exclusive:
+        return False
+    owner_of = tenant.profile.scope.owner_of
+    return not may_see(owner_of(item.asked.placement.labels), owner_of(resolved.labels), "conflict")
 
 
 def _wants_probe(tenant: Tenant, kind: Kind, item: Item) -> bool:

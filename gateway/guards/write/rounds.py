@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from gateway.guards.entries import save_entry, store_entry
+from gateway.guards.entries import about_other_content, save_entry, store_entry
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.decisions import about_write, report
 from gateway.guards.write.duplicates import note_expiring
@@ -23,9 +23,9 @@ from gateway.rules.readback import (
     with_cut_text,
 )
 from gateway.rules.records import Entry, Version
-from gateway.rules.verdicts import SUPERSEDED, give_up
+from gateway.rules.verdicts import SUPERSEDED, Judgement, give_up
 from gateway.rules.writes import refine_origin
-from gateway.rules.written_versions import speaks_for_late_work
+from gateway.rules.written_versions import speaks_for_late_work, would_end_a_later_deadline
 
 
 def record_round(txn: Transaction, tenant: Tenant, job: WriteJob, findings: Findings | None, *, last: bool) -> bool:
@@ -102,7 +102,7 @@ def _judge(
 ) -> None:
     written = write.written
     entry, version = enter(txn, tenant, job, write)
-    judgement = SUPERSEDED if version is None else judge_readback(write, entry, version, found, timing)
+    judgement = SUPERSEDED if version is None else _judge_version(txn, tenant, write, entry, version, found, timing)
     written.judgement = give_up(judgement) if last else judgement
     if not written.is_open:
         entry = _settle(txn, tenant, job, write, entry, version, found, timing)
@@ -110,6 +110,22 @@ def _judge(
         save_entry(txn, tenant, written.key, entry, job.caller_for(write.item))
     else:
         store_entry(txn, tenant, written.key, entry)
+
+
+def _judge_version(
+    txn: Transaction,
+    tenant: Tenant,
+    write: Write,
+    entry: Entry,
+    version: Version,
+    found: ReadBackWithRecord | None,
+    timing: Timing,
+) -> Judgement:
+    was_lost = write.written.acknowledgement is None
+    judgement = judge_readback(write, entry, version, found, timing)
+    if was_lost and write.written.acknowledgement is not None and would_end_a_later_deadline(version, entry):
+        tenant.audit.stage(txn, about_other_content(entry))
+    return judgement
 
 
 def _take_what_was_read(

@@ -1,13 +1,15 @@
 """Looking for the records of a write that the vendor has not named."""
 
 from gateway.guards.evidence import observation_of, stated_age
+from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
+from gateway.guards.timing import wait_for_barrier
 from gateway.guards.write.job import WriteJob
 from gateway.index.store import Question
 from gateway.rules import unnamed_records
 from gateway.rules.barriers import Acknowledgement, BarrierType
 from gateway.rules.items import Item, Written
-from gateway.rules.match import ReadOutcome, shows_text_of
+from gateway.rules.match import Observation, ReadOutcome, shows_text_of
 from gateway.rules.records import Intent, unique
 from gateway.rules.visibility import Indexed
 from gateway.rules.writes import Origin, refine_origin
@@ -22,7 +24,8 @@ async def look_for(tenant: Tenant, job: WriteJob, number: int, *, made_none: boo
     if item.content is None or (read := await _search(tenant, job, item)) is None:
         return
     for hit, indexed in await _hits_to_try(tenant, job, item, read):
-        if (origin := await _origin_of_hit(tenant, job, item, hit, indexed, made_none=made_none)) is not None:
+        seen = observation_of(tenant, hit, read)
+        if (origin := await _origin_of_hit(tenant, job, item, hit, seen, indexed, made_none=made_none)) is not None:
             barrier: BarrierType = "log_position" if read.position else "synchronous"
             found = Written(item=number, id=item.id or hit.id, key=hit.key, origin=origin)
             found.acknowledgement = Acknowledgement(type=barrier, at=read.started, position=read.position)
@@ -50,13 +53,24 @@ async def _search(tenant: Tenant, job: WriteJob, item: Item) -> ReadResult | Non
 async def _hits_to_try(tenant: Tenant, job: WriteJob, item: Item, read: ReadResult) -> list[tuple[Record, Indexed]]:
     hits = {hit.key: hit for hit in read.records if shows_text_of(observation_of(tenant, hit, read), item)}
     keys = unnamed_records.keys_worth_trying(job, [*hits])
-    known = await tenant.index.look_up([Question(key, item.fingerprint) for key in keys])
+    known = await _look_up_once_named(tenant, job, [Question(key, item.fingerprint) for key in keys])
     pairs = [(hits[key], indexed) for key, indexed in zip(keys, known, strict=True)]
     return sorted(pairs, key=lambda pair: unnamed_records.at_stake(item, pair[1].entry))
 
 
+async def _look_up_once_named(tenant: Tenant, job: WriteJob, questions: list[Question]) -> list[Indexed]:
+    """A write that the vendor has dropped gets only this one look, so it waits for earlier writes of its text."""
+    give_up_at, waits = tenant.now() + tenant.policy.reply_deadline, pauses(longest=0.5)
+    while True:
+        known = await tenant.index.look_up(questions)
+        must_wait = job.acknowledged and unnamed_records.awaits_an_earlier_rival(job, known)
+        if not must_wait or tenant.now() > give_up_at:
+            return known
+        await wait_for_barrier(next(waits))
+
+
 async def _origin_of_hit(
-    tenant: Tenant, job: WriteJob, item: Item, hit: Record, indexed: Indexed, *, made_none: bool
+    tenant: Tenant, job: WriteJob, item: Item, hit: Record, seen: Observation, indexed: Indexed, *, made_none: bool
 ) -> Origin | None:
     """None if the hit is not known to be this write's."""
     known, rivals = unnamed_records.is_another_writes(indexed.entry), unnamed_records.rivals_of(job, indexed.intents)
@@ -64,10 +78,17 @@ async def _origin_of_hit(
         return None
     if not job.acknowledged:
         return Origin.CREATED if not known and await _was_made_by(tenant, job, item, hit, rivals) else None
-    if item.id is None and (await tenant.vendor.get(hit.kind, hit.id, job.caller_for(item))).record is None:
-        # Only a stale index has it.
-        return None
-    return Origin.MERGED if made_none or known else Origin.UNKNOWN
+    if not (made_none or known):
+        return None if await _is_only_in_an_index(tenant, job, item, hit) else Origin.UNKNOWN
+    may_stand = unnamed_records.may_stand_for_a_duplicate(item, seen, indexed, rivals, tenant.lag, tenant.now())
+    return Origin.MERGED if may_stand and not await _is_only_in_an_index(tenant, job, item, hit) else None
+
+
+async def _is_only_in_an_index(tenant: Tenant, job: WriteJob, item: Item, hit: Record) -> bool:
+    if item.id is not None:
+        # It was read by that id.
+        return False
+    return (await tenant.vendor.get(hit.kind, hit.id, job.caller_for(item))).record is None
 
 
 async def _was_made_by(tenant: Tenant, job: WriteJob, item: Item, hit: Record, rivals: list[Intent]) -> bool:

@@ -7,7 +7,7 @@ allows, and takes nothing that it reads for a part of the record.
 from msgspec.structs import replace
 
 from gateway.rules import versions
-from gateway.rules.authority import Cause, may_delete, why_expiry_must_stay
+from gateway.rules.authority import Cause, may_delete, why_a_write_must_stay
 from gateway.rules.forget.context import Context
 from gateway.rules.forget.controls import shown_by_id
 from gateway.rules.forget.evidence import FirstRead
@@ -75,7 +75,7 @@ def _why_there_is_no_authority(target: Target, seen: Observation, entry: Entry, 
         return Reason.OTHER_CONTENT
     if not is_condemned(seen, entry, store.lag) or any(each.may_land(context.now) for each in entry.versions):
         return Reason.OUTCOME_UNKNOWN
-    return why_expiry_must_stay(entry, seen, store, context.now) or Reason.RESURRECTED
+    return why_a_write_must_stay(entry, seen, store, context.now) or Reason.RESURRECTED
 
 
 def _lingers(entry: Entry) -> bool:

@@ -1,0 +1,60 @@
+"""Which older records a dropped duplicate keeps alive, and which messages a fact was made from."""
+
+import pytest
+
+from gateway.rules.duplicates import statements_in
+from gateway.rules.items import Item
+from gateway.rules.unnamed_records import may_have_stored_some
+from gateway.rules.writes import Asked
+from gateway.vendors.storage.mem0_sources import Extraction, Fact, Message, sources_of
+from tests.rules.entries import ALICE
+
+
+def item(content="tea", ttl=None, **fields):
+    return Item(asked=Asked(placement=ALICE, ttl=ttl), content=content, **fields)
+
+
+@pytest.mark.parametrize(
+    ("message", "is_stated"),
+    [
+        ("Likes tea", True),
+        ("Has a cat. Likes tea! Swims.", True),
+        ("Has a cat\nLikes tea", True),
+        ("Likes tea?", False),
+        ("Nobody says that she Likes tea", False),
+    ],
+)
+def test_only_a_whole_sentence_states_a_fact(message, is_stated):
+    assert ({"Likes tea", "Likes tea."} <= statements_in([item(message)], [0]).keys()) is is_stated
+
+
+def test_the_work_on_a_long_conversation_is_bounded():
+    assert len(statements_in([item(". ".join(map(str, range(5000))))], [0])) == 200
+
+
+@pytest.mark.parametrize(
+    ("status", "items", "is_looked_for"),
+    [
+        (400, [item(ttl=5), item(ttl=5)], True),
+        (400, [item(ttl=5)], False),
+        (400, [item(), item()], False),
+        (400, [item(ttl=5, id="a"), item(ttl=5, id="b")], False),
+        (401, [item(ttl=5), item(ttl=5)], False),
+    ],
+)
+def test_a_refused_batch_is_looked_for_only_if_a_ttl_could_be_lost(status, items, is_looked_for):
+    assert may_have_stored_some(status, items) is is_looked_for
+
+
+@pytest.mark.parametrize(
+    ("extracted_at", "messages", "taken"),
+    [
+        (10, {"before": 9, "I enjoy it": 11, "so much": 11, "after": 12}, ["I enjoy it", "so much"]),
+        (10, {"She likes tea.": 11, "She swims.": 11}, ["She likes tea."]),
+        (10, {"much later": 100}, []),
+        (None, {"next": 11, "LIKES  TEA!": 500, "dislikes teachers": 11}, ["LIKES  TEA!"]),
+    ],
+)
+def test_a_fact_was_made_from_the_messages_of_its_add(extracted_at, messages, taken):
+    fact = Fact(["Likes tea"], extracted_at and Extraction("Likes tea", extracted_at), [])
+    assert [each.id for each in sources_of(fact, [Message(text, text, at) for text, at in messages.items()])] == taken
