@@ -183,18 +183,18 @@ class Index:
 
     async def scan(self) -> AsyncIterator[list[tuple[str, Entry]]]:
         """Every record, a page at a time. One may come twice."""
-        async for flat in self._pages("HSCAN", self.keys.records):
+        async for flat in self.pages("HSCAN", self.keys.records):
             pairs = zip(flat[::2], await self._load(flat[::2], flat[1::2]), strict=True)
             yield [(key, entry) for key, entry in pairs if entry is not None]
 
     async def referrers(self, keys: Iterable[str]) -> AsyncIterator[list[str]]:
         for key in keys:
-            async for page in self._pages("SSCAN", self.keys.referrers(key)):
+            async for page in self.pages("SSCAN", self.keys.referrers(key)):
                 yield page
 
     async def unnamed_writes(self) -> dict[str, Intent]:
         """By job, the writes whose records are not known yet. Their deadlines say until when that may change."""
-        flats = [flat async for flat in self._pages("HSCAN", self.keys.queued)]
+        flats = [flat async for flat in self.pages("HSCAN", self.keys.queued)]
         writes = {job: Intent.load(text) for flat in flats for job, text in zip(flat[::2], flat[1::2], strict=True)}
         return {job: write for job, write in writes.items() if (write.deadline or 0) > self.now()}
 
@@ -210,7 +210,7 @@ class Index:
         sealed: str | None = (await self.steps.read(("GET", self.keys.job_copy(job, key))))[0]
         return sealed
 
-    async def _pages(self, command: str, key: str) -> AsyncIterator[list[str]]:
+    async def pages(self, command: str, key: str) -> AsyncIterator[list[str]]:
         cursor = "0"
         while True:
             ((cursor, page),) = await self.steps.read((command, key, cursor, "COUNT", str(PAGE)))

@@ -1,6 +1,6 @@
 """The shared state of a forget that spans many records, so that any worker can carry it on."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 
 from gateway.index.stalls import end_stall
 from gateway.index.store import PAGE, Index
@@ -12,8 +12,8 @@ _ANSWER = "answer"
 class SweepState:
     def __init__(self, index: Index, sweep: str) -> None:
         self._index, self._sweep = index, sweep
-        self._tally, self._done, self._frontier = (
-            index.keys.sweep(sweep, part) for part in ("tally", "done", "frontier")
+        self._tally, self._done, self._frontier, self._texts = (
+            index.keys.sweep(sweep, part) for part in ("tally", "done", "frontier", "texts")
         )
 
     def count(self, txn: Transaction, name: str, amount: int = 1) -> None:
@@ -40,6 +40,18 @@ class SweepState:
 
     def mark_followed(self, txn: Transaction, keys: Sequence[str]) -> None:
         txn.run("SREM", self._frontier, *keys)
+
+    def put_text(self, txn: Transaction, name: str, sealed: str) -> None:
+        txn.run("HSET", self._texts, name, sealed)
+
+    async def texts(self) -> AsyncIterator[str]:
+        """One may come twice."""
+        async for flat in self._index.pages("HSCAN", self._texts):
+            for sealed in flat[1::2]:
+                yield sealed
+
+    def drop_texts(self, txn: Transaction) -> None:
+        txn.run("UNLINK", self._texts)
 
     def close(self, txn: Transaction, keep_until: float) -> None:
         txn.run("UNLINK", self._done, self._frontier)

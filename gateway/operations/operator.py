@@ -13,6 +13,7 @@ from gateway.audit.decisions import Decision, new_id, timestamp
 from gateway.guards.answers import Answer, Directives
 from gateway.guards.bulk.held_copies import held_copies
 from gateway.guards.bulk.receipt import outcomes_in
+from gateway.guards.bulk.scan import ruled_out
 from gateway.guards.bulk.selection import derived_from
 from gateway.guards.deletes import overwrite_with_a_copy
 from gateway.guards.entries import stored_caller
@@ -112,6 +113,7 @@ async def _job_for(tenant: Tenant, operator: Operator, erasure: Erasure, decisio
         type="sweep", id=decision, started=tenant.now(), caller=operator.caller(tenant), route="erase", terms=terms,
         scope=criteria.scopes[0] if criteria and criteria.subject is None else None, criteria=criteria, roots=roots,
         follow=True, is_erasure=True, gaps=unmatched_rules(tenant, criteria) if criteria else [],
+        scan=ruled_out(tenant),
     )  # fmt: skip
 
 

@@ -225,6 +225,8 @@ class Policy(Model):
     """How often the gateway looks for records that a `retention` rule ends."""
     storage: list[StorageSurface] = Field(default_factory=list)
     """Databases that the vendor's API cannot clean, which the gateway purges and checks."""
+    erasure_scan: bool = True
+    """Whether an erasure ends by searching those databases, or a wrapped store's, for the erased texts."""
     routes: Routes = Routes()
     """What happens to requests that the gateway cannot check."""
     webhook: Webhook | None = None

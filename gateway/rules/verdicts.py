@@ -125,6 +125,7 @@ class Reason(StrEnum):
     LEGAL_HOLD = "legal_hold", "A legal hold keeps the gateway from destroying it."
     NOTHING_SELECTED = "nothing_selected", "Nothing matches this selection."
     NOT_ALL_SEARCHED = "not_all_searched", "A place that may hold some of it could not be searched."
+    COPY_IN_TABLE = "copy_in_table", "A scan of the store's database found an erased text in a table."
     SEALED_COPY_REMAINS = "sealed_copy_remains", "The gateway could not remove a sealed copy of its own."
     KEPT_BY_OPERATOR = "kept_by_operator", "An erased record came back, and an operator chose to keep it. It is served."
     STORAGE_UNUSABLE = "storage_unusable", "A storage surface cannot be used."

@@ -60,7 +60,7 @@ class Batches:
         tenant, job, modes = self._tenant, self._job, set()
         for at in range(0, len(targets), BATCH):
             batch = new_forget(tenant, new_id(), terms, targets[at : at + BATCH], job.caller, job.route)
-            batch.sweep, batch.follow = job.id, job.follow
+            batch.sweep, batch.follow, batch.keeps_texts = job.id, job.follow, job.awaits_a_scan
             await self._run.before_mutation()
             answer = await Run(tenant, batch).start(partial(run_forget, wave=self._wave)).accepted()
             modes.add(answer.mode)

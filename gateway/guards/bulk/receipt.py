@@ -7,11 +7,20 @@ from typing import Any
 from gateway.audit.decisions import Decision, timestamp
 from gateway.guards.facts import described
 from gateway.guards.forget.job import SweepJob
-from gateway.guards.forget.receipts import HELD_ROWS, RESIDUE, SKIPPED, event_for, proofs_in, receipt_claims
+from gateway.guards.forget.receipts import (
+    HELD_ROWS,
+    RESIDUE,
+    SKIPPED,
+    UNDER_STORAGE,
+    event_for,
+    proofs_in,
+    receipt_claims,
+)
 from gateway.guards.tenant import Tenant
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.rules.coverage import as_claims
+from gateway.rules.erasure_scan import ScanReport, as_claim
 from gateway.rules.forget.verdicts import judge_sweep
 from gateway.rules.own_copies import EXTERNAL_FILES, OwnCopies
 from gateway.rules.verdicts import (
@@ -78,6 +87,11 @@ def _gaps(job: SweepJob, tally: Mapping[str, int]) -> list[Judgement]:
     return gaps + [gap.judgement for gap in job.gaps]
 
 
+def _after_the_scan(not_checked: list[str], scan: ScanReport) -> list[str]:
+    has_all_bytes = bool(scan.files) and len(scan.files) == len(scan.tables)
+    return [each for each in not_checked if each != UNDER_STORAGE or not has_all_bytes] + scan.unsearched
+
+
 def _coverage(tenant: Tenant, job: SweepJob, tally: dict[str, int], gaps: list[Judgement]) -> dict[str, Any]:
     claims = proofs_in(tally)
     claims["asked_at"], claims["rechecks"] = timestamp(job.started), [*tenant.schedule.rechecks]
@@ -86,6 +100,9 @@ def _coverage(tenant: Tenant, job: SweepJob, tally: dict[str, int], gaps: list[J
     claims["own_copies"] = job.own_copies
     if job.own_copies is OwnCopies.NOT_CHECKED:
         claims["not_checked"].append(EXTERNAL_FILES)
+    if job.scan is not None:
+        claims["scan"] = as_claim(job.scan)
+        claims["not_checked"] = _after_the_scan(claims["not_checked"], job.scan)
     if job.roots:
         claims["named"] = [root.id for root in job.roots]
     if job.scopes:

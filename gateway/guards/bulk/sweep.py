@@ -11,6 +11,7 @@ from gateway.guards.bulk.batches import Batches
 from gateway.guards.bulk.coverage import gaps_after_erasure
 from gateway.guards.bulk.own_copies import remove_own_copies
 from gateway.guards.bulk.receipt import settle_sweep
+from gateway.guards.bulk.scan import scan_for_erased_texts
 from gateway.guards.bulk.search import Search
 from gateway.guards.forget.driver import run_forget
 from gateway.guards.forget.job import ForgetJob, SweepJob
@@ -96,6 +97,8 @@ class Sweep:
             await run.commit(self._begin_checking)
         await self._say_pending(self._tenant.policy.reply_deadline)
         tally, records = await self._batches.wait_for("open"), await self._state.count_done()
+        if job.awaits_a_scan:
+            await scan_for_erased_texts(run, tally)
         if job.is_erasure:
             job.gaps = with_gaps(job.gaps, await gaps_after_erasure(self._tenant, job))
             await remove_own_copies(run)

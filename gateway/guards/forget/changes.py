@@ -8,6 +8,7 @@ from gateway.audit.decisions import timestamp
 from gateway.guards.entries import adopt, save_entry, store_entry
 from gateway.guards.evidence import owner_at
 from gateway.guards.forget.documents import Documents, copy_of
+from gateway.guards.forget.erased_texts import keep_texts, keep_the_tombstones_text
 from gateway.guards.forget.job import ForgetJob, copy_place
 from gateway.guards.forget.legal_holds import keep_for_a_hold, put_off
 from gateway.guards.forget.receipts import report
@@ -48,6 +49,7 @@ class Changes:
         match change:
             case actions.Fence(key, mode):
                 self.locks[key] = mode
+                keep_texts(self.txn, self.tenant, self._job, self._documents.all_of(key))
             case actions.KeepCopy():
                 self._keep_copy(change)
             case actions.KeepHeldCopy(target, _, terms, text):
@@ -90,6 +92,7 @@ class Changes:
         if reschedule:
             self._rescheduled[target.key] = target
         if drops_copy:
+            keep_the_tombstones_text(self.txn, self.tenant, self._job, target)
             self.txn.drop_copy(target.key)
 
     def _copy(self, key: str, text: str | None, terms: CopyTerms) -> Copy:

@@ -1,5 +1,6 @@
 """The records that a forget has read, with their texts. They stay in this process; its state has only fingerprints."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -32,14 +33,15 @@ def copy_of(tenant: Tenant, record: Record, terms: CopyTerms) -> Copy:
 class Documents:
     def __init__(self, tenant: Tenant) -> None:
         self._tenant = tenant
-        self._by_text: dict[tuple[str, str | None], Record] = {}
+        self._by_text: defaultdict[str, dict[str | None, Record]] = defaultdict(dict)
+        """By key, and then by fingerprint."""
         self.latest: dict[str, Record] = {}
         """By key, the records that the latest read by id has shown."""
         self.resolved: dict[str, Resolved] = {}
 
     def note(self, key: str, fingerprint: str | None, record: Record) -> None:
         """The first to show a text counts, which as a rule is the read by id."""
-        self._by_text.setdefault((key, fingerprint), record)
+        self._by_text[key].setdefault(fingerprint, record)
 
     def note_latest(self, key: str, record: Record | None) -> None:
         if record is not None and record.key == key:
@@ -54,11 +56,14 @@ class Documents:
             self.resolved[key] = resolved
 
     def with_text(self, key: str, fingerprint: str | None) -> Record:
-        return self._by_text[key, fingerprint]
+        return self._by_text[key][fingerprint]
+
+    def all_of(self, key: str) -> list[Record]:
+        return list(self._by_text[key].values())
 
     def of(self, look: Look) -> dict[str, Record]:
         """By fingerprint, those that a search is to be asked for, as far as this process has them."""
-        found = ((text, self._by_text.get((look.target.key, text))) for text in look.before.queries)
+        found = ((text, self._by_text[look.target.key].get(text)) for text in look.before.queries)
         return {text: record for text, record in found if record is not None and record.content is not None}
 
     async def open_the_tombstones_copy(self, target: Target) -> str | None:

@@ -16,6 +16,7 @@ from gateway.index.transaction import Transaction
 from gateway.rules.authority import Cause
 from gateway.rules.barriers import Acknowledgement
 from gateway.rules.coverage import Gap
+from gateway.rules.erasure_scan import ScanReport
 from gateway.rules.forget.context import Context
 from gateway.rules.forget.phases import ReadingById, StoredPhase
 from gateway.rules.forget.request import Target, Terms, target_of
@@ -59,6 +60,8 @@ class ForgetJob(Job, kw_only=True):
     sweep: str | None = None
     """The sweep that this is a batch of."""
     follow: bool = False
+    keeps_texts: bool = False
+    """For the scan with which its sweep ends."""
     is_acknowledged: bool = False
     """The vendor has answered for all its records, and those that will be hidden are."""
     copies: tuple[str, ...] = ()
@@ -102,6 +105,8 @@ class SweepJob(Job, kw_only=True):
     is_erasure: bool = False
     """An operator has started it, so it also answers for the gateway's own copies."""
     own_copies: OwnCopies | None = None
+    scan: ScanReport | None = None
+    """Of an erasure: None while its scan is still to come."""
     stores: int = 1
     """How many have a part in this erasure, under the same id."""
     phase: Literal["fencing", "forwarding", "forgetting", "checking"] = "forgetting"
@@ -111,6 +116,15 @@ class SweepJob(Job, kw_only=True):
     @property
     def scopes(self) -> list[Labels]:
         return self.criteria.scopes if self.criteria else [] if self.scope is None else [self.scope]
+
+    @property
+    def awaits_a_scan(self) -> bool:
+        return self.is_erasure and self.scan is None
+
+    def clean_up(self, txn: Transaction, tenant: Tenant) -> None:
+        super().clean_up(txn, tenant)
+        if self.awaits_a_scan:
+            SweepState(tenant.index, self.id).drop_texts(txn)
 
 
 def new_forget(

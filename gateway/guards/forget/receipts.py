@@ -37,7 +37,7 @@ SKIPPED = "skipped"
 HELD_COPY = "a sealed copy in the gateway, until a legal hold is released"
 HELD_ROWS = "rows of a storage surface that a legal hold keeps"
 RESIDUE = "residue:"
-_UNDER_STORAGE = "freed pages, journals and write-ahead logs of the storage surfaces"
+UNDER_STORAGE = "freed pages, journals and write-ahead logs of the storage surfaces"
 
 
 def event_for(judgement: Judgement) -> str:
@@ -92,7 +92,7 @@ def _not_checked(tenant: Tenant, result: Result) -> list[str]:
         unchecked.append(f"{listing}, since nothing says which scope the record is in")
     if stone is not None:
         unchecked += map(only_sampled, stone.sampled)
-    under_storage = [_UNDER_STORAGE] if record.after.stored else []
+    under_storage = [UNDER_STORAGE] if record.after.stored else []
     return left_after_storage(record, kind.storage, unique(unchecked)) + under_storage
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from gateway.audit.decisions import timestamp
 from gateway.audit.escalations import meaning_of
 from gateway.operations.privacy.erasures import request_in
+from gateway.operations.privacy.levels import levels_in
 from gateway.rules.coverage import in_a_sentence
 from gateway.rules.verdicts import Verdict
 
@@ -68,6 +69,7 @@ def _of_an_erasure(certified: Certified) -> tuple[str, ...]:
         _signed_verdict(today),
         _request(claims),
         _erased(claims),
+        _table("What was checked, level by level", levels_in(claims)),
         _not_covered(claims),
         _list("What is known to remain", claims["known_residue"]),
         _list("What was not checked", claims["not_checked"]),

@@ -7,6 +7,12 @@ from gateway.vendors.storage.databases import Database, Session, slots_for
 from gateway.vendors.storage.surface import Storage, Trace
 
 THREAD_COLUMNS = ("thread_id", "checkpoint_ns")
+# The last two are the Agent Server's.
+_OWN_TABLES = {
+    "store": "prefix",
+    **dict.fromkeys(("checkpoints", "checkpoint_blobs", "checkpoint_writes", "writes", "thread"), "thread_id"),
+    "run": "run_id",
+}
 
 
 def owner_keys(subject_key: str | None) -> tuple[str, ...]:
@@ -42,6 +48,7 @@ def _tables(session: Session) -> tuple[str, ...]:
 
 class LangGraphCheckpoints(Storage):
     name = "langgraph_checkpoints"
+    own_tables = _OWN_TABLES
 
     def __init__(self, database: Database, *, optional: bool = False) -> None:
         """`optional` is for a store's database, which a checkpointer may or may not share."""
@@ -61,3 +68,13 @@ class LangGraphCheckpoints(Storage):
                 return set()
             queries = [f"{statement} FROM {table} WHERE thread_id IN ({slots_for(ids)})" for table in _tables(session)]
             return {str(row[0]) for query in queries if ids for row in session.run(query, *ids)}
+
+
+class StoreDatabase(Storage):
+    """A wrapped store's own, which its checkpointer need not share. It has nothing to purge, and is only scanned."""
+
+    name = "langgraph_store"
+    own_tables = _OWN_TABLES
+
+    def showing(self, traces: Sequence[Trace]) -> set[str]:
+        return set()

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from types import MappingProxyType
 from typing import Any
 from urllib.parse import unquote
 
@@ -100,6 +101,7 @@ def _own_messages(session: Session, scope: Labels, until: float) -> list[Message
 
 class Mem0History(Storage):
     name = "mem0_history"
+    own_tables = MappingProxyType({"history": "id", "messages": "id"})
 
     @contextmanager
     def _session(self) -> Iterator[Session]:

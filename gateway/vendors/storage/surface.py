@@ -1,6 +1,6 @@
 """What the guards need of a storage surface."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gateway.rules.coverage import Doubt
@@ -24,6 +24,8 @@ class Storage:
 
     name: str
     """As policies and profiles spell it."""
+    own_tables: Mapping[str, str] = {}
+    """The store's own tables in its database, each with the column of its key that tells one owner from another."""
 
     def __init__(self, database: Database) -> None:
         self.database = database

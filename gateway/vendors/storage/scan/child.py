@@ -6,6 +6,7 @@ There it cannot drop this process's locks on a SQLite file, or keep its event lo
 import asyncio
 import os
 import pickle
+import subprocess
 import sys
 from collections.abc import Sequence
 
@@ -20,22 +21,23 @@ async def search_in_subprocess(target: str, needles: Sequence[Needle], *, keys: 
     scan = new_scan(target)
     try:
         # The request goes through a pipe, since anyone can read a command line. A traceback could quote a row.
-        child = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", __name__),
+        # uvloop would take over the application's SIGCHLD, and fails if two loops start a process at once.
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
         )
     except OSError as error:
         scan.skip(scan.target, "", f"the scan's process could not be started: {error.strerror}")
         return scan
     try:
-        reply, _ = await child.communicate(pickle.dumps((target, list(needles), keys)))
+        reply, _ = await asyncio.to_thread(child.communicate, pickle.dumps((target, list(needles), keys)))
     finally:
         if child.returncode is None:
             child.kill()
-            await child.wait()
+            child.wait()
     if child.returncode != 0:
         scan.skip(scan.target, "", f"the scan's process ended with status {child.returncode}")
         return scan

@@ -10,7 +10,7 @@ from langgraph.store.memory import InMemoryStore
 
 from gateway.vendors.profile.model import Profile
 from gateway.vendors.storage.expiries import StoreTtls
-from gateway.vendors.storage.langgraph import LangGraphCheckpoints
+from gateway.vendors.storage.langgraph import LangGraphCheckpoints, StoreDatabase
 from gateway.vendors.storage.surface import Storage
 from gateway.vendors.transports.libraries.connections import database_behind
 from gateway.vendors.transports.libraries.documents import parts_of, reply_of, request_of
@@ -111,6 +111,7 @@ class LangGraphLibrary:
     def __init__(self, store: BaseStore, checkpointer: Any = None) -> None:
         self.store, self._checkpointer = store, checkpointer
         self._database = database_behind(store if checkpointer is None else checkpointer)
+        self._stores_database = database_behind(store)
         self._keeps_no_ttls = keeps_ttls(store) is False
         # It has no lock, so one thread is also the safest place for it.
         self.never_blocks = type(store) is InMemoryStore and not store.index_config
@@ -122,7 +123,10 @@ class LangGraphLibrary:
         """With no checkpointer given, threads are looked for in the policy's database, or else in the store's."""
         database = named[0].database if named and self._checkpointer is None else self._database
         self._threads = Threads(host, self._checkpointer, database)
-        return [] if self._database is None else [LangGraphCheckpoints(self._database, optional=True)]
+        found: list[Storage] = [] if self._database is None else [LangGraphCheckpoints(self._database, optional=True)]
+        if self._stores_database is not None:
+            found.append(StoreDatabase(self._stores_database))
+        return found
 
     def ttls(self, invoke: Invoke) -> StoreTtls:
         return ttls_of(self.store, invoke)
