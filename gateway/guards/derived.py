@@ -1,7 +1,7 @@
 """Finding the derived records that have outlived all their sources.
 
-A vendor's derived records never pass through the gateway, so the index has no entries for them. When their parent is
-forgotten or replaced they are noted. A note proves nothing: it only says which sources to ask the vendor about.
+A vendor's derived records never pass through the gateway, so the index has no entries for them. They are noted when
+their parent is forgotten, replaced or given a deadline. A note proves nothing: it only says what to ask the vendor.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 from gateway.guards.evidence import observation_of
 from gateway.guards.tenant import Tenant
 from gateway.rules import derived
+from gateway.rules.records import DerivedNote
 from gateway.vendors.calls.batches import Address, get_all
 from gateway.vendors.calls.client import Caller
 from gateway.vendors.reading.records import Record
@@ -18,8 +19,9 @@ def source_keys(tenant: Tenant, record: Record) -> list[str]:
     return [tenant.profile.key_of(source) for source in tenant.vendor.records.sources_of(record)]
 
 
-async def note_derived(tenant: Tenant, parent: str, keys: Iterable[str]) -> None:
-    await tenant.index.note_derived(parent, sorted(keys), tenant.now() + tenant.policy.forgets.retention)
+async def note_derived(tenant: Tenant, parent: str, keys: Iterable[str], since: float = 0.0) -> None:
+    until = max(since, tenant.now()) + tenant.policy.forgets.retention
+    await tenant.index.note_derived(DerivedNote(parent=parent, since=since), sorted(keys), until)
 
 
 async def orphans_among(tenant: Tenant, records: Sequence[Record], ended: Collection[str], caller: Caller) -> set[str]:

@@ -13,7 +13,7 @@ from gateway.index.steps import Command, Steps
 from gateway.index.transaction import Busy, Known, Transaction, millis, renewed
 from gateway.index.watch import Watch
 from gateway.policy.settings import Settings
-from gateway.rules.records import Entry, ForgottenText, Intent
+from gateway.rules.records import DerivedNote, Entry, ForgottenText, Intent
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.versions import slides
 from gateway.rules.visibility import Indexed
@@ -169,17 +169,19 @@ class Index:
         return dict(zip(keys, zip(entries, parents, strict=True), strict=True))
 
     async def parents(self, keys: Sequence[str]) -> list[str | None]:
+        """Only of the notes that count by now."""
         pages = [("MGET", *map(self.keys.derived, keys[at : at + PAGE])) for at in range(0, len(keys), PAGE)]
         replies = await asyncio.gather(*(self.steps.read(page) for page in pages))
-        return [parent for (parents,) in replies for parent in parents]
+        notes = (DerivedNote.load(text) if text else None for (texts,) in replies for text in texts)
+        return [note.parent if note and note.since <= self.now() else None for note in notes]
 
-    async def note_derived(self, parent: str, keys: Sequence[str], until: float) -> None:
-        def note(page: Sequence[str], txn: Transaction) -> None:
+    async def note_derived(self, note: DerivedNote, keys: Sequence[str], until: float) -> None:
+        def put(page: Sequence[str], txn: Transaction) -> None:
             for key in page:
-                txn.run("SET", self.keys.derived(key), parent, "PXAT", millis(until))
+                txn.run("SET", self.keys.derived(key), note.dump(), "PXAT", millis(until))
 
         for at in range(0, len(keys), PAGE):
-            await self.transact(partial(note, keys[at : at + PAGE]))
+            await self.transact(partial(put, keys[at : at + PAGE]))
 
     async def scan(self) -> AsyncIterator[list[tuple[str, Entry]]]:
         """Every record, a page at a time. One may come twice."""

@@ -31,7 +31,7 @@ def orphans(sources: Sources, ended: Collection[str]) -> set[str]:
 
 
 def may_have_ended(entry: Entry | None, parent: str | None, now: float) -> bool:
-    """For a source. `parent` is the record at whose forget or replacement it was noted, if any."""
+    """For a source. `parent` is the record at whose forget, replacement or deadline it was noted, if any."""
     if parent is not None:
         return True
     return entry is not None and entry.state is not State.MISSED and (entry.gone or entry.is_due(now))

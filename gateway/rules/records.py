@@ -251,6 +251,14 @@ class Intent(Stored, kw_only=True):
     acknowledged: bool = True
 
 
+class DerivedNote(Stored, kw_only=True):
+    """For a record that the vendor has derived, and that may have ended with its parent."""
+
+    parent: str
+    since: float = 0.0
+    """The parent's deadline, where that is the reason."""
+
+
 class Lock(Stored, kw_only=True):
     """A job's exclusive right to mutate a record. With a mode it is a fence."""
 

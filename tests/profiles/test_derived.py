@@ -1,7 +1,9 @@
 """Supplied ids and derived records, through a gateway, on a stand-in that has the profile `hindsight`."""
 
+import asyncio
 import gzip
 import json
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -165,6 +167,15 @@ async def test_sources_that_a_reply_quotes_without_their_own_are_asked_about(api
     assert [each["id"] for each in sources] == [second]
     await ann.forget("b")
     assert (await ann.call("GET", f"memories/{observation}")).status == 404
+
+
+async def test_a_deadline_hides_observations_before_anything_is_deleted(api, ann, monkeypatch):
+    monkeypatch.setattr(ann.stack.tenant.queue, "claim", AsyncMock(return_value=[]))
+    await ann.retain(PIN, "d", **{"Memwarden-TTL": "2"})
+    api.requests.clear()
+    assert (await ann.shows(PIN), len(api.requests)) == (EVERYWHERE, 3)
+    await asyncio.sleep(2)
+    assert (await ann.shows(PIN), documents(api)) == (NOWHERE, [PIN])
 
 
 async def test_a_replacement_hides_what_derived_from_the_old_text_alone(api, ann):

@@ -14,7 +14,7 @@ from gateway.guards.tenant import Tenant
 from gateway.guards.timing import wait_for_barrier
 from gateway.guards.write.admission import admit
 from gateway.guards.write.decisions import about_refusal, about_write
-from gateway.guards.write.derived import Derived, derived_before, note_dropped
+from gateway.guards.write.derived import Derived, derived_before, note_changes
 from gateway.guards.write.entries import withdraw
 from gateway.guards.write.job import Restore, WriteJob
 from gateway.guards.write.readback import Findings, observe
@@ -116,7 +116,7 @@ async def resume_write(run: Run[WriteJob]) -> None:
     return await _check(run, None, run.tenant.policy.proof_deadline)
 
 
-async def _check(run: Run[WriteJob], reply: Reply | None, patience: float, derived: Derived = ()) -> None:
+async def _check(run: Run[WriteJob], reply: Reply | None, patience: float, derived: Derived | None = None) -> None:
     """`reply` is the vendor's, while a client waits for it."""
     tenant, job = run.tenant, run.job
     give_up_at, waits = tenant.now() + patience, pauses()
@@ -127,7 +127,7 @@ async def _check(run: Run[WriteJob], reply: Reply | None, patience: float, deriv
         done = await _commit(run, await observe(tenant, job, first=False), last=last)
     if job.phase == "compensating":
         return await _compensate(run)
-    await note_dropped(tenant, job, derived)
+    await note_changes(tenant, job, derived or {})
     return run.conclude(Answer(reply, verdict_of(job), job.id))
 
 

@@ -84,7 +84,7 @@ class Hindsight(Copy):
         return Reply()
 
     def clear(self, http):
-        return Reply(self._call(http, "DELETE", "memories"))
+        return Reply(self._call(http, "DELETE", "memories")["deleted_count"])
 
     def get(self, http, id):
         try:
