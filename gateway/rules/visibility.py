@@ -155,8 +155,14 @@ def may_be_newer(seen: Observation, entry: Entry, found: Match, identity: Identi
 
 def _shows_too_little(seen: Observation, found: Match) -> bool:
     """A hit that fits versions which have ended need not show the whole record, or even its text."""
+    if _has_only_a_new_stamp(seen, found):
+        return True
     ended = [each for each in found.versions if each.condemned or each.is_due(seen.started)]
     return bool(ended) and all(each.whole or seen.fingerprint is None for each in ended)
+
+
+def _has_only_a_new_stamp(seen: Observation, found: Match) -> bool:
+    return seen.fingerprint is None and seen.stamp is not None and not found.versions
 
 
 def _settles_it(seen: Observation, entry: Entry) -> bool:

@@ -86,7 +86,9 @@ class Facts:
     def documents(self, bank, request, key, body):
         if not key:
             keys = [key for key in bank["documents"] if request.query.get("q", "") in key]
-            return web.json_response({"items": [{"id": key} for key in keys]})
+            return web.json_response(
+                {"items": [{"id": key, "updated_at": bank["documents"][key]["updated_at"]} for key in keys]}
+            )
         if key not in bank["documents"]:
             return missing("Document not found")
         bank["documents"][key] |= body

@@ -191,6 +191,7 @@ async def test_a_new_record_under_a_forgotten_id_has_its_facts_served(api, ann, 
     await ann.retain(PIN, "d")
     await ann.forget("d")
     await ann.retain(TEA, "d") if through_the_gateway else api.retain("ann", [{"content": TEA, "document_id": "d"}])
+    assert [each["id"] for each in (await ann.call("GET", "documents")).json["items"]] == ["d"]
     assert (await ann.shows(TEA), await ann.shows(PIN)) == (EVERYWHERE, NOWHERE)
 
 
