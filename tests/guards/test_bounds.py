@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -228,3 +230,12 @@ async def test_records_that_always_fail_hold_up_no_other(before_store, store):
     await asyncio.gather(*(put(stack, f"k{number}", 5) for number in range(12)), put(stack, "well", 40))
     store.always_fails = set(store.items) - {"well"}
     await until(lambda: "well" not in store.items, 80)
+
+
+@pytest.mark.real
+def test_a_large_body_is_read_while_the_interpreter_exits():
+    program = (
+        "import asyncio, atexit, concurrent.futures.thread; from gateway.vendors.reading.large import apart_if_large;"
+        "atexit.register(lambda: print(asyncio.run(apart_if_large(2**30, lambda: 'read'))))"
+    )
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout == b"read\n"

@@ -175,22 +175,28 @@ class Vendor:
         try:
             reply = await self.transport.send(request, own=True)
         except VendorError as error:
-            # A page that is too large is asked for again, shorter.
-            if not (request.most_bytes and isinstance(error, ReplyTooLarge)):
-                report_failure(error)
-            if error.reason in (Reason.VENDOR_UNREACHABLE, Reason.VENDOR_TIMEOUT):
-                self._outage.note_failure(request)
+            self._note_error(request, error)
             raise
+        self._note_reply(request, reply)
+        if late:
+            self._pacing.note_late_call(ambient.monotonic() - began)
+        budget.note(request, reply)
+        return reply
+
+    def _note_error(self, request: Request, error: VendorError) -> None:
+        # A page that is too large is asked for again, shorter.
+        if not (request.most_bytes and isinstance(error, ReplyTooLarge)):
+            report_failure(error)
+        if error.reason in (Reason.VENDOR_UNREACHABLE, Reason.VENDOR_TIMEOUT):
+            self._outage.note_failure(request)
+
+    def _note_reply(self, request: Request, reply: Reply) -> None:
         if reply.status >= 500:
             self._outage.note_failure(request)
         else:
             self._outage.note_answer()
         if reply.is_outage:
             report_failure(VendorRefused(reply))
-        if late:
-            self._pacing.note_late_call(ambient.monotonic() - began)
-        budget.note(request, reply)
-        return reply
 
     async def send_shared(self, request: Request, caller: Caller) -> Reply:
         """Joins an equal call that is in flight. Only for a read whose answer, once given, stays true."""

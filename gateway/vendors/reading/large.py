@@ -1,6 +1,7 @@
 """Work on a large body is done in a thread, so that the interpreter turns to other callers every few milliseconds."""
 
 import asyncio
+import threading
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -10,4 +11,7 @@ LARGE = 2**18
 
 async def apart_if_large(size: int, work: Callable[[], T]) -> T:
     """`work` must change nothing that other tasks can see."""
-    return work() if size <= LARGE else await asyncio.to_thread(work)
+    # In process, jobs go on while the interpreter exits, and by then it takes no work for threads.
+    if size <= LARGE or not threading.main_thread().is_alive():
+        return work()
+    return await asyncio.to_thread(work)
