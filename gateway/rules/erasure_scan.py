@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from gateway.rules.coverage import Gap
-from gateway.rules.selections import values_in
+from gateway.rules.coverage import Doubt, Gap
+from gateway.rules.scope import Labels
+from gateway.rules.selections import Facts, is_within, values_in
 from gateway.rules.stored import Stored
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import Reason
@@ -25,9 +26,9 @@ _NO_PERSONS_TEXT = re.compile(
 _NOT_UTF8 = re.compile("[\ud800-\udfff]")
 _DELETE_IT = (
     "The gateway does not know this table, and has left it as it is. Delete those rows through the application "
-    "that owns it, and check with memwarden scan."
+    "that owns it, and then settle copies_in_tables."
 )
-_IT_STAYED = "The store's API no longer gives them. Delete those rows, and check with memwarden scan."
+_IT_STAYED = "The store's API no longer gives them. Delete those rows, and then settle copies_in_tables."
 _LET_IT_READ = "Run memwarden scan on it once it can be read. To go without the scan, set erasure_scan to false."
 
 
@@ -138,6 +139,18 @@ def judge_scan(
     )  # fmt: skip
     _note_what_was_searched(report, databases)
     return report, gaps
+
+
+def copies_found_earlier(noted: Mapping[str, Sequence[Labels]], asked: Sequence[Labels] | None) -> Doubt:
+    """`noted` has the scopes of the erasure that found each. It counts for a wider request, and for a narrower one."""
+    places = [
+        place
+        for place, erased in sorted(noted.items())
+        if asked is None or is_within(asked, Facts(erased)) or is_within(erased, Facts(asked))
+    ]
+    name = "copies_in_tables"
+    advice = f"Its receipt names the tables. Once those rows are deleted, settle {name}."
+    return Doubt(name, "places in which an earlier erasure found copies", advice, places)
 
 
 def _is_at(key: frozenset[str], addresses: Iterable[frozenset[str]]) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
+from gateway.guards.bulk.found_copies import found_copies
 from gateway.guards.forget.job import SweepJob
 from gateway.guards.tenant import Tenant
 from gateway.index.notes import notes_on
@@ -25,7 +26,7 @@ def settled_topic(doubt: str) -> str:
 
 async def gaps_around(tenant: Tenant, caller: Caller, scopes: Sequence[Labels], *, erased: bool = False) -> list[Gap]:
     """`erased` says that the records of these scopes are gone, so that nothing of them should be left in storage."""
-    doubts, gaps = list[Doubt](), list[Gap]()
+    doubts, gaps = [await found_copies(tenant, scopes)], list[Gap]()
     for kind in tenant.profile.kinds.values():
         if owners := [scope for scope in scopes if tenant.profile.can_lie_in(kind, scope)]:
             of_the_kind, shared = await _among_the_records(tenant, caller, kind, owners)

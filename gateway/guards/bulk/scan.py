@@ -1,5 +1,6 @@
 """An erasure's second witness: a scan of the store's databases for the erased texts. It only reads."""
 
+from gateway.guards.bulk.found_copies import note_found_copies
 from gateway.guards.bulk.receipt import outcomes_in
 from gateway.guards.forget.erased_texts import kept_texts
 from gateway.guards.forget.job import SweepJob
@@ -26,6 +27,7 @@ async def scan_for_erased_texts(run: Run[SweepJob], tally: dict[str, int]) -> No
 
     def note(txn: Transaction, job: SweepJob) -> None:
         job.scan, job.gaps = report, with_gaps(job.gaps, gaps)
+        note_found_copies(txn, job, gaps)
         SweepState(run.tenant.index, job.id).drop_texts(txn)
 
     await run.commit(note)

@@ -5,6 +5,7 @@ from typing import Any
 
 from gateway.audit.decisions import Decision, new_id
 from gateway.guards.bulk.coverage import among_the_records, in_storage, settled_topic, unsettled
+from gateway.guards.bulk.found_copies import found_copies
 from gateway.guards.deletes import authority_without_a_record, purge_traces
 from gateway.guards.forget.legal_holds import standing_holds
 from gateway.guards.tenant import Tenant
@@ -24,6 +25,7 @@ _IDS_IN_THE_LEDGER = 100
 async def _open_doubts(tenant: Tenant, operator: Operator) -> list[tuple[Doubt, Storage | None]]:
     among_records = await unsettled(tenant, await among_the_records(tenant, operator.caller(tenant)))
     found: list[tuple[Doubt, Storage | None]] = [(doubt, None) for doubt in among_records]
+    found += [(doubt, None) for doubt in await unsettled(tenant, [await found_copies(tenant)])]
     for storage in tenant.storage:
         found += [(doubt, storage) for doubt in await unsettled(tenant, await in_storage(tenant, storage))]
     return found

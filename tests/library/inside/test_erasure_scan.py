@@ -118,6 +118,18 @@ def test_the_text_of_a_record_that_was_forgotten_earlier_is_looked_for_too(in_sq
     assert store.erase(subject="eve")["reason"] == "copy_in_table"
 
 
+def test_a_copy_stands_against_later_requests_until_it_is_settled(in_sqlite):
+    store = in_sqlite()
+    store.conn.execute("INSERT INTO cache VALUES (?)", [SAID["eve"]])
+    assert store.erase(subject="eve")["verdict"] == "partial"
+    assert store.erase(scope={"namespace": "memories.eve"})["verdict"] == "partial"
+    assert [store.find(subject=name)["verdict"] for name in ("eve", "joe")] == ["partial", "absent"]
+    (doubt,) = store.doubts()
+    assert "cache.body" in doubt["ids"][0]
+    store.settle("copies_in_tables", reason="The cache was emptied.")
+    assert store.find(subject="eve")["verdict"] == "absent"
+
+
 def test_copies_in_free_pages_are_reported_apart(in_sqlite):
     store = in_sqlite()
     store.conn.execute("PRAGMA secure_delete = OFF")
