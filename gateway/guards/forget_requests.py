@@ -9,6 +9,7 @@ from gateway.guards.forget.driver import run_forget
 from gateway.guards.forget.job import StoredRequest, SweepJob, new_forget
 from gateway.guards.jobs import Run
 from gateway.guards.tenant import Tenant
+from gateway.index.transaction import Transaction
 from gateway.rules.admission import refuse_dropped_fields, refuse_unsafe_selector
 from gateway.rules.authority import Cause
 from gateway.rules.forget.request import Sender, Target, Terms
@@ -74,12 +75,25 @@ async def _start(tenant: Tenant, call: Call, caller: Caller, terms: Terms) -> An
         return await Run(tenant, bulk).start(lambda run: Sweep(run).forget_scope(call)).answer()
     targets = named_targets(tenant, call)
     own_terms = replace(terms, sender=Sender.CALLER, may_rewrite=call.route.rewrite)
-    job = new_forget(tenant, new_id() if follow else terms.decision, own_terms, targets, caller, call.route.match)
+    takes_more = follow or await _may_have_pieces(tenant, call, targets)
+    job = new_forget(tenant, new_id() if takes_more else terms.decision, own_terms, targets, caller, call.route.match)
     job.original, imitation = StoredRequest.of(call.request), _imitation(call, targets)
-    if follow:
-        sweep = _sweep(tenant, call, caller, terms, follow=True)
+    if takes_more:
+        sweep = replace(_sweep(tenant, call, caller, terms, follow=True), only_pieces=not follow)
         return await Run(tenant, sweep).start(lambda run: Sweep(run).forget_record(job, imitation)).answer()
     return await Run(tenant, job).start(lambda run: run_forget(run, imitation)).answer()
+
+
+async def _may_have_pieces(tenant: Tenant, call: Call, targets: list[Target]) -> bool:
+    """A text that the vendor has split goes whole, with the record that the vendor named for it."""
+    keys = [target.key for target in targets]
+
+    def is_referenced(txn: Transaction) -> bool:
+        # A write that has the lock may still be looking for its pieces.
+        txn.wait_for_all(keys, "")
+        return txn.is_referenced(keys)
+
+    return call.kind.record.piece_of is not None and await tenant.index.transact(is_referenced)
 
 
 def _sweep(tenant: Tenant, call: Call, caller: Caller, terms: Terms, *, follow: bool) -> SweepJob:

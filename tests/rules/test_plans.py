@@ -1,15 +1,16 @@
 """What a forget plans for a record, from its read by id."""
 
 import pytest
+from msgspec.structs import replace
 
 from gateway.rules.forget import late_plans, plans
-from gateway.rules.forget.first_reads import has_moved_on
-from gateway.rules.forget.phases import Planned
-from gateway.rules.forget.request import Source
+from gateway.rules.forget.first_reads import has_moved_on, redirect
+from gateway.rules.forget.phases import Planned, Skipped, Unsent
+from gateway.rules.forget.request import Sender, Source
 from gateway.rules.records import Edge, Mode
 from gateway.rules.scope import Placement
-from gateway.rules.verdicts import Judgement, Reason, Verdict
-from tests.rules.entries import NOW, by_id, condemned, ended, in_doubt, live, record
+from gateway.rules.verdicts import Judgement, Reason, Refusal, Verdict
+from tests.rules.entries import NOW, STORE, by_id, condemned, ended, in_doubt, live, record
 from tests.rules.forgets import context, found, missed, target
 
 SURVIVED = Judgement(Verdict.VIOLATED, Reason.STILL_PRESENT)
@@ -134,3 +135,18 @@ def test_the_plan_of_late_work(cause, entry, first, expected):
 def test_a_forget_leaves_alone_what_has_changed_since_it_began(cause, entry, after_job, written_by, moved_on):
     terms = context(cause, written_by=written_by).terms
     assert has_moved_on(target(after_job=after_job), entry, terms, NOW) is moved_on
+
+
+def test_an_address_that_leads_to_another_owners_record_is_not_followed():
+    first = replace(found(by_id("a", key="another"))(record()), is_anothers=True)
+    assert redirect(target(), first, context()) == target()
+    assert isinstance(plans.plan(target(), first, context("operator")), Unsent)
+    with pytest.raises(Refusal, match="another scope"):
+        plans.plan(target(), first, context(sender=Sender.CALLER))
+
+
+@pytest.mark.parametrize(("slides_by", "planned"), [(9, Skipped), (None, Planned)])
+def test_an_outage_does_not_end_a_record_that_a_read_may_have_renewed(slides_by, planned):
+    first = missed("outage")(record(live("a", deadline=NOW, slides_by=slides_by)))
+    renews = {"store": STORE._replace(renews_ttls=True)}
+    assert isinstance(late_plans.plan(target(), first, context("expiry", kind=renews)), planned)

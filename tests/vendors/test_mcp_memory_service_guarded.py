@@ -68,7 +68,6 @@ def test_every_chunk_of_a_long_text_has_its_ttl(vendor, app, owner):
     assert direct.shows(neighbour, "likes tea")
 
 
-@pytest.mark.xfail(strict=True, reason="A forget does not yet follow the edges from the pieces of a text.")
 def test_every_chunk_of_a_long_text_goes_with_the_one_that_the_reply_named(vendor, app, owner):
     direct = app.through(vendor(NAME).http)
     first = app.id_in(app.write(long_text(owner)))

@@ -63,7 +63,7 @@ def settle_sweep(
         "mode": terms.mode,
         "scope": job.scope and tenant.profile.scope.for_logs(job.scope),
         "counts": counts,
-        "followed_derived": job.follow,
+        "followed_derived": job.follow and not job.only_pieces,
         **({"selection": described(tenant, job.criteria)} if job.criteria else {}),
         **({"rows": rows} if rows else {}),
     }

@@ -222,7 +222,7 @@ class Search:
         """True if nothing was left that derives from these records, and nothing is about to."""
         job, settled, waiting = self._job, True, list[Target]()
         labels = None if job.terms.cause is Cause.OPERATOR else job.caller.labels
-        async for derived in derived_from(self._tenant, keys, job.terms.mode, labels):
+        async for derived in derived_from(self._tenant, keys, job.terms.mode, labels, only_pieces=job.only_pieces):
             waiting += derived.targets
             settled &= not derived.in_flight
             if len(waiting) >= BATCH:

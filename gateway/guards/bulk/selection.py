@@ -14,6 +14,7 @@ from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.index.transaction import IN_FLIGHT
 from gateway.rules.barriers import Acknowledgement, BarrierStatus, precedes
+from gateway.rules.forget.meant import pieces_among
 from gateway.rules.forget.request import Source, Target, target_of
 from gateway.rules.forget.selected import is_finished, is_new
 from gateway.rules.forget.storage import awaits_a_purge
@@ -235,7 +236,7 @@ class Derived:
 
 
 async def derived_from(
-    tenant: Tenant, keys: Sequence[str], mode: Mode | None, labels: Labels | None
+    tenant: Tenant, keys: Sequence[str], mode: Mode | None, labels: Labels | None, *, only_pieces: bool = False
 ) -> AsyncIterator[Derived]:
     """The records that refer to any of `keys`. With no `labels`, each is approached as its own owner."""
     names = await _names_of(tenant, keys)
@@ -243,14 +244,20 @@ async def derived_from(
         sources = [key for key in page if not key.startswith(IN_FLIGHT)]
         targets = []
         for key, entry in zip(sources, await tenant.index.entries(sources), strict=True):
-            if entry is not None and (mode is Mode.ERASE or entry.type not in tenant.policy.references.non_erasable):
-                targets += _as_derived(key, entry, names, labels)
+            if entry is not None:
+                may_go = mode is Mode.ERASE or entry.type not in tenant.policy.references.non_erasable
+                targets += _as_derived(key, entry, names, labels, only_as_a_piece=only_pieces or not may_go)
         yield Derived(targets, in_flight=len(sources) < len(page))
 
 
-def _as_derived(key: str, entry: Entry, names: set[str], labels: Labels | None) -> list[Target]:
+def _as_derived(
+    key: str, entry: Entry, names: set[str], labels: Labels | None, *, only_as_a_piece: bool
+) -> list[Target]:
     """Also a record that is forgotten already: it may have come back, and others may derive from it."""
-    sources = unique(edge.target for edge in entry.references if edge.target in names)
+    if only_as_a_piece:
+        sources = unique(pieces_among(entry, names))
+    else:
+        sources = unique(edge.target for edge in entry.references if edge.target in names)
     target = target_of(key, entry, entry.placement.labels if labels is None else labels)
     return [replace(target, derived_from=sources)] if sources else []
 

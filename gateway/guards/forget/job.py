@@ -97,6 +97,8 @@ class SweepJob(Job, kw_only=True):
     """The vendor's list can be asked for the caller's own, whole selector. Otherwise it is only forwarded."""
     roots: list[Target] = []
     follow: bool = False
+    only_pieces: bool = False
+    """Of what refers to its records, it follows only the pieces into which the vendor has split their texts."""
     escalated: bool = False
     doubt: Reason | None = None
     """Why the list of its records may be incomplete."""

@@ -114,7 +114,8 @@ def _may_do_better(record: Planned, read: SurfaceRead, context: Context, *, has_
         return True
     if read.outcome is ReadOutcome.OUTAGE:
         return has_time
-    return has_time and is_behind(read, None, record.before.entry, context.tenant.lag)
+    # The read by id has waited for that replica already, if it was behind too.
+    return has_time and not record.first.behind and is_behind(read, None, record.before.entry, context.tenant.lag)
 
 
 def note_controls(record: Planned, reads: Reads, context: Context) -> Planned:

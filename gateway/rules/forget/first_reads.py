@@ -58,7 +58,7 @@ def patience(target: Target, first: FirstRead, context: Context) -> float:
 
 def redirect(target: Target, first: FirstRead, context: Context) -> Target:
     """A forget by an address is that of the record which the vendor gives for it."""
-    if target.source is not Source.NAMED:
+    if target.source is not Source.NAMED or first.is_anothers:
         return target
     if first.read.hits:
         return target if first.behind else replace(target, key=first.read.hits[0].seen.key)

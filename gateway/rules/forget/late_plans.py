@@ -17,7 +17,7 @@ from gateway.rules.forget.phases import Adopted, Before, Planned, Renewed, Skipp
 from gateway.rules.forget.request import Target
 from gateway.rules.match import DOUBTS, MatchKind, Observation, is_condemned, match
 from gateway.rules.records import Entry
-from gateway.rules.verdicts import Reason
+from gateway.rules.verdicts import Reason, unverified
 
 
 def plan(target: Target, first: FirstRead, context: Context) -> Planned | Skipped | Adopted | Renewed:
@@ -31,8 +31,16 @@ def plan(target: Target, first: FirstRead, context: Context) -> Planned | Skippe
         if versions.follow_the_store(entry, first.seen, found) and not entry.is_due(context.now):
             return Renewed(target, entry)
     if entry.is_due(context.now):
+        if (doubt := DOUBTS.get(first.read.outcome)) and _may_have_been_renewed(target, entry, context):
+            return Skipped(target=target, judgement=unverified(doubt))
         versions.expire(entry, context.now)
     return _for_a_condemned_record(target, first, entry, context)
+
+
+def _may_have_been_renewed(target: Target, entry: Entry, context: Context) -> bool:
+    """Only the store can say, so with no answer from it the record is not condemned, and its expiry comes again."""
+    store = context.kind(target).store
+    return store.renews_ttls and not store.exclusive and entry.current is not None and bool(entry.current.slides_by)
 
 
 def _for_a_condemned_record(target: Target, first: FirstRead, entry: Entry, context: Context) -> Planned:

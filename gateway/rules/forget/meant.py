@@ -1,12 +1,14 @@
 """Whether the record that a read shows is one that the caller or the operator means."""
 
+from collections.abc import Collection
+
 from gateway.rules.authority import Cause
 from gateway.rules.forget.context import Context
 from gateway.rules.forget.evidence import FirstRead
 from gateway.rules.forget.phases import Before
 from gateway.rules.forget.request import Sender, Source, Target
 from gateway.rules.match import MatchKind, ReadOutcome, match
-from gateway.rules.records import Entry, Mode
+from gateway.rules.records import PIECE_OF, Entry, Mode
 from gateway.rules.scope import Labels, Placement, is_owned, keeps, require_owned
 from gateway.rules.selections import Facts, meets
 
@@ -98,8 +100,18 @@ def is_selected(target: Target, before: Before, context: Context) -> bool:
 
 def is_derived(target: Target, first: FirstRead, context: Context) -> bool:
     """The index only nominates a record. It may have been written again since, through the gateway or around it."""
-    if context.terms.mode is not Mode.ERASE and _is_non_erasable(first, context):
+    is_a_piece = bool(pieces_among(first.entry, target.derived_from))
+    if context.terms.mode is not Mode.ERASE and not is_a_piece and _is_non_erasable(first, context):
         return False
+    return _refers_to_a_source(target, first, context)
+
+
+def pieces_among(entry: Entry, names: Collection[str]) -> list[str]:
+    """Those of the named records of whose text the vendor has made this record a piece."""
+    return [edge.target for edge in entry.references if edge.type == PIECE_OF and edge.target in names]
+
+
+def _refers_to_a_source(target: Target, first: FirstRead, context: Context) -> bool:
     sources, shown = set(target.derived_from), _references_shown(target, first)
     if first.seen is not None and match(first.seen, first.entry, context.tenant.lag).kind is MatchKind.FOREIGN:
         return shown is not None and not shown.isdisjoint(sources)

@@ -128,14 +128,15 @@ def _is_as_it_was_left(first: FirstRead, context: Context) -> bool:
 
 def _for_a_miss(target: Target, first: FirstRead, context: Context) -> Plan:
     entry, erases = first.entry, context.terms.mode is Mode.ERASE
+    if first.is_anothers:
+        # A delete by this address would take the record that the read has given.
+        return Plan.OUT_OF_REACH
     is_known = target.listed is not None or _is_known(entry, context)
     if not is_known or not speaks_for(target, entry, context):
         return Plan.PASS_ON
-    if erases and entry.state is not State.ERASED:
-        return Plan.FORGET
-    if first.read.outcome is ReadOutcome.ABSENT and _may_repeat(target, entry, context):
-        return Plan.REPEAT
-    return Plan.FORGET
+    asks_for_more = erases and entry.state is not State.ERASED
+    is_absent = first.read.outcome is ReadOutcome.ABSENT
+    return Plan.REPEAT if is_absent and not asks_for_more and _may_repeat(target, entry, context) else Plan.FORGET
 
 
 def _is_known(entry: Entry, context: Context) -> bool:
