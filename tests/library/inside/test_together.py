@@ -7,9 +7,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psycopg
 import pytest
 from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.store.memory import InMemoryStore
+from langgraph.store.postgres import PostgresStore
 from langgraph.store.sqlite import SqliteStore
+from psycopg.rows import dict_row
+from psycopg_pool import ConnectionPool
 from test_privacy import NOWHERE, SUBJECTS, TEXTS, graph_on, sqlite_dump, turn_of
 
 import memwarden
@@ -105,3 +110,24 @@ def test_it_takes_two_or_more_stores(guards):
         memwarden.together(guards[0], guards[1].__wrapped__)
     with pytest.raises(memwarden.Refused, match="each once"):
         memwarden.together(guards[0], guards[0]).erase(subject="ann")
+
+
+def test_a_postgres_that_refuses_connections_and_a_store_with_nothing(policy, postgres_url):
+    with contextlib.ExitStack() as stack:
+        enter, arguments = stack.enter_context, {"policy": policy(subjects=SUBJECTS)}
+        server = enter(psycopg.connect(postgres_url, autocommit=True))
+        server.execute("CREATE DATABASE down")
+        options = {"autocommit": True, "row_factory": dict_row, "dbname": "down"}
+        pool = enter(ConnectionPool(postgres_url, kwargs=options, min_size=1, timeout=1))
+        (inner := PostgresStore(pool)).setup()
+        in_postgres, empty = (enter(memwarden.langgraph.guard(each, **arguments)) for each in (inner, InMemoryStore()))
+        in_postgres.put(("memories", "ann"), "k", {"text": TEXTS["ann"]})
+        both = memwarden.together(in_postgres, empty)
+        server.execute("ALTER DATABASE down ALLOW_CONNECTIONS false")
+        server.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = 'down'")
+        erased = both.erase(subject="ann")
+        assert [part["verdict"] for part in erased["parts"]] == ["pending", "absent"]
+        server.execute("ALTER DATABASE down ALLOW_CONNECTIONS true")
+        with pool.connection(timeout=60):
+            pass
+        assert both.resume(erased["decision"])["verdict"] == "verified" and inner.search(("memories",)) == []
