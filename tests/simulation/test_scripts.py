@@ -8,8 +8,6 @@ from tests.simulation.script import FOLDER, Strike, load, replay
 from tests.simulation.transcript import transcript
 
 SCRIPTS = sorted(path.stem for path in FOLDER.glob("*.yaml"))
-# The gateway still fails these. A script that passes must leave the list.
-KNOWN_FAILURES = set()
 
 
 def replays_of(script):
@@ -25,16 +23,9 @@ def test_a_script_reaches_its_race_and_finds_nothing(name):
     replays = replays_of(load(name))
     judged = [(each.history, check(each.history)) for each in replays]
     failures = [transcript(history, findings, verbosity=1) for history, findings in judged if findings]
-    if name in KNOWN_FAILURES:
-        assert failures, "it passes, so take it out of KNOWN_FAILURES"
-        pytest.xfail("a known failure")
     if failures:
         pytest.fail(failures[0], pytrace=False)
     assert not never_struck(replays), f"aim these anew:\n{transcript(replays[0].history, verbosity=1)}"
-
-
-def test_every_known_failure_is_a_script():
-    assert KNOWN_FAILURES.issubset(SCRIPTS)
 
 
 def test_a_fault_that_hits_nothing_is_noticed():

@@ -221,7 +221,9 @@ class Search:
     async def _forget_derived(self, keys: list[str]) -> bool:
         """True if nothing was left that derives from these records, and nothing is about to."""
         job, settled, waiting = self._job, True, list[Target]()
-        labels = None if job.terms.cause is Cause.OPERATOR else job.caller.labels
+        # Where a request does not say who is asking, a record's own scope only says where to look.
+        speaks_for_all = job.terms.cause is Cause.OPERATOR or not self._tenant.profile.scope.caller
+        labels = None if speaks_for_all else job.caller.labels
         async for derived in derived_from(self._tenant, keys, job.terms.mode, labels, only_pieces=job.only_pieces):
             waiting += derived.targets
             settled &= not derived.in_flight

@@ -45,7 +45,7 @@ class Changes:
         for change in changes:
             self._apply(change)
 
-    def _apply(self, change: Change) -> None:
+    def _apply(self, change: Change) -> None:  # noqa: C901 - it is one table
         match change:
             case actions.Fence(key, mode):
                 self.locks[key] = mode

@@ -165,7 +165,7 @@ class _Driver:
 
     # Calls
 
-    async def _make(self, call: Call) -> Step:
+    async def _make(self, call: Call) -> Step:  # noqa: C901 - it is one table
         match call:
             case actions.ReadById():
                 return await self._read_by_id(call)

@@ -79,7 +79,7 @@ T = TypeVar("T")
 _MOST_SERVER_ERRORS = 3
 
 
-def step(state: Phase, event: Event, context: Context) -> Step:
+def step(state: Phase, event: Event, context: Context) -> Step:  # noqa: C901 - it is one table
     """Raises Refusal for a request that the gateway will not pass on. Nothing has been sent then."""
     match state, event:
         case ReadingById() as reading, Started(resumed):
