@@ -68,6 +68,7 @@ _ACTIONS = {
     "forget_stalled": "The gateway keeps trying. The case was escalated.",
     "hold_placed": "The gateway destroys nothing in this selection until the hold is released.",
     "doubt_settled": "An operator has answered for data with no known owner, so it no longer keeps erasures partial.",
+    "messages_expired": "The TTL of a write ran out, and its raw messages were purged from a storage surface.",
     "hold_released": "What the hold had put off now happens.",
     "destruction_deferred": "The record stays at the vendor until its legal hold is released.",
     "retention_applied": "The records that were too old, and not held, were made to expire.",

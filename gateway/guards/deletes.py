@@ -27,8 +27,8 @@ def _require(authority: Authority | None) -> None:
         raise PermissionError("a delete without an authority")
 
 
-def authority_without_a_record(tenant: Tenant, cause: Cause) -> Authority | None:
-    return may_delete(cause, None, None, StoreFacts(tenant.lag), tenant.now())
+def authority_without_a_record(tenant: Tenant, cause: Cause, deadline: float | None = None) -> Authority | None:
+    return may_delete(cause, None, None, StoreFacts(tenant.lag), tenant.now(), deadline=deadline)
 
 
 def marker_variables(tombstone: str) -> dict[str, str]:

@@ -10,10 +10,11 @@ import msgspec
 from gateway.audit.keys import CannotUnseal
 from gateway.audit.ledger import checkpoint
 from gateway.audit.logs import crash, log
+from gateway.guards.bulk.expiring_copies import copy_a_held_record
 from gateway.guards.bulk.sweep import Sweep
 from gateway.guards.entries import RecordJob
 from gateway.guards.forget.driver import run_forget
-from gateway.guards.forget.job import ForgetJob, SweepJob
+from gateway.guards.forget.job import ForgetJob, HeldCopyJob, SweepJob
 from gateway.guards.jobs import Job, Run
 from gateway.guards.reconciler import reconcile
 from gateway.guards.stalls import StallReporter
@@ -21,6 +22,7 @@ from gateway.guards.tenant import Tenant
 from gateway.guards.webhook_job import WebhookJob, call_webhook
 from gateway.guards.write.guard import resume_write
 from gateway.guards.write.job import WriteJob
+from gateway.guards.write.messages import MessagesJob, expire_messages
 from gateway.index.queue import Claim
 from gateway.index.steps import IndexUnavailable
 from gateway.rules.authority import Cause
@@ -36,6 +38,8 @@ JOB_TYPES: JobTypes = {
     "forget": (ForgetJob, run_forget),
     "sweep": (SweepJob, lambda run: Sweep(run).advance()),
     "care": (RecordJob, reconcile),
+    "messages": (MessagesJob, expire_messages),
+    "held_copy": (HeldCopyJob, copy_a_held_record),
     "webhook": (WebhookJob, call_webhook),
 }
 _PURPOSES = {

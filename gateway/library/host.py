@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from gateway.index import notes
+from gateway.index.steps import IndexUnavailable
 from gateway.index.store import Index
 from gateway.policy.tenant import Policy
 from gateway.vendors.transports.libraries.library import Invocation
@@ -19,6 +21,7 @@ class GatewayHost:
     def __init__(self, policy: Policy, transport: LibraryTransport, index: Callable[[], Index]) -> None:
         self.subject_key = policy.subject_key
         self._transport, self._index, self._loop = transport, index, asyncio.get_running_loop()
+        self._tasks: set[asyncio.Task[None]] = set()
 
     def notes_on(self, topic: str) -> dict[str, str]:
         return self._wait(notes.notes_on(self._index(), topic))
@@ -31,6 +34,15 @@ class GatewayHost:
 
     def invoke(self, invocation: Invocation) -> Any:
         return self._wait(self._transport.invoke(invocation))
+
+    def put_note_soon(self, topic: str, name: str, text: str | None) -> asyncio.Task[None]:
+        async def put() -> None:
+            with suppress(IndexUnavailable):
+                await self._index().transact(lambda txn: notes.put_note(txn, topic, name, text))
+
+        self._tasks.add(task := asyncio.create_task(put()))
+        task.add_done_callback(self._tasks.discard)
+        return task
 
     def _wait(self, work: Coroutine[Any, Any, T]) -> T:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result(_LONGEST_WAIT)

@@ -11,6 +11,7 @@ from langgraph.store.memory import InMemoryStore
 from gateway.library.langgraph_batches import requests_for
 from gateway.library.langgraph_locations import locator_of
 from gateway.library.langgraph_runs import Runs
+from gateway.library.langgraph_sweeper import copy_before_each_sweep
 from gateway.library.locations import InMemory
 from gateway.library.wrapper import Arguments, Served, Wrapper, refusing
 from gateway.vendors.transports.libraries.langgraph import LangGraphLibrary
@@ -31,6 +32,7 @@ class GuardedStore(Wrapper, BaseStore):
         self.ttl_config = store.ttl_config
         super().__init__(store, self._library, locator_of(store), arguments)
         self._runs = Runs(self._guard.policy.subject_key)
+        copy_before_each_sweep(store, self._guard)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "GuardedStore":
         """An InMemoryStore is copied as the bare one is, and its deadlines, tombstones and holds go with it."""

@@ -92,6 +92,8 @@ async def open_service(library: Library, owner: object, location: Location, setu
             tenants.apply([setup.plan])
             tenant = tenants.active[setup.tenant]
             await asyncio.gather(tenant.index.steps.read(), *tenants.looking, return_exceptions=True)
+            if not tenant.observing:
+                await stack.enter_async_context(library.running())
             admin = await stack.enter_async_context(_admin(tenants, setup.settings)) if setup.has_admin else None
         where = {"store": store and store.description, "data_dir": store and str(settings.data_dir)}
         revisions = {tenant.name: tenant.revision}

@@ -48,7 +48,7 @@ def refusing() -> Iterator[None]:
 
 class Guard:
     def __init__(self, library: Library, locator: Locator, arguments: Arguments) -> None:
-        self._library, self._locator, self._closed = library, locator, False
+        self._library, self._locator, self.is_closed = library, locator, False
         self._location: Location | None = None
         self._by_process: dict[int, Future[Background]] = {}
         with starting():
@@ -116,7 +116,7 @@ class Guard:
                 raise Refusal(Reason.MALFORMED_REQUEST, cause)
 
     def _require_open(self) -> None:
-        if self._closed:
+        if self.is_closed:
             raise RuntimeError("This guard is closed.")
 
     def call(self, parts: Sequence[Part], join: Join | None = None) -> list[Served]:
@@ -146,7 +146,7 @@ class Guard:
 
     def stop(self) -> Future[None] | None:
         """Gives what to wait for."""
-        self._closed = True
+        self.is_closed = True
         running = self._by_process.get(os.getpid())
         if running is None or running.exception() is not None:
             return None

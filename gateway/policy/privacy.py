@@ -30,7 +30,7 @@ class RetentionRule(Model):
 
 
 class StorageSurface(Model):
-    type: Literal["mem0_history", "langgraph_checkpoints"]
+    type: Literal["mem0_history", "langgraph_checkpoints", "chroma_queue"]
     """What the database holds."""
     sqlite: Path | None = None
     """Its file."""
@@ -43,4 +43,6 @@ class StorageSurface(Model):
             raise ValueError("give either sqlite or postgres")
         if self.type == "mem0_history" and self.sqlite is None:
             raise ValueError("Mem0 keeps its history in SQLite; give sqlite")
+        if self.type == "chroma_queue" and self.sqlite is None:
+            raise ValueError("Chroma keeps its queue in SQLite; give sqlite")
         return self

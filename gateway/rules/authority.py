@@ -62,22 +62,36 @@ class StoreFacts(NamedTuple):
 
 
 def may_delete(
-    cause: Cause, entry: Entry | None, seen: Observation | None, store: StoreFacts, now: float, *, selected: bool = True
+    cause: Cause,
+    entry: Entry | None,
+    seen: Observation | None,
+    store: StoreFacts,
+    now: float,
+    *,
+    selected: bool = True,
+    deadline: float | None = None,
 ) -> Authority | None:
     """`seen` is what a read has just shown under the address, or None if it showed nothing.
 
     There is no `entry` for what is no record: a scope's rows in storage, or an id that nothing has.
+    Such rows may have the `deadline` of the write that made them.
     `selected` says that the request names the record, or that the vendor's own list has shown it for the selector.
     """
     if not cause.is_late:
         return Authority.REQUEST if selected else None
-    if entry is None or _may_hold_a_live_version(entry, now):
+    if entry is None:
+        return _for_rows(cause, deadline, now)
+    if _may_hold_a_live_version(entry, now):
         return None
     if seen is not None and seen.marker:
         return Authority.OWN_WORK
     if seen is not None and not is_condemned(seen, entry, store.lag):
         return None
     return _ASKED_FOR.get(cause) or _unasked(entry, seen, store, now)
+
+
+def _for_rows(cause: Cause, deadline: float | None, now: float) -> Authority | None:
+    return Authority.DEADLINE if cause is Cause.EXPIRY and deadline is not None and deadline <= now else None
 
 
 def _may_hold_a_live_version(entry: Entry, now: float) -> bool:

@@ -87,7 +87,7 @@ class LangGraph:
         body = await request.json() if request.can_read_body else {}
         match request.method, request.path.split("/", 2)[1:]:
             case "POST", ["threads", "search"]:
-                wanted = body["metadata"].items()
+                wanted = body.get("metadata", {}).items()
                 return web.json_response([each for each in self.threads.values() if wanted <= each["metadata"].items()])
             case _, ["threads", name] if name not in self.threads:
                 return web.json_response({"detail": f"Thread with ID {name} not found"}, status=404)

@@ -236,7 +236,7 @@ class RedisAgentMemory(Dialect):
 class Chroma(Dialect):
     """Each owner has a collection."""
 
-    forgotten, checks_credentials, can_restore = ("verified", None), False, True
+    checks_credentials, can_restore = False, True
     COLLECTIONS = "/api/v2/tenants/default_tenant/databases/default_database/collections"
 
     def __init__(self, http, owner):

@@ -93,3 +93,8 @@ def guard(server, profile, python=sys.executable, **policy):
             yield gateway
             assert [line for line in gateway.events() if line["event"].endswith("_crashed")] == []
         assert gateway.events("gateway_stopped")
+
+
+def guard_chroma_with_its_file(server, **policy):
+    storage = [{"type": "chroma_queue", "sqlite": str(server.home / "data/chroma.sqlite3")}]
+    return guard(server, "chroma", storage=storage, **policy)

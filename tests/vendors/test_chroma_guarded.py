@@ -10,7 +10,7 @@ import pytest
 
 from tests.tools.inspecting import card, faults, inspected, profile_errors
 from tests.vendors.dialects import Chroma
-from tests.vendors.gateways import guard, ruling
+from tests.vendors.gateways import guard, guard_chroma_with_its_file, ruling
 from tests.vendors.processes import wait_for
 from tests.vendors.programs import open_collection
 from tests.vendors.sdks import connect
@@ -18,14 +18,15 @@ from tests.vendors.sdks import connect
 pytestmark = pytest.mark.vendor
 
 
-@pytest.fixture
-def gateway(guarded):
-    return guarded("chroma")
+@pytest.fixture(scope="module")
+def gateway(vendor):
+    with guard_chroma_with_its_file(vendor("chroma")) as gateway:
+        yield gateway
 
 
 @pytest.fixture(scope="module")
-def client(guarded):
-    with connect("chroma", guarded("chroma").url) as sdk:
+def client(gateway):
+    with connect("chroma", gateway.url) as sdk:
         yield sdk
 
 
@@ -182,7 +183,7 @@ def test_a_filter_is_any_value_that_chroma_takes(app, direct, where):
 
 
 def test_a_chunk_that_a_job_imports_again_is_served_and_stays(vendor, direct):
-    with guard(vendor("chroma"), "chroma", forgets={"rechecks": ["1s"]}) as gateway:
+    with guard_chroma_with_its_file(vendor("chroma"), forgets={"rechecks": ["1s"]}) as gateway:
         app = direct.through(gateway.http)
         for key in ("read", "unread"):
             put(app, "add", key, "tea")
@@ -194,7 +195,7 @@ def test_a_chunk_that_a_job_imports_again_is_served_and_stays(vendor, direct):
 
 
 def test_the_text_in_a_deletes_filter_is_kept_nowhere(vendor, direct):
-    with guard(vendor("chroma"), "chroma") as gateway:
+    with guard_chroma_with_its_file(vendor("chroma")) as gateway:
         put(app := direct.through(gateway.http), "add", "a", "my PIN is zq4711")
         reply = app.call("delete", where_document={"$contains": "zq4711"})
         assert ruling(reply) == (200, "verified", None)
@@ -229,7 +230,8 @@ def test_inspect_finds_the_profile_right(vendor, direct):
     assert (profile_errors(inspection), faults(inspection), stored(direct)) == ([], set(), {})
     routes = {check.rpartition("/")[2]: row for check, row in card(inspection).items() if check.startswith("route ")}
     assert routes == {
-        **dict.fromkeys(["add", "upsert", "update", "delete"], "ok verified"),
+        **dict.fromkeys(["add", "upsert", "update"], "ok verified"),
+        "delete": "limit partial",
         **dict.fromkeys(["get", "query"], "ok filtered"),
         "search": "not_tested not_tested",
     }

@@ -56,6 +56,23 @@ def test_a_subject_is_erased_with_their_threads(vendor, owner):
     assert erase_one_of_two(vendor("langgraph"), owner, "user_id") == {"by_id", "threads"}
 
 
+def test_threads_with_no_owner_keep_an_erasure_partial_until_they_are_settled(vendor, owner):
+    server = vendor("langgraph")
+    ownerless = remember(server, owner, "tea", key="customer")
+    with guard(server, "langgraph", subjects=[{"namespace": "*.{subject}"}]) as gateway:
+
+        def erase():
+            decision = gateway.operate("erasures", subject=owner).json()["decision"]
+            return gateway.event(decision=decision, followed_derived=True)["verdict"]
+
+        assert erase() == "partial"
+        (doubt,) = gateway.operate("doubts").json()["doubts"]
+        assert f"thread:{ownerless}" in doubt["ids"]
+        gateway.operate("settlements", doubt=doubt["doubt"], reason="only tests").raise_for_status()
+        remember(server, owner, "rain")
+        assert erase() == "verified"
+
+
 def test_a_subject_leaves_no_text_in_postgres(vendor, owner):
     server = vendor("langgraph-postgres")
     url = (server.home / "database-url").read_text()

@@ -41,10 +41,11 @@ async def gaps_around(tenant: Tenant, caller: Caller, scopes: Sequence[Labels], 
 
 
 async def gaps_after_erasure(tenant: Tenant, job: SweepJob) -> list[Gap]:
-    """The erasure of one record does not speak of a person."""
+    """The files are cleared of what was deleted. The erasure of one record does not speak of a person."""
+    gaps = [gap for storage in tenant.storage for gap in await asyncio.to_thread(storage.scrub)]
     if job.criteria is None:
-        return []
-    return await gaps_around(tenant, job.caller, job.scopes, erased=job.terms.only is None)
+        return gaps
+    return gaps + await gaps_around(tenant, job.caller, job.scopes, erased=job.terms.only is None)
 
 
 async def among_the_records(tenant: Tenant, caller: Caller) -> list[Doubt]:

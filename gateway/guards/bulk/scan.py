@@ -12,13 +12,18 @@ from gateway.rules.coverage import Gap, with_gaps
 from gateway.rules.erasure_scan import ErasedText, ScanReport, ScanState, judge_scan, texts_in
 from gateway.rules.verdicts import needs_operator
 from gateway.vendors.storage.scan.surfaces import search_surfaces
+from gateway.vendors.storage.surface import Storage
 
 
 def ruled_out(tenant: Tenant) -> ScanReport | None:
     """Why an erasure that begins now will have no scan. None if it will have one."""
     if not tenant.policy.erasure_scan:
         return ScanReport(state=ScanState.SWITCHED_OFF)
-    return None if tenant.storage else ScanReport(state=ScanState.NO_DATABASE)
+    return None if _databases(tenant) else ScanReport(state=ScanState.NO_DATABASE)
+
+
+def _databases(tenant: Tenant) -> list[Storage]:
+    return [each for each in tenant.storage if each.is_a_database]
 
 
 async def scan_for_erased_texts(run: Run[SweepJob], tally: dict[str, int]) -> None:
@@ -42,6 +47,6 @@ async def _scan(tenant: Tenant, job: SweepJob, tally: dict[str, int]) -> tuple[S
         too_short += others
     if not erased:
         return ScanReport(state=ScanState.NO_TEXT, too_short=too_short), []
-    if not (databases := await search_surfaces(tenant.storage, sorted({each.text for each in erased}))):
+    if not (databases := await search_surfaces(_databases(tenant), sorted({each.text for each in erased}))):
         return ScanReport(state=ScanState.NO_DATABASE), []
     return judge_scan(erased, too_short, databases, all_are_gone=not any(map(needs_operator, outcomes_in(tally))))

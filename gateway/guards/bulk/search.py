@@ -112,7 +112,8 @@ class Search:
     async def _purge_storage(self, scope: Labels) -> Reason | None:
         tenant, terms, doubt = self._tenant, self._job.terms, None
         authority = authority_without_a_record(tenant, terms.cause)
-        for storage in tenant.storage if terms.only is None and authority is not None else ():
+        surfaces = [each for each in tenant.storage if each.serves_clients or terms.cause is Cause.OPERATOR]
+        for storage in surfaces if terms.only is None and authority is not None else ():
             until = min((terms.written_by or tenant.now()) + tenant.policy.writes.clock_skew, tenant.now())
             rows, why_left = await purge_scope(tenant, storage, scope, until, authority)
             doubt = doubt or (None if why_left is Reason.LEGAL_HOLD and terms.cause is Cause.REQUEST else why_left)

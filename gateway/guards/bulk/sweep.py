@@ -97,10 +97,11 @@ class Sweep:
             await run.commit(self._begin_checking)
         await self._say_pending(self._tenant.policy.reply_deadline)
         tally, records = await self._batches.wait_for("open"), await self._state.count_done()
+        if job.is_erasure:
+            job.gaps = with_gaps(job.gaps, await gaps_after_erasure(self._tenant, job))
         if job.awaits_a_scan:
             await scan_for_erased_texts(run, tally)
         if job.is_erasure:
-            job.gaps = with_gaps(job.gaps, await gaps_after_erasure(self._tenant, job))
             await remove_own_copies(run)
         judgement, receipt = await run.finish(lambda txn, job: settle_sweep(txn, run.tenant, job, tally, records))
         return run.conclude(await self._answer(judgement, receipt))

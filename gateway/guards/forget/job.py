@@ -129,6 +129,13 @@ class SweepJob(Job, kw_only=True):
             SweepState(tenant.index, self.id).drop_texts(txn)
 
 
+class HeldCopyJob(Job, kw_only=True):
+    """A hold has put off this record's expiry, and the store's own sweeper may come for it."""
+
+    type: Literal["held_copy"]
+    target: Target
+
+
 def new_forget(
     tenant: Tenant, job: str, terms: Terms, targets: Sequence[Target], caller: Caller, route: str | None
 ) -> ForgetJob:

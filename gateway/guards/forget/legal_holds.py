@@ -6,7 +6,8 @@ from msgspec.structs import replace
 from gateway.audit.decisions import Decision, new_id
 from gateway.guards.entries import record_job_id
 from gateway.guards.facts import facts_of
-from gateway.guards.forget.job import ForgetJob, SweepJob
+from gateway.guards.forget.job import ForgetJob, HeldCopyJob, SweepJob
+from gateway.guards.jobs import enqueue
 from gateway.guards.tenant import Tenant
 from gateway.index import legal_holds as stored
 from gateway.index.transaction import Transaction
@@ -103,6 +104,9 @@ def put_off(txn: Transaction, tenant: Tenant, job: ForgetJob, change: PutOff) ->
     if job.terms.cause.is_late:
         keep(txn, tenant, _late_name(target.key), Waiting(key=target.key, id=target.id, kind=target.kind))
         stored.postpone_job(txn, record_job_id(target.key), txn.now + _LOOK_AGAIN)
+        if job.terms.cause is Cause.EXPIRY and tenant.store_facts(target.kind).renews_ttls:
+            copying = HeldCopyJob(type="held_copy", id=new_id(), started=txn.now, caller=job.caller, target=target)
+            enqueue(txn, tenant, copying, txn.now)
     else:
         _forget_on_release(txn, tenant, job, change, job.terms, follow=job.follow)
     details = {"legal_hold": change.legal_hold, "cause": str(job.terms.cause)}

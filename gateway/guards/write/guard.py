@@ -17,6 +17,7 @@ from gateway.guards.write.decisions import about_refusal, about_write
 from gateway.guards.write.derived import Derived, derived_before, note_changes
 from gateway.guards.write.entries import withdraw
 from gateway.guards.write.job import Restore, WriteJob
+from gateway.guards.write.messages import expire_messages_later
 from gateway.guards.write.readback import Findings, observe
 from gateway.guards.write.request import apply_policy, read_write
 from gateway.guards.write.results import note_acknowledgement
@@ -167,6 +168,8 @@ async def _commit(
 
     def change(txn: Transaction, job: WriteJob) -> tuple[bool, bool]:
         done = record_round(txn, run.tenant, job, findings, last=last)
+        if done:
+            expire_messages_later(txn, run.tenant, job)
         if done and _blocked(job):
             job.phase = "compensating"
             job.clean_up(txn, run.tenant)

@@ -9,6 +9,7 @@ import msgspec
 
 from gateway.audit.decisions import Decision, new_id
 from gateway.audit.keys import CannotUnseal
+from gateway.guards.bulk.expiring_copies import copy_what_would_expire
 from gateway.guards.bulk.held_copies import read_copy
 from gateway.guards.entries import record_job_id, store_entry
 from gateway.guards.facts import facts_of
@@ -33,7 +34,7 @@ from gateway.operations.identity import Operator
 from gateway.operations.privacy.criteria import SelectionRequest, criteria_of, unmatched_rules
 from gateway.operations.privacy.retention import hasten_retention
 from gateway.operations.privacy.survey import about_hold, survey
-from gateway.rules.coverage import as_claims
+from gateway.rules.coverage import Gap, as_claims
 from gateway.rules.records import Copy, Entry, State
 from gateway.rules.selections import Criteria, LegalHold, hold_on
 from gateway.rules.verdicts import Reason, Refusal, unverified
@@ -90,8 +91,17 @@ async def add_hold(
     unfinished = await _await_jobs(tenant, running)
     if running:
         await _keep_sealed_copies(tenant, hold)
-    caveats = {"forgets_under_way": unfinished, "not_covered": as_claims(unmatched_rules(tenant, criteria))}
+    gaps = [*unmatched_rules(tenant, criteria), *await _copy_what_would_expire(tenant, operator, hold)]
+    caveats = {"forgets_under_way": unfinished, "not_covered": as_claims(gaps)}
     return about_hold(tenant, hold) | caveats | await _extent(tenant, operator, hold)
+
+
+async def _copy_what_would_expire(tenant: Tenant, operator: Operator, hold: LegalHold) -> list[Gap]:
+    with contextlib.suppress(Refusal):
+        if await copy_what_would_expire(tenant, operator.caller(tenant), [hold]) is None:
+            return []
+    advice = "Not all could be read and copied. The hold stands; place it once more when the vendor answers."
+    return [Gap(place="held records that the store's own sweeper may expire", advice=advice)]
 
 
 async def _extent(tenant: Tenant, operator: Operator, hold: LegalHold) -> dict[str, Any]:

@@ -420,6 +420,8 @@ class Vendor:
         observation.records = hits
         observation.following = pager and _next_page(size, pager, observation.reply, page, length)
         full = surface.limit is not None and length >= surface.limit
+        if full and surface.is_whole is not None:
+            full = select(surface.is_whole, observation.reply.view) is not True
         observation.outcome = (
             ReadOutcome.CROWDED if observation.following or (full and pager is None) else ReadOutcome.ABSENT
         )

@@ -119,6 +119,8 @@ class Surface(RequestTemplate):
     """Where hits are not shaped like the record."""
     limit: int | None = None
     """The page size that the request asks for. A page as long as this may have more behind it."""
+    is_whole: Annotated[Selector | None, Sees.REPLY] = None
+    """True for a reply that says that nothing is behind it, however long it is."""
     pager: Pager | None = None
     """How to go on. A list that is not read to its end proves nothing."""
     max_pages: int = 100

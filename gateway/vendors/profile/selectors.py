@@ -61,6 +61,13 @@ class SelectorFunctions(Functions):
         """`(value)`: the value if it is a non-empty string, else null."""
         return value if isinstance(value, str) and value else None
 
+    @signature({"types": []})
+    def _func_label(self, value: Any) -> str | None:
+        """`(value)`: a non-empty string as it is, a whole number as its digits, else null."""
+        if type(value) is int or (isinstance(value, float) and value.is_integer()):
+            return str(int(value))
+        return value if isinstance(value, str) and value else None
+
     @signature({"types": ["string"]})
     def _func_trim(self, text: str) -> str:
         """`(text)`: without surrounding white space."""

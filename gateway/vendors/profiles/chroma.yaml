@@ -18,7 +18,7 @@ kinds:
       address: {collection: collection, id: id}
       # A record that has only a vector is known by its id.
       content: not_null(document, id && ['no document', id])
-      scope: {collection: collection, user_id: text(metadata.user_id)}
+      scope: {collection: collection, user_id: label(metadata.user_id)}
     copies: false
     write_barrier: {type: synchronous}
     forget_barrier: {type: synchronous}
@@ -33,7 +33,7 @@ kinds:
           || (status == `404` && body.error == 'NotFoundError' && starts_with(body.message, 'Collection ['))
     absent_reply: {status: 404, body: {error: NotFoundError, message: The record does not exist.}}
     resolve:
-      scope: {user_id: text(item.metadata.user_id)}
+      scope: {user_id: label(item.metadata.user_id)}
       omits_nulls: true
     surfaces:
       list:
@@ -42,6 +42,7 @@ kinds:
           where: "{{ scope.where && parse(scope.where) || scope.user_id && {user_id: scope.user_id} }}"
           where_document: "{{ parse(scope.where_document) }}"
           limit: 300
+        numbers: [user_id]
         same_as_get: true
         records: *rows
         limit: 300
@@ -66,9 +67,11 @@ kinds:
         documents: "{{ [record.document] }}"
         metadatas: "{{ [record.metadata] }}"
         uris: "{{ [record.uri] }}"
+    residue: [&queue "the text and the vector, in the table embeddings_queue until the server trims it"]
+    storage: {chroma_queue: [*queue]}
     not_checked:
       - the vector index, other than through the reads that clients make
-      - the write-ahead log, which keeps the text until the server purges it
+      - the full-text index and freed pages of the server's SQLite file
       - forks of the collection
 
 routes:
@@ -79,7 +82,7 @@ routes:
       fields: [ids, embeddings, documents, metadatas, uris]
       items: "rows({id: body.ids, document: body.documents, metadata: body.metadatas})"
       address: &in_batch {collection: uuid(path.collection), id: item.id}
-      scope: {tenant: path.tenant, database: path.database, user_id: text(item.metadata.user_id)}
+      scope: {tenant: path.tenant, database: path.database, user_id: label(item.metadata.user_id)}
 
   - match: POST /api/v2/tenants/{tenant}/databases/{database}/collections/{collection}/upsert
     action: write
@@ -88,7 +91,7 @@ routes:
     # Without a document, the old one stays.
     record: &changed "{document: item.document, metadata: item.metadata}"
     # A null removes a field.
-    may_drop: &cleared "contains(keys(item.metadata), 'user_id') && !text(item.metadata.user_id) && ['user_id'] || `null`"
+    may_drop: &cleared "contains(keys(item.metadata), 'user_id') && !label(item.metadata.user_id) && ['user_id'] || `null`"
 
   - match: POST /api/v2/tenants/{tenant}/databases/{database}/collections/{collection}/update
     action: update

@@ -64,6 +64,7 @@ kinds:
       - thread state and checkpoints, which keep whatever a graph has read or written
       - the vector index, other than through search
       - whether the delete survives a crash of the server
+    storage: {langgraph_vectors: []}
 
   # Only an operator's selection reaches threads. A client's own thread routes are prose, below.
   thread:

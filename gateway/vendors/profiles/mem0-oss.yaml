@@ -37,6 +37,8 @@ kinds:
           show_expired: true
         records: body.results
         limit: 1000
+        # Only the library, in process, can give more than the server's 1,000.
+        is_whole: body.is_whole
       search:
         call: POST /search
         body: {query: "{{ content }}", filters: "{{ scope }}", top_k: 1000, show_expired: true}
@@ -68,7 +70,7 @@ kinds:
     not_checked:
       - &messages the last raw messages of each scope, which the server keeps for its prompts
       - later or earlier messages that only paraphrase it, unless their whole scope is erased
-      - the entity store, which no route shows
+      - the entity store, unless a whole subject or scope is erased in process
     storage: {mem0_history: [*history, *messages]}
 
 routes:

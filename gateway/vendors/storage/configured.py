@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from gateway.policy.privacy import StorageSurface
+from gateway.vendors.storage.chroma import ChromaQueue
 from gateway.vendors.storage.databases import Database, KeptPostgres, postgres, sqlite_file
 from gateway.vendors.storage.expiries import Expiries, StoreTtls
 from gateway.vendors.storage.index_list import IndexList
@@ -13,7 +14,7 @@ from gateway.vendors.storage.langgraph import LangGraphCheckpoints
 from gateway.vendors.storage.mem0 import Mem0History
 from gateway.vendors.storage.surface import Storage
 
-_TYPES = {each.name: each for each in (Mem0History, LangGraphCheckpoints)}
+_TYPES = {each.name: each for each in (Mem0History, LangGraphCheckpoints, ChromaQueue)}
 
 
 def storage_for(surface: StorageSurface) -> Storage:

@@ -3,10 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from gateway.rules.coverage import Gap
 from gateway.vendors.storage.databases import Database, Session, slots_for
+from gateway.vendors.storage.sqlite_files import scrub
 from gateway.vendors.storage.surface import Storage, Trace
 
 THREAD_COLUMNS = ("thread_id", "checkpoint_ns")
+SQLITE_TABLES = ("checkpoints", "writes", "store", "store_vectors", "store_migrations", "vector_migrations")
 # The last two are the Agent Server's.
 _OWN_TABLES = {
     "store": "prefix",
@@ -61,6 +64,9 @@ class LangGraphCheckpoints(Storage):
     def purge(self, traces: Sequence[Trace]) -> None:
         self._on_each_table("DELETE", traces)
 
+    def scrub(self) -> list[Gap]:
+        return scrub(self.database, "the checkpoints' file", SQLITE_TABLES)
+
     def _on_each_table(self, statement: str, traces: Sequence[Trace]) -> set[str]:
         ids = [trace.id for trace in traces]
         with self.database() as session:
@@ -75,6 +81,3 @@ class StoreDatabase(Storage):
 
     name = "langgraph_store"
     own_tables = _OWN_TABLES
-
-    def showing(self, traces: Sequence[Trace]) -> set[str]:
-        return set()

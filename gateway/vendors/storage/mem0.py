@@ -1,19 +1,21 @@
 """Mem0's SQLite database: every version of each memory, and the last raw messages of each scope."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from types import MappingProxyType
 from typing import Any
 from urllib.parse import unquote
 
+from gateway.rules.coverage import Doubt, Gap
 from gateway.rules.scope import Labels
 from gateway.rules.selections import covers
 from gateway.vendors.profile.lifetimes import moment
 from gateway.vendors.storage.databases import Session, StorageError, slots_for
 from gateway.vendors.storage.mem0_sources import Extraction, Fact, Message, sources_of
-from gateway.vendors.storage.surface import Row, Storage, Trace
+from gateway.vendors.storage.sqlite_files import scrub
+from gateway.vendors.storage.surface import Row, SavedMessage, Storage, Trace
 
 SCHEMA = {
     "history": ("memory_id", "old_memory", "new_memory", "event", "created_at", "updated_at"),
@@ -24,6 +26,8 @@ PLAIN_MEMORY_ID = "lower(replace(memory_id, '-', ''))"
 _IDS_AT_ONCE = 500
 # Only the row of an extracted fact has no time of update.
 IS_EXTRACTION = "event = 'ADD' AND updated_at IS NULL"
+# The row that records a delete has the memory's last text itself.
+IS_DELETE_WITH_TEXT = "event = 'DELETE' AND old_memory != ''"
 _FOLLOWING_FACTS = 50
 
 
@@ -99,6 +103,12 @@ def _own_messages(session: Session, scope: Labels, until: float) -> list[Message
     return [Message(row["id"], row["content"] or "", moment(row["created_at"])) for row in rows]
 
 
+def orphaned_history(ids: Iterable[str]) -> Doubt:
+    advice = "Mem0 does not say whose they were. To delete their history, settle orphaned_history with purge."
+    place = "deleted memories that are still in Mem0's history"
+    return Doubt("orphaned_history", place, advice, sorted(ids), can_be_purged=True)
+
+
 class Mem0History(Storage):
     name = "mem0_history"
     own_tables = MappingProxyType({"history": "id", "messages": "id"})
@@ -132,6 +142,20 @@ class Mem0History(Storage):
     def rows_in(self, scope: Labels, until: float) -> list[Row]:
         with self._session() as session:
             return _messages(session, scope, until)
+
+    def messages_in(self, scope: Labels, until: float) -> list[SavedMessage]:
+        rows = (row for row in self.rows_in(scope, until) if row["scope"] == scope)
+        return [SavedMessage(row["content"] or "", moment(row["created_at"]), row) for row in rows]
+
+    def deleted_memories(self) -> set[str]:
+        with self._session() as session:
+            return {memory for (memory,) in session.run(f"SELECT memory_id FROM history WHERE {IS_DELETE_WITH_TEXT}")}
+
+    def doubts(self) -> list[Doubt]:
+        return [orphaned_history(self.deleted_memories())]
+
+    def scrub(self) -> list[Gap]:
+        return scrub(self.database, "Mem0's history", SCHEMA)
 
     def purge_rows(self, rows: Sequence[Row]) -> None:
         with self._session() as session:

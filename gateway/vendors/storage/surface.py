@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gateway.rules.coverage import Doubt
+from gateway.rules.coverage import Doubt, Gap
 from gateway.rules.scope import Labels
 from gateway.vendors.storage.databases import Database
 
@@ -19,6 +19,12 @@ class Trace(NamedTuple):
     """Rows that belong to its scope, and not to its id, are its own up to this moment."""
 
 
+class SavedMessage(NamedTuple):
+    text: str
+    saved_at: float
+    row: Row
+
+
 class Storage:
     """Every method blocks, raises StorageError, and checks the schema before anything else."""
 
@@ -26,13 +32,17 @@ class Storage:
     """As policies and profiles spell it."""
     own_tables: Mapping[str, str] = {}
     """The store's own tables in its database, each with the column of its key that tells one owner from another."""
+    is_a_database = True
+    """False for what is reached through the wrapped object alone. It has no `database`, and cannot be scanned."""
+    serves_clients = True
+    """Whether a client's own bulk forget purges the rows of its scope, and not only an operator's erasure."""
 
     def __init__(self, database: Database) -> None:
         self.database = database
 
     def showing(self, traces: Sequence[Trace]) -> set[str]:
         """The ids that have rows of their own, and so prove that this is the right database."""
-        raise NotImplementedError
+        return set()
 
     def purge(self, traces: Sequence[Trace]) -> None:
         raise NotImplementedError
@@ -51,6 +61,14 @@ class Storage:
 
     def rows_in(self, scope: Labels, until: float) -> list[Row]:
         """The rows that belong to a scope, and to no one record. Each has its `scope`."""
+        return []
+
+    def messages_in(self, scope: Labels, until: float) -> list[SavedMessage]:
+        """Those of `rows_in` that are raw messages of this very scope, and of no narrower one."""
+        return []
+
+    def scrub(self) -> list[Gap]:
+        """Clears its files of what has been deleted, and says where that failed."""
         return []
 
     def purge_rows(self, rows: Sequence[Row]) -> None:

@@ -23,6 +23,7 @@ from psycopg_pool import AsyncConnectionPool, ConnectionPool
 
 import memwarden
 from memwarden.langgraph import guard
+from tests.support.waiting import until
 
 SUBJECTS = [{"namespace": "memories.{subject}"}]
 ANN, BOB = str(uuid.uuid4()), str(uuid.uuid4())
@@ -153,6 +154,15 @@ def test_a_name_with_a_dot_is_reached_once_the_policy_says_how_it_is_stored(on_s
         assert store.erase(subject="ann@example.com")["verdict"] == "verified"
         assert store.conn.execute("SELECT * FROM store").fetchall() == []
         assert threads_in(saver) == {"a namesake's"}
+
+
+async def test_retention_by_thread_owner_leaves_the_threads_that_have_none(on_sqlite):
+    rule = {"scope": {"thread_owner": "*"}, "max_age": 0.2}
+    with on_sqlite(retention=[rule], retention_interval=0.1) as (store, saver):
+        talk(store, saver, "nobody's")
+        talk(store, saver, "hers", user_id="ann")
+        talk(store, saver, "his", context=Context("bob"))
+        await until(lambda: threads_in(saver) == {"nobody's"})
 
 
 def rows_in_schema(url, schema):

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from gateway.vendors.profile.lifetimes import moment
-from gateway.vendors.storage import mem0
+from gateway.vendors.storage import chroma, mem0
 from gateway.vendors.storage.expiries import is_expired
 from gateway.vendors.storage.langgraph import THREAD_COLUMNS, owner_column, owner_keys
+from gateway.vendors.storage.langgraph_vectors import is_orphaned
 from gateway.vendors.storage.mem0_sources import Fact, Message, messages_of_its_add
 from gateway.vendors.storage.scan.postgres import open_postgres
 from gateway.vendors.storage.scan.reader import Reader, Table
@@ -71,8 +72,7 @@ def _expired_items(schema: _Schema) -> _Rows:
 
 
 def _orphaned_embeddings(schema: _Schema) -> _Rows:
-    item = f"SELECT 1 FROM {schema.tables['store'].sql} AS s WHERE s.prefix = t.prefix AND s.key = t.key"
-    return schema.select("store_vectors", "prefix || '/' || key", "updated_at", f"NOT EXISTS ({item})")
+    return schema.select("store_vectors", "prefix || '/' || key", "updated_at", is_orphaned(schema.tables["store"].sql))
 
 
 def _ownerless_threads(schema: _Schema) -> _Rows:
@@ -95,8 +95,7 @@ def _time_in(checkpoint_id: str) -> float | None:
 
 
 def _deleted_memories(schema: _Schema) -> _Rows:
-    """The row that records a delete has the memory's last text itself."""
-    return schema.select("history", "memory_id", "updated_at", "event = 'DELETE' AND old_memory != ''")
+    return schema.select("history", "memory_id", "updated_at", mem0.IS_DELETE_WITH_TEXT)
 
 
 def _messages_of_deleted_memories(schema: _Schema) -> _Rows:
@@ -134,22 +133,16 @@ def _messages_saved_with(row: int, reader: Reader, scratch: sqlite3.Connection) 
     return messages_of_its_add(Fact([extraction.text], extraction, mem0.extractions_after(run, row)), candidates)
 
 
-# A topic ends in its collection's id. Entries past max_seq_id have not been applied yet, so they prove nothing.
-_SEGMENT = "(SELECT id FROM segments WHERE scope = 'METADATA' AND collection = substr(t.topic, -36))"
-_APPLIED = f"({_SEGMENT} IS NULL OR t.seq_id <= (SELECT seq_id FROM max_seq_id WHERE segment_id = {_SEGMENT}))"
-_RECORD = f"(SELECT id FROM embeddings WHERE segment_id = {_SEGMENT} AND embedding_id = t.id)"
-_WRITE = f"t.operation != 3 AND {_APPLIED}"
-
-
 def _deleted_in_queue(schema: _Schema) -> _Rows:
-    return schema.select("embeddings_queue", "t.id", "t.created_at", f"{_WRITE} AND {_RECORD} IS NULL")
+    return schema.select("embeddings_queue", "t.id", "t.created_at", chroma.IS_OF_A_DELETED_RECORD)
 
 
 def _replaced_in_queue(schema: _Schema) -> _Rows:
     """This includes a record that was deleted, and whose id has been used again."""
-    kept = f"SELECT 1 FROM embedding_metadata AS m WHERE m.id = {_RECORD} AND m.key = j.key AND string_value = j.value"
+    same = "m.key = j.key AND string_value = j.value"
+    kept = f"SELECT 1 FROM embedding_metadata AS m WHERE m.id = {chroma.RECORD} AND {same}"
     gone = f"SELECT 1 FROM json_each(t.metadata) AS j WHERE j.type = 'text' AND NOT EXISTS ({kept})"
-    condition = f"{_WRITE} AND {_RECORD} IS NOT NULL AND EXISTS ({gone})"
+    condition = f"{chroma.IS_WRITE} AND {chroma.RECORD} IS NOT NULL AND EXISTS ({gone})"
     return schema.select("embeddings_queue", "t.id", "t.created_at", condition)
 
 
@@ -167,7 +160,6 @@ _VECTORS = {"store_vectors": ("prefix", "key", "field_name", "updated_at")}
 _CHECKPOINTS = {"checkpoints": (*THREAD_COLUMNS, "checkpoint_id", "metadata")}
 _HISTORY = {"history": mem0.SCHEMA["history"]}
 _MESSAGES = {"messages": mem0.SCHEMA["messages"]}
-_QUEUE = {"embeddings_queue": ("seq_id", "operation", "topic", "metadata"), "embeddings": ("embedding_id",)}
 _CHECKS = (
     _Check("LangGraph's store", Kind.EXPIRED_ITEMS, _expired_items, _STORE),
     _Check("LangGraph's store", Kind.ORPHANED_EMBEDDINGS, _orphaned_embeddings, {**_VECTORS, **_STORE}),
@@ -176,8 +168,8 @@ _CHECKS = (
     _Check(
         "Mem0's history", Kind.MESSAGES_OF_DELETED_MEMORIES, _messages_of_deleted_memories, {**_MESSAGES, **_HISTORY}
     ),
-    _Check("Chroma's database", Kind.DELETED_IN_QUEUE, _deleted_in_queue, _QUEUE),
-    _Check("Chroma's database", Kind.REPLACED_IN_QUEUE, _replaced_in_queue, _QUEUE),
+    _Check("Chroma's database", Kind.DELETED_IN_QUEUE, _deleted_in_queue, chroma.SCHEMA),
+    _Check("Chroma's database", Kind.REPLACED_IN_QUEUE, _replaced_in_queue, chroma.SCHEMA),
 )
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,24 +11,43 @@ from typing import Any
 from gateway.vendors.storage.databases import Database, Session, StorageError, postgres, sqlite_file
 
 _SETTINGS = "SELECT current_setting('role') AS role, current_setting('search_path') AS search_path"
+_SECURE_DELETE = "PRAGMA secure_delete = ON"
 _LONGEST_ANSWER = 10.0
 
 
 def database_behind(owner: Any) -> Database | None:
     """The gateway opens connections of its own. None for a database in memory, or of another sort."""
+    if _package_of(getattr(owner, "conn", None)) in ("psycopg", "psycopg_pool") and hasattr(owner, "_cursor"):
+        return partial(_postgres_like, owner)
+    return file_behind(owner)
+
+
+def _package_of(connection: Any) -> str:
+    return type(connection).__module__.partition(".")[0]
+
+
+async def overwrite_what_is_deleted(owner: Any) -> None:
+    """Most builds of SQLite leave a deleted or replaced row in the file until its page is used again."""
     connection: Any = getattr(owner, "conn", None)
-    package = type(connection).__module__.partition(".")[0]
+    # A connection that is closed, or not yet open, is for the store to complain of.
+    with suppress(sqlite3.Error, ValueError):
+        if isinstance(connection, sqlite3.Connection):
+            connection.execute(_SECURE_DELETE).fetchall()
+        elif _package_of(connection) == "aiosqlite":
+            await connection.execute_fetchall(_SECURE_DELETE)
+
+
+def file_behind(owner: Any) -> Database | None:
+    connection: Any = getattr(owner, "conn", None)
     if isinstance(connection, sqlite3.Connection):
         return _file_of(connection)
-    if package == "aiosqlite":
+    if _package_of(connection) == "aiosqlite":
         # Its own connection may be used only by its own thread.
         probe = connection._connector()
         try:
             return _file_of(probe)
         finally:
             probe.close()
-    if package in ("psycopg", "psycopg_pool") and hasattr(owner, "_cursor"):
-        return partial(_postgres_like, owner)
     return None
 
 

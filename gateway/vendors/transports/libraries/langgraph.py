@@ -1,8 +1,10 @@
 """A LangGraph store's operations as the Agent Server's store routes, and back."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from functools import partial
+from itertools import compress
 from typing import Any, cast
 
 from langgraph.store.base import BaseStore, GetOp, ListNamespacesOp, MatchCondition, Op, PutOp, SearchOp
@@ -11,11 +13,13 @@ from langgraph.store.memory import InMemoryStore
 from gateway.vendors.profile.model import Profile
 from gateway.vendors.storage.expiries import StoreTtls
 from gateway.vendors.storage.langgraph import LangGraphCheckpoints, StoreDatabase
+from gateway.vendors.storage.langgraph_vectors import LangGraphVectors
 from gateway.vendors.storage.surface import Storage
-from gateway.vendors.transports.libraries.connections import database_behind
+from gateway.vendors.transports.libraries.connections import database_behind, file_behind, overwrite_what_is_deleted
 from gateway.vendors.transports.libraries.documents import parts_of, reply_of, request_of
 from gateway.vendors.transports.libraries.langgraph_profile import in_process
 from gateway.vendors.transports.libraries.library import Host, Invocation, Invoke
+from gateway.vendors.transports.libraries.namespaces import EmptyNamespaces
 from gateway.vendors.transports.libraries.store_ttls import keeps_ttls, ttls_of
 from gateway.vendors.transports.libraries.threads import Threads
 from gateway.vendors.transports.wire import Reply, Request
@@ -112,6 +116,7 @@ class LangGraphLibrary:
         self.store, self._checkpointer = store, checkpointer
         self._database = database_behind(store if checkpointer is None else checkpointer)
         self._stores_database = database_behind(store)
+        self._own_file = file_behind(store)
         self._keeps_no_ttls = keeps_ttls(store) is False
         # It has no lock, so one thread is also the safest place for it.
         self.never_blocks = type(store) is InMemoryStore and not store.index_config
@@ -124,9 +129,19 @@ class LangGraphLibrary:
         database = named[0].database if named and self._checkpointer is None else self._database
         self._threads = Threads(host, self._checkpointer, database)
         found: list[Storage] = [] if self._database is None else [LangGraphCheckpoints(self._database, optional=True)]
-        if self._stores_database is not None:
+        if self._own_file is not None:
+            found.append(LangGraphVectors(self._own_file, is_indexed=bool(getattr(self.store, "index_config", None))))
+        elif self._stores_database is not None:
             found.append(StoreDatabase(self._stores_database))
+        if isinstance(self.store, InMemoryStore):
+            found.append(EmptyNamespaces(self.store, host))
         return found
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        for owner in (self.store, self._checkpointer):
+            await overwrite_what_is_deleted(owner)
+        yield
 
     def ttls(self, invoke: Invoke) -> StoreTtls:
         return ttls_of(self.store, invoke)
@@ -136,7 +151,17 @@ class LangGraphLibrary:
         if fields.get("with_puts"):
             return _DELETES_WITHOUT_THEIR_PUTS
         ops = _ops_for(request.method, path, fields)
-        return self.invocation_of(ops) if ops else self._threads.invocation_for(request)
+        if not ops:
+            return self._threads.invocation_for(request)
+        if type(self.store) is InMemoryStore and all(isinstance(op, GetOp) for op in ops):
+            return Invocation(partial(self._get_without_a_trace, ops), None, partial(_reply_for, ops))
+        return self.invocation_of(ops)
+
+    def _get_without_a_trace(self, ops: Sequence[Any]) -> list[Any]:
+        """The in-memory store lists each namespace that has been read, so a recheck would bring an erased name back."""
+        exists = [op.namespace in self.store._data for op in ops]
+        found = iter(self.store.batch(list(compress(ops, exists))))
+        return [next(found) if is_there else None for is_there in exists]
 
     def invocation_of(self, ops: Sequence[Op]) -> Invocation:
         sent = [op._replace(ttl=None) if isinstance(op, PutOp) and self._keeps_no_ttls else op for op in ops]

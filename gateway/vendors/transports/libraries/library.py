@@ -1,6 +1,7 @@
 """What the transport needs of a library."""
 
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol
 
 from msgspec import Struct
@@ -44,6 +45,9 @@ class Host(Protocol):
 
     def invoke(self, invocation: Invocation) -> Any: ...
 
+    def put_note_soon(self, topic: str, name: str, text: str | None) -> Awaitable[None]:
+        """This one is for the gateway's own loop. It need not be awaited, and never raises."""
+
 
 class Library(Protocol):
     """All that is particular to one library. It holds the wrapped object, so whatever is found from that goes here."""
@@ -60,6 +64,9 @@ class Library(Protocol):
 
         `named` are the policy's.
         """
+
+    def running(self) -> AbstractAsyncContextManager[None]:
+        """Entered once the gateway has its index, and left before it stops. Not in `observe` mode."""
 
     def ttls(self, invoke: Invoke) -> StoreTtls | None:
         """None if the wrapped object tells no more than the profile."""

@@ -2,8 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -12,14 +12,22 @@ from urllib.parse import quote, unquote
 from mem0 import AsyncMemory
 from mem0.exceptions import ValidationError
 
+from gateway.vendors.calls.purposes import Purpose, purpose
 from gateway.vendors.profile.model import Profile
 from gateway.vendors.storage.databases import Session, StorageError, sqlite_session
-from gateway.vendors.storage.mem0 import Mem0History
 from gateway.vendors.storage.surface import Storage
 from gateway.vendors.transports.libraries import mem0_absence
 from gateway.vendors.transports.libraries.documents import parts_of, reply_of, request_of
 from gateway.vendors.transports.libraries.library import Host, Invocation, Invoke
-from gateway.vendors.transports.wire import Request
+from gateway.vendors.transports.libraries.mem0_entities import Mem0Entities, open_entities
+from gateway.vendors.transports.libraries.mem0_histories import (
+    HISTORIES,
+    AllHistories,
+    HistoryFile,
+    OtherHistories,
+    mark_history,
+)
+from gateway.vendors.transports.wire import Reply, Request
 
 _SCOPE = ("user_id", "agent_id", "run_id")
 # Each method's route, and the arguments that it takes by position.
@@ -34,6 +42,7 @@ METHODS = {
     "delete_all": ("DELETE", "/memories", _SCOPE),
     "reset": ("POST", "/reset", ()),
 }
+_LONGER_LISTS = 4
 _ROUTES = {
     name: re.compile(f"{method} {path.format(memory_id='(?P<memory_id>[^/]+)')}")
     for name, (method, path, _) in METHODS.items()
@@ -85,12 +94,34 @@ class Mem0Library:
     def __init__(self, memory: Any) -> None:
         self.memory = memory
         self.is_async = isinstance(memory, AsyncMemory)
+        self._file: HistoryFile | None = None
 
     def adapted(self, profile: Profile) -> Profile:
         return profile
 
     def storage(self, named: Sequence[Storage], host: Host) -> list[Storage]:
-        return [Mem0History(self._history)] if hasattr(self.memory.db, "connection") else []
+        self._host = host
+        found: list[Storage] = [Mem0Entities(self.memory, host)] if hasattr(type(self.memory), "entity_store") else []
+        if hasattr(self.memory.db, "connection"):
+            found.insert(0, OtherHistories(self._history, host) if named else AllHistories(self._history, host))
+        return found
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Tells the other processes on this index of its history database."""
+        if hasattr(self.memory.db, "connection"):
+            with suppress(StorageError, OSError):
+                self._file = await asyncio.to_thread(mark_history, self._history)
+        if (file := self._file) is not None:
+            await self._host.put_note_soon(HISTORIES, file.id, file.as_changed())
+        yield
+        if file is not None and not file.path:
+            await self._host.put_note_soon(HISTORIES, file.id, None)
+
+    def _reply_for_a_write(self, result: Any) -> Reply:
+        if (file := self._file) is not None:
+            self._host.put_note_soon(HISTORIES, file.id, file.as_changed())
+        return reply_of(result)
 
     def ttls(self, invoke: Invoke) -> None:
         return None
@@ -121,7 +152,11 @@ class Mem0Library:
             fields["filters"] = fields.get("filters", {}) | scope
         if name == "get_all" and not fields["filters"]:
             return self._witnessed(Invocation(partial(self._list_everyones, fields["top_k"]), None, reply_of))
+        if name == "get_all" and purpose.get() is Purpose.OPERATOR:
+            return self._witnessed(self._whole_list(fields))
         invocation = self.invocation_of(name, (), fields)
+        if name == "delete":
+            return self._with_entities(invocation)
         return self._witnessed(invocation) if name in ("get", "get_all", "search") else invocation
 
     def _witnessed(self, read: Invocation) -> Invocation:
@@ -151,7 +186,38 @@ class Mem0Library:
 
     def invocation_of(self, name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Invocation:
         call = partial(getattr(self.memory, name), *args, **kwargs)
-        return Invocation(None, call, reply_of) if self.is_async else Invocation(call, None, reply_of)
+        reply_for = self._reply_for_a_write if name in ("add", "update") else reply_of
+        return Invocation(None, call, reply_for) if self.is_async else Invocation(call, None, reply_for)
+
+    def _whole_list(self, fields: dict[str, Any]) -> Invocation:
+        """Mem0 has no pages, so a full list is asked for again, longer. Other adapters may cut it short in silence."""
+        is_uncapped = type(self.memory.vector_store).__module__.rpartition(".")[2] in ("qdrant", "pgvector")
+        lengths = [fields["top_k"] * 4**step for step in range(_LONGER_LISTS + 1 if is_uncapped else 1)]
+
+        def call() -> Any:
+            for length in lengths:
+                if len((found := self.memory.get_all(**fields | {"top_k": length}))["results"]) < length:
+                    return found | {"is_whole": True}
+            return found
+
+        async def acall() -> Any:
+            for length in lengths:
+                if len((found := await self.memory.get_all(**fields | {"top_k": length}))["results"]) < length:
+                    return found | {"is_whole": True}
+            return found
+
+        return Invocation(None, acall, reply_of) if self.is_async else Invocation(call, None, reply_of)
+
+    def _with_entities(self, delete: Invocation) -> Invocation:
+        def call() -> Any:
+            open_entities(self.memory)
+            return delete.call and delete.call()
+
+        async def acall() -> Any:
+            await asyncio.to_thread(open_entities, self.memory)
+            return delete.acall and await delete.acall()
+
+        return Invocation(delete.call and call, delete.acall and acall, delete.reply_for)
 
     def _list_everyones(self, limit: int) -> dict[str, Any]:
         """The server has this list, and the library no method for it."""

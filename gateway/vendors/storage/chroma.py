@@ -1,0 +1,87 @@
+"""The queue in a single Chroma server's SQLite file. It keeps a record's text and vector after its delete."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from types import MappingProxyType
+from typing import Any
+
+from gateway.rules.scope import Labels
+from gateway.rules.selections import covers
+from gateway.vendors.storage.databases import Session, slots_for
+from gateway.vendors.storage.surface import Row, Storage, Trace
+
+SCHEMA = {"embeddings_queue": ("seq_id", "operation", "topic", "metadata"), "embeddings": ("embedding_id",)}
+# These speak of a row `t` of the queue. A topic ends in its collection's id.
+_COLLECTION = "substr(t.topic, -36)"
+_SEGMENT = f"(SELECT id FROM segments WHERE scope = 'METADATA' AND collection = {_COLLECTION})"
+# Entries past max_seq_id have not been applied yet, so they prove nothing.
+_APPLIED = f"({_SEGMENT} IS NULL OR t.seq_id <= (SELECT seq_id FROM max_seq_id WHERE segment_id = {_SEGMENT}))"
+RECORD = f"(SELECT id FROM embeddings WHERE segment_id = {_SEGMENT} AND embedding_id = t.id)"
+# The row of the delete itself has no text. It must stay, since the vector index replays it after a restart.
+IS_WRITE = f"t.operation != 3 AND {_APPLIED}"
+IS_OF_A_DELETED_RECORD = f"{IS_WRITE} AND {RECORD} IS NULL"
+_OWN_TABLES = {"embeddings_queue": "seq_id", "embedding_metadata": "id", "embedding_fulltext_search_content": "id"}
+_IDS_AT_ONCE = 500
+
+
+def _by_collection(traces: Iterable[Trace]) -> Iterator[tuple[str, list[str]]]:
+    ids: dict[str, list[str]] = {}
+    for trace in traces:
+        ids.setdefault(trace.labels.get("collection", ""), []).append(trace.id)
+    for collection, all_ids in ids.items():
+        for at in range(0, len(all_ids), _IDS_AT_ONCE):
+            yield collection, all_ids[at : at + _IDS_AT_ONCE]
+
+
+def _row(record: str, collection: str, metadata: str | None) -> Row:
+    fields = json.loads(metadata or "{}")
+    owner = {"user_id": str(fields["user_id"])} if fields.get("user_id") is not None else {}
+    return {"table": "embeddings_queue", "scope": {"collection": collection, **owner}, "id": record, "metadata": fields}
+
+
+class ChromaQueue(Storage):
+    name = "chroma_queue"
+    own_tables = MappingProxyType(_OWN_TABLES)
+    serves_clients = False
+
+    @contextmanager
+    def _session(self) -> Iterator[Session]:
+        with self.database() as session:
+            session.require("Chroma's", SCHEMA)
+            yield session
+
+    def showing(self, traces: Sequence[Trace]) -> set[str]:
+        """The server trims its queue now and then, so the record itself may be all that shows the right database."""
+        live = (
+            "SELECT embedding_id FROM embeddings WHERE embedding_id IN ({}) "
+            "AND segment_id IN (SELECT id FROM segments WHERE collection = ?)"
+        )
+        return {record for (record,) in self._run(live, traces)} | self.remaining(traces)
+
+    def remaining(self, traces: Sequence[Trace]) -> set[str]:
+        return {record for (record,) in self._in_the_queue("SELECT t.id", traces)}
+
+    def purge(self, traces: Sequence[Trace]) -> None:
+        self._in_the_queue("DELETE", traces)
+
+    def rows_in(self, scope: Labels, until: float) -> list[Row]:
+        """What was deleted around the gateway, or before it. A row does not name its tenant or its database."""
+        wanted = {name: value for name, value in scope.items() if name not in ("tenant", "database")}
+        query = f"SELECT t.id, {_COLLECTION}, t.metadata FROM embeddings_queue AS t WHERE {IS_OF_A_DELETED_RECORD}"
+        with self._session() as session:
+            rows = [_row(*each) for each in session.run(query)]
+        return [row for row in rows if wanted and covers(wanted, row["scope"])]
+
+    def purge_rows(self, rows: Sequence[Row]) -> None:
+        self.purge([Trace(row["id"], row["scope"], 0.0) for row in rows])
+
+    def _in_the_queue(self, statement: str, traces: Sequence[Trace]) -> list[Any]:
+        condition = f"t.id IN ({{}}) AND {_COLLECTION} = ? AND {IS_OF_A_DELETED_RECORD}"
+        return self._run(f"{statement} FROM embeddings_queue AS t WHERE {condition}", traces)
+
+    def _run(self, query: str, traces: Sequence[Trace]) -> list[Any]:
+        """`query` has a place for some ids, and then a slot for their collection."""
+        with self._session() as session:
+            batches = _by_collection(traces)
+            return [row for name, ids in batches for row in session.run(query.format(slots_for(ids)), *ids, name)]
