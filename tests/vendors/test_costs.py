@@ -38,8 +38,9 @@ def test_a_langgraph_delete_costs_the_same_among_any_number(ways, name):
 def test_a_chroma_batch_is_one_call_with_reads_of_a_thousand_before_and_after(ways, records, dimensions, calls):
     """The largest is what the server says that it takes, with vectors as long as its client's default."""
     meter, gateway = ways("chroma")
-    for figures in costs.chroma_batch(meter, gateway, records, dimensions).values():
-        assert (figures["calls"], figures["verdicts"]) == (calls, {"verified": 1})
+    verdicts = {"add": "verified", "delete": "partial"}
+    for verb, figures in costs.chroma_batch(meter, gateway, records, dimensions).items():
+        assert (figures["calls"], figures["verdicts"]) == (calls, {verdicts[verb]: 1})
 
 
 def test_nothing_is_sent_of_a_chroma_batch_that_policy_refuses(vendor, owner):
