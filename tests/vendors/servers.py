@@ -145,8 +145,10 @@ def _mem0_oss(home, port, ready):
 
 
 def _chroma(home, port, ready):
-    command = [installed("chroma/bin/chroma"), "run", "--host", "127.0.0.1", "--port", port, "--path", "data"]
-    return running(command, home, ready, {"CHROMA_ALLOW_RESET": "true"})
+    # Chroma's own tests begin with a reset.
+    settings = {"listen_address": "127.0.0.1", "port": port, "persist_path": "data", "allow_reset": True}
+    (home / "chroma.yaml").write_text(json.dumps(settings))
+    return running([installed("chroma/bin/chroma"), "run", "chroma.yaml"], home, ready)
 
 
 @contextlib.contextmanager

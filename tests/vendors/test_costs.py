@@ -34,6 +34,7 @@ def test_a_langgraph_delete_costs_the_same_among_any_number(ways, name):
         assert figures["kilobytes"] < kilobytes
 
 
+@pytest.mark.timeout(300)
 @pytest.mark.parametrize(("records", "dimensions", "calls"), [(1, 8, 3), (200, 8, 3), (5461, 384, 13)])
 def test_a_chroma_batch_is_one_call_with_reads_of_a_thousand_before_and_after(ways, records, dimensions, calls):
     """The largest is what the server says that it takes, with vectors as long as its client's default."""

@@ -134,7 +134,7 @@ class Surface(RequestTemplate):
     narrow: dict[Place, Template] = {}
     """Parts set in the request to check one record, like `body.filter`. It must still show the record's copies."""
     same_as_get: bool = False
-    """Asked for one record, it is the very read by id. A forget then makes that read once."""
+    """It can show a record only from the very row that the read by id gives. A forget then makes that read alone."""
     numbers: Annotated[list[str], NamesOf.DIMENSIONS] = []
     """Dimensions that an application may store as a number, which the vendor tells from the text. For a value such as
     `42` the surface is read both ways."""

@@ -59,6 +59,19 @@ async def test_the_life_of_a_memory(memory, inner):
             await result(call())
 
 
+@pytest.mark.parametrize(("has_its_own_search", "embeddings"), [(False, 0), (True, 2)])
+async def test_a_forget_embeds_its_text_only_if_a_search_may_read_other_rows(inner, has_its_own_search, embeddings):
+    search, embed, embedded = inner.vector_store.search, inner.embedding_model.embed, []
+    if has_its_own_search:
+        inner.vector_store.search = lambda **query: search(**query)
+    async with guard(inner) as memory:
+        added = await result(memory.add("Likes tea", user_id="bob", infer=False))
+        inner.embedding_model.embed = lambda text, action=None: embedded.append(text) or embed(text)
+        with memwarden.options(forget="erase") as outcomes:
+            await result(memory.delete(added["results"][0]["id"]))
+        assert ([outcome.verdict for outcome in outcomes], len(embedded)) == (["verified"], embeddings)
+
+
 async def test_delete_all_takes_one_scope(memory, inner):
     ann = uuid.uuid4()
     for user in (ann, 7):

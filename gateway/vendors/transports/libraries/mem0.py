@@ -30,6 +30,9 @@ from gateway.vendors.transports.libraries.mem0_histories import (
 from gateway.vendors.transports.wire import Reply, Request
 
 _SCOPE = ("user_id", "agent_id", "run_id")
+# These keep a memory's vector and text in one row, so a search cannot give a memory whose row is gone.
+_WITH_ONE_TABLE = {"mem0.memory.main", "mem0.vector_stores.pgvector", "mem0.vector_stores.qdrant"}
+_NOT_SEARCHED = "a search by the text, which reads the same rows as the read by id"
 # Each method's route, and the arguments that it takes by position.
 METHODS = {
     "add": ("POST", "/memories", ("messages",)),
@@ -97,7 +100,18 @@ class Mem0Library:
         self._file: HistoryFile | None = None
 
     def adapted(self, profile: Profile) -> Profile:
-        return profile
+        """A search for a memory sends its text to the embedder, so a forget makes none that could show nothing new."""
+        kind = profile.kind(None)
+        if "search" not in kind.surfaces or not self._searches_the_rows_that_it_gets():
+            return profile
+        surfaces = {"search": kind.surfaces["search"].model_copy(update={"same_as_get": True, "sampled": False})}
+        changes = {"surfaces": kind.surfaces | surfaces, "not_checked": [*kind.not_checked, _NOT_SEARCHED]}
+        return profile.model_copy(update={"kinds": profile.kinds | {kind.name: kind.model_copy(update=changes)}})
+
+    def _searches_the_rows_that_it_gets(self) -> bool:
+        adapter = self.memory.vector_store
+        makers = {getattr(read, "__module__", None) for read in (adapter.get, adapter.search, self.memory.search)}
+        return makers <= _WITH_ONE_TABLE
 
     def storage(self, named: Sequence[Storage], host: Host) -> list[Storage]:
         self._host = host
