@@ -17,8 +17,9 @@ def test_chromas_own_api_tests(tmp_path):
     (tmp_path / "pytest.ini").touch()
     command = [installed("chroma/bin/pytest"), "-q", "--tb=short", "-c", "pytest.ini", "-p", "no:cacheprovider"]
     command += ["-p", "chroma_own_tests", tests / "test_api.py", tests / "api"]
-    # A property test that is not seeded, and one that spends its time in making databases.
-    command += ["--ignore", tests / "api/test_limit_offset.py", "-k", "not test_list_databases_with_limit_offset"]
+    # A property test that is not seeded; one that spends its time in making databases; one that uses no server.
+    command += ["--ignore", tests / "api/test_limit_offset.py"]
+    command += ["-k", "not test_list_databases_with_limit_offset and not test_persist_index_loading_params"]
     # A server of its own, since the tests wipe it.
     with serve("chroma") as server, guard(server, "chroma") as gateway:
         environment = bare_environment(tmp_path) | {

@@ -9,13 +9,8 @@ from chromadb.utils.embedding_functions import ONNXMiniLM_L6_V2
 
 
 def pytest_collection_modifyitems(items):
-    items[:] = filter(_calls_the_server, items)
-
-
-def _calls_the_server(item):
-    """With the sync client, since the async one sends the same requests."""
-    is_local = "system" not in item.fixturenames or "local_persist_api" in item.fixturenames
-    return not is_local and "async_integration" not in item.name
+    """The async client sends the same requests."""
+    items[:] = [item for item in items if "system" in item.fixturenames and "async_integration" not in item.name]
 
 
 @pytest.fixture(autouse=True, scope="session")
