@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from gateway.rules.barriers import BarrierType
 from gateway.rules.items import Item
 from gateway.rules.lifecycle import REFUSES_REFERENCES
 from gateway.rules.match import Match, MatchKind
@@ -42,6 +43,13 @@ def as_write_over(item: Item, older: Version | None, now: float, skew: float) ->
     if item.if_exists == "append":
         return replace(item, origin=Origin.MERGED)
     return Item(asked=item.asked, id=item.id, key=item.key, ignored=True)
+
+
+def may_have_been_missed(entry: Entry, barrier: BarrierType, now: float) -> bool:
+    """For a record that a read has not found. Once its queued writes have run, it can only have been deleted."""
+    if entry.current is None or entry.gone or barrier == "synchronous":
+        return False
+    return barrier != "poll" or any(version.may_land(now) for version in entry.versions)
 
 
 def may_still_exist(entry: Entry, now: float) -> bool:

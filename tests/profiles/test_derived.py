@@ -93,6 +93,19 @@ async def test_a_batch_makes_the_records_that_it_would_make_without_the_gateway(
     await until(lambda: not documents(api), 30)
 
 
+async def test_an_update_may_clear_the_tags(api, ann):
+    await ann.call("POST", "memories", json={"items": [{"content": TEA, "document_id": "d", "tags": ["home"]}]})
+    assert (await ann.call("PATCH", "documents/d", json={"tags": []})).ruling == VERIFIED
+
+
+async def test_an_append_to_a_record_that_was_deleted_around_the_gateway_makes_a_new_one(api, ann):
+    await ann.retain(TEA, "d")
+    api.banks.clear()
+    body = {"items": [{"content": PIN, "document_id": "d", "update_mode": "append"}]}
+    assert (await ann.call("POST", "memories", json=body, headers={"Memwarden-TTL": "1"})).ruling == HELD
+    await until(lambda: not documents(api), 30)
+
+
 async def test_an_observer_supplies_no_id(api, open_bank, monkeypatch):
     bodies = []
     monkeypatch.setattr(api, "retain", lambda name, body, retain=api.retain: bodies.append(body) or retain(name, body))

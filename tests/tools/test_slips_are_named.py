@@ -69,10 +69,11 @@ def test_inspect_names_a_slip_although_the_vendor_is_honest(tmp_path, slip, row,
     assert (words in blamed(findings, "profile")[row], blamed(findings, "vendor")) == (True, {})
 
 
-def test_hits_that_do_not_name_their_sources_are_reported(tmp_path):
-    findings = inspect(tmp_path, ("unless: type(body.include", "unless: body || type(body.include"))
-    (finding,) = [each for each in findings if each.check == "ignored_delete"]
-    assert (finding.result, RECALL in finding.detail, "also_asks" in finding.detail) == ("untraceable", True, True)
+def test_orphans_that_do_not_name_their_sources_are_reported(tmp_path):
+    never_asks = ("unless: type(body.include", "unless: body || type(body.include")
+    findings = inspect(tmp_path, never_asks, keeps_observations=True)
+    (finding,) = [each for each in findings if (each.check, each.result) == ("after_replacement", "survives")]
+    assert (RECALL in finding.detail, "also_asks" in finding.detail) == (True, True)
 
 
 def test_orphans_are_the_vendors_fault_and_serving_them_is_the_profiles(tmp_path):

@@ -97,7 +97,9 @@ def test_a_queued_write_that_lands_after_its_forget_is_deleted(server, direct):
         with held(server, "extraction"):
             assert ruling(app.retain(PIN, "d", **{"async": True}))[1] == "pending"
             reply = app.forget("d")
-        assert (ruling(reply)[:2], gateway.outcome(reply)) == ((404, "pending"), CLEAN[1:])
+        assert ruling(reply)[:2] == (404, "pending")
+        # If it lands between two reads of one round, the first has never shown it, and so proves nothing.
+        assert gateway.outcome(reply) in (CLEAN[1:], ("unverified", "no_positive_control"))
     assert (direct.get("d").status_code, direct.memories(PIN)) == (404, [])
 
 

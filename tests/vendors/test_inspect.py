@@ -14,7 +14,11 @@ ROWS = {
     "mcp-memory-service": {"deduplication": "limit by_content", "scope": "not_tested not_tested"},
     "mem0-oss": {"scope": "ok strict", "delete.history": "limit survives"},
     "mem0": {"scope": "ok strict", "forget_barrier": "ok holds"},
-    "supermemory": {"deduplication": "limit by_content", "forget_barrier": "limit none"},
+    "supermemory": {
+        "deduplication": "limit by_content",
+        "forget_barrier": "limit none",
+        "ignored_delete": "limit untraceable",
+    },
     "redis-agent-memory": {"scope": "ok strict", "write_barrier": "limit none"},
 }
 

@@ -106,8 +106,8 @@ def meet_the_existing(
     if entry.awaits_a_write_in_doubt(txn.now):
         raise Busy
     baseline = _if_fresh(txn, number, key, baseline)
-    may_lag = tenant.profile.kind(job.kind).write_barrier.type != "synchronous"
-    if baseline.shown is None and not (may_lag and entry.current is not None and not entry.gone):
+    barrier = tenant.profile.kind(job.kind).write_barrier.type
+    if baseline.shown is None and not baselines.may_have_been_missed(entry, barrier, txn.now):
         return replace(item, origin=Origin.CREATED)
     _take_baseline(txn, tenant, job, key, entry, baseline.shown, in_batch=False)
     if item.update_if_exists is not None:

@@ -69,7 +69,7 @@ def _read_item(tenant: Tenant, call: Call, view: View, directives: Directives) -
         references=reader.references_of(kind, document, record_id, asked.placement.labels),
         extracts=bool(select(route.extracts, view)),
         if_exists=route.on_existing(view),
-        may_drop=tuple(map(str, as_list(select(route.may_drop, view)))),
+        may_drop=_dropped_dimensions(call, view),
     )
     if len(item.references) + len(item.aliases) > tenant.limits.references:
         raise Refusal(Reason.TOO_LARGE, f"A record may have at most {tenant.limits.references} references and aliases.")
@@ -108,6 +108,13 @@ def _asked(tenant: Tenant, call: Call, view: View, directives: Directives) -> As
     may_promote = bool(select(route.promote, view)) and tenant.policy.writes.allow_promote
     ttl = shortest(vendor_ttl, directives.ttl)
     return Asked(placement=placement, ttl=ttl, vendor_ttl=vendor_ttl, may_promote=may_promote)
+
+
+def _dropped_dimensions(call: Call, view: View) -> tuple[str, ...]:
+    """Those that the vendor is documented to leave off, and the sets that the request empties."""
+    route = call.route
+    emptied = [name for name in call.profile.scope.sets if select(route.scope.get(name), view) == []]
+    return (*map(str, as_list(select(route.may_drop, view))), *emptied)
 
 
 def _read_update(tenant: Tenant, call: Call, view: View, directives: Directives) -> Update:

@@ -14,6 +14,7 @@ from gateway.tools.inspection.requests import Requests
 from gateway.tools.inspection.samples import Sample
 from gateway.vendors.profile.routes import Action
 
+_ASK_FOR_IT = "If the vendor names a hit's sources on request, use also_asks."
 _TIE_IT = "add a collection for that part of the reply, or state the parent under record.derived_from"
 
 
@@ -114,7 +115,8 @@ async def _no_longer_served(check: str, stories: Stories, role: Role) -> list[Fi
         findings.append(Finding(check, Grade.FAULT, "served", detail, _untied(role, untied)))
     if beyond_help:
         detail = f"The vendor keeps {role} on {_listed(beyond_help)}, and nothing in those replies gives it away."
-        findings.append(Finding(check, Grade.FAULT, "survives", detail))
+        advice = f" {_ASK_FOR_IT}" if guarded.untraceable else ""
+        findings.append(Finding(check, Grade.FAULT, "survives", detail + advice))
     if hidden := kept - served:
         detail = f"The vendor keeps {role} on {_listed(hidden)}. The guards take it out."
         findings.append(Finding(check, Grade.LIMIT, "hidden", detail))
@@ -162,6 +164,5 @@ async def ignored_delete(bench: Bench, requests: Requests, guards: Guards, model
         return [Finding(check, Grade.FAULT, "served", detail, _untied(Role.DELETED, served))]
     if after.untraceable:
         detail = f"Derived records do not name their source on {_listed(after.untraceable)}, so they would be served."
-        detail += " If the vendor names it on request, use also_asks."
-        return [Finding(check, Grade.LIMIT, "untraceable", detail)]
+        return [Finding(check, Grade.LIMIT, "untraceable", f"{detail} {_ASK_FOR_IT}")]
     return [Finding(check, Grade.OK, "hidden", f"The guards would hide the text on {_listed(before)}.")]
