@@ -166,8 +166,8 @@ class Mem0Library:
             fields["filters"] = fields.get("filters", {}) | scope
         if name == "get_all" and not fields["filters"]:
             return self._witnessed(Invocation(partial(self._list_everyones, fields["top_k"]), None, reply_of))
-        if name == "get_all" and purpose.get() is Purpose.OPERATOR:
-            return self._witnessed(self._whole_list(fields))
+        if name == "get_all" and purpose.get() is Purpose.OPERATOR and mem0_absence.lists_all(self.memory.vector_store):
+            return self._whole_list(fields)
         invocation = self.invocation_of(name, (), fields)
         if name == "delete":
             return self._with_entities(invocation)
@@ -204,9 +204,8 @@ class Mem0Library:
         return Invocation(None, call, reply_for) if self.is_async else Invocation(call, None, reply_for)
 
     def _whole_list(self, fields: dict[str, Any]) -> Invocation:
-        """Mem0 has no pages, so a full list is asked for again, longer. Other adapters may cut it short in silence."""
-        is_uncapped = type(self.memory.vector_store).__module__.rpartition(".")[2] in ("qdrant", "pgvector")
-        lengths = [fields["top_k"] * 4**step for step in range(_LONGER_LISTS + 1 if is_uncapped else 1)]
+        """Mem0 has no pages, so a full list is asked for again, longer."""
+        lengths = [fields["top_k"] * 4**step for step in range(_LONGER_LISTS + 1)]
 
         def call() -> Any:
             for length in lengths:

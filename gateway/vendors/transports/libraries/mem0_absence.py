@@ -30,6 +30,11 @@ def needs_a_witness(adapter: Any, result: Any) -> bool:
     return is_empty and not _makers_of(adapter) <= _RAISE_ERRORS
 
 
+def lists_all(adapter: Any) -> bool:
+    """Whether a list that is shorter than was asked is whole, at any length. Other adapters may cap it in silence."""
+    return _makers_of(adapter) <= {"mem0.vector_stores.qdrant", "mem0.vector_stores.pgvector"}
+
+
 def has_a_witness(adapter: Any) -> bool:
     """Whether another read of the store succeeds. False if nothing can tell. Raises StoreIsSilent."""
     for _ in range(_WITNESSES):
