@@ -206,8 +206,10 @@ class Run(Generic[J]):
         with contextlib.suppress(LeaseLost, Refusal):
             if self.stored and self.job.crashes < _MOST_CRASHES:
                 await self.defer(self.tenant.now() + self.tenant.queue.lease, escalate)
-            else:
+            elif self.stored:
                 await self.finish(escalate)
+            else:
+                await self.tenant.index.transact(lambda txn: escalate(txn, self.job))
 
     async def look(self, read: Callable[[Transaction], T]) -> T:
         """A transaction that only reads. The job's next step then has to fetch none of that again."""

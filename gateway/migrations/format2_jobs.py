@@ -58,6 +58,10 @@ class Record(Stored, kw_only=True):
     judgement: Judgement = PENDING
 
     @property
+    def is_active(self) -> bool:
+        return self.plan in ("forget", "pass_on")
+
+    @property
     def target(self) -> Target:
         return msgspec.convert(_fields_of(Target, self.newer or {}), Target)
 
@@ -109,16 +113,16 @@ def _state(txn: Transaction, tenant: Tenant, old: Forget, terms: Terms) -> phase
     # What format 2 chose to delete unasked is decided anew, by today's rules.
     if old.phase in ("reading", "resuming") or (old.phase == "sending" and terms.cause.is_late):
         return phases.ReadingById(targets=tuple(record.target for record in old.targets))
-    active = [record for record in old.targets if record.plan in ("forget", "pass_on")]
+    active = [record for record in old.targets if record.is_active]
     taken = [(record, record.acknowledgement) for record in active if record.acknowledgement is not None]
     if old.phase == "checking":
-        left = [_left(each, terms) for each in old.targets if each not in active or each.acknowledgement is None]
+        left = [_left(each, terms) for each in old.targets if not each.is_active or each.acknowledgement is None]
         accepted = [_accepted(tenant, record, acknowledgement, terms) for record, acknowledgement in taken]
         return phases.Checking(accepted=tuple(accepted), left=tuple(left))
     return phases.Sending(
         fenced=tuple(_fenced(txn, tenant, each, terms) for each in active if each.acknowledgement is None),
         accepted=tuple((_fenced(txn, tenant, record, terms), acknowledgement) for record, acknowledgement in taken),
-        left=tuple(_left(record, terms) for record in old.targets if record not in active),
+        left=tuple(_left(record, terms) for record in old.targets if not record.is_active),
         give_up_at=txn.now,
     )
 

@@ -107,7 +107,8 @@ async def _job_for(tenant: Tenant, operator: Operator, erasure: Erasure, decisio
         actor=operator.signature,
         reason=erasure.reason,
         only=criteria.conditions if criteria and criteria.conditions.narrows else None,
-        written_by=None if roots else tenant.now(),
+        # An id means whatever it holds. An alias has led to one record, and not to a later one with that id.
+        written_by=None if roots and roots[0].id == erasure.record else tenant.now(),
     )
     return SweepJob(
         type="sweep", id=decision, started=tenant.now(), caller=operator.caller(tenant), route="erase", terms=terms,

@@ -1,7 +1,8 @@
 """Who may delete. `may_delete` stands before every delete or overwrite that the gateway sends.
 
 A version of a record is *condemned* once it has been forgotten, has expired or was blocked. A tombstone *stands* until
-a later write has replaced the record. A delete is *late* if it is about a record that is hidden already.
+a later write has replaced the record. A delete is *late* if it is about a record that is hidden already. A
+*stamp* is a value that only a write changes, such as `updated_at`.
 """
 
 from enum import StrEnum

@@ -248,3 +248,28 @@ async def test_a_batch_that_an_outage_kept_out_of_its_wave_still_reads_its_own_h
     steps.submit = lambda *arguments, **options: asyncio.ensure_future(fail_the_hiding_once(*arguments, **options))
     await stack.alice.forget_all("user_id=alice")
     assert (await stack.event(None, record="n", cause="request"))["reason"] == "copy_remains"
+
+
+async def test_resumed_batches_leave_the_worker_room_for_their_sweep(behind, meddler, monkeypatch):
+    monkeypatch.setattr("gateway.guards.bulk.batches.BATCH", 1)
+    monkeypatch.setattr("gateway.guards.worker._MOST_AT_ONCE", 2)
+    stack, reached = await behind(settings={"timeouts": {"lease": 1}}), asyncio.Event()
+    await fill(stack.alice, 6, "n")
+
+    async def hang(request, _forward):
+        if (request.method, request.path) == ("DELETE", "/v1/memories"):
+            reached.set()
+            await asyncio.Future()
+
+    meddler.meddle = hang
+    forgetting = asyncio.create_task(stack.alice.forget_all("user_id=alice"))
+    await reached.wait()
+    # As if the process had died: the batches' leases end before the sweep's.
+    for lease in stack.tenant.tasks.leases:
+        is_a_batch = b'"type":"forget"' in stack.tenant.unseal(await stack.tenant.queue.sealed(lease.job), lease.job)
+        await stack.tenant.queue.extend({lease.job: lease.token}, stack.tenant.now() + (0.1 if is_a_batch else 2))
+    for task in list(stack.tenant.tasks.running):
+        task.cancel()
+    await stack.event("forget_unverified", reason="outcome_unknown")
+    await forgetting
+    assert (await stack.alice.update("n0", content="free again")).status == 200

@@ -7,10 +7,11 @@ from gateway.rules.forget import late_plans, plans
 from gateway.rules.forget.first_reads import has_moved_on, redirect
 from gateway.rules.forget.phases import Planned, Skipped, Unsent
 from gateway.rules.forget.request import Sender, Source
+from gateway.rules.forget.selected import is_finished
 from gateway.rules.records import Edge, Mode
 from gateway.rules.scope import Placement
-from gateway.rules.verdicts import Judgement, Reason, Refusal, Verdict
-from tests.rules.entries import NOW, STORE, by_id, condemned, ended, in_doubt, live, record
+from gateway.rules.verdicts import VERIFIED, Judgement, Reason, Refusal, Verdict
+from tests.rules.entries import ALICE, NOW, STORE, by_id, condemned, ended, in_doubt, live, record
 from tests.rules.forgets import context, found, missed, target
 
 SURVIVED = Judgement(Verdict.VIOLATED, Reason.STILL_PRESENT)
@@ -43,6 +44,8 @@ def plan_of(entry, first, terms, **fields):
         ("named", {}, ended(condemned("a"), judgement=SURVIVED), missed(), "forget"),
         ("named", {}, ended(condemned("a"), in_doubt("b")), found(MARKER), "forget"),
         ("named", {}, ended(condemned("a")), found(by_id("a")), "forget"),
+        ("named", {}, ended(condemned("a"), at_vendor="soft"), found(by_id("a")), "forget"),
+        ("selected", ERASE, ended(condemned("a"), state="erased", judgement=None), missed(), "forget"),
         ("named", {}, ended(condemned("a"), state="expired"), missed(), "pass_on"),
         ("named", ERASE, ended(condemned("a")), missed(), "forget"),
         ("named", DELETE, ended(condemned("a")), found(MARKER), "forget"),
@@ -150,3 +153,23 @@ def test_an_outage_does_not_end_a_record_that_a_read_may_have_renewed(slides_by,
     first = missed("outage")(record(live("a", deadline=NOW, slides_by=slides_by)))
     renews = {"store": STORE._replace(renews_ttls=True)}
     assert isinstance(late_plans.plan(target(), first, context("expiry", kind=renews)), planned)
+
+
+@pytest.mark.parametrize(("judgement", "finished"), [(VERIFIED, True), (None, False)])
+def test_an_erasure_passes_over_only_what_has_its_verdict(judgement, finished):
+    assert is_finished(ended(condemned("a"), state="erased", judgement=judgement), Mode.ERASE) is finished
+
+
+@pytest.mark.parametrize(
+    ("cause", "entry", "resolved", "deletes"),
+    [
+        ("expiry", record(live("a", deadline=NOW)), ALICE, True),
+        ("expiry", record(live("a", deadline=NOW)), BOBS, False),
+        ("blocked", ended(condemned("a"), state="blocked", reason="scope_widened", judgement=None), Placement(), True),
+        ("blocked", ended(condemned("a"), state="blocked", reason="scope_widened", judgement=None), ALICE, False),
+    ],
+)
+def test_late_work_spares_the_same_id_and_text_in_another_scope(cause, entry, resolved, deletes):
+    first = found(by_id("a"), resolved=resolved)(entry)
+    planned = late_plans.plan(target(), first, context(cause, kind={"shows_scope_apart": True}))
+    assert (planned.address is not None) is deletes

@@ -187,3 +187,15 @@ def test_a_miss_tells_its_caller_nothing_of_anothers_record_under_that_id():
     assert forget.lock(missed()(bobs), referenced=True) == "Fence Forward"
     assert forget(events.Forwarded(ACCEPTED)) == "Acknowledge Check"
     assert [look.addresses for _, look in forget.call.records] == [("n",)]
+
+
+def test_late_work_reads_again_if_its_lists_have_taken_long():
+    forget = Transcript("n", cause="expiry", now=NOW + 60)
+    assert forget.lock(found(by_id("a"))(record(live("a", deadline=NOW)))) == "Fence ReadAgain"
+
+
+def test_a_caller_is_told_of_no_success_while_one_of_its_records_is_still_served():
+    forget = Transcript("n", "m", sender=Sender.CALLER)
+    forget.lock(shown("n"), shown("m"))
+    assert forget(events.Forwarded(VendorAnswer(Took.CONNECTION_DROPPED))) == "ReadAgain"
+    assert forget.read_again(read(by_id("written since"))).endswith("Report relay")

@@ -6,7 +6,7 @@ from typing import Any
 
 from gateway.audit.decisions import Decision, timestamp
 from gateway.guards.facts import described
-from gateway.guards.forget.job import SweepJob
+from gateway.guards.forget.job import LOST, SweepJob
 from gateway.guards.forget.receipts import (
     HELD_ROWS,
     RESIDUE,
@@ -50,7 +50,7 @@ def settle_sweep(
     txn: Transaction, tenant: Tenant, job: SweepJob, tally: dict[str, int], records: int
 ) -> tuple[Judgement, str]:
     terms = job.terms
-    judgement, outcomes = judge_sweep(outcomes_in(tally), records - tally.get(SKIPPED, 0), job.doubt)
+    judgement, outcomes = _judge(job, tally, records)
     rows = {name.removeprefix(ROWS): count for name, count in tally.items() if name.startswith(ROWS)}
     # Rows that were there and are gone are something forgotten, too.
     judgement = VERIFIED if rows and judgement == ABSENT else judgement
@@ -77,6 +77,12 @@ def settle_sweep(
     tenant.audit.stage(txn, decision)
     SweepState(tenant.index, job.id).close(txn, txn.now + tenant.policy.forgets.retention + 60)
     return judgement, receipt
+
+
+def _judge(job: SweepJob, tally: Mapping[str, int], records: int) -> tuple[Judgement, dict[Judgement, int]]:
+    outcomes = outcomes_in(tally)
+    at_least = sum(outcomes.values()) + tally.get(LOST, 0)
+    return judge_sweep(outcomes, max(records - tally.get(SKIPPED, 0), at_least), job.doubt)
 
 
 def _gaps(job: SweepJob, tally: Mapping[str, int]) -> list[Judgement]:

@@ -16,7 +16,7 @@ from gateway.index.transaction import IN_FLIGHT
 from gateway.rules.barriers import Acknowledgement, BarrierStatus, precedes
 from gateway.rules.forget.meant import pieces_among
 from gateway.rules.forget.request import Source, Target, target_of
-from gateway.rules.forget.selected import is_finished, is_new
+from gateway.rules.forget.selected import is_a_namesake, is_finished, is_new
 from gateway.rules.forget.storage import awaits_a_purge
 from gateway.rules.match import DOUBTS
 from gateway.rules.records import Entry, Intent, Mode, unique
@@ -187,6 +187,7 @@ class Selection:
             target = self._target(hit, entry, labels) if self._needs_forgetting(hit, entry, read) else None
             if target is not None and await self._leads_to(target, hit, entry):
                 candidates.append(Candidate(target, entry, hit, read))
+                self.note_doubt(Reason.OTHER_SPELLING if is_a_namesake(hit.id, entry) else None)
         return candidates
 
     async def _leads_to(self, target: Target, hit: Record, entry: Entry | None) -> bool:

@@ -69,6 +69,7 @@ class Changes:
             case actions.Acknowledge():
                 self._acknowledge(change)
             case actions.Report():
+                self._job.is_reported = True
                 self._write_entries()
                 self.receipt = report(self.txn, self.tenant, self._job, change)
 

@@ -84,6 +84,7 @@ class _Driver:
         self._reader = Reader(tenant, job, scans, just_read.reads if just_read else {})
         self._courier, self._locks = Courier(self._reader, imitation), Locks(run)
         self._state: Phase = job.state
+        self._is_resumed = run.stored
         self._unstored: list[Change] = []
         """The changes of steps that were taken outside a transaction. The next one stores them first."""
         self._receipt: str | None = None
@@ -180,8 +181,7 @@ class _Driver:
                 await self._run.before_mutation()
                 return self._take(events.Forwarded(await self._courier.forward(kind, is_retry=is_retry)))
             case actions.AwaitBulkRequest():
-                self._run.offer(self._answer(), 0)
-                return self._take(events.Forwarded(await self._courier.await_the_bulk_request()))
+                return await self._await_the_bulk_request()
             case actions.ReadAgain():
                 return await self._read_again(call)
             case actions.Check():
@@ -205,6 +205,15 @@ class _Driver:
         if self._locks.is_overtaken(txn, call.targets):
             return events.Overtaken()
         return events.Locked(viewer.for_the_fence(call))
+
+    async def _await_the_bulk_request(self) -> Step:
+        self._run.offer(self._answer(), 0)
+        answer = await self._courier.answer_to_the_bulk_request(wait=not self._is_resumed)
+        if answer is None:
+            # A worker has room for only so many jobs, and the sweep that is to answer needs a place too.
+            await self._run.defer(self._tenant.now() + 1.0)
+            raise LeaseLost
+        return self._take(events.Forwarded(answer))
 
     async def _read_again(self, call: actions.ReadAgain) -> Step:
         if call.after_a_pause:

@@ -46,6 +46,7 @@ def _kind_facts(tenant: Tenant, kind: Kind) -> KindFacts:
         may_lag=tenant.may_lag(kind.name),
         absence_may_be_denial=kind.get.absence_may_be_denial,
         shows_scope=bool(kind.resolve.scope),
+        shows_scope_apart=kind.resolve.request is not None,
         surfaces=kind.proving_surfaces,
         listing=kind.listing,
         # Lasting residue gives `partial` whatever a list shows, so it is not worth reading everybody's.

@@ -91,9 +91,7 @@ async def _read_by_id(reader: Reader, records: Sequence[Indexed]) -> dict[str, t
     async def resolve_all() -> None:
         await few_at_a_time(resolve, apart)
 
-    # Late work is about a record whose scope the index has, so it makes no second call for that.
-    is_late = reader.job.terms.cause.is_late
-    apart = [] if is_late else [each for each in targets if tenant.profile.kind(each.kind).resolve.request]
+    apart = [each for each in targets if tenant.profile.kind(each.kind).resolve.request]
     await together([get(), resolve_all()] if apart else [get()])
     found = {}
     for (target, entry), read in zip(records, reads, strict=True):

@@ -29,6 +29,9 @@ from gateway.rules.verdicts import Reason
 from gateway.vendors.calls.client import Caller
 from gateway.vendors.transports.wire import Request
 
+LOST = "lost"
+"""In a sweep's tally, the batches that were given up with no verdict."""
+
 
 def copy_place(key: str) -> str:
     return f"copy {key}"
@@ -64,6 +67,7 @@ class ForgetJob(Job, kw_only=True):
     """For the scan with which its sweep ends."""
     is_acknowledged: bool = False
     """The vendor has answered for all its records, and those that will be hidden are."""
+    is_reported: bool = False
     copies: tuple[str, ...] = ()
     """The keys of the records of which it has a sealed copy. Each lies under a key of its own, outside the job."""
 
@@ -83,6 +87,8 @@ class ForgetJob(Job, kw_only=True):
             state.count(txn, "open", -1)
             if not self.is_acknowledged:
                 state.count(txn, "sending", -1)
+            elif not self.is_reported:
+                state.count(txn, LOST)
 
 
 class SweepJob(Job, kw_only=True):
@@ -160,8 +166,13 @@ def late_forget(
     caller: Caller,
     route: str | None,
     decision: str | None = None,
+    spelt: Mapping[str, str] | None = None,
 ) -> ForgetJob:
-    targets = [late_target(key, entry, late_labels(tenant, entry, caller)) for key, entry in entries.items()]
+    """By key, `spelt` has the ids as a write gave them, since a store may keep apart ids that its profile folds."""
+    targets = []
+    for key, entry in entries.items():
+        target = late_target(key, entry, late_labels(tenant, entry, caller))
+        targets.append(replace(target, id=spelt[key]) if spelt and entry.callers_address is None else target)
     job = new_id()
     return new_forget(
         tenant, job, Terms(cause=cause, decision=decision or job, reason=cause.value), targets, caller, route

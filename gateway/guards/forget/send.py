@@ -53,9 +53,12 @@ class Courier:
             self.reply = reply
         return self._answer(tenant.profile.kind(kind), reply, accepted=accepted)
 
-    async def await_the_bulk_request(self) -> VendorAnswer:
+    async def answer_to_the_bulk_request(self, *, wait: bool) -> VendorAnswer | None:
+        """None if there is none yet."""
         state, waits = SweepState(self._tenant.index, self._job.sweep or ""), pauses(0.005, 0.2)
         while (answer := await state.answer()) is None:
+            if not wait:
+                return None
             await asyncio.sleep(next(waits))
         if answer in (REFUSED, UNANSWERED):
             return VendorAnswer(Took.REFUSED if answer == REFUSED else Took.NO_REPLY)

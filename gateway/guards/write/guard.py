@@ -190,12 +190,12 @@ async def _compensate(run: Run[WriteJob]) -> None:
     tenant, job, blocked, client_is_told = run.tenant, run.job, _blocked(run.job), not run.overdue
     run.outage_answer = answer = Answer(None, verdict_of(job), job.id, refusal=_refusal(job, blocked))
     run.offer(answer, tenant.policy.reply_deadline)
-    keys = [written.key for written in blocked if written.origin in OWN_WORK]
-    entries = zip(keys, await tenant.index.entries(keys), strict=True)
-    doomed = {key: entry for key, entry in entries if entry and entry.standing and entry.standing.job == job.id}
+    own = {written.key: written.id for written in blocked if written.origin in OWN_WORK}
+    entries = zip(own, await tenant.index.entries(list(own)), strict=True)
+    to_delete = {key: entry for key, entry in entries if entry and entry.standing and entry.standing.job == job.id}
     outcome = PENDING
-    if doomed:
-        deletion = late_forget(tenant, Cause.BLOCKED, doomed, tenant.late(job.caller), job.route, decision=job.id)
+    if to_delete:
+        deletion = late_forget(tenant, Cause.BLOCKED, to_delete, tenant.late(job.caller), job.route, job.id, own)
         outcome = await _outcome_in_time(Run(tenant, deletion).start(run_forget))
     for written in blocked:
         action = _action(written, outcome)

@@ -26,6 +26,8 @@ class KindFacts(NamedTuple):
     absence_may_be_denial: bool = False
     shows_scope: bool = False
     """A read tells which scope a record is in."""
+    shows_scope_apart: bool = False
+    """That read is a call of its own, so the scope is no part of the whole record that tells writes apart."""
 
     surfaces: Sequence[str] = ()
     """The lists and searches that a verdict rests on."""

@@ -33,6 +33,8 @@ from gateway.rules.records import AtVendor, Entry, Mode, State
 from gateway.rules.scope import keeps
 from gateway.rules.verdicts import SUPERSEDED, Reason, unverified
 
+# In seconds. The lists that are read in between take this long only if the vendor is failing or limits the rate.
+_FRESH_FOR = 5.0
 Fencing = tuple[Fenced | Left, list[Change]]
 
 
@@ -79,9 +81,14 @@ def _authorise(record: Planned, address: str, method: Method, view: IndexView, c
         authority=authority,
         passes_on=record.passes_on,
         doubt=record.doubt,
+        needs_a_fresh_read=terms.cause.is_late and _may_have_changed(record, context),
         copy_until=_copy_until(record, method, context),
     )
     return fenced, [Fence(target.key, method.mode), *_copies(record, fenced, context)]
+
+
+def _may_have_changed(record: Planned, context: Context) -> bool:
+    return record.doubt is Reason.OTHER_CONTENT or context.now - record.first.read.started > _FRESH_FOR
 
 
 def _is_anothers_by_now(address: str, entry: Entry, view: IndexView, context: Context) -> bool:

@@ -17,6 +17,7 @@ from gateway.rules.forget.phases import Adopted, Before, Planned, Renewed, Skipp
 from gateway.rules.forget.request import Target
 from gateway.rules.match import DOUBTS, MatchKind, Observation, is_condemned, match
 from gateway.rules.records import Entry
+from gateway.rules.scope import keeps
 from gateway.rules.verdicts import Reason, unverified
 
 
@@ -64,6 +65,8 @@ def _why_it_must_stay(target: Target, first: FirstRead, entry: Entry, context: C
         return None
     if _was_revived(target, first, entry, context):
         return Reason.RESURRECTED
+    if _has_another_scope(target, first, entry, context):
+        return Reason.OTHER_CONTENT
     if may_delete(context.terms.cause, entry, first.seen, context.kind(target).store, context.now):
         return None
     return _why_there_is_no_authority(target, first.seen, entry, context)
@@ -75,6 +78,17 @@ def _was_revived(target: Target, first: FirstRead, entry: Entry, context: Contex
     if context.terms.cause is not Cause.PURGE or context.kind(target).store.exclusive:
         return False
     return stone is not None and stone.at_vendor == "soft" and not first.read.hits[0].marked
+
+
+def _has_another_scope(target: Target, first: FirstRead, entry: Entry, context: Context) -> bool:
+    """The same id and text have been written again, in another scope than that of the write which is to go."""
+    resolved, current, stone = first.stated and first.stated.resolved, entry.current, entry.standing
+    if not resolved or current is None or not context.kind(target).shows_scope_apart:
+        return False
+    is_as_asked = keeps(current.placement.scope, resolved.scope)
+    if context.terms.cause is Cause.BLOCKED:
+        return is_as_asked and stone is not None and stone.reason == Reason.SCOPE_WIDENED
+    return context.terms.cause is Cause.EXPIRY and not current.contained and not is_as_asked
 
 
 def _why_there_is_no_authority(target: Target, seen: Observation, entry: Entry, context: Context) -> Reason:

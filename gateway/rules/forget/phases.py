@@ -133,6 +133,8 @@ class Fenced(Frozen, frozen=True, kw_only=True):
     """Until when its tombstone is to keep the sealed copy."""
     unanswered: bool = False
     """One of its deletes may still land."""
+    needs_a_fresh_read: bool = False
+    """Late work deletes only what a read has just shown, and its read by id is old, or a list has shown other text."""
     is_still_there: bool = False
     """A read since the last try has shown it, so that try has not deleted it."""
 

@@ -121,9 +121,9 @@ def _is_as_it_was_left(first: FirstRead, context: Context) -> bool:
     """Whether the read shows no more than an earlier forget would lead one to expect."""
     if first.seen is None or first.seen.marker or first.behind:
         return True
-    stone = first.entry.tombstone
+    # A soft delete keeps the text, but may have been undone around the gateway.
     is_foreign = match(first.seen, first.entry, context.tenant.lag).kind is MatchKind.FOREIGN
-    return stone is not None and stone.at_vendor == "soft" and not is_foreign
+    return first.read.hits[0].marked and not is_foreign
 
 
 def _for_a_miss(target: Target, first: FirstRead, context: Context) -> Plan:
@@ -157,7 +157,7 @@ def _may_repeat(target: Target, entry: Entry, context: Context) -> bool:
         return False
     if stone.judgement is None:
         # An erasure's receipt is final, so it cannot repeat a verdict that is still to come.
-        return context.terms.cause is not Cause.OPERATOR
+        return context.terms.sender is Sender.CALLER or context.terms.mode is not Mode.ERASE
     obstacles = {
         "that forget has failed": stone.judgement.verdict is Verdict.VIOLATED,
         "the read may not show the present": target.source is Source.NAMED and kind.may_lag,

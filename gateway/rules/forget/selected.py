@@ -19,8 +19,17 @@ def is_finished(entry: Entry, mode: Mode | None) -> bool:
     if any(not version.applied and not version.condemned for version in entry.versions):
         return False
     if mode is Mode.ERASE:
-        return stone.state in (State.ERASED, State.MISSED)
+        # An erasure's verdict is final, so it cannot stand on a forget that has none yet.
+        return stone.judgement is not None and stone.state in (State.ERASED, State.MISSED)
     return mode is not Mode.DELETE or stone.at_vendor == "deleted"
+
+
+def is_a_namesake(hit_id: str, entry: Entry | None) -> bool:
+    """It has a forgotten record's key and not its id, as in a store that keeps apart ids which the profile folds.
+
+    A selection takes each key once, so one that its last list shows has been left.
+    """
+    return entry is not None and entry.gone and hit_id not in entry.addresses
 
 
 def may_list_more(doubt: Reason | None, *, is_blocked: bool) -> bool:

@@ -9,6 +9,8 @@ prove it gone. It then fences them: it locks them, and holds off new references 
 mutation it hides them, and repeats those reads until each record has a verdict (see `verdicts`). Nothing is deleted or
 overwritten without an authority (see `rules.authority`).
 
+A barrier is proof that a read came after a mutation took effect, such as a position in the vendor's log.
+
 A caller's request and an operator's erasure take these steps, and so does late work: the deletes that nobody has just
 asked for, such as an expiry. They differ in how a record is planned.
 
@@ -73,7 +75,6 @@ from gateway.rules.forget.phases import (
 from gateway.rules.forget.request import Sender
 from gateway.rules.forget.results import results_of, settle
 from gateway.rules.forget.tombstones import hide
-from gateway.rules.verdicts import Reason
 
 T = TypeVar("T")
 _MOST_SERVER_ERRORS = 3
@@ -187,7 +188,7 @@ def _fence(state: ReadingSurfaces, views: Views, context: Context) -> Step:
         left=(*left, *_no_longer_fenced(records)),
         give_up_at=context.now + context.tenant.proof_deadline,
     )
-    if suspect := [record for record in sending.fenced if record.doubt is Reason.OTHER_CONTENT]:
+    if suspect := [record for record in sending.fenced if record.needs_a_fresh_read]:
         return Step(sending, ReadAgain(suspect), [*fencing, *sparing])
     return _after([*fencing, *sparing], _send(sending, context))
 
@@ -212,7 +213,7 @@ def _send(state: Sending, context: Context) -> Step:
         return Step(state, Mutate([answers.mutation_of(record) for record in own]))
     if not state.fenced or any(isinstance(record, Skipped) for record in state.left):
         # The caller's request would take what was skipped too, and no other request is the caller's.
-        return _hide(state, context)
+        return _end_sending(state, context)
     return Step(state, Forward(state.fenced[0].target.kind, state.is_retry))
 
 
@@ -237,7 +238,7 @@ def _note_the_callers_request(state: Sending, event: Forwarded, context: Context
         return _call_off(answers.as_unanswered(state) if took in MAY_STILL_LAND else state)
     if answers.is_failure(took, context):
         return _try_again(state, {took}, context)
-    return _hide(answers.after_the_callers_request(state, event.answer, context), context)
+    return _end_sending(answers.after_the_callers_request(state, event.answer, context), context)
 
 
 def _try_again(state: Sending, failures: set[Took], context: Context) -> Step:
@@ -251,12 +252,13 @@ def _try_again(state: Sending, failures: set[Took], context: Context) -> Step:
     if not failures.isdisjoint(MAY_STILL_LAND):
         state = answers.as_unanswered(state)
     if context.now > state.give_up_at or state.server_errors >= _MOST_SERVER_ERRORS:
-        return _hide(state, context)._replace(relay=relay)
+        return _end_sending(state, context)
     return Step(replace(state, is_retry=True), ReadAgain(state.fenced, after_a_pause=True), relay=relay)
 
 
 def _spare_new_content(state: Sending, event: SecondReadsMade, context: Context) -> Step:
     if not all(answers.is_enough_to_delete_on(read, context) for read in event.reads.values()):
+        # Nothing is sent on such a read.
         return _try_again(state, {Took.NOT_SENT}, context)
     records, changes = _gather(answers.after_second_read(record, event, context) for record in state.fenced)
     state = replace(state, fenced=_still_fenced(records), left=state.left + _no_longer_fenced(records))
@@ -268,11 +270,13 @@ def _call_off(state: Sending) -> Step:
     return Step(CalledOff(), changes=changes, relay=True)
 
 
-def _hide(state: Sending, context: Context) -> Step:
+def _end_sending(state: Sending, context: Context) -> Step:
     """Nothing is hidden until the vendor has accepted its mutation, and all of that is hidden before any reply."""
-    relay = context.terms.sender is Sender.CALLER and bool(state.refused)
-    if relay and not state.accepted:
+    is_the_callers = context.terms.sender is Sender.CALLER
+    if is_the_callers and state.refused and not state.accepted:
         return _call_off(state)
+    # A caller is told of no success while any of its records is neither deleted nor hidden.
+    relay = is_the_callers and bool(state.refused or state.fenced)
     accepted, hiding = _gather(hide(record, acknowledgement, context) for record, acknowledgement in state.accepted)
     refused, refusals = _gather(answers.give_up_on(record, context, refused=True) for record in state.refused)
     unsent, failures = _gather(answers.give_up_on(record, context, refused=False) for record in state.fenced)

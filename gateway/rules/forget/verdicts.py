@@ -4,6 +4,9 @@ It is `verified` only if every surface that showed the record before the forget 
 the marker, in a read that is past the durability barrier; if no other address gives it; and if the vendor is not known
 to keep a copy (its residue), or a storage surface has been seen to lose that copy.
 
+A surface that never showed the record proves nothing, and keeps the forget from `verified`. A spelling is another
+address of the record: an alias, or its id in another letter case.
+
 `read_as` judges one read, and `judge_forget` all the reads of one record.
 """
 
