@@ -20,7 +20,7 @@ class Intended(Enum):
     DROPPED_WRITE = "A write that the store would drop, since another owner's record has its id, may be refused."
     HISTORY_GOES = (
         "A forgotten or expired record's history, and the messages that it came from, go with it. "
-        "So do the history and messages of a scope that is deleted whole."
+        "So do the history and messages of a scope that is deleted whole, and the messages of a write whose TTL ends."
     )
 
 
@@ -43,6 +43,7 @@ class Differences:
         self._deadlines = {}
         self._brought_back = set()
         self._of_deleted_scopes = []
+        self._message_deadlines, self._expired_messages = [], []
 
     def after_guarded_call(self, before, after, replaced, ttl, minute):
         """`ttl` is one that the store cannot hold."""
@@ -76,6 +77,9 @@ class Differences:
     def after_deleting_a_scope(self, rows):
         self._of_deleted_scopes += [row.data for row in rows]
 
+    def after_sending(self, messages, ttl, minute):
+        self._message_deadlines += [(message, minute + ttl) for message in messages if ttl]
+
     def after_guarded_read(self, ids, records, minute):
         """For a read that renews TTLs."""
         for id in ids & self._deadlines.keys() & records.keys():
@@ -98,6 +102,7 @@ class Differences:
     def expire(self, bare, guarded, is_served, minute):
         """Takes from the bare copy what has expired. Gives the ids of those that the guard has wrongly kept."""
         records, kept = guarded.records(), []
+        self._expired_messages = [message for message, deadline in self._message_deadlines if deadline <= minute]
         for id, record in bare.records().items():
             if record.is_expired:
                 self._used[Intended.EXPIRED_BEFORE_SWEEP] += 1
@@ -139,7 +144,8 @@ class Differences:
         return is_excused
 
     def _excuse_for(self, row, is_guarded):
-        if row.is_history and (row.data in self._of_deleted_scopes or any(self._ended[id] for id in row.ids)):
+        ended = [*self._of_deleted_scopes, *self._expired_messages]
+        if row.is_history and (row.data in ended or any(self._ended[id] for id in row.ids)):
             return Intended.HISTORY_GOES
         if is_guarded and self._brought_back.intersection(row.ids):
             return Intended.BROUGHT_BACK

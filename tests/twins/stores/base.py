@@ -110,6 +110,10 @@ class Copy:
         """Where this call deletes a whole scope, that scope's other rows."""
         return []
 
+    def messages_of(self, name, arguments):
+        """The data of the other rows in which the store keeps what this call sent."""
+        return []
+
     def builds_on(self, name, arguments):
         """The ids of the stored records that this call changes in part, or is merged into."""
         return set()

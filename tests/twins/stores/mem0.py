@@ -207,5 +207,11 @@ class Mem0(Copy):
             row for scope, row in self._rows_with_scopes() if _is_within(dict(parse_qsl(scope)), arguments["scope"])
         ]
 
+    def messages_of(self, name, arguments):
+        if name != "add" or not arguments["infer"]:
+            return []
+        scope = "&".join(f"{label}={value}" for label, value in sorted(arguments["scope"].items()))
+        return [("message", scope, text) for text in arguments["messages"]]
+
     def builds_on(self, name, arguments):
         return {self._id(arguments["place"])} if name == "update" else set().union(*self.repeats(name, arguments))
