@@ -9,8 +9,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from gateway.rules.barriers import Lag
-from gateway.rules.match import Observation, awaits_a_write, is_condemned
-from gateway.rules.records import Entry, Identity, Progress, State, Tombstone
+from gateway.rules.match import Observation, awaits_a_write, is_condemned, match
+from gateway.rules.records import Entry, Identity, Progress, State, Tombstone, Version
 from gateway.rules.verdicts import Reason, needs_operator
 
 
@@ -151,10 +151,15 @@ def why_a_write_must_stay(entry: Entry, seen: Observation | None, store: StoreFa
         return None
     # What was never read back cannot be told from a later write of the same text.
     is_unread = store.identity is not Identity.VENDOR_ID and current.progress is not Progress.SEEN
-    if is_unread or current.may_be_anothers:
+    if is_unread or current.may_be_anothers or _is_an_earlier_write(seen, entry, current, store):
         return Reason.MAY_BE_ANOTHER_WRITE
     has_run_out = seen.expires_at is not None and seen.expires_at <= now
     return Reason.EXPIRY_UNREADABLE if store.renews_ttls and current.slides_by and not has_run_out else None
+
+
+def _is_an_earlier_write(seen: Observation, entry: Entry, current: Version, store: StoreFacts) -> bool:
+    """It has the text of a version that had ended before this write, and which this deadline does not cover."""
+    return all(version.since < current.since for version in match(seen, entry, store.lag).versions)
 
 
 def _is_the_very_record(seen: Observation | None, entry: Entry, identity: Identity) -> bool:

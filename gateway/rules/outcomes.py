@@ -19,7 +19,10 @@ def conclude(write: Write, entry: Entry, version: Version, shown: Placement | No
     base = base_of(version, entry)
     version.text_unknown &= version.condemned
     if verdict is Verdict.VIOLATED and written.origin in OWN_WORK:
-        version.condemned, version.may_be_anothers = True, _may_be_anothers(write, version)
+        version.condemned, version.may_be_anothers = (
+            True,
+            _may_be_anothers(write, version) or _looks_unchanged(write, version, base),
+        )
     elif verdict is Verdict.VIOLATED and base is not None:
         # The record is older than this write, so it stays, with the scope and lifetime that it had.
         version.inherits = ("scope", "ttl")
@@ -41,6 +44,14 @@ def _may_be_anothers(write: Write, version: Version) -> bool:
     # A queued write is read long after it has landed.
     was_queued = written.acknowledgement is not None and written.acknowledgement.type == "poll"
     return was_queued and item.id is not None and version.stamp is None
+
+
+def _looks_unchanged(write: Write, version: Version, base: Version | None) -> bool:
+    """It has the text and the scope that it had before, so the vendor may have dropped this overwrite."""
+    resolved = write.written.resolved and write.written.resolved.placement
+    if base is None or base.condemned or not resolved or base.stamp != version.stamp:
+        return False
+    return resolved.scope == base.placement.scope and not set(base.fingerprints).isdisjoint(version.fingerprints)
 
 
 def block(entry: Entry, version: Version, job: str, reason: str, now: float) -> None:

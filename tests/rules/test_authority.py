@@ -29,6 +29,7 @@ A = by_id("a")
         ("expiry", record(condemned("a", whole="w")), by_id("a", whole="other metadata"), STORE, None),
         ("expiry", record(condemned("a", stamp=1)), by_id("a", stamp=2), BY_STAMP, None),
         ("expiry", record(condemned("a", progress=Progress.ACKNOWLEDGED)), A, BY_STAMP, None),
+        ("expiry", record(condemned("forgotten", since=1), condemned("a")), by_id("forgotten"), STORE, None),
         ("expiry", record(condemned("a"), in_doubt("b")), A, STORE, None),
         ("expiry", record(live("a", deadline=NOW + 1)), A, STORE, None),
         ("recheck", ended(condemned("a"), state="expired"), A, STORE, None),

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from gateway.rules.forget import late_plans, plans
 from gateway.rules.forget.first_reads import has_moved_on, redirect
-from gateway.rules.forget.phases import Planned, Skipped, Unsent
+from gateway.rules.forget.phases import Adopted, Planned, Skipped, Unsent
 from gateway.rules.forget.request import Sender, Source
 from gateway.rules.forget.selected import is_finished
 from gateway.rules.records import Edge, Mode
@@ -172,4 +172,4 @@ def test_an_erasure_passes_over_only_what_has_its_verdict(judgement, finished):
 def test_late_work_spares_the_same_id_and_text_in_another_scope(cause, entry, resolved, deletes):
     first = found(by_id("a"), resolved=resolved)(entry)
     planned = late_plans.plan(target(), first, context(cause, kind={"shows_scope_apart": True}))
-    assert (planned.address is not None) is deletes
+    assert isinstance(planned, Planned if deletes else Adopted)

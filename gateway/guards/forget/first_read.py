@@ -78,6 +78,7 @@ async def _with_finished_operations(reader: Reader, target: Target, entry: Entry
 
 async def _read_by_id(reader: Reader, records: Sequence[Indexed]) -> dict[str, tuple[FirstRead, ReadResult]]:
     tenant, targets = reader.tenant, [target for target, _ in records]
+    entries = {target.key: entry for target, entry in records}
     reads: list[ReadResult] = []
     resolved: dict[str, Resolved | None] = {}
 
@@ -86,7 +87,9 @@ async def _read_by_id(reader: Reader, records: Sequence[Indexed]) -> dict[str, t
 
     async def resolve(target: Target) -> None:
         read = await tenant.vendor.resolve(tenant.profile.kind(target.kind), target.id, reader.caller_for(target))
-        resolved[target.key] = read.resolved
+        # Two reads may come from two replicas, and late work must not take an old scope for another write's.
+        is_stale = reader.job.terms.cause.is_late and is_behind(read, None, entries[target.key], tenant.lag)
+        resolved[target.key] = None if is_stale else read.resolved
 
     async def resolve_all() -> None:
         await few_at_a_time(resolve, apart)
@@ -117,7 +120,7 @@ async def _first_read(
     if seen is None:
         return replace(first, is_anothers=_lies_in_another_scope(tenant, target, record))
     stated = _stated(reader, target, entry, read, record, resolved)
-    first = replace(first, stated=stated, lacks_its_scope=resolved is None and not terms.cause.is_late)
+    first = replace(first, stated=stated, lacks_its_scope=resolved is None)
     # A client's repeat gets the earlier verdict, and has no use for the text.
     if seen.marker and entry.gone and terms.cause is not Cause.REQUEST:
         return replace(first, sealed_text=await reader.documents.open_the_tombstones_copy(target))

@@ -16,7 +16,7 @@ from gateway.rules.forget.meant import placement_of
 from gateway.rules.forget.phases import Adopted, Before, Planned, Renewed, Skipped
 from gateway.rules.forget.request import Target
 from gateway.rules.match import DOUBTS, MatchKind, Observation, is_condemned, match
-from gateway.rules.records import Entry
+from gateway.rules.records import Entry, State
 from gateway.rules.scope import keeps
 from gateway.rules.verdicts import Reason, unverified
 
@@ -27,7 +27,7 @@ def plan(target: Target, first: FirstRead, context: Context) -> Planned | Skippe
     target, entry = replace(target, id=first.address), first.entry.copy()
     if first.seen is not None:
         found = match(first.seen, entry, context.tenant.lag)
-        if found.kind is MatchKind.FOREIGN:
+        if found.kind is MatchKind.FOREIGN or _has_another_scope(target, first, context):
             return Adopted(target, first.seen)
         if versions.follow_the_store(entry, first.seen, found) and not entry.is_due(context.now):
             return Renewed(target, entry)
@@ -65,8 +65,6 @@ def _why_it_must_stay(target: Target, first: FirstRead, entry: Entry, context: C
         return None
     if _was_revived(target, first, entry, context):
         return Reason.RESURRECTED
-    if _has_another_scope(target, first, entry, context):
-        return Reason.OTHER_CONTENT
     if may_delete(context.terms.cause, entry, first.seen, context.kind(target).store, context.now):
         return None
     return _why_there_is_no_authority(target, first.seen, entry, context)
@@ -80,15 +78,15 @@ def _was_revived(target: Target, first: FirstRead, entry: Entry, context: Contex
     return stone is not None and stone.at_vendor == "soft" and not first.read.hits[0].marked
 
 
-def _has_another_scope(target: Target, first: FirstRead, entry: Entry, context: Context) -> bool:
+def _has_another_scope(target: Target, first: FirstRead, context: Context) -> bool:
     """The same id and text have been written again, in another scope than that of the write which is to go."""
-    resolved, current, stone = first.stated and first.stated.resolved, entry.current, entry.standing
-    if not resolved or current is None or not context.kind(target).shows_scope_apart:
+    resolved, current, stone = first.stated and first.stated.resolved, first.entry.current, first.entry.standing
+    if not resolved or current is None or first.behind or not context.kind(target).shows_scope_apart:
         return False
     is_as_asked = keeps(current.placement.scope, resolved.scope)
-    if context.terms.cause is Cause.BLOCKED:
-        return is_as_asked and stone is not None and stone.reason == Reason.SCOPE_WIDENED
-    return context.terms.cause is Cause.EXPIRY and not current.contained and not is_as_asked
+    if stone is None or stone.state is State.EXPIRED:
+        return not is_as_asked and not current.contained
+    return is_as_asked and stone.reason == Reason.SCOPE_WIDENED
 
 
 def _why_there_is_no_authority(target: Target, seen: Observation, entry: Entry, context: Context) -> Reason:

@@ -8,9 +8,10 @@ def _is_about(facts, line, version):
     return line.fields.get("record") is None or facts.is_about(line, version)
 
 
-def _names_it(line, op, version):
-    """By the name that the caller gave, or by an alias."""
-    names = names_of(version) | (set() if version.refers else {op.name or ""})
+def _names_it(facts, line, op, version):
+    """By the name that the caller gave, or by an alias. A derived record has a line of its own."""
+    is_derived = any(each.refers for each in facts.versions if each.id == version.id)
+    names = names_of(version) | (set() if is_derived else {op.name or ""})
     return op.kind not in BULK_FORGETS and str(line.fields.get("record")).lower() in map(str.lower, names)
 
 
@@ -32,7 +33,8 @@ def false_forgets(facts):
             for line in _claims(facts, op, ["verified"])
             for version in ended
             if version in line.retrievable
-            if _is_about(facts, line, version) or ((op.name or facts.shape.folds) and _names_it(line, op, version))
+            if _is_about(facts, line, version)
+            or ((op.name or facts.shape.folds) and _names_it(facts, line, op, version))
             if version.resurrected > line.at
         ]
         for line, version in left[:1]:
