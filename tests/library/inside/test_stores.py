@@ -236,7 +236,6 @@ async def test_late_work_reaches_a_store_that_is_only_async():
         await until(lambda: not inner._data["u",])
 
 
-@pytest.mark.xfail(strict=True, reason="A forget follows its first read to the other owner's record.")
 def test_a_delete_that_would_take_a_similar_namespaces_item_is_refused():
     class ByWords(InMemoryStore):
         """A stand-in for a store that finds a namespace by a full-text query."""

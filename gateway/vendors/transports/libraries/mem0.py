@@ -110,7 +110,8 @@ class Mem0Library:
 
     def _searches_the_rows_that_it_gets(self) -> bool:
         adapter = self.memory.vector_store
-        makers = {getattr(read, "__module__", None) for read in (adapter.get, adapter.search, self.memory.search)}
+        reads = (getattr(adapter, "get", None), getattr(adapter, "search", None), self.memory.search)
+        makers = {getattr(read, "__module__", None) for read in reads}
         return makers <= _WITH_ONE_TABLE
 
     def storage(self, named: Sequence[Storage], host: Host) -> list[Storage]:
