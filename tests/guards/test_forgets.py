@@ -2,6 +2,7 @@ import asyncio
 
 import jwt
 import pytest
+import yaml
 
 from gateway.simulator import Simulator
 from gateway.vendors.profile.model import profile_path
@@ -94,7 +95,9 @@ async def test_a_record_that_only_the_primary_has_is_hidden_when_the_replica_sho
 
 async def test_a_full_page_of_other_hits_is_not_absence(start, tmp_path):
     unpaged = tmp_path / "unpaged.yaml"
-    unpaged.write_text(profile_path("reference").read_text().replace("pager: {type: offset, at: body.offset}", ""))
+    profile = yaml.safe_load(profile_path("reference").read_text())
+    del profile["kinds"]["memory"]["surfaces"]["search"]["pager"]
+    unpaged.write_text(yaml.safe_dump(profile, sort_keys=False))
     stack = await start(policy=MODES["delete"], profile=unpaged)
     await stack.alice.write("tea", id="a")
     await asyncio.gather(*(stack.direct("alice").write(f"tea {number}", id=f"z{number}") for number in range(120)))

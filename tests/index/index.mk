@@ -12,5 +12,5 @@ install-vendors: .tools/format-2/.installed
 	$(FORMAT_UV) venv --quiet --clear --no-project --python .venv/bin/python $(@D)
 	git archive --prefix source/ --output $(@D)/source.tar.gz $(FORMAT_$*_COMMIT)
 	$(FORMAT_UV) pip install --quiet --compile-bytecode --python $(@D) "memwarden @ $(@D)/source.tar.gz"
-	tar -xzf $(@D)/source.tar.gz -C $(@D) source/gateway source/memwarden
+	tar -xzf $(@D)/source.tar.gz -C $(@D)
 	touch $@

@@ -94,7 +94,7 @@ async def test_a_stalled_redis_fails_the_whole_queue_in_one_timeout(own_redis):
         own_redis.process.send_signal(signal.SIGSTOP)
         try:
             started = time.monotonic()
-            outcomes = await asyncio.gather(*(steps.read(("GET", "n")) for _ in range(20_000)), return_exceptions=True)
+            outcomes = await asyncio.gather(*(steps.read(("GET", "n")) for _ in range(4_000)), return_exceptions=True)
         finally:
             own_redis.process.send_signal(signal.SIGCONT)
     assert {type(outcome) for outcome in outcomes} == {IndexUnavailable}

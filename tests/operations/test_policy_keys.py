@@ -169,7 +169,9 @@ CASES = [
     ("routes.unknown", "refuse", [], {}, getting("/v1/other"), 404, 422),
     ("routes.prose", "refuse", [], {}, getting("/v1/summary"), 404, 422),
 ]  # fmt: skip
-FOR_PRIVACY_REQUESTS = {"subjects", "subject_key", "subject_dots_as", "retention", "retention_interval", "storage"}
+FOR_PRIVACY_REQUESTS = {
+    "subjects", "subject_key", "subject_dots_as", "retention", "retention_interval", "storage", "erasure_scan"
+}  # fmt: skip
 TESTED_ELSEWHERE = {"tenant", "customer", "match", "webhook", "decision_retention", *FOR_PRIVACY_REQUESTS} | {
     f"upstream.{key}" for key in ("url", "profile", "ca_file", "command", "env")
 }

@@ -9,10 +9,8 @@ import sys
 import pytest
 
 from tests.simulation.explain import explain, findings_of, replay_command
-from tests.simulation.script import load
 from tests.simulation.shapes import SHAPES
 from tests.simulation.shrink import shrink
-from tests.simulation.test_scripts import KNOWN_FAILURES
 from tests.simulation.transcript import transcript
 from tests.simulation.workload import plan_for
 from tests.simulation.world import run
@@ -32,10 +30,9 @@ def test_a_seed_no_longer_finds_that(case):
     assert findings_of(plan, kind) == [], replay_command(plan, kind)
 
 
-def test_the_first_seeds_find_nothing_new():
-    known = {(script.shape, script.found) for script in map(load, KNOWN_FAILURES)}
+def test_the_first_seeds_find_nothing():
     for plan in (plan_for(seed, shape) for shape in SHAPES for seed in range(4)):
-        findings = [each for each in findings_of(plan) if (plan.shape, f"{each.kind} in seed {plan.seed}") not in known]
+        findings = findings_of(plan)
         assert not findings, explain(plan, findings[0].kind)
 
 

@@ -64,6 +64,11 @@ class Differences:
                 deadline.identity = record.identity
                 self._deadlines[id] = deadline
 
+    def after_deleting(self, ids):
+        """A forget ends every version so far, also of a record that the other client has deleted already."""
+        for id in ids:
+            self._end(id)
+
     def is_ambiguous(self, repeats):
         """Where several records could take a repeated write in, nothing says whose TTL it ends."""
         return any(len(ids) > 1 and ids <= self._deadlines.keys() for ids in repeats)

@@ -73,6 +73,7 @@ class Twins:
             return
         if self.bare.reads_renew and arguments.get("refresh_ttl", True):
             self._differences.after_guarded_read({id for row in reply.rows for id in row.ids}, before, minute)
+        self._differences.after_deleting(self.bare.names_to_delete(step.name, arguments) - after.keys())
         self._differences.after_repeating(repeats)
         self._differences.after_sending(self.bare.messages_of(step.name, arguments), ttl, minute)
         self._differences.after_deleting_a_scope(rows_in_scope)

@@ -102,6 +102,10 @@ class Copy:
         """The ids of the records that this call states anew, whole, so that only its own TTL counts."""
         return set()
 
+    def names_to_delete(self, name, arguments):
+        """The ids that this call deletes by name, whether or not the store has them."""
+        return set()
+
     def repeats(self, name, arguments):
         """For each thing that this call states and the store already has, the ids of the records that hold it."""
         return []

@@ -138,6 +138,9 @@ class Chroma(Copy):
     def remove(self, id):
         self.delete(self.direct, ids=[id])
 
+    def names_to_delete(self, name, arguments):
+        return set(arguments["ids"]) if name == "delete" else set()
+
     def builds_on(self, name, arguments):
         """Even an upsert keeps the metadata that it does not name."""
         return self.records().keys() & arguments["ids"] if name in ("add", "upsert", "update") else set()

@@ -127,5 +127,8 @@ class Hindsight(Copy):
     def replaces(self, name, arguments):
         return set(arguments["ids"]) if name == "retain" else set()
 
+    def names_to_delete(self, name, arguments):
+        return {arguments["id"]} if name == "delete" else set()
+
     def builds_on(self, name, arguments):
         return self.records().keys() & {arguments["id"]} if name in ("append", "retag") else set()

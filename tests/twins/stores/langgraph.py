@@ -113,6 +113,10 @@ class _Store(Copy):
         written = {"put": [arguments.get("key")], "batch": dict(arguments.get("puts", ()))}.get(name, ())
         return {f"{arguments['namespace']}/{key}" for key in written}
 
+    def names_to_delete(self, name, arguments):
+        in_a_batch = [key for key, value in dict(arguments.get("puts", ())).items() if value is None]
+        return {f"{arguments['namespace']}/{key}" for key in ([arguments["key"]] if name == "delete" else in_a_batch)}
+
     def builds_on(self, name, arguments):
         return {f"{arguments['namespace']}/{arguments['key']}"} if name == "edit_result" else set()
 

@@ -137,6 +137,9 @@ class ServerMemory(Copy):
         equal = (id for id, record in self.records().items() if stated.items() <= record.body.items())
         return [{id} for id in equal if id in arguments["names"]]
 
+    def names_to_delete(self, name, arguments):
+        return set(arguments["names"]) if name == "delete_entities" else set()
+
     def builds_on(self, name, arguments):
         edits = ("create_entities", "add_observations", "delete_observations", "create_relations")
         return self.records().keys() & arguments["names"] if name in edits else set()
