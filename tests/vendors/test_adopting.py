@@ -15,8 +15,8 @@ from tests.vendors.gateways import profile_of
 pytestmark = [pytest.mark.vendor, pytest.mark.timeout(400)]
 
 
-async def in_front_of(start, name, server):
-    policy = {"upstream": {"service_credential": server.headers, "replication_bound": 0.2}, "reply_deadline": 20}
+async def in_front_of(start, name, server, **policy):
+    policy |= {"upstream": {"service_credential": server.headers, "replication_bound": 0.2}, "reply_deadline": 20}
     return await start(upstream=server.url, profile=profile_of(name), policy=policy)
 
 
@@ -55,7 +55,7 @@ async def test_a_backfill_indexes_a_record_from_before(vendor, start, name):
 
 @pytest.mark.parametrize("name", ["mem0-oss", "mem0", "redis-agent-memory"])
 async def test_a_drain_reports_and_leaves_forgotten_text_under_a_new_id(vendor, start, name):
-    stack = await in_front_of(start, name, server := vendor(name))
+    stack = await in_front_of(start, name, server := vendor(name), forgets={"reanimation": "reject"})
     bench, kind = around(stack, server), stack.tenant.profile.kind(None)
     old = await bench.write(bench.sample(kind))
     erasure = (await stack.operate("POST", "erasures", json={"record": old.id})).json["decision"]

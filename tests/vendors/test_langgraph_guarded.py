@@ -67,8 +67,9 @@ def test_a_ttl_that_another_reader_may_be_renewing_is_hidden_and_stays(vendor, g
     assert get(gateway, owner, "k") is None and get(server, owner, "k")
 
 
-def test_where_the_database_is_named_the_stores_own_expiry_decides(vendor, owner):
-    server = vendor("langgraph-postgres")
+def test_where_the_database_is_named_the_stores_own_expiry_decides(quiet_vendor, owner):
+    # A server of its own, since a named database remembers which index it has had.
+    server = quiet_vendor("langgraph-postgres")
     url = (server.home / "database-url").read_text()
 
     def sql(statement):

@@ -21,9 +21,9 @@ def server(vendor):
 
 @pytest.fixture(scope="module")
 def gateway(server):
-    with guard(
-        server, NAME, reply_deadline="0.5s", proof_deadline="4s", forgets={"rechecks": ["1s", "3s", "9s"]}
-    ) as it:
+    # Exclusive, so that what the server's background work writes back is deleted again.
+    policy = {"exclusive": True, "forgets": {"rechecks": ["1s", "3s", "9s"]}}
+    with guard(server, NAME, reply_deadline="0.5s", proof_deadline="4s", **policy) as it:
         yield it
 
 
@@ -53,12 +53,12 @@ def test_a_session_memory_that_would_lose_its_owner_is_refused(app, direct, owne
     assert "no owner" in reply.json()["message"]
 
 
-def test_the_ownerless_copy_of_a_forgotten_record_is_hidden(server, app, direct, text):
+def test_nothing_ties_an_ownerless_copy_to_a_forgotten_record_so_its_forget_is_not_verified(server, gateway, app, text):
     _, key = app.store(text, discrete_memory_extracted="f")
     wait_for(lambda: server.control()["backlog"] == 0)
-    app.forget(key).raise_for_status()
-    assert text in search(direct, text=text).text
-    assert text not in search(app, text=text).text
+    assert gateway.outcome(app.forget(key))[0] == "unverified"
+    served = [(each["id"] == key, each["user_id"]) for each in search(app, text=text).json()["memories"]]
+    assert (False, None) in served and not any(is_forgotten for is_forgotten, _ in served)
 
 
 def test_the_clients_own_ownerless_put_is_refused(gateway, owner):

@@ -244,10 +244,10 @@ class Filter(Struct):
             each.seen.whole = seen.whole
 
     async def _weigh_its_text(self, each: Judged, caller: Caller) -> None:
-        """Equal text is not identity, so only policy can have it hidden."""
+        """Equal text is not identity, so only policy can have it hidden. A hit that is a bare text has no other."""
         tenant, forgotten = self.tenant, each.indexed.forgotten_text
         is_copy = forgotten is not None and await carries_forgotten_text(tenant, each.hit.record, forgotten, caller)
-        if not (is_copy and tenant.rejects_reanimation):
+        if not (is_copy and (tenant.rejects_reanimation or isinstance(each.hit.item, str))):
             each.hidden, each.reanimates = None, is_copy and not tenant.observing
 
     def _index_update(self, each: Judged, entry: Entry | None, found: Match, now: float) -> IndexUpdate | None:

@@ -58,10 +58,14 @@ def _register_all(txn: Transaction, tenant: Tenant, job: WriteJob, baselines: di
             txn.entry(item.key)
     for number in range(len(job.items)):
         _register(txn, tenant, job, number, baselines.get(number))
-    aliases = (tenant.profile.key_of(alias) for item in job.items for alias in item.aliases)
-    job.locked = unique((item.key for item in job.items), aliases)
+    job.locked = _keys_and_aliases(tenant, job)
     if any(item.id is None for item in job.items):
         job.note_unnamed(txn, tenant)
+
+
+def _keys_and_aliases(tenant: Tenant, job: WriteJob) -> tuple[str, ...]:
+    aliases = (tenant.profile.key_of(alias) for item in job.items for alias in item.aliases)
+    return unique((item.key for item in job.items), aliases)
 
 
 def _register(txn: Transaction, tenant: Tenant, job: WriteJob, number: int, baseline: Baseline | None) -> None:

@@ -17,10 +17,14 @@ async def derived_before(tenant: Tenant, job: WriteJob, new_ids: Container[str])
     """For the records to which the write gives other text."""
     if not tenant.profile.kind(job.kind).narrow_derived_surfaces:
         return {}
-    changing = (item for item in job.items if item.content is not None or item.extracts)
-    items = list({item.key: item for item in changing if item.id is not None and item.id not in new_ids}.values())
+    items = list({item.key: item for item in job.items if _changes_older_text(item, new_ids)}.values())
     found = await few_at_a_time(lambda item: _derived_from(tenant, job, item), items)
     return {item.key or "": keys for item, keys in zip(items, found, strict=True) if keys}
+
+
+def _changes_older_text(item: Item, new_ids: Container[str]) -> bool:
+    has_text = item.content is not None or item.extracts
+    return has_text and item.id is not None and item.id not in new_ids
 
 
 async def note_changes(tenant: Tenant, job: WriteJob, before: Derived) -> None:

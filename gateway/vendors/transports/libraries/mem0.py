@@ -81,6 +81,17 @@ def _as_the_library_reads(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None or name == "expiration_date"}
 
 
+def _as_arguments(method: str, fields: dict[str, Any]) -> dict[str, Any]:
+    """The server's query and body, as the library's method takes them."""
+    if method == "get_all":
+        fields = fields | {"top_k": int(fields.get("top_k", 20)), "show_expired": fields.get("show_expired") == "true"}
+    if method not in ("get_all", "search"):
+        return fields
+    scope = {name: fields[name] for name in _SCOPE if name in fields}
+    others = {name: value for name, value in fields.items() if name not in scope}
+    return others | {"filters": fields.get("filters", {}) | scope}
+
+
 @contextmanager
 def _missing_id_as_none() -> Iterator[None]:
     try:
@@ -160,11 +171,7 @@ class Mem0Library:
         return None
 
     def _invocation(self, name: str, fields: dict[str, Any]) -> Invocation:
-        if name == "get_all":
-            fields |= {"top_k": int(fields.get("top_k", 20)), "show_expired": fields.get("show_expired") == "true"}
-        if name in ("get_all", "search"):
-            scope = {name: fields.pop(name) for name in _SCOPE if name in fields}
-            fields["filters"] = fields.get("filters", {}) | scope
+        fields = _as_arguments(name, fields)
         if name == "get_all" and not fields["filters"]:
             return self._witnessed(Invocation(partial(self._list_everyones, fields["top_k"]), None, reply_of))
         if name == "get_all" and purpose.get() is Purpose.OPERATOR and mem0_absence.lists_all(self.memory.vector_store):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from operator import itemgetter
@@ -121,12 +121,16 @@ class Threads:
 
     def _search(self, fields: dict[str, Any], saver: Any) -> list[dict[str, Any]]:
         owner, notes = (fields.get("metadata") or {}).get(self._keys[0]), self._host.notes_on(THREAD_OWNERS)
+        page = sorted(self._ids_of(owner, notes, saver))[fields.get("offset", 0) :][: fields["limit"]]
+        return [thread for each in page if (thread := self._thread(saver, each, notes.get(each))) is not None]
+
+    def _ids_of(self, owner: Any, notes: Mapping[str, Any], saver: Any) -> set[str]:
+        """The threads whose checkpoints or notes name the owner. With no owner, all."""
         filters = [None] if owner is None else [{key: owner} for key in self._keys]
         ids = {_id_of(each) for wanted in filters for each in saver.list(None, filter=wanted)}
         noted = (thread for thread, note in notes.items() if owner in owners_of([], _evidence(note)))
         ids.update(thread for thread in noted if saver.get_tuple({"configurable": {"thread_id": thread}}))
-        page = sorted(ids)[fields.get("offset", 0) :][: fields["limit"]]
-        return [thread for each in page if (thread := self._thread(saver, each, notes.get(each))) is not None]
+        return ids
 
     def _in_doubt(self, fields: dict[str, Any]) -> list[dict[str, Any]] | None:
         """The threads that have no owner, or have had several. None if there are threads that cannot be reached."""

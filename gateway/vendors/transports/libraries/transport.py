@@ -45,6 +45,10 @@ class Part:
         amended = self.invocation.amended
         return self.invocation if request.amends is None or amended is None else amended(request)
 
+    def note_result(self, request: Request, result: Any, *, own: bool) -> None:
+        if not own or self.is_filled_by(request):
+            self.results.append(result)
+
     def is_filled_by(self, request: Request) -> bool:
         """Whether it is the same read, for another page."""
         same_route = (request.method, request.target) == (self.request.method, self.request.target)
@@ -104,8 +108,8 @@ class LibraryTransport:
         except Exception as error:
             return self._failure(part, error)
         reply = _reply_for(invocation, result)
-        if part is not None and (not own or part.is_filled_by(request)):
-            part.results.append(result)
+        if part is not None:
+            part.note_result(request, result, own=own)
         if maker is not None:
             maker.reply = reply
         return reply
