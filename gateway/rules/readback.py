@@ -10,11 +10,11 @@ from gateway.rules.barriers import Acknowledgement, BarrierStatus, Lag, Read, ba
 from gateway.rules.items import Write, Written
 from gateway.rules.match import Match, Observation, ReadOutcome, applied_after, is_new_text, match, shows_text_of
 from gateway.rules.records import Entry, Version, unique
-from gateway.rules.scope import Placement
+from gateway.rules.scope import Placement, may_see
 from gateway.rules.text import normalise
 from gateway.rules.verdicts import NOTHING_STORED, PENDING, SUPERSEDED, Judgement, Reason, Verdict, pending, unverified
 from gateway.rules.versions import base_of, have_same_terms
-from gateway.rules.writes import Asked, Origin, Probe, Resolved, WriteEvidence, judge_write, refine_origin
+from gateway.rules.writes import OWN_WORK, Asked, Origin, Probe, Resolved, WriteEvidence, judge_write, refine_origin
 
 _NOT_SHOWN = {ReadOutcome.ABSENT: Reason.WRITE_NOT_FOUND, ReadOutcome.DENIED: Reason.CHECK_DENIED}
 
@@ -34,8 +34,10 @@ class ReadBack(Struct, kw_only=True):
     resolved: Resolved | None = None
     renews_to: float | None = None
     """The most that a read makes of the TTL that the vendor was told, where reads renew it."""
+    may_be_contested: bool = False
+    """Its id is one that a writer around the gateway can choose too."""
     has_another_owner: bool = False
-    """Its id is one that any caller can choose, and it states another owner than the write did."""
+    """It states another owner than the write did."""
     permitted: Placement | None = None
     """The resolved placement, if it is wider than asked in a way that is documented or allowed."""
     probe: Probe | None = Probe.NOT_NEEDED
@@ -101,12 +103,29 @@ def _judge_own_record(
     # Only text that a read has shown is deleted.
     if found.seen is None and judgement.verdict is Verdict.VIOLATED:
         return PENDING
+    if judgement.verdict is Verdict.VIOLATED and _may_be_another_write(write, found, acknowledgement, timing):
+        return unverified(Reason.OTHER_CONTENT)
     # A scope is this write's only if no other has landed since.
     if not found.in_order and any(not each.applied and each is not version for each in entry.versions):
         return PENDING
     if judgement.verdict is not Verdict.PENDING and version.applied:
         versions.note_seen(version, found.seen)
     return judgement
+
+
+def _may_be_another_write(write: Write, found: ReadBack, acknowledgement: Acknowledgement, timing: Timing) -> bool:
+    """It has this write's id and text. A label or a time that is not this write's makes it too doubtful to delete."""
+    resolved = found.resolved
+    if not found.may_be_contested or resolved is None or write.item.update or write.written.origin not in OWN_WORK:
+        return False
+    stated = resolved.placement.labels if resolved.placement else {}
+    if not may_see(write.item.asked.placement.labels, stated, "conflict"):
+        return True
+    if resolved.age is None or not resolved.age_is_exact:
+        return False
+    is_older = resolved.age > timing.now - write.started
+    is_younger = found.scope.started - resolved.age > (acknowledgement.done_at or acknowledgement.at)
+    return is_older or is_younger
 
 
 def is_superseded(version: Version, entry: Entry) -> bool:
@@ -213,7 +232,7 @@ def _doubt_of_identity(
         return doubt
     if (doubt := _doubt_of_freshness(write, entry, version, found, timing)) is not None:
         return doubt
-    return unverified(Reason.OTHER_CONTENT) if found.has_another_owner else None
+    return unverified(Reason.OTHER_CONTENT) if found.may_be_contested and found.has_another_owner else None
 
 
 def _doubt_of_content(

@@ -53,6 +53,8 @@ class Resolved(Stored, kw_only=True):
     remaining: float | None = None
     """Seconds left by the store's own clock; None is for ever."""
     age: float | None = None
+    age_is_exact: bool = False
+    """The reply gave the store's clock. A Date header has only whole seconds."""
 
 
 class WriteEvidence(Struct, frozen=True):

@@ -143,6 +143,8 @@ async def _add_terms(
     if resolved.placement is not None and shown is not None and shown.key != kind.key_of(written.id):
         resolved.placement = without_prefix(tenant, resolved.placement, item.asked.placement.labels)
     found.resolved, found.permitted = resolved, _permitted_widening(tenant, item, resolved.placement)
+    # Where every write passes through the gateway, no other writer can have used its id.
+    found.may_be_contested = item.id is not None and not tenant.policy.exclusive
     found.has_another_owner = _has_another_owner(tenant, item, resolved.placement)
     if kind.sliding_ttl and item.asked.vendor_ttl is not None:
         found.renews_to = tenant.vendor.ttls.once_renewed(item.asked.vendor_ttl)
@@ -152,8 +154,7 @@ async def _add_terms(
 
 
 def _has_another_owner(tenant: Tenant, item: Item, resolved: Placement | None) -> bool:
-    """Where every write passes through the gateway, the vendor must have misfiled this one."""
-    if item.id is None or resolved is None or tenant.policy.exclusive:
+    if resolved is None:
         return False
     owner_of = tenant.profile.scope.owner_of
     return not may_see(owner_of(item.asked.placement.labels), owner_of(resolved.labels), "conflict")

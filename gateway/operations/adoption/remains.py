@@ -69,11 +69,11 @@ async def remains_of(tenant: Tenant, key: str, entry: Entry, caller: Caller) -> 
     return reason if reason in OUT_OF_REACH else None
 
 
-def _remnant(tenant: Tenant, entry: Entry, shown: list[Observation]) -> Remnant:
+def _remnant(tenant: Tenant, entry: Entry, shown: list[Observation]) -> Remnant | Reason:
     stone, store = entry.standing, tenant.store_facts(entry.kind)
     reason = stone.judgement.reason if stone and stone.judgement else None
-    if reason in (Reason.STILL_PRESENT, Reason.ALIAS_REMAINS):
-        return _BY_STATE.get(entry.state, Remnant.SURVIVOR)
+    if stone is not None and reason in (Reason.STILL_PRESENT, Reason.ALIAS_REMAINS):
+        return Reason.STILL_PRESENT if stone.unlisted else _BY_STATE.get(entry.state, Remnant.SURVIVOR)
     if not any(may_delete(Cause.RECHECK, entry, seen, store, tenant.now()) for seen in shown):
         return Remnant.BACK
     if stone is None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from gateway.rules import versions
-from gateway.rules.authority import Authority, may_delete
+from gateway.rules.authority import Authority, Cause, may_delete
 from gateway.rules.barriers import Acknowledgement, BarrierStatus, Read, barrier_status, precedes
 from gateway.rules.forget.actions import Look
 from gateway.rules.forget.context import Context, surfaces_for
@@ -312,13 +312,24 @@ def _survivors(scene: Scene) -> dict[str, Authority]:
     survivors = {}
     for address in _addresses_to_try(scene):
         read = scene.reads.addresses.get(address)
-        if read is None or _gives_another(read, scene) or _is_taken(address, scene):
+        if read is None or _gives_another(read, scene) or _is_taken(address, scene) or _is_a_namesake(address, scene):
             continue
         seen = read.hits[0].seen if read.hits else None
         authority = may_delete(context.terms.cause, scene.entry, seen, store, context.now, selected=selected)
         if authority is not None:
             survivors[address] = authority
     return survivors
+
+
+def _is_a_namesake(address: str, scene: Scene) -> bool:
+    """The write is gone from its own id and another spelling still answers, so the vendor keeps the two apart.
+
+    A deadline or a block covers only that one write.
+    """
+    record, context = scene.record, scene.context
+    if context.terms.cause not in (Cause.BLOCKED, Cause.EXPIRY) or record.after.surfaces[BY_ID] is not Shown.GONE:
+        return False
+    return address != record.target.id and context.tenant.key_of(address) == record.target.key
 
 
 def _addresses_to_try(scene: Scene) -> list[str]:

@@ -82,8 +82,17 @@ def _refuse_anothers_in_a_list(target: Target, first: FirstRead, context: Contex
     if context.terms.sender is not Sender.BULK_REQUEST or first.seen is None or first.stated is None:
         return
     resolved, is_as_listed = first.stated.resolved, first.seen.fingerprint == target.listed and not first.behind
-    if resolved is not None and is_as_listed and not may_see(context.terms.within, resolved.labels, "conflict"):
-        raise Refusal(Reason.UNSAFE_SELECTOR, LISTS_ANOTHERS)
+    if resolved is None or not is_as_listed or may_see(context.terms.within, resolved.labels, "conflict"):
+        return
+    if any(_was_queued_at(version, target.listed_at) for version in first.entry.versions):
+        # The list may have been right, and the write has taken the id since.
+        raise Refusal(Reason.RECORD_BUSY, "One of its records is being written.")
+    raise Refusal(Reason.UNSAFE_SELECTOR, LISTS_ANOTHERS)
+
+
+def _was_queued_at(version: Version, moment: float) -> bool:
+    written = version.acknowledgement
+    return written is not None and written.type == "poll" and (written.done_at is None or written.done_at > moment)
 
 
 def choose_plan(target: Target, first: FirstRead, placement: Placement | None, context: Context) -> Plan:

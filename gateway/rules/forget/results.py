@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from gateway.rules.authority import Cause
 from gateway.rules.forget.actions import Change, NoteForgottenText, StoreEntry
 from gateway.rules.forget.context import Context
+from gateway.rules.forget.meant import is_selected
 from gateway.rules.forget.phases import (
     Accepted,
     Checking,
@@ -80,6 +81,8 @@ def _with_the_evidence(entry: Entry, record: Accepted, context: Context) -> Entr
         entry.references = ()
     if record.method.earlier is None and not record.before.missed:
         stone.sampled = {name: after.surfaces.get(name) is Shown.GONE for name in context.kind(record.target).sampled}
+    if not context.terms.cause.is_late:
+        stone.unlisted = not is_selected(record.target, record.before, context)
     stone.controls = unique(stone.controls, record.before.controls)
     stone.acknowledgement, stone.at_vendor = record.acknowledgement, record.method.at_vendor
     return entry

@@ -16,13 +16,15 @@ def read_resolved(spec: Resolve, scope: ScopeModel, view: View, found_under: Lab
     now, placement = _store_clock(spec, view), _placement(spec, scope, view, found_under or {})
     written_at = select(spec.written_at, view)
     age = None if written_at is None or now is None else now - moment(written_at)
+    resolved = Resolved(placement=placement, age=age, age_is_exact=spec.now is not None)
     if spec.expiry is None:
-        return Resolved(placement=placement, age=age)
+        return resolved
     if now is None or not (spec.omits_nulls or is_stated(spec.expiry.at, view)):
         raise ValueError("no expiry, or no clock")
     expiry = select(spec.expiry.at, view)
-    remaining = None if expiry is None else spec.expiry.seconds_left(expiry, now)
-    return Resolved(placement=placement, shows_expiry=True, remaining=remaining, age=age)
+    resolved.shows_expiry = True
+    resolved.remaining = None if expiry is None else spec.expiry.seconds_left(expiry, now)
+    return resolved
 
 
 def _store_clock(spec: Resolve, view: View) -> float | None:
