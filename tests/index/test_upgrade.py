@@ -187,10 +187,12 @@ async def leave_forgets_in_flight(scene):
     await scene.stall("expiring", expiring, is_delete)
 
 
-async def leave_sweeps_in_flight(scene):
+async def leave_sweeps_in_flight(scene, stored_format):
     for user, count in {"bulk": 60, "erased": 60, "adopted": 150}.items():
         await fill(scene.direct(user), count, user)
-    await scene.stall("bulk", scene.client("bulk").forget_all("user_id=bulk"), halfway)
+    # The first release deletes record by record, and the second forwards the caller's one request.
+    midway = halfway if stored_format == 1 else lambda *_: not scene.texts_of("bulk")
+    await scene.stall("bulk", scene.client("bulk").forget_all("user_id=bulk"), midway)
     await scene.stall("erased", scene.operate("POST", "erasures", json={"scope": {"user_id": "erased"}}), halfway)
     backfill = scene.operate("POST", "backfills", json={"scopes": [{"user_id": "adopted"}]})
     await scene.stall("adopted", backfill, lambda request, _: "cursor" in request.query)
@@ -266,7 +268,7 @@ async def test_all_of_it_opens_and_every_job_finishes(
         decision = await settle_some_records(scene)
         await leave_writes_in_flight(scene)
         await leave_forgets_in_flight(scene)
-        erasure, backfill = await leave_sweeps_in_flight(scene)
+        erasure, backfill = await leave_sweeps_in_flight(scene, stored_format)
         await leave_a_write_being_compensated(scene)
         deadlines = {key: deadline_of(index, key) for key in ("lasting", "checked", "updated")}
         assert stored_format > 1 or (index.keys("*:landings") and index.keys("*:intents:id:*"))

@@ -40,8 +40,9 @@ def run(tmp_path):
     return run
 
 
-def test_the_wrappers(run):
-    run("in-process/bin/pytest", "-q", "--tb=short", INSIDE)
+@pytest.mark.parametrize("name", sorted(path.name for path in INSIDE.glob("test_*.py")))
+def test_the_wrappers(run, name):
+    run("in-process/bin/pytest", "-q", "--tb=short", INSIDE / name)
 
 
 def test_the_wrappers_on_the_lowest_versions(run):

@@ -174,7 +174,7 @@ async def test_an_expiry_that_fell_due_while_no_client_ran_happens_at_the_next_s
         (PROFILE, ["no-such-server"], "'no-such-server' cannot be run"),
         (PROFILE, ["sh", "-c", "echo no licence >&2"], "no licence"),
         (["--profile", "reference"], STAND_IN, "needs an MCP profile"),
-        ([*PROFILE, "--data-dir", "/dev/null/x"], STAND_IN, "choose another --data-dir"),
+        ([*PROFILE, "--data-dir", "/dev/null/x"], STAND_IN, "cannot be used (Not a directory); check --data-dir"),
     ],
 )
 async def test_a_start_that_fails_names_the_cause(launch, options, command, cause):

@@ -73,8 +73,9 @@ def test_threads_with_no_owner_keep_an_erasure_partial_until_they_are_settled(ve
         assert erase() == "verified"
 
 
-def test_a_subject_leaves_no_text_in_postgres(vendor, owner):
-    server = vendor("langgraph-postgres")
+def test_a_subject_leaves_no_text_in_postgres(quiet_vendor, owner):
+    # A database that another gateway has marked would refuse the erasure.
+    server = quiet_vendor("langgraph-postgres")
     url = (server.home / "database-url").read_text()
     # That environment has the postgres extra.
     options = {

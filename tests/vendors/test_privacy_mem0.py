@@ -20,8 +20,9 @@ def say(through, user, text, **scope):
     return [each["id"] for each in through.http.post("/memories", json=body).json()["results"]]
 
 
-def test_a_subject_leaves_no_text_in_the_api_the_database_or_the_next_prompt(vendor, owner):
-    server, other = vendor("mem0-oss"), f"{owner}a"
+def test_a_subject_leaves_no_text_in_the_api_the_database_or_the_next_prompt(quiet_vendor, owner):
+    # Other tests leave history whose owner is unknown, which would keep the verdict from `verified`.
+    server, other = quiet_vendor("mem0-oss"), f"{owner}a"
     storage = [{"type": "mem0_history", "sqlite": str(server.home / "history.db")}]
     say(server, owner, f"{owner} has PIN 9931", run_id="r&1")
     say(server, other, f"{other} has PIN 1234")

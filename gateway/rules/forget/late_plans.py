@@ -86,7 +86,8 @@ def _has_another_scope(target: Target, first: FirstRead, context: Context) -> bo
     is_as_asked = keeps(current.placement.scope, resolved.scope)
     if stone is None or stone.state is State.EXPIRED:
         return not is_as_asked and not current.contained
-    return is_as_asked and stone.reason == Reason.SCOPE_WIDENED
+    # Every scope keeps an empty one, which only says that the index does not know what was asked.
+    return is_as_asked and bool(current.placement.scope) and stone.reason == Reason.SCOPE_WIDENED
 
 
 def _why_there_is_no_authority(target: Target, seen: Observation, entry: Entry, context: Context) -> Reason:

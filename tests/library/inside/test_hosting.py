@@ -116,6 +116,24 @@ async def test_a_cancelled_write_is_still_given_its_deadline():
         await until(lambda: not inner._data["u",])
 
 
+async def test_a_check_that_takes_too_long_is_not_cut_off_inside_the_store(monkeypatch):
+    """LangGraph's async SQLite store would be left in an open transaction, and fail from then on."""
+
+    class SlowToRead(InMemoryStore):
+        async def abatch(self, ops):
+            if self._data and not slow_reads:
+                slow_reads.append(asyncio.current_task())
+                await may_finish.wait()
+            return await super().abatch(ops)
+
+    monkeypatch.setenv("MEMWARDEN_TIMEOUTS_CHECK", "0.1s")
+    slow_reads, may_finish = [], asyncio.Event()
+    async with guard(SlowToRead()) as store:
+        await store.aput(("u",), "k", {"n": 1})
+        may_finish.set()
+        assert len(await slow_reads[0]) == 1
+
+
 def test_an_interrupted_call_leaves_the_guard_usable():
     class Interrupted(InMemoryStore):
         def batch(self, ops):

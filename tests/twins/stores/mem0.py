@@ -193,10 +193,10 @@ class Mem0(Copy):
         self.direct.delete(id)
 
     def repeats(self, name, arguments):
-        """Mem0 stores no second copy of a fact that the scope can already see. A gateway sees only whole messages."""
+        """Mem0 stores no second copy of a fact that the scope can already see."""
         if name != "add" or not arguments["infer"]:
             return []
-        facts = set(arguments["messages"])
+        facts = {sentence for message in arguments["messages"] for sentence in message.split(". ")}
         visible = {id: r.body["data"] for id, r in self.records().items() if _is_within(r.body, arguments["scope"])}
         return [{id for id in visible if visible[id] == fact} for fact in sorted(facts & {*visible.values()})]
 

@@ -166,7 +166,7 @@ class LibraryTransport:
                 pass
         # An object that is only async may be tied to the loop that has used it.
         loop = self._application_loop
-        return await (_run_on(loop, acall) if loop is not None and loop.is_running() else acall())
+        return await _run_on(loop if loop is not None and loop.is_running() else asyncio.get_running_loop(), acall)
 
     async def close(self) -> None:
         self._late_calls.close()
@@ -189,11 +189,12 @@ def _if_waiting(client: ClientCall | None) -> ClientCall | None:
 
 
 async def _run_on(loop: asyncio.AbstractEventLoop, acall: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
+    """The call runs to its end even if nobody waits: one that is cut off can leave a transaction open for good."""
     ended = "The application's event loop has ended."
     if loop.is_closed():
         raise VendorError(Reason.VENDOR_UNREACHABLE, ended, sent=False)
     try:
-        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(acall(), loop))
+        return await asyncio.shield(asyncio.wrap_future(asyncio.run_coroutine_threadsafe(acall(), loop)))
     except asyncio.CancelledError:
         if (task := asyncio.current_task()) is not None and task.cancelling():
             raise
