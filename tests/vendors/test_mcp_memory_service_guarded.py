@@ -107,3 +107,11 @@ def test_strict_refuses_resurrection_consolidation_and_the_event_log(vendor, own
         assert ruling(app.write(text, restore_deleted=True)) == (422, "violated", "reanimation")
         for reply in (app.http.post("/mcp", json={}), app.http.get("/api/sync/events")):
             assert (reply.status_code, reply.json()["error"]["code"]) == (422, "route_forbidden")
+
+
+def test_a_search_that_finds_a_record_does_not_cancel_its_ttl(gateway, app, owner, text):
+    """The server notes each search in the metadata of its hits, and that is no new write."""
+    key = app.id_in(app.write(text, headers={"Memwarden-TTL": "3"}))
+    assert key in gateway.http.post("/api/search", json={"query": text, "store": owner}).text
+    gateway.event("record_expired", record=key)
+    assert not app.shows(key, text)

@@ -1,5 +1,6 @@
 """A gateway of the inspection's own, with a temporary index, which shows what the vendor said to each request."""
 
+import asyncio
 import secrets
 import tempfile
 from collections.abc import AsyncIterator
@@ -139,6 +140,9 @@ async def own_guards(profile: Profile, transport: Transport, wait: float) -> Asy
     with tempfile.TemporaryDirectory(prefix="memwarden-") as folder:
         settings = Settings(data_dir=Path(folder), ephemeral=True)
         async with index_url(settings) as url, open_index(url, settings, keys) as (redis, keyring):
+            if (task := asyncio.current_task()) is not None and task.cancelling():
+                # On Python 3.11, a Redis call that ends at that very moment swallows a Ctrl-C.
+                raise asyncio.CancelledError
             tenants = Tenants(settings, redis, keyring, dict.fromkeys(names, listener))
             tenants.apply([_plan(profile, name, wait) for name in names])
             try:
