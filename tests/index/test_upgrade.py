@@ -293,7 +293,8 @@ async def test_all_of_it_opens_and_every_job_finishes(
         for name, text in (kept | {"replacing": "new", "updated": "amended"}).items():
             assert (await scene.client(name).get(name)).json["content"] == text
         assert await scene.client("forgotten").sees("derived") and len(scene.texts_of("adopted")) == 150
-        troubles = [line for line in new.events() if re.search("crashed|unreadable|unverified", line["event"])]
+        lines = [*old.events(), *new.events()]
+        troubles = [line for line in lines if re.search("crashed|unreadable|unverified", line["event"])]
         assert [(line.get("record"), line.get("reason")) for line in troubles] == [("late", "superseded")]
 
     refused = await memwarden("serve", *ANY_PORTS, *arguments, env=ENV, cwd=tmp_path, command=released)

@@ -49,6 +49,8 @@ class Search:
         """`say_pending` lets a waiting client be answered after so many seconds."""
         self._run, self._tenant, self._job, self._state = run, run.tenant, run.job, state
         self._batches, self._say_pending = batches, say_pending
+        self._contexts: dict[object, dict[object, Labels]] = {}
+        """By scope. One that was listed before the deletes is listed after them, whatever the index says by then."""
 
     async def fence_the_scope(self) -> None:
         scope = self._job.scope or {}
@@ -136,9 +138,12 @@ class Search:
         job = self._job
         caller, operator = job.caller.for_a_client() if for_a_client else job.caller, job.terms.cause is Cause.OPERATOR
         pattern = job.criteria is not None and job.criteria.subject is not None
-        return Selection(
+        selection = Selection(
             self._tenant, caller, scope, job.terms.mode, self._kinds(), operator, acknowledgements, is_a_pattern=pattern
         )
+        if operator:
+            selection.contexts = self._contexts.setdefault(tuple(scope.items()), {})
+        return selection
 
     async def _present_acknowledgements(self, scope: Labels) -> dict[str, Acknowledgement]:
         job, kinds = self._job, (kind for kind in self._kinds() if kind.listing)

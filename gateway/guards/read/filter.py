@@ -252,7 +252,9 @@ class Filter(Struct):
 
     def _index_update(self, each: Judged, entry: Entry | None, found: Match, now: float) -> IndexUpdate | None:
         if entry is None:
-            return IndexUpdate.REANIMATION if each.reanimates else self._update_for_an_unknown_record(each)
+            # A write that is under way flags its own record, and must not find it taken for a stranger's.
+            is_flagged = each.reanimates and not each.indexed.intents
+            return IndexUpdate.REANIMATION if is_flagged else self._update_for_an_unknown_record(each)
         update = visibility.index_update_for(each.seen, entry, found, now, served=each.hidden is None)
         if update is IndexUpdate.RENEWAL and not (self.renews and select(self.call.route.renews, self.call.view)):
             return None
