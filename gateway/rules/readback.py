@@ -17,6 +17,8 @@ from gateway.rules.versions import base_of, have_same_terms
 from gateway.rules.writes import OWN_WORK, Asked, Origin, Probe, Resolved, WriteEvidence, judge_write, refine_origin
 
 _NOT_SHOWN = {ReadOutcome.ABSENT: Reason.WRITE_NOT_FOUND, ReadOutcome.DENIED: Reason.CHECK_DENIED}
+# Stores round their times, and the gateway's clock follows Redis's with a delay.
+_CLOCK_JITTER = 0.5
 
 
 class Answered(Read, Protocol):
@@ -123,8 +125,8 @@ def _may_be_another_write(write: Write, found: ReadBack, acknowledgement: Acknow
         return True
     if resolved.age is None or not resolved.age_is_exact:
         return False
-    is_older = resolved.age > timing.now - write.started
-    is_younger = found.scope.started - resolved.age > (acknowledgement.done_at or acknowledgement.at)
+    is_older = resolved.age > timing.now - write.started + _CLOCK_JITTER
+    is_younger = found.scope.started - resolved.age > (acknowledgement.done_at or acknowledgement.at) + _CLOCK_JITTER
     return is_older or is_younger
 
 
