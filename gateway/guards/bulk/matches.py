@@ -35,6 +35,11 @@ class Found:
     """The read that showed it. None if the record is from its sealed copy."""
     resolved: Resolved | None = None
 
+    @property
+    def is_unlisted(self) -> bool:
+        """The vendor gives it by id, and no list has shown it."""
+        return self.read is not None and not self.target.listed_at
+
 
 async def matches(selection: Selection, conditions: Conditions) -> AsyncIterator[list[Found]]:
     """The lists come first, since they show most records with no further call. Each record comes once."""
@@ -139,7 +144,11 @@ async def targets_of(
     """With no conditions nothing need be looked at: the forget reads each record itself."""
     if conditions.narrows:
         async for found in matches(selection, conditions):
-            yield [each.target for each in found]
+            taken = [each.target for each in found if not each.is_unlisted]
+            if len(taken) < len(found):
+                # Only a list gives the right to delete. One that leaves this record out may leave out others too.
+                selection.note_doubt(Reason.SURFACE_CROWDED)
+            yield taken
         return
     if indexed or selection.lists_by_context:
         async for page in selection.indexed():

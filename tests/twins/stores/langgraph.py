@@ -132,6 +132,11 @@ class InMemory(_Store):
     def __init__(self, servers, home, exits):
         self.direct = InMemoryStore(index={"dims": 3, "embed": _embed, "fields": ["text"]})
 
+    def search(self, store, prefix, limit, **options):
+        """With a query, the bare store ignores the offset for items that have no vector, and repeats them."""
+        has_unranked = any(not record.backup[1] for record in self.records().values())
+        return super().search(store, prefix, _ALL if has_unranked and "query" in options else limit, **options)
+
     def records(self):
         items = copy.deepcopy([item for items in self.direct._data.values() for item in items.values()])
         return {_id(item): Record(item.value, item.updated_at, (item, self._vectors_of(item))) for item in items}
