@@ -57,6 +57,9 @@ def owner_at(tenant: Tenant, record_id: str, placement: Placement) -> str:
 async def carries_forgotten_text(tenant: Tenant, record: Record, forgotten_text: ForgottenText, caller: Caller) -> bool:
     """For a record that the index does not know, and that has forgotten text: false if it is a bystander."""
     kind, own = record.kind, tenant.vendor.records.labels_of(record)
+    if tenant.profile.kind_of(forgotten_text.key).name != kind.name and tenant.vendor.records.sources_of(record):
+        # It quotes its own source, which is judged for itself.
+        return False
     placement = tenant.profile.scope.place(own) if own is not None and kind.resolve.level is None else None
     if not is_copy(forgotten_text, record.key, _scope_of(tenant, placement), None):
         return False

@@ -33,9 +33,14 @@ def facts_of(
     places.append(tenant.profile.labels_in(kind, entry.id))
     if record is None or is_marker(record.content):
         return Facts(places, type=entry.type)
-    return Facts(
-        places, record.content, reader.type_of(kind, record.document) or "", _written(tenant, record, resolved)
-    )
+    record_type = reader.type_of(kind, record.document) or ""
+    return Facts(places, record.content, record_type, _written(tenant, record, resolved), _earlier_places(record))
+
+
+def _earlier_places(record: Record) -> list[Labels]:
+    kind = record.kind
+    owners = select(kind.owner_list.earlier_owners, record.document) if kind.owner_list else None
+    return [{kind.lies_in[0]: owner} for owner in owners or ()]
 
 
 def _written(tenant: Tenant, record: Record, resolved: Resolved | None) -> float | None:

@@ -7,17 +7,20 @@ from gateway.guards.answers import Answer, is_failure
 from gateway.guards.dispatch import admit_unguarded, guard, refuse
 from gateway.guards.tenant import Tenant
 from gateway.guards.timing import measured
+from gateway.library.transactions import forward_uncommitted
 from gateway.operations.coverage import count_route, report_unknown_route
 from gateway.rules.records import Identity
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors.profile.routes import GUARDED, Action, Route
 from gateway.vendors.reading.requests import Call, read_call
-from gateway.vendors.transports.wire import Reply, Request, VendorError
+from gateway.vendors.transports.libraries.transport import Part
+from gateway.vendors.transports.wire import Reply, VendorError
 
 
 class Exchange:
-    def __init__(self, tenant: Tenant, request: Request, directives: dict[str, str]) -> None:
-        self._tenant, self._request, self._directives = tenant, request, CIMultiDict(directives)
+    def __init__(self, tenant: Tenant, part: Part, directives: dict[str, str]) -> None:
+        self._tenant, self._request, self._directives = tenant, part.request, CIMultiDict(directives)
+        self._may_be_rolled_back = part.may_be_rolled_back
         self._answer = Answer()
         self.route: Route | None = None
 
@@ -63,6 +66,10 @@ class Exchange:
         return Answer(await tenant.vendor.forward(request))
 
     async def _guarded(self, call: Call) -> Answer:
+        if self._may_be_rolled_back and call.route.action is Action.FORGET:
+            asks_for_a_mode = "Memwarden-Forget" in self._directives
+            if forwarded := await forward_uncommitted(self._tenant, call, asks_for_a_mode=asks_for_a_mode):
+                return forwarded
         answer = await guard(self._tenant, call, self._directives)
         if answer.repeated and self._tenant.profile.identities[call.kind.name] is Identity.VENDOR_ID:
             # The imitated success is for clients that retry over a network. A program gets what its library says,

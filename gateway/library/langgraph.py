@@ -5,6 +5,7 @@ import copy
 from collections.abc import Iterable
 from typing import Any
 
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.store.base import BaseStore, GetOp, Op, PutOp, Result
 from langgraph.store.memory import InMemoryStore
 
@@ -13,6 +14,7 @@ from gateway.library.langgraph_locations import locator_of
 from gateway.library.langgraph_runs import Runs
 from gateway.library.langgraph_sweeper import copy_before_each_sweep
 from gateway.library.locations import InMemory
+from gateway.library.transactions import is_in_a_transaction, is_in_a_transaction_async
 from gateway.library.wrapper import Arguments, Served, Wrapper, refusing
 from gateway.vendors.transports.libraries.langgraph import LangGraphLibrary
 from gateway.vendors.transports.libraries.transport import Part
@@ -27,6 +29,8 @@ class GuardedStore(Wrapper, BaseStore):
     def __init__(self, store: BaseStore, arguments: Arguments, checkpointer: Any = None) -> None:
         if not isinstance(store, BaseStore):
             raise TypeError(f"guard() takes a LangGraph BaseStore, not {type(store).__name__}.")
+        if not isinstance(checkpointer, BaseCheckpointSaver | None):
+            raise TypeError(f"checkpointer must be a LangGraph BaseCheckpointSaver, not {type(checkpointer).__name__}.")
         self._library = LangGraphLibrary(store, checkpointer)
         self._arguments, self._checkpointer = arguments, checkpointer
         self.ttl_config = store.ttl_config
@@ -47,29 +51,36 @@ class GuardedStore(Wrapper, BaseStore):
         return GuardedStore(twin, {**self._arguments, "admin_listen": None}, copy.deepcopy(self._checkpointer, memo))
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
-        parts = self._parts_of(ops := list(ops))
+        ops = list(ops)
+        parts = self._parts_of(ops, _has_a_delete(ops) and is_in_a_transaction(self.__wrapped__))
         if (note := self._runs.to_note(self, ops)) is not None:
             self._operate(note).result()
         return _in_order(ops, parts, self._guard.call([*parts], self._library.join))
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
-        parts = self._parts_of(ops := list(ops))
+        ops = list(ops)
+        parts = self._parts_of(ops, _has_a_delete(ops) and await is_in_a_transaction_async(self.__wrapped__))
         if (note := self._runs.to_note(self, ops)) is not None:
             await self._until_started()
             await asyncio.wrap_future(self._operate(note))
         return _in_order(ops, parts, await self._guard.acall([*parts], self._library.join))
 
-    def _parts_of(self, ops: list[Op]) -> Parts:
+    def _parts_of(self, ops: list[Op], may_be_rolled_back: bool) -> Parts:
         parts = {}
         with refusing():
             for numbers, request in requests_for(ops, self._guard.limits):
                 invocation = self._library.invocation_of([ops[number] for number in numbers])
-                parts[Part(request, invocation, only_reads=not isinstance(ops[numbers[0]], PutOp))] = numbers
+                only_reads = not isinstance(ops[numbers[0]], PutOp)
+                parts[Part(request, invocation, only_reads=only_reads, may_be_rolled_back=may_be_rolled_back)] = numbers
         return parts
 
     def close(self) -> None:
         """Stops the guard. The wrapped store stays open."""
         self.__exit__()
+
+
+def _has_a_delete(ops: list[Op]) -> bool:
+    return any(isinstance(op, PutOp) and op.value is None for op in ops)
 
 
 def _in_order(ops: list[Op], parts: Parts, served: list[Served]) -> list[Result]:

@@ -19,7 +19,7 @@ def requests_for(ops: Sequence[Op], limits: Limits) -> Requests:
     for number, op in enumerate(ops):
         if not isinstance(op, GetOp | PutOp | SearchOp | ListNamespacesOp):
             raise ValueError(f"Unknown operation type: {type(op)}")
-        validate_op_namespace(op)
+        _validate_namespace(op)
         if isinstance(op, GetOp):
             gets[bool(op.refresh_ttl)].append(number)
         elif isinstance(op, PutOp):
@@ -31,6 +31,13 @@ def requests_for(ops: Sequence[Op], limits: Limits) -> Requests:
     for numbers in (*gets.values(), puts):
         yield from _within_limits(ops, numbers, limits, with_puts=False)
     yield from _within_limits(ops, deletes, limits, with_puts=bool(puts))
+
+
+def _validate_namespace(op: Op) -> None:
+    """Some stores would take each letter of a string for a label, and others the whole."""
+    if isinstance(getattr(op, "namespace", None) or getattr(op, "namespace_prefix", None) or (), str):
+        raise TypeError('A namespace is a tuple, not a string. One with a single label needs a comma: ("notes",).')
+    validate_op_namespace(op)
 
 
 def _within_limits(ops: Sequence[Op], numbers: list[int], limits: Limits, *, with_puts: bool) -> Requests:

@@ -15,6 +15,7 @@ from gateway.library.locations import InFile, InMemory, Location, Locator, NotYe
 from gateway.library.outcomes import CannotStart
 from gateway.vendors.storage.databases import sqlite_file
 from gateway.vendors.storage.index_list import IndexList
+from gateway.vendors.transports.libraries.connections import cursor_of
 
 _FILES = "PRAGMA database_list"
 _TABLE = "store"
@@ -75,7 +76,7 @@ def _in_postgres(store: Any) -> Location:
     from gateway.library.postgres_locations import table_on
 
     try:
-        with store._cursor() as cursor:
+        with cursor_of(store) as cursor:
             return table_on(cursor.connection, _TABLE)
     except psycopg.Error as error:
         raise NotYet(error) from None

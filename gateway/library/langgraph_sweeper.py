@@ -7,6 +7,7 @@ from typing import Any
 
 from gateway.guards.bulk.expiring_copies import prepare_for_the_sweeper
 from gateway.library.wrapper import Guard, refusing
+from gateway.vendors.transports.libraries.connections import missing_lock
 
 
 def copy_before_each_sweep(store: Any, guard: Guard) -> None:
@@ -24,7 +25,8 @@ def copy_before_each_sweep(store: Any, guard: Guard) -> None:
         with refusing():
             for each in open_guards():
                 each.operate(prepare_for_the_sweeper).result()
-        return sweep(itself(), *args, **kwargs)
+        with missing_lock(itself()):
+            return sweep(itself(), *args, **kwargs)
 
     async def async_sweep_ttl(*args: Any, **kwargs: Any) -> Any:
         with refusing():

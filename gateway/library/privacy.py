@@ -28,8 +28,9 @@ def selection_asked(selected: Selected) -> SelectionRequest:
     given: dict[str, Any] = {**selected, "older_than": None if age is None else parse_duration(age)}
     if not all(isinstance(given.get(name), str | None) for name in ("subject", "text", "type")):
         raise TypeError("subject, text and type must be strings.")
-    if not all(isinstance(value, str) for value in (given.get("scope") or {}).values()):
-        raise TypeError('The values of a scope must be strings, like {"namespace": "memories.ann"}.')
+    scope = given.get("scope") or {}
+    if not isinstance(scope, Mapping) or not all(isinstance(value, str) for value in scope.values()):
+        raise TypeError('A scope is a dict whose values must be strings, like {"namespace": "memories.ann"}.')
     return SelectionRequest(**given)
 
 

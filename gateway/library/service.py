@@ -51,7 +51,7 @@ class Service:
     async def answer(self, client: ClientCall, directives: dict[str, str]) -> dict[Part, Answer]:
         async def guard(part: Part) -> Answer:
             PART.set(part)
-            return await Exchange(self.tenant, part.request, directives).answer()
+            return await Exchange(self.tenant, part, directives).answer()
 
         # A sync call never queues: it may be holding up the very loop that those ahead of it need.
         async with nullcontext() if isinstance(client.place, Mailbox) else self._room:

@@ -67,6 +67,8 @@ async def _root(tenant: Tenant, record_id: str, scope: Labels | None) -> Target:
     kind = tenant.profile.kind_of(check_name("the id", record_id))
     if not record_id or len(kind.address_of(record_id)) < len(kind.record.address):
         raise malformed(f"An id has the form {'/'.join(kind.record.address).upper()}.")
+    if (parts := kind.address_of(record_id)).keys() & tenant.profile.scope.uuids:
+        record_id = kind.id_of([tenant.profile.scope.usual_spelling(*part) for part in parts.items()])
     key = await tenant.index.transact(lambda txn: txn.canonical(kind.key_of(record_id)))
     entry = await tenant.index.entry(key)
     if entry and not entry.gone and kind.key_of(record_id) in map(tenant.profile.key_of, entry.former_aliases):

@@ -72,7 +72,9 @@ def ask_of_update(update: Update, before: Version, placement: Placement, limits:
     """A partial update asks for what it states, and for the rest to stay as it is."""
     kept, kept_by_vendor = (None if at is None else at - now for at in (before.deadline, before.vendor_deadline))
     ttl, vendor_ttl = (update.ttl, update.ttl) if update.sets_ttl else (kept, kept_by_vendor)
-    ttl = shortest(ttl, update.header_ttl)
+    if update.header_ttl is not None:
+        # It takes the place of the gateway's earlier deadline, and cannot outlast the vendor's own.
+        ttl = shortest(vendor_ttl, update.header_ttl)
     if update.changes_terms:
         ttl = admit_lifetime(limits, [vendor_ttl if ttl is None else ttl])
     return Asked(placement=placement, ttl=ttl, vendor_ttl=vendor_ttl)

@@ -27,6 +27,15 @@ def is_out_of_reach(why: Hidden | None, *, in_batch: bool) -> bool:
     return why is not None
 
 
+def refusal_of_a_write_over(hidden: Entry, now: float) -> Refusal:
+    """Only a record that the gateway is about to delete is worth a retry."""
+    stone = hidden.standing
+    if hidden.is_due(now) if stone is None else stone.judgement is None:
+        return Refusal(Reason.RECORD_BUSY, "Its id is that of a hidden record, which it would revive.")
+    advice = "Delete that record first, or have an operator keep it with memwarden escalations --keep."
+    return Refusal(Reason.ID_OF_HIDDEN_RECORD, advice, record=hidden.id)
+
+
 def is_news(entry: Entry, found: Match) -> bool:
     """Whether the vendor shows something that no write through the gateway accounts for."""
     return entry.current is None or not entry.current.write or found.kind is MatchKind.FOREIGN

@@ -57,6 +57,11 @@ def unlisted_records(kind: str) -> Doubt:
     return Doubt(name, f"the list of all {kind}s, which could not be read", advice, ["all"])
 
 
+def unnamed_container(dimension: str) -> Gap:
+    advice = f"The vendor lists one {dimension} at a time, so name it in the scope, or in the rule under subjects."
+    return Gap(place=f"records that the gateway has not seen, in any {dimension}", advice=advice)
+
+
 def shared_records(kind: str, ids: Sequence[str]) -> Gap:
     advice = f"They are another person's now, so they stay until you delete them: {', '.join(ids[:_IDS_SHOWN])}."
     return Gap(place=f"{kind}s that this person has used, and another after them", count=len(ids), advice=advice)

@@ -89,6 +89,8 @@ class ScanReport(Stored, kw_only=True):
     """By database, how many were searched."""
     rows: int = 0
     """Those that make the erasure `partial`."""
+    in_other_records: int = 0
+    """Rows of the store's own tables that have an erased text, and belong to other records. They stay."""
     files: list[str] = []
     """The databases whose bytes were searched."""
     in_bytes: list[Bytes] = []
@@ -98,7 +100,7 @@ class ScanReport(Stored, kw_only=True):
 def as_claim(report: ScanReport) -> dict[str, Any]:
     """With every field, as a receipt gives it under `scan`."""
     in_bytes = [{"place": each.place, "count": each.count, "advice": each.advice} for each in report.in_bytes]
-    names = ("state", "texts", "too_short", "too_common", "tables", "rows", "files")
+    names = ("state", "texts", "too_short", "too_common", "tables", "rows", "in_other_records", "files")
     return {name: getattr(report, name) for name in names} | {"in_bytes": in_bytes}
 
 
@@ -136,6 +138,7 @@ def judge_scan(
     report = ScanReport(
         state=ScanState.DONE, texts=len(addresses), too_short=too_short, too_common=len(common),
         rows=unknown.total() + stayed.total(),
+        in_other_records=sum(_in_other_records(each, addresses[each.text]) for each in rows if each.text not in common),
     )  # fmt: skip
     _note_what_was_searched(report, databases)
     return report, gaps
@@ -155,6 +158,10 @@ def copies_found_earlier(noted: Mapping[str, Sequence[Labels]], asked: Sequence[
 
 def _is_at(key: frozenset[str], addresses: Iterable[frozenset[str]]) -> bool:
     return any(address <= key for address in addresses)
+
+
+def _in_other_records(rows: Rows, addresses: Sequence[frozenset[str]]) -> int:
+    return 0 if rows.owners is None else rows.number - sum(_is_at(key, addresses) for key in rows.owners)
 
 
 def _other_owners(rows: Rows, addresses: Sequence[frozenset[str]]) -> int:

@@ -45,6 +45,8 @@ class Facts(NamedTuple):
     text: str | None = None
     type: str | None = None
     written: float | None = None
+    earlier_places: Sequence[Labels] = ()
+    """Those of people whose words are still in it, although it is another's now. They count only for a hold."""
 
 
 class LegalHold(Stored, kw_only=True):
@@ -118,7 +120,6 @@ def meets(conditions: Conditions, facts: Facts, *, broadly: bool = False) -> boo
 
 def hold_on(holds: Iterable[LegalHold], facts: Facts) -> LegalHold | None:
     """A record that may be within a hold is held."""
-    for hold in holds:
-        if is_within(hold.criteria.scopes, facts) and meets(hold.criteria.conditions, facts, broadly=True) is not False:
-            return hold
-    return None
+    anywhere = Facts([*facts.places, *facts.earlier_places])
+    within = (hold for hold in holds if is_within(hold.criteria.scopes, anywhere))
+    return next((hold for hold in within if meets(hold.criteria.conditions, facts, broadly=True) is not False), None)

@@ -42,13 +42,14 @@ class Reason(StrEnum):
     SCOPE_FORBIDDEN = "scope_forbidden", "Policy does not allow this scope."
     UNKNOWN_FIELD = "unknown_field", "The vendor would silently drop a field that looks like a scope or a TTL."
     REANIMATION = "reanimation", "The same owner has had this text forgotten."
+    ID_OF_HIDDEN_RECORD = "id_of_hidden_record", "The vendor would keep or revive a hidden record that has this id."
     DANGLING_REFERENCE = "dangling_reference", "The write refers to a record that was deleted for good."
     UNSAFE_FORGET = "unsafe_forget", "A plain delete could leave references dangling."
-    UNSAFE_SELECTOR = "unsafe_selector", "The vendor would delete more than this request means."
+    UNSAFE_SELECTOR = "unsafe_selector", "It is not certain which records the selector means."
     ROUTE_FORBIDDEN = "route_forbidden", "The gateway cannot guard this route, and may not pass it unguarded."
     NOT_RESTORABLE = "not_restorable", "There is no sealed copy of this record to restore."
     UNKNOWN_TENANT = "unknown_tenant", "No tenant matches this request."
-    MALFORMED_REQUEST = "malformed_request", "The request cannot be read in only one way."
+    MALFORMED_REQUEST = "malformed_request", "The request is invalid or ambiguous."
     TOO_LARGE = "too_large", "The request is over a limit."
 
     # The gateway or the vendor could not serve.
@@ -110,6 +111,10 @@ class Reason(StrEnum):
     SELECTION_NOT_LISTED = (
         "selection_not_listed",
         "The vendor's list cannot be asked for this very selector, so the delete was forwarded with no check.",
+    )
+    NOT_COMMITTED = (
+        "not_committed",
+        "The delete is part of the application's own open transaction, which may be rolled back. It is not checked.",
     )
 
     # The other ends of a forget.

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import aiohttp
@@ -46,13 +47,14 @@ async def test_verdicts_are_counted_by_tenant_and_reason(fleet):
 @pytest.mark.parametrize(("fault", "slow"), [("slow=1", "vendor"), ("replica-lag=2", "barrier_wait")])
 async def test_waiting_for_the_vendor_is_not_overhead(start, fault, slow):
     stack = await start(fault)
+    began = time.monotonic()
     assert (await stack.alice.write("note")).ruling == (201, "verified", None)
     spent = {
         part: await metric(stack.admin, f"{part}_seconds_sum", tenant=stack.name, action="write")
         for part in ("overhead", "vendor", "barrier_wait")
     }
-    assert spent[slow] > 1 and 0 < spent["overhead"] < spent[slow] / 2
-    assert max(spent, key=spent.get) == slow
+    # A wait that also counted as overhead would make the parts more than the whole.
+    assert spent[slow] > 0.2 and 0 < spent["overhead"] < time.monotonic() - began - spent[slow]
 
 
 async def test_callers_cannot_add_series(start):

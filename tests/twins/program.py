@@ -57,7 +57,7 @@ class Twins:
             return
         ttl = None if self.bare.holds_ttls else arguments.pop("ttl", None)
         # The guard refuses a TTL that would be lost in an older record, so a program asks for none.
-        ttl = ttl if is_guarded and not built_on else None
+        ttl = ttl if is_guarded and built_on <= replaced else None
         before = self.guarded.records()
         client = self.guard.client if is_guarded else self.guarded.direct
         reply = _reply(self.guarded, client, step.name, arguments | ({"ttl": ttl} if ttl else {}))

@@ -54,12 +54,13 @@ class Server:
 
 
 @contextlib.contextmanager
-def serve(name):
+def serve(name, data=None):
+    """`data` is a directory that outlasts the server."""
     launch, health, headers = SERVERS[name]
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     with (
-        tempfile.TemporaryDirectory(prefix=f"{name}-") as home,
+        contextlib.nullcontext(data) if data else tempfile.TemporaryDirectory(prefix=f"{name}-") as home,
         httpx.Client(base_url=url, headers=headers, timeout=30, trust_env=False) as http,
         launch(Path(home), port, partial(answers, http, health)),
     ):

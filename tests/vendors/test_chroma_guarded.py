@@ -167,6 +167,39 @@ def test_an_upsert_follows_a_direct_write_over_a_record_with_a_ttl(app, direct):
     assert (ruling(put(app, "upsert", "a", "beans")), stored(direct)) == ((200, "verified", None), {"a": "beans"})
 
 
+def test_a_later_write_does_not_end_at_the_deadline_of_an_earlier_one(vendor, direct):
+    later = {
+        "upsert with a longer TTL": ("upsert", "tea", "ann", "1h"),
+        "update with a longer TTL": ("update", "rice", "ann", "1h"),
+        "upsert with no TTL": ("upsert", "rice", "ann", None),
+        "upsert by another": ("upsert", "rice", "bob", None),
+        "upsert with no text": ("upsert", None, "ann", None),
+        "update with no TTL": ("update", "rice", "ann", None),
+    }
+    with guard(vendor("chroma"), "chroma") as gateway:
+        app = direct.through(gateway.http)
+        for key, (verb, *fields) in later.items():
+            put(app, "add", key, "tea", ttl="8")
+            put(app, verb, key, *fields).raise_for_status()
+        wait_for(lambda: len(stored(direct)) <= 4)
+        assert list(stored(app)) == list(stored(direct)) == list(later)[:4]
+
+
+def test_a_write_to_the_id_of_a_record_that_is_back_names_the_way_out(app, direct):
+    put(app, "add", "a", "tea")
+    app.call("delete", ids=["a"]).raise_for_status()
+    put(direct, "add", "a", "tea")
+    reply = put(app, "upsert", "a", "rice")
+    assert ruling(reply) == (422, "violated", "id_of_hidden_record") and "--keep" in reply.text
+    app.call("delete", ids=["a"]).raise_for_status()
+    assert (ruling(put(app, "upsert", "a", "rice")), stored(app)) == ((200, "verified", None), {"a": "rice"})
+
+
+def test_an_id_that_goes_in_no_path_may_be_a_dot_segment(app, direct):
+    assert (ruling(put(app, "add", "..", "tea")), stored(app)) == ((201, "verified", None), {"..": "tea"})
+    assert (ruling(app.call("delete", ids=[".."])), stored(direct)) == ((200, "verified", None), {})
+
+
 def test_another_owner_may_upsert_an_id_that_was_once_deleted(app, direct):
     put(app, "add", "a", "tea")
     app.call("delete", ids=["a"]).raise_for_status()

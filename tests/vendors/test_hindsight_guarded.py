@@ -122,6 +122,45 @@ def test_a_forget_of_a_fact_invalidates_it_and_restore_undoes_that(gateway, app,
     assert (direct.call("GET", path).json()["state"], app.recalls(PIN)) == ("valid", True)
 
 
+def erase(gateway, **selection):
+    decision = gateway.operate("erasures", **selection).raise_for_status().json()["decision"]
+    return gateway.event(decision=decision, followed_derived=True)
+
+
+def test_an_export_has_the_texts_of_documents_and_of_what_was_made_from_them(gateway, direct, owner):
+    direct.retain(PIN, "pin"), direct.retain(TEA, "tea")
+    direct.await_observation(PIN), direct.await_observation(TEA)
+    found = gateway.operate("exports", scope={"bank": owner}, text="4711").json()
+    assert {(each["kind"], each["type"]) for each in found["records"]} == {
+        ("document", None),
+        ("memory", "world"),
+        ("memory", "observation"),
+    }
+    assert all(PIN in each["text"] for each in found["records"]) and found["incomplete"] is None
+
+
+def test_an_erasure_by_text_takes_the_document_that_has_it(gateway, app, direct, owner):
+    direct.retain(PIN, "pin"), direct.retain(TEA, "tea")
+    direct.await_observation(PIN), direct.await_observation(TEA)
+    assert erase(gateway, scope={"bank": owner}, text="4711")["verdict"] == "partial"
+    assert (direct.get("pin").status_code, direct.memories(PIN), app.recalls(TEA)) == (404, [], True)
+
+
+def test_an_erasure_by_type_takes_the_facts_of_that_type(gateway, app, direct, owner):
+    direct.retain(PIN, "pin")
+    direct.await_observation(PIN)
+    assert erase(gateway, scope={"bank": owner}, type="world")["verdict"] == "partial"
+    assert (direct.get("pin").status_code, direct.memories(PIN, "world"), app.recalls(PIN)) == (200, [], False)
+
+
+def test_facts_that_quote_an_equal_document_are_not_flagged_when_another_is_forgotten(gateway, app, direct, owner):
+    app.retain(PIN, "first"), app.retain(PIN, "second")
+    direct.await_observation(PIN)
+    app.forget("first").raise_for_status()
+    assert app.memories(PIN, "world") and app.recalls(PIN)
+    assert not [line for line in gateway.events("reanimation_flagged") if owner in line["record"]]
+
+
 def test_a_fact_that_reprocessing_brings_back_is_flagged(gateway, app, direct, owner):
     app.retain(PIN, "d")
     (fact,) = direct.memories(PIN, "world")

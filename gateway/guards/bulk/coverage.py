@@ -10,7 +10,7 @@ from gateway.index.notes import notes_on
 from gateway.rules import coverage
 from gateway.rules.coverage import Doubt, Gap
 from gateway.rules.scope import Labels
-from gateway.rules.selections import covers
+from gateway.rules.selections import ANY, covers
 from gateway.rules.verdicts import Reason
 from gateway.vendors.calls.client import Caller
 from gateway.vendors.calls.results import ReadOutcome
@@ -26,7 +26,7 @@ def settled_topic(doubt: str) -> str:
 
 async def gaps_around(tenant: Tenant, caller: Caller, scopes: Sequence[Labels], *, erased: bool = False) -> list[Gap]:
     """`erased` says that the records of these scopes are gone, so that nothing of them should be left in storage."""
-    doubts, gaps = [await found_copies(tenant, scopes)], list[Gap]()
+    doubts, gaps = [await found_copies(tenant, scopes)], _unlistable(tenant.profile.kind(None), scopes)
     for kind in tenant.profile.kinds.values():
         if owners := [scope for scope in scopes if tenant.profile.can_lie_in(kind, scope)]:
             of_the_kind, shared = await _among_the_records(tenant, caller, kind, owners)
@@ -38,6 +38,13 @@ async def gaps_around(tenant: Tenant, caller: Caller, scopes: Sequence[Labels], 
         except StorageError as error:
             gaps.append(Gap(place=storage.name, advice=str(error), reason=Reason.STORAGE_UNUSABLE))
     return [*(doubt.gap for doubt in await unsettled(tenant, doubts)), *gaps]
+
+
+def _unlistable(kind: Kind, scopes: Sequence[Labels]) -> list[Gap]:
+    """The kind's list needs a part of its address, and a scope leaves that out."""
+    needed = kind.surfaces[kind.listing].dimensions_in_path & kind.record.address.keys() if kind.listing else ()
+    lacking = [name for name in sorted(needed) if any(scope.get(name, ANY) == ANY for scope in scopes)]
+    return [coverage.unnamed_container(name) for name in lacking]
 
 
 async def gaps_after_erasure(tenant: Tenant, job: SweepJob) -> list[Gap]:

@@ -53,7 +53,8 @@ async def matches(selection: Selection, conditions: Conditions) -> AsyncIterator
             found += await together(_look_at(selection, conditions, each) for each in fresh[at : at + _AT_ONCE])
         return [each for each in found if each is not None]
 
-    async for page in selection.listed():
+    # A derived record has a text and a type of its own, but is as old as its source.
+    async for page in selection.listed(with_derived=conditions.before is None):
         yield await look_at(page)
     yield await look_at(indexed)
 
@@ -70,7 +71,7 @@ async def _look_at(selection: Selection, conditions: Conditions, candidate: Cand
 
 async def _read(selection: Selection, conditions: Conditions, candidate: Candidate) -> Found | None:
     """As the vendor shows it, or else as its sealed copy has it. None if nothing says whose it is."""
-    tenant, (target, entry, record, read) = selection.tenant, await _with_a_read(selection, candidate)
+    tenant, (target, entry, record, read) = selection.tenant, await _with_a_read(selection, conditions, candidate)
     known, resolved = entry or Entry(id=target.key, kind=target.kind), None
     if record is None or is_marker(record.content):
         record, read = await _sealed(selection, target, entry), None
@@ -87,10 +88,19 @@ async def _read(selection: Selection, conditions: Conditions, candidate: Candida
     return Found(target, entry, facts_of(tenant, known, target.labels, record, resolved), record, read, resolved)
 
 
-async def _with_a_read(selection: Selection, candidate: Candidate) -> Candidate:
-    """One that only the index knows is read by id, unless it has ended."""
+def _needs_a_read(tenant: Tenant, conditions: Conditions, candidate: Candidate) -> bool:
+    """One that only the index knows, unless it has ended, and one that a list has shown without its text."""
+    target, entry, record, _ = candidate
+    if record is None:
+        return entry is None or not entry.gone
+    if record.content is not None:
+        return False
+    return meets(conditions, facts_of(tenant, Entry(id=target.key, kind=target.kind), {}, record)) is not False
+
+
+async def _with_a_read(selection: Selection, conditions: Conditions, candidate: Candidate) -> Candidate:
     tenant, target, entry = selection.tenant, candidate.target, candidate.entry
-    if candidate.read is not None or (entry is not None and entry.gone):
+    if not _needs_a_read(tenant, conditions, candidate):
         return candidate
     read = await tenant.vendor.get(
         tenant.profile.kind(target.kind), target.id, selection.caller.acting_as(target.labels)
@@ -138,17 +148,32 @@ async def _sealed(selection: Selection, target: Target, entry: Entry | None) -> 
     return record_in(tenant, target.kind, target.id, copy) if is_theirs else None
 
 
+async def _targets_that_meet(selection: Selection, conditions: Conditions) -> AsyncIterator[list[Target]]:
+    """What the vendor has derived only from records that are taken goes with those, and is checked with them."""
+    tenant, taken, derived = selection.tenant, set[str](), list[tuple[Target, set[str]]]()
+    async for found in matches(selection, conditions):
+        targets = []
+        for each in found:
+            if each.is_unlisted:
+                # Only a list gives the right to delete. One that leaves this record out may leave out others too.
+                selection.note_doubt(Reason.SURFACE_CROWDED)
+                continue
+            taken.add(each.target.key)
+            if sources := each.read and each.record and tenant.vendor.records.sources_of(each.record):
+                derived.append((each.target, set(map(tenant.profile.key_of, sources))))
+            else:
+                targets.append(each.target)
+        yield targets
+    yield [target for target, sources in derived if not sources <= taken]
+
+
 async def targets_of(
     selection: Selection, conditions: Conditions, *, listed: bool, indexed: bool
 ) -> AsyncIterator[list[Target]]:
     """With no conditions nothing need be looked at: the forget reads each record itself."""
     if conditions.narrows:
-        async for found in matches(selection, conditions):
-            taken = [each.target for each in found if not each.is_unlisted]
-            if len(taken) < len(found):
-                # Only a list gives the right to delete. One that leaves this record out may leave out others too.
-                selection.note_doubt(Reason.SURFACE_CROWDED)
-            yield taken
+        async for targets in _targets_that_meet(selection, conditions):
+            yield targets
         return
     if indexed or selection.lists_by_context:
         async for page in selection.indexed():

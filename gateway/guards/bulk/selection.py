@@ -152,9 +152,11 @@ class Selection:
                     return self.caller.labels
         return None
 
-    async def listed(self) -> AsyncIterator[list[Candidate]]:
-        model = self.tenant.profile.scope
-        for kind in (each for each in self.kinds if each.listing and self.tenant.profile.can_lie_in(each, self.scope)):
+    async def listed(self, *, with_derived: bool = False) -> AsyncIterator[list[Candidate]]:
+        """`with_derived` adds the kinds that a forget of the scope leaves to go with their sources."""
+        profile, model = self.tenant.profile, self.tenant.profile.scope
+        kinds = (each for each in self.kinds if each.listing)
+        for kind in (each for each in kinds if profile.can_lie_in(each, self.scope, with_derived=with_derived)):
             for scope in await scopes_to_list(self.tenant.vendor, kind, self.scope, self.caller):
                 own = model.complete(scope) if self.as_each_owner else self.caller.labels
                 contexts = {tuple(own.items()): own} | (self.contexts if model.isolation == "exact" else {})

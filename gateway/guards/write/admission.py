@@ -40,10 +40,8 @@ async def admit(run: Run[WriteJob], call: Call) -> None:
             return await run.commit(register)
         except NeedsBaseline as need:
             baselines |= await read_again(tenant, call, run.job, need, baselines)
-        except RecordIsHidden:
-            if call.route.action is Action.WRITE:
-                raise Refusal(Reason.RECORD_BUSY, "Its id is that of a hidden record, which it would revive.") from None
-            raise as_absent(call) from None
+        except RecordIsHidden as hidden:
+            raise (hidden.refusal if call.route.action is Action.WRITE else as_absent(call)) from None
         except Refusal as refusal:
             if refusal.record is not None:
                 await _require_accepted_credential(tenant, run.job, refusal.record, refusal.reason)

@@ -58,6 +58,9 @@ class NeedsBaseline(Exception):
 class RecordIsHidden(Exception):
     """To this caller the record does not exist."""
 
+    def __init__(self, entry: Entry, now: float) -> None:
+        self.refusal = baselines.refusal_of_a_write_over(entry, now)
+
 
 async def read_existing(tenant: Tenant, call: Call, job: WriteJob) -> dict[int, Baseline]:
     """By the number of their items."""
@@ -166,7 +169,7 @@ def _take_baseline(
     reader = job.caller.labels if tenant.profile.scope.caller else {}
     why = why_hidden(seen, entry, found, lambda each: tenant.may_see(reader, each.scope), txn.now)
     if baselines.is_out_of_reach(why, in_batch=in_batch):
-        raise RecordIsHidden
+        raise RecordIsHidden(entry, txn.now)
     if shown is not None and why is None and baselines.is_news(entry, found):
         _learn_the_record(txn, tenant, key, entry, shown)
 
@@ -177,7 +180,7 @@ def _learn_the_record(txn: Transaction, tenant: Tenant, key: str, entry: Entry, 
     else:
         versions.add(entry, versions.foreign(shown.seen, shown.placement))
     if entry.gone or entry.current is None:
-        raise RecordIsHidden
+        raise RecordIsHidden(entry, txn.now)
     reader, record, remaining = tenant.vendor.records, shown.record, shown.resolved.remaining
     entry.current.vendor_deadline = None if remaining is None else txn.now + remaining
     entry.id, entry.type = record.id, reader.type_of(record.kind, record.document)

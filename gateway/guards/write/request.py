@@ -79,14 +79,17 @@ def _read_item(tenant: Tenant, call: Call, view: View, directives: Directives) -
     if route.action is Action.UPDATE:
         item.update = _read_update(tenant, call, view, directives)
     elif item.if_exists == "update":
-        item.update_if_exists = _read_update(tenant, call, view, directives)
+        update = _read_update(tenant, call, view, directives)
+        # One that gives the text asks for a whole record, which must not end at the deadline of an earlier write.
+        item.update_if_exists = replace(update, states_ttl=update.states_ttl or content is not None)
     return item
 
 
 def _record_id(call: Call, view: View) -> str | None:
     kind = call.kind
     record_id = call.required_id(view) if call.route.action is Action.UPDATE else call.record_id(view) or None
-    if record_id and "{{" in kind.get.call and {".", ".."} & set(kind.address_of(record_id).values()):
+    address = kind.address_of(record_id) if record_id else {}
+    if any(value in (".", "..") and kind.get.has_in_path(name) for name, value in address.items()):
         raise malformed("The id is a dot segment, by which no path can name the record.")
     return record_id
 

@@ -14,6 +14,7 @@ from gateway.rules.selections import ANY, SUBJECT, Conditions, Criteria, for_sub
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.profile.model import Profile
+from gateway.vendors.profile.scopes import ScopeModel
 from gateway.vendors.reading.requests import check_name, naming_the_cause
 
 
@@ -33,6 +34,8 @@ def exact_scope(tenant: Tenant, scope: Mapping[str, str]) -> Labels:
         labels = model.flatten({name: check_name(name, value) for name, value in scope.items()})
     except ValueError as error:
         raise naming_the_cause(error) from None
+    if names := model.not_uuids(labels):
+        raise Refusal(Reason.MALFORMED_REQUEST, f"Give {names[0]} by its id, which is a UUID, and not by its name.")
     tenant.require_owned(labels)
     return labels
 
@@ -41,13 +44,20 @@ def subject_patterns(tenant: Tenant) -> list[Labels]:
     profile, model = tenant.profile, tenant.profile.scope
     stated = tenant.policy.subjects or ([{model.owner[0]: SUBJECT}] if model.owner and len(model.owner) == 1 else [])
     if not stated:
-        example = f'{model.path}: "*.{SUBJECT}"' if model.path else f'{[*model.dimensions, "user_id"][0]}: "{SUBJECT}"'
+        example = _example_of_a_rule(model)
         raise Refusal(
             Reason.UNSAFE_SELECTOR,
             f"The policy does not say where a subject's records lie; add subjects: [{{{example}}}], or use a scope.",
         )
     implied = [{kind.lies_in[0]: SUBJECT} for kind in profile.kinds.values() if kind.subject_key and kind.lies_in]
     return [model.flatten(each) for each in (*stated, *(each for each in implied if each not in stated))]
+
+
+def _example_of_a_rule(model: ScopeModel) -> str:
+    if model.path:
+        return f'{model.path}: "*.{SUBJECT}"'
+    *wider, person = model.owner or [*model.dimensions, "user_id"][:1]
+    return ", ".join([*(f"{name}: ID" for name in wider if name in model.uuids), f'{person}: "{SUBJECT}"'])
 
 
 def _subject_scopes(tenant: Tenant, subject: str) -> list[Labels]:
@@ -106,15 +116,25 @@ def _lack(profile: Profile, *, by_type: bool, by_age: bool) -> str | None:
     return None
 
 
-def privacy_misfits(policy: Policy, profile: Profile) -> Iterator[tuple[str, str]]:
-    model, kinds = profile.scope, profile.kinds.values()
+def _misfit_of(scope: Mapping[str, str], profile: Profile) -> str | None:
+    model = profile.scope
     known = [name for name in model.dimensions if name not in model.fixed]
+    if unknown := scope.keys() - known:
+        return f"{min(unknown)} is unknown; profile {profile.name} has the dimensions {', '.join(known)}"
+    labels = model.flatten(scope)
+    if any(not label or (ANY in label and label != ANY) for label in labels.values()):
+        return "has an empty label, or a * within one; * stands for one whole label"
+    if names := [name for name in model.not_uuids(labels) if labels[name] not in (ANY, SUBJECT)]:
+        return f"give {names[0]} by its id, which is a UUID, and not by its name"
+    return None
+
+
+def privacy_misfits(policy: Policy, profile: Profile) -> Iterator[tuple[str, str]]:
+    kinds = profile.kinds.values()
     for key, scopes in (("subjects", policy.subjects), ("retention", [rule.scope for rule in policy.retention])):
         for scope in scopes:
-            if unknown := scope.keys() - known:
-                yield key, f"{min(unknown)} is unknown; profile {profile.name} has the dimensions {', '.join(known)}"
-            elif any(not label or (ANY in label and label != ANY) for label in model.flatten(scope).values()):
-                yield key, "has an empty label, or a * within one; * stands for one whole label"
+            if misfit := _misfit_of(scope, profile):
+                yield key, misfit
     for rule in policy.retention:
         if lack := _lack(profile, by_type=rule.type is not None, by_age=True):
             yield "retention", lack

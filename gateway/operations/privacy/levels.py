@@ -33,8 +33,10 @@ def levels_in(claims: Mapping[str, Any]) -> list[tuple[str, str]]:
 
 def _tables(scan: Mapping[str, Any]) -> str:
     where = "; ".join(f"{count} table(s) of {database}" for database, count in scan["tables"].items())
-    found = f"{scan['rows']} copy(ies) remain." if scan["rows"] else "No copy was found."
-    said = f"Searched for {scan['texts']} erased text(s): {where}. {found}"
+    found = [f"{scan['rows']} copy(ies) remain."] if scan["rows"] else []
+    if others := scan["in_other_records"]:
+        found.append(f"{others} row(s) of other records or threads have such a text. They stay, and do not count.")
+    said = f"Searched for {scan['texts']} erased text(s): {where}. {' '.join(found) or 'No copy was found.'}"
     if scan["too_short"] or scan["too_common"]:
         said += f" {scan['too_short']} value(s) were too short or generic to tell, and {scan['too_common']} too common."
     return said

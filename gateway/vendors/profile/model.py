@@ -73,9 +73,10 @@ class Profile(Model):
         purged = {name: kind.without_sampling() for name, kind in self.kinds.items() if kind.storage.keys() & names}
         return self.model_copy(update={"kinds": self.kinds | purged}) if purged else self
 
-    def can_lie_in(self, kind: Kind, scope: Labels) -> bool:
+    def can_lie_in(self, kind: Kind, scope: Labels, *, with_derived: bool = False) -> bool:
         """False if records of this kind state their scope, and it lacks one of these dimensions."""
-        if kind.lies_outside(scope):
+        lies_with_its_sources = bool(kind.record.derived_from) and {*kind.lies_in} <= {*self.scope.filters}
+        if kind.lies_outside(scope) and not (with_derived and lies_with_its_sources):
             return False
         known = {*kind.record.scope, *self.scope.fixed, *self.scope.filters}
         names = self.left_to_records(kind, scope)

@@ -8,7 +8,7 @@ from gateway import ambient
 from gateway.policy.values import Model
 from gateway.rules.scope import Isolation, Labels, Placement
 from gateway.vendors.profile.contexts import NamesOf, Sees
-from gateway.vendors.profile.selectors import Predicate, Selector, as_list
+from gateway.vendors.profile.selectors import Predicate, Selector, as_list, usual_uuid
 from gateway.vendors.profile.templates import RequestTemplate, Template
 
 
@@ -43,6 +43,8 @@ class ScopeModel(Model):
     """What joins the labels of the path."""
     sets: Annotated[list[str], NamesOf.DIMENSIONS] = []
     """Dimensions whose value is a list in no order, such as tags. A record that loses a member is wider."""
+    uuids: Annotated[list[str], NamesOf.DIMENSIONS] = []
+    """Dimensions whose value is a UUID that the vendor takes in any spelling, such as in capitals."""
     isolation: Isolation = "conflict"
     """`exact`: a reader must match every dimension of a record's scope. `conflict`: only another value shuts it out."""
     levels: dict[str, Annotated[list[str], NamesOf.DIMENSIONS]] = {}
@@ -69,10 +71,17 @@ class ScopeModel(Model):
             elif name in self.sets:
                 labels.update({f"{name}.{member}": member for member in _members(name, value)})
             elif type(value) in (str, int):
-                labels[name] = str(value)
+                labels[name] = self.usual_spelling(name, str(value))
             else:
                 raise ValueError(f"{name} must be one text value")
         return labels
+
+    def usual_spelling(self, name: str, value: str) -> str:
+        return usual_uuid(value) or value if name in self.uuids else value
+
+    def not_uuids(self, labels: Labels) -> list[str]:
+        """The dimensions that need a UUID, and have something else."""
+        return [name for name in self.uuids if name in labels and usual_uuid(labels[name]) is None]
 
     def complete(self, labels: Labels) -> Labels:
         """Under exact isolation, saying nothing is a value of its own."""

@@ -81,10 +81,7 @@ class SelectorFunctions(Functions):
     @signature({"types": ["string"]})
     def _func_uuid(self, text: str) -> str | None:
         """`(text)`: the usual spelling of a UUID, or null."""
-        try:
-            return str(uuid.UUID(text))
-        except ValueError:
-            return None
+        return usual_uuid(text)
 
     @signature({"types": ["string"]})
     def _func_sha256(self, text: str) -> str:
@@ -105,6 +102,13 @@ class SelectorFunctions(Functions):
     def _func_portable(self, value: Any) -> Any:
         """`(value)`: with U+FFFD for each NUL, and integers past 64 bits rounded, for a store that changes them so."""
         return _portable(value)
+
+
+def usual_uuid(text: str) -> str | None:
+    try:
+        return str(uuid.UUID(text))
+    except ValueError:
+        return None
 
 
 def _portable(value: Any) -> Any:

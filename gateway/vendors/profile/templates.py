@@ -138,6 +138,11 @@ class RequestTemplate(Model):
     def dimensions_in_path(self) -> frozenset[str]:
         return _dimensions_in(self.call)
 
+    def has_in_path(self, name: str) -> bool:
+        """For a part of an address, which may also be a dimension."""
+        variables = {path[0] for slot in slots(self.call) for path in paths_in(slot)}
+        return name in variables | self.dimensions_in_path
+
     @cached_property
     def dimensions(self) -> frozenset[str]:
         return _dimensions_in([self.call, self.query, self.body])

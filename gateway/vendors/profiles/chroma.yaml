@@ -8,6 +8,7 @@ scope:
   # user_id is the metadata field of that name. where and where_document are the filters of a delete, as JSON.
   dimensions: [tenant, database, collection, user_id, collection_name, where, where_document]
   filters: [collection_name, where, where_document]
+  uuids: [collection]
   levels: {user: [user_id], collection: [collection]}
   owner: [collection, user_id]
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 from gateway.rules.scope import Labels
 from gateway.rules.selections import covers
@@ -21,6 +21,15 @@ RECORD = f"(SELECT id FROM embeddings WHERE segment_id = {_SEGMENT} AND embeddin
 # The row of the delete itself has no text. It must stay, since the vector index replays it after a restart.
 IS_WRITE = f"t.operation != 3 AND {_APPLIED}"
 IS_OF_A_DELETED_RECORD = f"{IS_WRITE} AND {RECORD} IS NULL"
+_OWNER = "CAST(json_extract(t.metadata, '$.user_id') AS TEXT)"
+_TYPE_OF_OWNER = "json_type(t.metadata, '$.user_id')"
+_PRESENT_OWNER = (
+    "(SELECT coalesce(string_value, CAST(int_value AS TEXT)) FROM embedding_metadata "
+    f"WHERE id = {RECORD} AND key = 'user_id')"
+)
+# The row names an owner, and its id now has the record of another, or of nobody.
+_IS_OF_AN_EARLIER_OWNER = f"{IS_WRITE} AND {_TYPE_OF_OWNER} IN ('text', 'integer') AND {_OWNER} IS NOT {_PRESENT_OWNER}"
+_ADD, _UPDATE, _UPSERT, _DELETE = range(4)
 _OWN_TABLES = {"embeddings_queue": "seq_id", "embedding_metadata": "id", "embedding_fulltext_search_content": "id"}
 _IDS_AT_ONCE = 500
 
@@ -38,6 +47,51 @@ def _row(record: str, collection: str, metadata: str | None) -> Row:
     fields = json.loads(metadata or "{}")
     owner = {"user_id": str(fields["user_id"])} if fields.get("user_id") is not None else {}
     return {"table": "embeddings_queue", "scope": {"collection": collection, **owner}, "id": record, "metadata": fields}
+
+
+class _Write(NamedTuple):
+    """A row of the queue."""
+
+    number: int
+    operation: int
+    names_an_owner: bool
+    """With a null, too."""
+    owner: str | None
+    has_vector: bool
+
+
+def _writes_of(session: Session, records: set[tuple[str, str]]) -> dict[tuple[str, str], list[_Write]]:
+    """By collection and id, the oldest first."""
+    columns = f"t.seq_id, t.operation, {_TYPE_OF_OWNER} NOTNULL, {_OWNER}, t.vector NOTNULL"
+    query = f"SELECT {_COLLECTION}, t.id, {columns} FROM embeddings_queue AS t WHERE {_APPLIED} ORDER BY t.seq_id"
+    writes: dict[tuple[str, str], list[_Write]] = {}
+    for collection, record, *write in session.run(query):
+        if (collection, record) in records:
+            writes.setdefault((collection, record), []).append(_Write(*write))
+    return writes
+
+
+def _clear_an_earlier_owner(session: Session, writes: Sequence[_Write], owner: str | None) -> None:
+    """The id's record is another's now, and the vector index must still be able to replay it after a restart."""
+    is_theirs = False
+    for at, write in enumerate(writes):
+        is_theirs = write.operation != _DELETE and (write.owner == owner if write.names_an_owner else is_theirs)
+        if is_theirs and owner is not None:
+            _clear(session, write, writes[at + 1 :])
+
+
+def _clear(session: Session, write: _Write, later: Sequence[_Write]) -> None:
+    is_replaced = any(each.operation in (_UPSERT, _DELETE) for each in later)
+    # With no later change of owner, the id was another's already, so the server has ignored this add.
+    is_ignored = write.operation == _ADD and not any(each.names_an_owner and each.operation != _ADD for each in later)
+    if is_replaced or is_ignored:
+        session.run("DELETE FROM embeddings_queue WHERE seq_id = ?", write.number)
+        return
+    # Only updates follow, which need this row. It gets the vector that they end with.
+    updates = [each.number for each in later if each.operation == _UPDATE and each.has_vector]
+    last = updates[-1] if updates and write.has_vector else write.number
+    vector = "(SELECT vector FROM embeddings_queue WHERE seq_id = ?)"
+    session.run(f"UPDATE embeddings_queue SET metadata = NULL, vector = {vector} WHERE seq_id = ?", last, write.number)
 
 
 class ChromaQueue(Storage):
@@ -66,15 +120,24 @@ class ChromaQueue(Storage):
         self._in_the_queue("DELETE", traces)
 
     def rows_in(self, scope: Labels, until: float) -> list[Row]:
-        """What was deleted around the gateway, or before it. A row does not name its tenant or its database."""
+        """What was deleted around the gateway or before it, and what another owner's record has taken the place of.
+
+        A row does not name its tenant or its database.
+        """
         wanted = {name: value for name, value in scope.items() if name not in ("tenant", "database")}
-        query = f"SELECT t.id, {_COLLECTION}, t.metadata FROM embeddings_queue AS t WHERE {IS_OF_A_DELETED_RECORD}"
+        is_left_over = f"({IS_OF_A_DELETED_RECORD}) OR ({_IS_OF_AN_EARLIER_OWNER})"
+        query = f"SELECT t.id, {_COLLECTION}, t.metadata FROM embeddings_queue AS t WHERE {is_left_over}"
         with self._session() as session:
             rows = [_row(*each) for each in session.run(query)]
         return [row for row in rows if wanted and covers(wanted, row["scope"])]
 
     def purge_rows(self, rows: Sequence[Row]) -> None:
         self.purge([Trace(row["id"], row["scope"], 0.0) for row in rows])
+        owners = {(row["scope"]["collection"], row["id"], row["scope"].get("user_id")) for row in rows}
+        with self._session() as session:
+            writes = _writes_of(session, {(collection, record) for collection, record, _ in owners})
+            for collection, record, owner in owners:
+                _clear_an_earlier_owner(session, writes.get((collection, record), []), owner)
 
     def _in_the_queue(self, statement: str, traces: Sequence[Trace]) -> list[Any]:
         condition = f"t.id IN ({{}}) AND {_COLLECTION} = ? AND {IS_OF_A_DELETED_RECORD}"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gateway.rules.coverage import Gap
+from gateway.rules.coverage import Doubt, Gap
 from gateway.vendors.storage.databases import Database, Session, slots_for
 from gateway.vendors.storage.sqlite_files import scrub
 from gateway.vendors.storage.surface import Storage, Trace
@@ -16,6 +16,10 @@ _OWN_TABLES = {
     **dict.fromkeys(("checkpoints", "checkpoint_blobs", "checkpoint_writes", "writes", "thread"), "thread_id"),
     "run": "run_id",
 }
+_SCHEMAS_WITH_CHECKPOINTS = """
+SELECT relnamespace::regnamespace::text FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid
+WHERE relname = 'checkpoints' AND attname = 'checkpoint_ns' ORDER BY 1
+"""
 
 
 def owner_keys(subject_key: str | None) -> tuple[str, ...]:
@@ -63,6 +67,18 @@ class LangGraphCheckpoints(Storage):
 
     def purge(self, traces: Sequence[Trace]) -> None:
         self._on_each_table("DELETE", traces)
+
+    def doubts(self) -> list[Doubt]:
+        """A checkpointer may share the store's database, and keep its tables in a schema of its own."""
+        if not self._optional:
+            return []
+        with self.database() as session:
+            if not session.is_postgres or session.columns("checkpoints"):
+                return []
+            schemas = [schema for (schema,) in session.run(_SCHEMAS_WITH_CHECKPOINTS)]
+        name = "other_schemas"
+        advice = f"Pass their checkpointer to guard. If they are another application's, settle {name}."
+        return [Doubt(name, "other schemas of the store's database that have checkpoints", advice, schemas)]
 
     def scrub(self) -> list[Gap]:
         return scrub(self.database, "the checkpoints' file", SQLITE_TABLES)

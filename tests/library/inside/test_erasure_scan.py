@@ -81,7 +81,8 @@ def test_an_ordinary_application_is_verified_and_a_cache_makes_it_partial(applic
     scan = store.verify(erased["receipt"])["scan"]
     assert (erased["verdict"], scan["state"], scan["texts"], scan["too_common"]) == ("verified", "done", 2, 1)
     lines = levels(store, erased)
-    assert "No copy was found" in lines["Tables"] and "2 record(s)" in lines["API"]
+    # Bob has said the same as Amy.
+    assert "5 row(s) of other records" in lines["Tables"] and "2 record(s)" in lines["API"]
     assert lines["Bytes"].startswith("Searched" if isinstance(database, sqlite3.Connection) else "Not checked")
 
     database.execute(f"INSERT INTO cache VALUES ('{(cached := json.dumps({'question': SAID['ann']}))}')")

@@ -227,3 +227,57 @@ def test_the_state_of_a_delta_channel_is_exported_and_can_be_held(on_sqlite, sna
         with pytest.raises(memwarden.Refused, match=held["id"]):
             store.erase(subject="ann")
         assert threads_in(saver) == {"hers"}
+
+
+def test_a_hold_covers_a_thread_that_another_person_has_used_since(on_sqlite):
+    with on_sqlite() as (store, saver):
+        talk(store, saver, "shared", user_id="bob")
+        hold = store.hold(subject="bob", reason="case 1")
+        talk(store, saver, "shared", user_id="cy")
+        with pytest.raises(memwarden.Refused, match=hold["id"]):
+            store.erase(subject="cy")
+        assert threads_in(saver) == {"shared"}
+        store.release(hold["id"])
+        assert (store.erase(subject="cy")["verdict"], threads_in(saver)) == ("verified", set())
+
+
+def test_checkpoints_in_another_schema_are_named_until_their_checkpointer_is_given(postgres_url, policy):
+    with psycopg.connect(postgres_url, autocommit=True) as admin:
+        admin.execute("CREATE DATABASE two_schemas")
+    url = psycopg.conninfo.make_conninfo(postgres_url, dbname="two_schemas")
+    with (
+        PostgresStore.from_conn_string(url) as inner,
+        PostgresSaver.from_conn_string(psycopg.conninfo.make_conninfo(url, options="-csearch_path=apart")) as saver,
+    ):
+        inner.conn.execute("CREATE SCHEMA apart")
+        inner.setup(), saver.setup()
+        talk(inner, saver, "hers", "ann", user_id="ann")
+        with guard(inner, policy=policy(subjects=SUBJECTS)) as store:
+            erased = store.erase(subject="ann")
+            assert (erased["verdict"], gaps_in(erased)) == ("partial", [("other_schemas", 1)])
+            assert store.doubts()[0]["ids"] == ["apart"]
+        with guard(inner, policy=policy(subjects=SUBJECTS), checkpointer=saver) as store:
+            assert (store.erase(subject="ann")["verdict"], threads_in(saver)) == ("verified", set())
+
+
+def test_the_certificate_counts_an_erased_text_in_anothers_thread(on_sqlite):
+    text = "Eve has a heart condition"
+    with on_sqlite() as (store, saver):
+        store.put(("memories", "eve"), "k", {"text": text})
+        talk(store, saver, "digest", text, user_id="system")
+        page = store.certificate(store.erase(subject="eve")["decision"])
+        assert "row(s) of other records or threads have such a text" in page
+
+
+@pytest.mark.parametrize(
+    ("slip", "cause"),
+    [
+        (lambda: guard(InMemoryStore(), checkpointer=SqliteSaver.from_conn_string("a.db")), "BaseCheckpointSaver"),
+        (lambda: guard(InMemoryStore()).put(("notes"), "k", {}), "needs a comma"),
+        (lambda: guard(InMemoryStore()).search("notes"), "needs a comma"),
+        (lambda: guard(InMemoryStore()).erase(scope="namespace=notes"), "A scope is a dict"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_named(slip, cause):
+    with pytest.raises(TypeError, match=cause):
+        slip()

@@ -141,6 +141,9 @@ class Chroma(Copy):
     def names_to_delete(self, name, arguments):
         return set(arguments["ids"]) if name == "delete" else set()
 
+    def replaces(self, name, arguments):
+        return set(arguments["ids"]) if name == "upsert" else set()
+
     def builds_on(self, name, arguments):
         """Even an upsert keeps the metadata that it does not name."""
         return self.records().keys() & arguments["ids"] if name in ("add", "upsert", "update") else set()

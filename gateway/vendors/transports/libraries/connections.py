@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,22 @@ def database_behind(owner: Any) -> Database | None:
     if _package_of(getattr(owner, "conn", None)) in ("psycopg", "psycopg_pool") and hasattr(owner, "_cursor"):
         return partial(_postgres_like, owner)
     return file_behind(owner)
+
+
+def missing_lock(owner: Any) -> AbstractContextManager[Any]:
+    """The lock that a sync PostgresStore takes only for a batch.
+
+    Any other query that meets another thread's batch leaves their shared connection unusable.
+    """
+    is_a_store = hasattr(owner, "batch")
+    return owner.lock if is_a_store and _package_of(getattr(owner, "conn", None)) == "psycopg" else nullcontext()
+
+
+@contextmanager
+def cursor_of(owner: Any) -> Iterator[Any]:
+    """On the connection of a sync store or checkpointer."""
+    with missing_lock(owner), owner._cursor() as cursor:
+        yield cursor
 
 
 def _package_of(connection: Any) -> str:
@@ -79,7 +95,7 @@ def _ask(owner: Any) -> tuple[Database, dict[str, str]]:
     # An async store and an async checkpointer name their loop differently.
     if (loop := getattr(owner, "_loop", None) or getattr(owner, "loop", None)) is not None:
         return asyncio.run_coroutine_threadsafe(ask(), loop).result(_LONGEST_ANSWER)
-    with owner._cursor() as cursor:
+    with cursor_of(owner) as cursor:
         return database_of(cursor.connection), cursor.execute(_SETTINGS).fetchone()
 
 

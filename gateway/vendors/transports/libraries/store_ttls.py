@@ -11,6 +11,7 @@ from langgraph.store.memory import InMemoryStore
 
 from gateway.vendors.storage.databases import StorageError
 from gateway.vendors.storage.expiries import Expiries, StoreTtls
+from gateway.vendors.transports.libraries.connections import cursor_of
 from gateway.vendors.transports.libraries.documents import reply_of
 from gateway.vendors.transports.libraries.library import Invocation, Invoke
 
@@ -48,7 +49,7 @@ def _select(store: Any, statement: str, values: tuple[str, ...]) -> Invocation:
     """On the store's own connection, which alone is sure to reach its table."""
 
     def call() -> Any:
-        with store._cursor() as cursor:
+        with cursor_of(store) as cursor:
             return cursor.execute(statement, values).fetchall()
 
     async def acall() -> Any:

@@ -116,8 +116,8 @@ class Threads:
         owners = owners_of([*filter(None, (owner_in(each.metadata, self._keys) for each in saved))], _evidence(note))
         if owners and owners[-1] != owner_in(metadata, self._keys[:1]):
             metadata[self._keys[0]] = owners[-1]
-        updated_at = saved[-1].checkpoint["ts"]
-        return {"thread_id": thread_id, "updated_at": updated_at, "metadata": metadata, "values": _state(saved)}
+        thread = {"thread_id": thread_id, "updated_at": saved[-1].checkpoint["ts"], "metadata": metadata}
+        return thread | {"values": _state(saved)} | ({"earlier_owners": owners[:-1]} if owners[1:] else {})
 
     def _search(self, fields: dict[str, Any], saver: Any) -> list[dict[str, Any]]:
         owner, notes = (fields.get("metadata") or {}).get(self._keys[0]), self._host.notes_on(THREAD_OWNERS)

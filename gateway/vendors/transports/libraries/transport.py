@@ -31,6 +31,8 @@ class Part:
     error: Exception | None = None
     """The latest that the library raised, also in a check."""
     only_reads: bool = False
+    may_be_rolled_back: bool = False
+    """The application has made the call within a transaction of its own."""
     instead: Callable[[Invocation], Awaitable[Any]] | None = None
     """Gets its invocation, if that is to be made together with those of other parts."""
     was_joined: bool = False

@@ -1,0 +1,51 @@
+"""Deletes within the application's own Postgres transaction.
+
+The guard's reads share that transaction, so they would prove a delete that a rollback then undoes, and the
+tombstone would hide a record that the application has kept.
+"""
+
+from typing import Any
+
+from gateway.audit.decisions import Decision, new_id
+from gateway.guards.answers import Answer
+from gateway.guards.forget.legal_holds import standing_holds
+from gateway.guards.tenant import Tenant
+from gateway.rules.verdicts import Reason, Refusal, unverified
+from gateway.vendors.reading.requests import Call
+
+
+def _status(store: Any) -> str:
+    """A pool has none, since each of the store's calls takes a connection of its own."""
+    info = getattr(getattr(store, "conn", None), "info", None)
+    return str(getattr(getattr(info, "transaction_status", None), "name", "IDLE"))
+
+
+def is_in_a_transaction(store: Any) -> bool:
+    """The store's own transactions last only while it holds its lock."""
+    if _status(store) == "IDLE" or not hasattr(getattr(store, "lock", None), "__enter__"):
+        return False
+    with store.lock:
+        return _status(store) == "INTRANS"
+
+
+async def is_in_a_transaction_async(store: Any) -> bool:
+    if _status(store) == "IDLE" or not hasattr(getattr(store, "lock", None), "__aenter__"):
+        return is_in_a_transaction(store)
+    async with store.lock:
+        return _status(store) == "INTRANS"
+
+
+async def forward_uncommitted(tenant: Tenant, call: Call, *, asks_for_a_mode: bool) -> Answer | None:
+    """None if the forget must be guarded all the same, as for the copy that a legal hold needs."""
+    if tenant.observing or tenant.owns or await standing_holds(tenant):
+        return None
+    if asks_for_a_mode or tenant.policy.forgets.on_unverified == "fail":
+        raise Refusal(Reason.NOT_COMMITTED, "Delete outside the transaction.")
+    reply = await tenant.vendor.forward(call.request)
+    if not reply.ok:
+        return Answer(reply)
+    decision, judgement = new_id(), unverified(Reason.NOT_COMMITTED)
+    for item in call.items():
+        line = Decision("forget_unverified", decision, judgement, call.record_id(item), call.route.match, warning=True)
+        tenant.audit.log(line)
+    return Answer(reply, judgement, decision)

@@ -1,0 +1,92 @@
+"""Deletes within the application's own Postgres transaction."""
+
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+
+import psycopg
+import pytest
+from langgraph.store.base import PutOp
+from langgraph.store.postgres import AsyncPostgresStore, PostgresStore
+
+import memwarden
+from memwarden.langgraph import guard
+
+TEA = {"text": "Likes tea"}
+
+
+@pytest.fixture
+def space():
+    return ("notes", uuid.uuid4().hex)
+
+
+@pytest.fixture
+def own_database(postgres_url, owner):
+    with psycopg.connect(postgres_url, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {owner}")
+    return psycopg.conninfo.make_conninfo(postgres_url, dbname=owner)
+
+
+@pytest.fixture
+def inner(own_database):
+    with PostgresStore.from_conn_string(own_database) as inner:
+        inner.setup()
+        yield inner
+
+
+@pytest.mark.parametrize("rolls_back", [True, False])
+@pytest.mark.parametrize("keys", ["a", "ab"])
+def test_a_delete_is_served_as_its_transaction_ends(inner, space, rolls_back, keys):
+    with guard(inner) as store:
+        store.batch([PutOp(space, key, TEA) for key in keys])
+        with memwarden.options() as outcomes, inner.conn.transaction(force_rollback=rolls_back):
+            store.batch([PutOp(space, key, None) for key in keys])
+        assert [(each.verdict, each.reason) for each in outcomes] == [("unverified", "not_committed")]
+        assert store.search(space) == inner.search(space) and len(store.search(space)) == rolls_back * len(keys)
+        assert store.escalations() == []
+
+
+def test_a_move_that_is_rolled_back_leaves_the_item_where_it_was(inner, space):
+    with guard(inner) as store:
+        store.put(space, "old", TEA)
+        with inner.conn.transaction(force_rollback=True):
+            store.batch([PutOp(space, "new", TEA), PutOp(space, "old", None)])
+            assert [item.key for item in store.search(space)] == ["new"]
+        assert [item.key for item in store.search(space)] == ["old"]
+
+
+@pytest.mark.parametrize("ttl", [None, 5])
+def test_an_overwrite_that_is_rolled_back_leaves_the_older_item_served(inner, space, ttl):
+    with guard(inner) as store:
+        store.put(space, "a", TEA)
+        with inner.conn.transaction(force_rollback=True):
+            store.put(space, "a", {"text": "Likes rice"}, ttl=ttl)
+        assert [store.get(space, "a").value, *(item.value for item in store.search(space))] == [TEA, TEA]
+
+
+async def test_an_async_delete_that_is_rolled_back_hides_nothing(own_database, space):
+    async with AsyncPostgresStore.from_conn_string(own_database) as inner:
+        await inner.setup()
+        async with guard(inner) as store:
+            await store.aput(space, "a", TEA)
+            async with inner.conn.transaction(force_rollback=True):
+                await store.adelete(space, "a")
+            assert (await store.aget(space, "a")).value == TEA
+
+
+def test_a_policy_that_needs_proof_refuses_it(inner, space, policy):
+    with guard(inner, policy=policy(forgets={"on_unverified": "fail"})) as store:
+        store.put(space, "a", TEA)
+        with inner.conn.transaction(), pytest.raises(memwarden.Refused, match="outside the transaction"):
+            store.delete(space, "a")
+        assert inner.get(space, "a") is not None
+
+
+def test_threads_may_share_one_connection_and_the_stores_own_transactions_do_not_count(inner, space):
+    def put_and_delete(key):
+        with memwarden.options() as outcomes:
+            store.put(space, str(key), TEA)
+            store.delete(space, str(key))
+        return outcomes[-1].verdict
+
+    with guard(inner) as store, ThreadPoolExecutor(4) as threads:
+        assert set(threads.map(put_and_delete, range(40))) == {"verified"}
