@@ -23,6 +23,7 @@ from gateway.guards.webhook_job import WebhookJob, call_webhook
 from gateway.guards.write.guard import resume_write
 from gateway.guards.write.job import WriteJob
 from gateway.guards.write.messages import MessagesJob, expire_messages
+from gateway.index.cancelling import cancel_and_wait
 from gateway.index.queue import Claim
 from gateway.index.steps import IndexUnavailable
 from gateway.rules.authority import Cause
@@ -161,10 +162,7 @@ class Worker:
         while tenant.tasks.running and tenant.now() < give_up_at:
             await asyncio.wait(tenant.tasks.running, timeout=give_up_at - tenant.now())
         tokens = {held.job: held.token for held in tenant.tasks.leases}
-        unfinished = [*self._loops, *tenant.tasks.running]
-        for task in unfinished:
-            task.cancel()
-        await asyncio.gather(*unfinished, return_exceptions=True)
+        await cancel_and_wait(*self._loops, *tenant.tasks.running)
         with contextlib.suppress(IndexUnavailable):
             await tenant.queue.extend(tokens, tenant.now())
             await tenant.audit.journal.flush()

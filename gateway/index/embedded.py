@@ -17,6 +17,7 @@ from pathlib import Path
 from redis.asyncio import Redis
 from redis.exceptions import BusyLoadingError
 
+from gateway.index.cancelling import cancel_and_wait
 from gateway.index.connection import REDIS_ERRORS, IndexUnusable, connect
 from gateway.index.files import LOCK_FILE, embedded_directory, rewrite_if_due
 from gateway.logger import log
@@ -96,9 +97,11 @@ class EmbeddedRedis:
             raise IndexUnusable(f"cannot start the embedded Redis: {error.filename}: {error.strerror}") from None
 
     async def supervise(self) -> None:
-        async with asyncio.TaskGroup() as group:
-            group.create_task(self._keep_running())
-            group.create_task(self._keep_rewriting())
+        tasks = asyncio.create_task(self._keep_running()), asyncio.create_task(self._keep_rewriting())
+        try:
+            await asyncio.gather(*tasks)
+        finally:
+            await cancel_and_wait(*tasks)
 
     async def _keep_rewriting(self) -> None:
         """So that a sealed copy leaves the files soon after it has left the index."""

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Self
 
+from gateway.index.cancelling import cancel_and_wait
 from gateway.index.connection import REDIS_ERRORS, IndexUnusable, connect
 from gateway.index.embedded import EmbeddedRedis
 from gateway.logger import log
@@ -68,8 +69,7 @@ class SharedRedis(EmbeddedRedis):
                 await self._until_up()
                 yield
             finally:
-                supervisor.cancel()
-                await asyncio.gather(supervisor, return_exceptions=True)
+                await cancel_and_wait(supervisor)
                 await door.take()
                 await self._leave(is_last=users.try_take())
 

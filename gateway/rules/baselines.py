@@ -6,10 +6,10 @@ from gateway.rules.barriers import BarrierType
 from gateway.rules.items import Item
 from gateway.rules.lifecycle import REFUSES_REFERENCES
 from gateway.rules.match import Match, MatchKind
-from gateway.rules.records import Entry, Version
+from gateway.rules.records import Entry, Progress, Version
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.visibility import Hidden
-from gateway.rules.writes import Origin, is_wider_than_asked
+from gateway.rules.writes import Origin, Resolved, is_wider_than_asked
 
 
 def must_be_read_first(entry: Entry | None) -> bool:
@@ -36,9 +36,13 @@ def refusal_of_a_write_over(hidden: Entry, now: float) -> Refusal:
     return Refusal(Reason.ID_OF_HIDDEN_RECORD, advice, record=hidden.id)
 
 
-def is_news(entry: Entry, found: Match) -> bool:
+def is_news(entry: Entry, found: Match, resolved: Resolved) -> bool:
     """Whether the vendor shows something that no write through the gateway accounts for."""
-    return entry.current is None or not entry.current.write or found.kind is MatchKind.FOREIGN
+    if (current := entry.current) is None or not current.write or found.kind is MatchKind.FOREIGN:
+        return True
+    # The same text may have been written again around the gateway, this time to last.
+    had_an_expiry = current.vendor_deadline is not None and current.progress is Progress.SEEN and not current.contained
+    return had_an_expiry and resolved.shows_expiry and resolved.remaining is None
 
 
 def as_repeat_in_batch(item: Item) -> Item:

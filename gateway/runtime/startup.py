@@ -9,6 +9,7 @@ from redis.asyncio import Redis
 
 from gateway.audit.keys import Keyring, open_keyring
 from gateway.audit.logs import log
+from gateway.index.cancelling import cancel_and_wait
 from gateway.index.connection import (
     REDIS_ERRORS,
     IndexUnusable,
@@ -40,8 +41,7 @@ async def index_url(settings: Settings) -> AsyncIterator[str | None]:
         try:
             yield embedded.url
         finally:
-            supervisor.cancel()
-            await asyncio.gather(supervisor, return_exceptions=True)
+            await cancel_and_wait(supervisor)
             await embedded.stop()
     elif settings.ephemeral and settings.workers == 1:
         log.warning("index_not_durable", warning="the index is in memory: tombstones and deadlines are lost at exit")

@@ -98,7 +98,7 @@ async def test_an_append_does_not_revive_a_forgotten_document(api, write, send):
     await write("tea")
     api.ignores_deletes = True
     await send("DELETE", "/banks/b/documents/d")
-    assert (await write("rice", mode="append"))[0] == 503
+    assert (await write("rice", mode="append")) == (422, "violated", "id_of_hidden_record")
     assert ((await send("GET", "/banks/b/documents/d")).status, api.texts) == (404, ["tea"])
 
 

@@ -170,7 +170,7 @@ def _take_baseline(
     why = why_hidden(seen, entry, found, lambda each: tenant.may_see(reader, each.scope), txn.now)
     if baselines.is_out_of_reach(why, in_batch=in_batch):
         raise RecordIsHidden(entry, txn.now)
-    if shown is not None and why is None and baselines.is_news(entry, found):
+    if shown is not None and why is None and baselines.is_news(entry, found, shown.resolved):
         _learn_the_record(txn, tenant, key, entry, shown)
 
 

@@ -86,9 +86,20 @@ def is_other_content(target: Target, first: FirstRead, context: Context) -> bool
         return True
     if target.put_off:
         return seen.fingerprint not in target.put_off
+    is_foreign = match(seen, first.entry, context.tenant.lag).kind is MatchKind.FOREIGN
     if target.source is Source.INDEXED and not target.derived_from:
-        return match(seen, first.entry, context.tenant.lag).kind is MatchKind.FOREIGN
-    return False
+        return is_foreign
+    return _has_outlived_its_alias(target, first.entry, context, is_foreign=is_foreign)
+
+
+def _has_outlived_its_alias(target: Target, entry: Entry, context: Context, *, is_foreign: bool) -> bool:
+    """An operator's alias has led to one record. Once that has ended, it gives no right to what the id holds next."""
+    terms = context.terms
+    if terms.cause is not Cause.OPERATOR or target.source is not Source.NAMED or terms.written_by is None:
+        return False
+    if entry.gone:
+        return is_foreign
+    return entry.has_a_condemned_version and entry.current is not None and entry.current.since > terms.written_by
 
 
 def is_selected(target: Target, before: Before, context: Context) -> bool:

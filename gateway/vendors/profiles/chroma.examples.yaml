@@ -92,7 +92,7 @@ examples:
           database: default_database
           user_id: alice
   - request: POST /api/v2/tenants/default_tenant/databases/default_database/collections/00000000-0000-4000-8000-000000000001/query
-    body: {where: {user_id: alice}, query_embeddings: [[1.0], [0.5]], n_results: 1}
+    body: {where: {user_id: alice}, query_embeddings: [[1.0], [0.5]], n_results: 10}
     reply:
       body:
         ids: [[a], [a]]
