@@ -122,6 +122,8 @@ def _pinned(profile: Profile, pairs: list[str]) -> Labels:
     pinned = {name: value for name, _, value in (pair.partition("=") for pair in pairs)}
     if not all(value and name in profile.scope.dimensions for name, value in pinned.items()):
         fail(f"--scope takes NAME=VALUE, and the dimensions are {', '.join(profile.scope.dimensions) or 'none'}")
+    if lacking := profile.scope.not_uuids(dict.fromkeys(profile.scope.uuids, "") | pinned):
+        fail(f"give --scope {lacking[0]}=ID, with the UUID of an empty {lacking[0]}")
     return pinned
 
 

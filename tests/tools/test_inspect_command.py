@@ -64,6 +64,7 @@ async def test_a_run_that_tests_nothing_is_an_error_that_says_why(tmp_path):
             (inspect(sim), "401 to the write. Pass a credential with --vendor-header"),
             (inspect(sim, profile=no_create), "no create call"),
             (inspect(sim, profile="nonesuch"), "no such profile"),
+            (inspect(sim, "--scope", "collection=notes", profile="chroma"), "the UUID of an empty collection"),
             (inspect(sim, "--wait", "soon"), "--wait: not a duration"),
             (inspect(sim, "--vendor-header", "Bad Name: x"), "--vendor-header: not a header name"),
             (("inspect", "--upstream", "nowhere", "--profile", "reference"), "--upstream: not an http"),
