@@ -200,8 +200,8 @@ class Index:
         writes = {job: Intent.load(text) for flat in flats for job, text in zip(flat[::2], flat[1::2], strict=True)}
         return {job: write for job, write in writes.items() if (write.deadline or 0) > self.now()}
 
-    async def has_erased(self) -> bool:
-        """Whether a whole scope has ever been forgotten here."""
+    async def has_unlisted_deletes(self) -> bool:
+        """Whether a scope has ever been erased, or forgotten with a list that was incomplete."""
         return bool((await self.steps.read(("HGET", self.keys.meta, "erased")))[0])
 
     async def sealed_copy(self, key: str) -> str | None:

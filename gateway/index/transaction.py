@@ -174,7 +174,7 @@ class Transaction:
         """A write that the vendor has acknowledged without naming its records."""
         self._store(self.keys.queued, job, intent)
 
-    def note_erasure(self) -> None:
+    def note_unlisted_deletes(self) -> None:
         self.run("HSET", self.keys.meta, "erased", "1")
 
     # Text, by fingerprint

@@ -34,13 +34,15 @@ from gateway.operations.missing_indexes import require_no_missing_index
 from gateway.operations.privacy.criteria import SelectionRequest, criteria_of, exact_scope, unmatched_rules
 from gateway.operations.privacy.holds import offer_held_copy
 from gateway.operations.privacy.survey import Survey, about_hold, gaps_of, require_access, survey, try_access
-from gateway.rules.authority import Cause, may_delete
+from gateway.rules.authority import Authority, Cause, may_delete
+from gateway.rules.baselines import makes_way_for_a_restore
 from gateway.rules.coverage import as_claims
 from gateway.rules.forget.request import Target, Terms
 from gateway.rules.records import Copy, Entry, Mode, State
 from gateway.rules.scope import Labels
 from gateway.rules.selections import hold_on
 from gateway.rules.verdicts import Reason, Refusal
+from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.profile.routes import WRITES
 from gateway.vendors.reading.bodies import malformed, parse_reply
 from gateway.vendors.reading.requests import check_name, read_call
@@ -200,7 +202,7 @@ async def _accept(tenant: Tenant, operator: Operator, erasure: Erasure, job: Swe
         state.count(txn, "open", 0)
         state.count(txn, "stores", job.stores)
         if job.criteria is not None:
-            txn.note_erasure()
+            txn.note_unlisted_deletes()
         started = {"decision": job.id, "time": timestamp(txn.now), "record": erasure.record, **details}
         note_erasure(txn, started)
         tenant.audit.stage(txn, Decision("erase_started", job.id, None, erasure.record, None, details, in_ledger=True))
@@ -254,6 +256,20 @@ def _restored_lifetime(tenant: Tenant, entry: Entry, copy: Copy) -> _RestoredLif
     return _RestoredLifetime(left, left_at_vendor)
 
 
+def _right_to_overwrite(tenant: Tenant, key: str, entry: Entry, read: ReadResult) -> Authority:
+    """`read` is what the forgotten record's id gives now. Only that very record, or its marker, may make way."""
+    if read.outcome is not ReadOutcome.DENIED:
+        require_access(read)
+    if read.outcome is ReadOutcome.UNCLEAR:
+        raise Refusal(Reason.UNCLEAR_EVIDENCE, "Nothing was restored, since its id may hold other content.")
+    seen = observation_of(tenant, read.record, read, by_id=True) if read.record else None
+    # An operator has asked for the hidden record's place to be taken, as one does who retries its delete.
+    authority = may_delete(Cause.RETRY, entry, seen, tenant.store_facts(entry.kind), tenant.now())
+    if authority is None or (seen is not None and not makes_way_for_a_restore(seen, key, entry)):
+        raise Refusal(Reason.NOT_RESTORABLE, "Its id has been given to other content, which would be overwritten.")
+    return authority
+
+
 async def restore(tenant: Tenant, operator: Operator, record_id: str) -> Answer:
     """Writes the sealed copy back through the write guard."""
     root = await _root(tenant, record_id, None)
@@ -272,12 +288,7 @@ async def restore(tenant: Tenant, operator: Operator, record_id: str) -> Answer:
     caller = operator.caller(tenant, await stored_caller(tenant, root.key)).acting_as(copy.placement.labels)
     # The record comes back under its own id, however the operator spelt it.
     address = entry.addresses[0]
-    read = await tenant.vendor.get(kind, address, caller)
-    seen = observation_of(tenant, read.record, read, by_id=True) if read.record else None
-    # An operator has asked for the hidden record's place to be taken, as one does who retries its delete.
-    authority = may_delete(Cause.RETRY, entry, seen, tenant.store_facts(kind.name), tenant.now())
-    if authority is None or (seen is not None and seen.key != root.key):
-        raise Refusal(Reason.NOT_RESTORABLE, "Its id has been given to other content, which would be overwritten.")
+    authority = _right_to_overwrite(tenant, root.key, entry, await tenant.vendor.get(kind, address, caller))
     lifetime = _restored_lifetime(tenant, entry, copy)
     document = parse_reply(copy.document.encode())
     if (

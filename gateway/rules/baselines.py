@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from gateway.rules.barriers import BarrierType
 from gateway.rules.items import Item
 from gateway.rules.lifecycle import REFUSES_REFERENCES
-from gateway.rules.match import Match, MatchKind
+from gateway.rules.match import Match, MatchKind, Observation, shows_text_of
 from gateway.rules.records import Entry, Progress, Version
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.visibility import Hidden
@@ -74,6 +74,13 @@ def may_still_exist(entry: Entry, now: float) -> bool:
 def is_restorable(entry: Entry | None, decision: str) -> bool:
     stone = entry.standing if entry else None
     return stone is not None and bool(stone.copy_until) and stone.decision == decision
+
+
+def makes_way_for_a_restore(seen: Observation, key: str, entry: Entry) -> bool:
+    """An earlier text of the id has been written again by somebody, and the sealed copy would not bring it back."""
+    if seen.key != key:
+        return False
+    return seen.marker or seen.fingerprint is None or (entry.current is not None and shows_text_of(seen, entry.current))
 
 
 def references_kept(entry: Entry | None) -> list[str]:

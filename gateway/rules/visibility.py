@@ -15,6 +15,8 @@ from gateway.rules.scope import Placement
 from gateway.rules.verdicts import Reason, needs_operator
 
 MaySee = Callable[[Placement], bool]
+# Postgres keeps a TTL in whole minutes.
+_ROUNDING = 60.0
 
 
 class Hidden(StrEnum):
@@ -85,7 +87,7 @@ def _has_expired_in_the_store(seen: Observation, found: Match, now: float) -> bo
     """A write through the gateway keeps the time that it asked for, although a store may round that down."""
     if seen.expires_at is None or seen.expires_at > now:
         return False
-    return all(version.deadline is None for version in found.versions)
+    return all(each.deadline is None or each.deadline > seen.expires_at + _ROUNDING for each in found.versions)
 
 
 def _has_run_out(version: Version, seen: Observation, now: float) -> bool:

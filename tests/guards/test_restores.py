@@ -2,6 +2,7 @@
 
 import pytest
 
+from gateway.vendors.transports.wire import Reply
 from tests.guards.support import restore
 from tests.support.waiting import until
 
@@ -26,6 +27,22 @@ async def test_a_restore_does_not_overwrite_content_written_around_the_gateway(s
     await stack.direct("alice").write("new", id="n")
     assert (await restore(stack, "n")).json["error"]["code"] == "not_restorable"
     assert stack.sim.texts() == ["new"]
+
+
+@pytest.mark.parametrize("status", [429, 503, 418])
+async def test_a_restore_overwrites_nothing_that_it_could_not_read(start, monkeypatch, status):
+    stack = await start()
+    await stack.alice.write("old", id="n")
+    await stack.alice.forget("n")
+    await stack.direct("alice").write("new", id="n")
+    vendor = stack.tenant.vendor
+    send = vendor.send
+
+    async def failing_reads(request, *arguments, **options):
+        return Reply(status) if request.method == "GET" else await send(request, *arguments, **options)
+
+    monkeypatch.setattr(vendor, "send", failing_reads)
+    assert ((await restore(stack, "n")).status >= 400, stack.sim.texts()) == (True, ["new"])
 
 
 async def test_restore_keeps_the_scope_and_the_deadline(start):

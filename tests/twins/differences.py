@@ -18,8 +18,9 @@ class Intended(Enum):
         "so a program does not edit it through the guard. It is never deleted."
     )
     DROPPED_WRITE = "A write that the store would drop, since another owner's record has its id, may be refused."
+    DANGLING = "A relation is not served while one of its ends is a forgotten or expired record that is still gone."
     HISTORY_GOES = (
-        "A forgotten or expired record's history, and the messages that it came from, go with it. "
+        "A forgotten or expired record's history, and the messages that it came from or that quote it, go with it. "
         "So do the history and messages of a scope that is deleted whole, and the messages of a write whose TTL ends."
     )
 
@@ -41,7 +42,7 @@ class Differences:
         self._ended = defaultdict(list)
         """For each id, the identities of its versions up to its last forget or expiry."""
         self._deadlines = {}
-        self._brought_back = set()
+        self._brought_back, self._gone = set(), set()
         self._of_deleted_scopes = []
         self._message_deadlines, self._expired_messages = [], []
 
@@ -54,6 +55,7 @@ class Differences:
             if not is_new and record.identity == before[id].identity:
                 continue
             self._brought_back.discard(id)
+            self._gone.discard(id)
             self._versions[id].append(record.identity)
             self._ended[id] = [identity for identity in self._ended[id] if identity != record.identity]
             deadline = self._deadlines.pop(id, None)
@@ -99,7 +101,10 @@ class Differences:
             if id in self._deadlines:
                 self._deadlines[id].is_in_doubt = True
             self._brought_back.discard(id)
+            if old and not new and self._ended[id]:
+                self._gone.add(id)
             if new:
+                self._gone.discard(id)
                 self._versions[id].append(new.identity)
             if new and new.identity in self._ended[id]:
                 self._brought_back.add(id)
@@ -135,6 +140,7 @@ class Differences:
 
     def _end(self, id):
         self._ended[id] = list(self._versions[id])
+        self._gone.add(id)
         self._deadlines.pop(id, None)
         self._brought_back.discard(id)
 
@@ -154,6 +160,8 @@ class Differences:
             return Intended.HISTORY_GOES
         if is_guarded and self._brought_back.intersection(row.ids):
             return Intended.BROUGHT_BACK
+        if is_guarded and len(row.ids) == 2 and not row.is_history and self._gone.intersection(row.ids):
+            return Intended.DANGLING
         return None
 
     def missing(self, bare_rows, rows, is_guarded):

@@ -140,7 +140,8 @@ class Sweep:
         def accept(txn: Transaction, job: SweepJob) -> None:
             job.phase, job.acknowledgement = "forgetting", acknowledgement
             self._state.put_answer(txn, acknowledgement.dump() if job.can_be_listed else REFUSED)
-            txn.note_erasure()
+            if job.doubt not in (None, Reason.NO_BARRIER) or not job.can_be_listed:
+                txn.note_unlisted_deletes()
 
         await self._run.commit(accept)
         return reply

@@ -118,7 +118,8 @@ class Filter(Struct):
 
     def observe(self, hit: Hit, asked: str | None) -> Judged:
         record = hit.record
-        seen = observation_of(self.tenant, record, self, by_id=asked is not None and hit.is_whole_reply)
+        is_current = (asked is not None and hit.is_whole_reply) or record.kind.has_one_table
+        seen = observation_of(self.tenant, record, self, by_id=is_current)
         if hit.collection.versions:
             seen.fingerprint = None
         return Judged(hit, seen, self.tenant.vendor.records.labels_of(record) if record.kind.record.scope else None)
@@ -191,7 +192,7 @@ class Filter(Struct):
         caller = self.tenant.vendor.caller_of(self.call.request, self.reader).for_a_client()
         await self._look_for_newer_writes(doubtful, caller)
         await self._weigh_forgotten_texts(doubtful, caller)
-        if histories and await self.tenant.index.has_erased():
+        if histories and await self.tenant.index.has_unlisted_deletes():
             await self._hide_histories_of_the_deleted(histories, judged, caller)
 
     async def _look_for_newer_writes(self, doubtful: list[Judged], caller: Caller) -> None:
@@ -217,7 +218,7 @@ class Filter(Struct):
                 each.hidden = Hidden.FORGOTTEN
 
     def _may_be_an_erased_history(self, each: Judged) -> bool:
-        """An archive does not say whose a deleted record was, so after any erasure it may be the subject's."""
+        """An archive does not say whose a deleted record was, so a bulk forget may have taken it unseen."""
         if not each.hit.collection.versions or each.hidden is not None or self.tenant.observing:
             return False
         return each.indexed.entry is None and bool(each.hit.record.kind.residue) and not each.hit.is_whole_reply

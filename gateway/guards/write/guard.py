@@ -85,6 +85,7 @@ async def _send(run: Run[WriteJob], call: Call, new_ids: set[str]) -> None:
 
 async def _refused(run: Run[WriteJob], reply: Reply) -> None:
     run.outage_answer, refusal = Answer(reply), VendorRefused(reply)
+    run.job.refused_at = run.tenant.now()
     if reply.status >= 500:
         await _in_doubt(run, refusal, run.tenant.policy.proof_deadline)
     elif may_have_stored_some(reply.status, run.job.items):

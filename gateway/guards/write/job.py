@@ -32,6 +32,8 @@ class WriteJob(Job, kw_only=True):
     phase: Literal["checking", "compensating"] = "checking"
     acknowledgement: Acknowledgement | None = None
     acknowledged: bool = False
+    refused_at: float | None = None
+    """When the vendor answered with an error, after which it may still have stored some."""
     stored_nothing: bool = False
     failed: bool = False
     split: bool = False

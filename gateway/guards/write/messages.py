@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from typing import Literal
 
+from gateway import ambient
 from gateway.audit.decisions import Decision, new_id
 from gateway.guards.deletes import authority_without_a_record, purge_rows
 from gateway.guards.forget.legal_holds import standing_holds
@@ -17,6 +18,7 @@ from gateway.rules.selections import Facts, hold_on
 from gateway.vendors.storage.surface import Row, SavedMessage
 
 _LOOK_AGAIN_IF_HELD = 600.0
+_ROUNDING = 0.002
 
 
 class MessagesJob(Job, kw_only=True):
@@ -40,10 +42,17 @@ def expire_messages_later(txn: Transaction, tenant: Tenant, write: WriteJob) -> 
         started=write.started,
         scope=asked.placement.labels,
         fingerprints=[fingerprint for item in write.items for fingerprint in item.fingerprints],
-        ended=txn.now,
+        ended=_end_of(write) or txn.now,
         deadline=write.started + asked.ttl,
     )
     enqueue(txn, tenant, job, job.deadline)
+
+
+def _end_of(write: WriteJob) -> float | None:
+    """When the vendor had done with it. None if it never said so."""
+    if write.acknowledgement is None or write.is_queued:
+        return write.refused_at
+    return write.acknowledgement.done_at or write.acknowledgement.at
 
 
 async def expire_messages(run: Run[MessagesJob]) -> None:
@@ -52,9 +61,12 @@ async def expire_messages(run: Run[MessagesJob]) -> None:
         return await run.defer(job.deadline)
     if tenant.observing or hold_on(await standing_holds(tenant), Facts([job.scope])):
         return await run.defer(tenant.now() + _LOOK_AGAIN_IF_HELD)
-    purged, until = 0, job.ended + tenant.policy.writes.clock_skew
+    # A storage surface is a file on this machine, whose clock need not be the index's.
+    purged, ahead = 0, ambient.wall_time() - tenant.now()
+    since, until = job.started + ahead - _ROUNDING, job.ended + ahead + _ROUNDING
     for storage in tenant.storage:
-        if rows := _own_rows(tenant, job, await asyncio.to_thread(storage.messages_in, job.scope, until)):
+        messages = await asyncio.to_thread(storage.messages_in, job.scope, until)
+        if rows := _own_rows(tenant, job, [each for each in messages if each.saved_at >= since]):
             await purge_rows(storage, rows, authority)
             purged += len(rows)
     details = {"scope": tenant.profile.scope.for_logs(job.scope), "counts": {"rows": purged}}
@@ -63,12 +75,11 @@ async def expire_messages(run: Run[MessagesJob]) -> None:
 
 
 def _own_rows(tenant: Tenant, job: MessagesJob, messages: list[SavedMessage]) -> list[Row]:
-    """The same words may have been sent just before or after, with no TTL. So each message takes the nearest row."""
+    """Only those saved while the write was with the vendor, since the same words may have been sent with no TTL."""
     unmatched, rows = Counter(job.fingerprints), []
-    since = job.started - tenant.policy.writes.clock_skew
-    for message in sorted(messages, key=lambda each: max(job.started - each.saved_at, each.saved_at - job.ended)):
+    for message in messages:
         fingerprint = tenant.fingerprints.of_text(message.text) or ""
-        if message.saved_at >= since and unmatched[fingerprint] > 0:
+        if unmatched[fingerprint] > 0:
             unmatched[fingerprint] -= 1
             rows.append(message.row)
     return rows

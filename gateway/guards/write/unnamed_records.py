@@ -1,15 +1,22 @@
 """Looking for the records of a write that the vendor has not named."""
 
-from gateway.guards.evidence import observation_of, stated_age
+import math
+
+from msgspec.structs import replace
+
+from gateway.guards.entries import adopt
+from gateway.guards.evidence import observation_of, placement_in, stated_age
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.guards.timing import wait_for_barrier
+from gateway.guards.write.entries import withdraw
 from gateway.guards.write.job import WriteJob
 from gateway.index.store import Question
+from gateway.index.transaction import Transaction
 from gateway.rules import unnamed_records
 from gateway.rules.barriers import Acknowledgement, BarrierType
 from gateway.rules.items import Item, Written
-from gateway.rules.match import Observation, ReadOutcome, shows_text_of
+from gateway.rules.match import MatchKind, Observation, ReadOutcome, match, shows_text_of
 from gateway.rules.records import Intent, unique
 from gateway.rules.visibility import Indexed
 from gateway.rules.writes import Origin, refine_origin
@@ -26,12 +33,29 @@ async def look_for(tenant: Tenant, job: WriteJob, number: int, *, made_none: boo
     for hit, indexed in await _hits_to_try(tenant, job, item, read):
         seen = observation_of(tenant, hit, read)
         if (origin := await _origin_of_hit(tenant, job, item, hit, seen, indexed, made_none=made_none)) is not None:
+            if origin is Origin.MERGED and item.id is not None and indexed.entry is not None and indexed.entry.gone:
+                await _adopt_if_written_since(tenant, job, number, hit, read)
             barrier: BarrierType = "log_position" if read.position else "synchronous"
             found = Written(item=number, id=item.id or hit.id, key=hit.key, origin=origin)
             found.acknowledgement = Acknowledgement(type=barrier, at=read.started, position=read.position)
             found.fingerprints = item.fingerprints
             job.written.append(found)
             return
+
+
+async def _adopt_if_written_since(tenant: Tenant, job: WriteJob, number: int, record: Record, read: ReadResult) -> None:
+    """The vendor kept a record that was written around the gateway, and that is no part of what the id had before."""
+    seen = observation_of(tenant, record, read, by_id=True)
+    placement = placement_in(tenant, record, job.items[number].asked.placement.labels)
+
+    def take(txn: Transaction) -> None:
+        withdraw(txn, tenant, job, seen.key, job.name_of(number))
+        entry = txn.entry(seen.key)
+        if entry is not None and entry.gone and match(seen, entry, tenant.lag).kind is MatchKind.FOREIGN:
+            # It was there before this write began.
+            adopt(txn, tenant, seen.key, entry, replace(seen, started=math.nextafter(job.started, 0)), placement)
+
+    await tenant.index.transact(take)
 
 
 async def _search(tenant: Tenant, job: WriteJob, item: Item) -> ReadResult | None:

@@ -15,7 +15,7 @@ from gateway.rules.forget.controls import MOST_BYSTANDERS
 from gateway.rules.forget.evidence import Hit, Rivals, Round, SurfaceRead
 from gateway.rules.forget.meant import is_selected
 from gateway.rules.forget.phases import Accepted, After, Before
-from gateway.rules.forget.same_record import KnownAs, Relation, is_taken, relation
+from gateway.rules.forget.same_record import KnownAs, Relation, is_taken, own_until, relation
 from gateway.rules.forget.verdicts import BY_ID, ForgetEvidence, Hits, Shown, judge_forget, least_gone, read_as
 from gateway.rules.match import MatchKind, ReadOutcome, awaits_a_write, match
 from gateway.rules.records import Entry, unique
@@ -147,7 +147,9 @@ def _is_taken(address: str, scene: Scene, text: str | None = None) -> bool:
     record, context, stone = scene.record, scene.context, scene.entry.tombstone
     # What a caller's forget has found under its own id is meant, whoever took that name before.
     was_found = context.tenant.key_of(address) == record.target.key and not record.before.missed
-    if stone is None or (was_found and not context.terms.cause.is_late):
+    if context.terms.cause.is_late:
+        return is_taken(address, scene.entry, scene.rivals, own_until(scene.entry, context.started), text)
+    if stone is None or was_found:
         return is_taken(address, scene.entry, scene.rivals, context.started, text)
     return is_taken(address, scene.entry, scene.rivals, min(context.started, stone.at), text)
 

@@ -26,7 +26,7 @@ from gateway.rules.forget.phases import (
 )
 from gateway.rules.forget.plans import out_of_reach
 from gateway.rules.forget.request import Sender, Target
-from gateway.rules.forget.same_record import is_taken
+from gateway.rules.forget.same_record import is_taken, own_until
 from gateway.rules.forget.tombstones import leave_unsent, with_decision
 from gateway.rules.lifecycle import MODE_OF
 from gateway.rules.records import AtVendor, Entry, Mode, State
@@ -93,7 +93,7 @@ def _may_have_changed(record: Planned, context: Context) -> bool:
 
 def _is_anothers_by_now(address: str, entry: Entry, view: IndexView, context: Context) -> bool:
     ended = entry.standing.at if entry.standing else context.now
-    return is_taken(address, entry, view.rivals, ended)
+    return is_taken(address, entry, view.rivals, own_until(entry, ended) if context.terms.cause.is_late else ended)
 
 
 # How it is forgotten

@@ -25,7 +25,8 @@ def awaits_a_later_write(entry: Entry, terms: Terms, now: float) -> bool:
 def has_moved_on(target: Target, entry: Entry, terms: Terms, now: float) -> bool:
     """Whether the record is no longer what the forget was started for. Late work that must wait comes round again."""
     if not terms.cause.is_late:
-        return terms.written_by is not None and written_after(entry, terms.written_by)
+        moment = terms.written_by
+        return moment is not None and (written_after(entry, moment) or _was_made_after(entry, moment))
     if entry.awaits_a_write_in_doubt(now):
         return True
     if terms.cause is Cause.EXPIRY:
@@ -34,6 +35,14 @@ def has_moved_on(target: Target, entry: Entry, terms: Terms, now: float) -> bool
         # A drain deletes what has expired, whether or not its expiry has come round.
         return not (entry.gone or entry.is_due(now))
     return entry.standing is None or entry.standing.job != target.after_job
+
+
+def _was_made_after(entry: Entry, moment: float) -> bool:
+    """The vendor has named it in its reply to a later batch, and only a read-back will tell which item's it is."""
+    return entry.current is None and any(
+        each.acknowledgement is not None and each.since > moment and not each.continues_foreign and not each.condemned
+        for each in entry.versions
+    )
 
 
 def time_for_reads(context: Context) -> float:

@@ -97,9 +97,7 @@ def _has_outlived_its_alias(target: Target, entry: Entry, context: Context, *, i
     terms = context.terms
     if terms.cause is not Cause.OPERATOR or target.source is not Source.NAMED or terms.written_by is None:
         return False
-    if entry.gone:
-        return is_foreign
-    return entry.has_a_condemned_version and entry.current is not None and entry.current.since > terms.written_by
+    return is_foreign if entry.gone else not entry.spellings and entry.callers_address is None
 
 
 def is_selected(target: Target, before: Before, context: Context) -> bool:

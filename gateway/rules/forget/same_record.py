@@ -55,6 +55,12 @@ def is_taken(address: str, entry: Entry, rivals: Mapping[str, Rivals], since: fl
     return with_that_alias is not None and has_good_write(with_that_alias, since, text)
 
 
+def own_until(entry: Entry, now: float) -> float:
+    """For late work, which covers one write: a record that has taken an alias since that write owns what it gives."""
+    ended = now if entry.tombstone is None else min(now, entry.tombstone.at)
+    return ended if entry.current is None else min(ended, entry.current.since)
+
+
 def shown_at(
     key: str,
     entry: Entry,

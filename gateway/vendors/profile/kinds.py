@@ -308,6 +308,11 @@ class Kind(Model):
         in_path = (self.resolve.request or self.get).dimensions_in_path
         return frozenset([*self.record.address, *in_path]) - self.resolve.scope.keys()
 
+    @property
+    def has_one_table(self) -> bool:
+        """Its hits come from the very rows that a read by id gives, so none is an earlier version."""
+        return self.listing is not None and self.surfaces[self.listing].same_as_get
+
     @cached_property
     def sole_part(self) -> str | None:
         """The name of its address's part, if there is only one."""

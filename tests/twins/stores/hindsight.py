@@ -127,6 +127,10 @@ class Hindsight(Copy):
     def replaces(self, name, arguments):
         return set(arguments["ids"]) if name == "retain" else set()
 
+    def repeats(self, name, arguments):
+        """The document takes the appended text in, so it lasts if that does."""
+        return [ids] if name == "append" and (ids := self.builds_on(name, arguments)) else []
+
     def names_to_delete(self, name, arguments):
         return {arguments["id"]} if name == "delete" else set()
 

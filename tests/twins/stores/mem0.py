@@ -50,6 +50,10 @@ def _embed(text, memory_action=None):
     return embed(text)
 
 
+def _quotes(message, fact):
+    return " ".join(fact.lower().split()) in " ".join(message.lower().split())
+
+
 def _is_within(fields, scope):
     return scope.items() <= fields.items()
 
@@ -182,7 +186,7 @@ class Mem0(Copy):
         with self.direct.db._lock:
             messages = self.direct.db.connection.execute("SELECT session_scope, content FROM messages").fetchall()
         for scope, message in messages:
-            sources = {id for id, its_scope, fact in self._facts if its_scope == scope and fact in message}
+            sources = {id for id, its_scope, fact in self._facts if its_scope == scope and _quotes(message, fact)}
             rows.append((scope, Row(tuple(sorted(sources)), ("message", scope, message), is_history=True)))
         return rows
 
