@@ -42,11 +42,11 @@ class Batches:
         return bool(fresh)
 
     async def forget_derived(self, targets: list[Target]) -> bool:
-        """They are meant wherever they lie, and whenever they were written."""
+        """They are meant wherever they lie, whatever they say, and whenever they were written."""
         fresh, terms = await self._not_done({target.key: target for target in targets}), self._job.terms
         fresh = await self._not_done({target.nomination: target for target in fresh})
         mode = Mode.ERASE if terms.mode is Mode.ERASE else Mode.TOMBSTONE
-        await self._hand_over(fresh, replace(terms, mode=mode, within={}, written_by=None))
+        await self._hand_over(fresh, replace(terms, mode=mode, within={}, only=None, written_by=None))
         return bool(fresh)
 
     async def _not_done(self, by_name: dict[str, Target]) -> list[Target]:
