@@ -6,8 +6,9 @@ from gateway.rules.barriers import BarrierType
 from gateway.rules.items import Item
 from gateway.rules.lifecycle import REFUSES_REFERENCES
 from gateway.rules.match import Match, MatchKind, Observation, shows_text_of
-from gateway.rules.records import Entry, Progress, Version
+from gateway.rules.records import Entry, Version
 from gateway.rules.verdicts import Reason, Refusal
+from gateway.rules.versions import was_seen_to_expire
 from gateway.rules.visibility import Hidden
 from gateway.rules.writes import Origin, Resolved, is_wider_than_asked
 
@@ -40,9 +41,7 @@ def is_news(entry: Entry, found: Match, resolved: Resolved) -> bool:
     """Whether the vendor shows something that no write through the gateway accounts for."""
     if (current := entry.current) is None or not current.write or found.kind is MatchKind.FOREIGN:
         return True
-    # The same text may have been written again around the gateway, this time to last.
-    had_an_expiry = current.vendor_deadline is not None and current.progress is Progress.SEEN and not current.contained
-    return had_an_expiry and resolved.shows_expiry and resolved.remaining is None
+    return was_seen_to_expire(current) and resolved.shows_expiry and resolved.remaining is None
 
 
 def as_repeat_in_batch(item: Item) -> Item:

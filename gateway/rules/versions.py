@@ -154,6 +154,12 @@ def reprieve(entry: Entry) -> tuple[str, ...]:
     return unique(*(version.fingerprints for version in condemned))
 
 
+def was_seen_to_expire(version: Version) -> bool:
+    """Its read-back showed the vendor's own expiry. An equal record that has none is then a later write."""
+    is_proved = version.progress is Progress.SEEN and not version.contained and not version.condemned
+    return is_proved and version.vendor_deadline is not None
+
+
 def slides(entry: Entry | None) -> bool:
     return entry is not None and (current := entry.current) is not None and current.slides_by is not None
 

@@ -27,7 +27,7 @@ async def stack(request, own_redis, sim, start):
 
 async def fill(alice):
     await alice.write("the door code", id="forgotten", aliases=["door"])
-    await alice.write("a brief note", id="expiring")
+    await alice.write("a brief note", id="expiring", ttl=3600)
     await alice.write("half written", id="being-written")
     for _ in range(10):  # Takes the vendor's log past the positions that the index knows.
         await alice.write("what follows from it", id="derived", derived_from=["forgotten"])

@@ -163,4 +163,5 @@ def _stated(
         resolved=resolved.placement and without_prefix(tenant, resolved.placement, target.labels),
         age=resolved.age,
         expires_at=None if resolved.remaining is None else read.started + resolved.remaining,
+        never_expires=resolved.shows_expiry and resolved.remaining is None,
     )

@@ -59,6 +59,8 @@ class Stated(Struct, frozen=True, kw_only=True):
     type: str | None = None
     age: float | None = None
     expires_at: float | None = None
+    never_expires: bool = False
+    """The vendor shows expiries, and this record has none."""
     is_prefixed: bool = False
     """The vendor has put the caller's identity in front of the address."""
     facts: Facts | None = None

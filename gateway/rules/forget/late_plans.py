@@ -31,11 +31,20 @@ def plan(target: Target, first: FirstRead, context: Context) -> Planned | Skippe
             return Adopted(target, first.seen)
         if versions.follow_the_store(entry, first.seen, found) and not entry.is_due(context.now):
             return Renewed(target, entry)
+        if _has_lost_its_expiry(target, first, context):
+            return Adopted(target, first.seen)
     if entry.is_due(context.now):
         if (doubt := DOUBTS.get(first.read.outcome)) and _may_have_been_renewed(target, entry, context):
             return Skipped(target=target, judgement=unverified(doubt))
         versions.expire(entry, context.now)
     return _for_a_condemned_record(target, first, entry, context)
+
+
+def _has_lost_its_expiry(target: Target, first: FirstRead, context: Context) -> bool:
+    current = first.entry.current
+    if current is None or first.stated is None or first.behind or context.kind(target).store.exclusive:
+        return False
+    return first.stated.never_expires and versions.was_seen_to_expire(current)
 
 
 def _may_have_been_renewed(target: Target, entry: Entry, context: Context) -> bool:
