@@ -20,8 +20,14 @@ def in_the_queue(server, collection):
         return sorted(record for (record,) in database.execute(query, [f"%{collection}"]))
 
 
-def test_a_user_is_erased_as_a_number_and_as_a_text_and_the_queue_keeps_nothing(vendor, owner):
-    server = vendor("chroma")
+@pytest.fixture
+def server():
+    """Its own, since a gateway refuses to erase in a file that bears the mark of another test's index."""
+    with serve("chroma") as server:
+        yield server
+
+
+def test_a_user_is_erased_as_a_number_and_as_a_text_and_the_queue_keeps_nothing(server, owner):
     direct = Chroma(server.http, owner)
     users = {"number": 7, "text": "7", "earlier": 7, "client's": 7, "unpurged": 7, "another's": 77}
     for place, (record, user) in enumerate(users.items()):
