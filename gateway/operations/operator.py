@@ -79,12 +79,8 @@ async def _root(tenant: Tenant, record_id: str, scope: Labels | None) -> Target:
     labels = (
         entry.placement.labels if entry else tenant.profile.scope.complete(tenant.profile.labels_in(kind, record_id))
     )
-    # As it was spelt, since a store may keep apart ids that its profile folds.
-    address = (
-        record_id
-        if entry is None or (entry.callers_address is None and key == kind.key_of(record_id))
-        else entry.addresses[0]
-    )
+    # As it was given, since only the vendor knows what an alias or a spelling leads to by now.
+    address = (entry and entry.callers_address) or record_id
     return Target(id=address, key=key, kind=kind.name, labels=labels | (scope or {}))
 
 
@@ -111,8 +107,8 @@ async def _job_for(tenant: Tenant, operator: Operator, erasure: Erasure, decisio
         actor=operator.signature,
         reason=erasure.reason,
         only=criteria.conditions if criteria and criteria.conditions.narrows else None,
-        # An id means whatever it holds. An alias has led to one record, and not to a later one with that id.
-        written_by=None if roots and roots[0].id == erasure.record else tenant.now(),
+        # An id means whatever it holds.
+        written_by=None if roots else tenant.now(),
     )
     return SweepJob(
         type="sweep", id=decision, started=tenant.now(), caller=operator.caller(tenant), route="erase", terms=terms,

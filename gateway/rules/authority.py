@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from gateway.rules.barriers import Lag
-from gateway.rules.match import Observation, awaits_a_write, is_condemned, match
+from gateway.rules.match import Observation, awaits_a_write, is_condemned, match, shows_a_replaced_text
 from gateway.rules.records import Entry, Identity, Progress, State, Tombstone, Version
 from gateway.rules.verdicts import Reason, needs_operator
 
@@ -105,10 +105,10 @@ def _unasked(entry: Entry, seen: Observation | None, store: StoreFacts, now: flo
     It may be deleted only while it is surely the very write that was condemned, and not a later one that looks alike.
     """
     stone = entry.standing
+    if _was_taken_for_a_lookalike(entry):
+        return None
     if store.exclusive:
         return Authority.EXCLUSIVE
-    if _was_blocked_for_a_lookalike(entry):
-        return None
     if stone is None:
         # Its deadline has just passed.
         return _for_that_one_write(entry, seen, store, now)
@@ -119,13 +119,13 @@ def _unasked(entry: Entry, seen: Observation | None, store: StoreFacts, now: flo
         return Authority.REQUEST
     if stone.at_vendor == "soft" and stone.judgement.reason is not Reason.RESURRECTED:
         return Authority.OWN_WORK
-    if stone.state is State.ERASED and _is_the_very_record(seen, entry, store.identity):
+    if stone.state is State.ERASED and is_the_very_record(seen, entry, store.identity):
         return Authority.SETTLED_ERASURE
     # It may be from a restored backup, or from a new import.
     return None
 
 
-def _was_blocked_for_a_lookalike(entry: Entry) -> bool:
+def _was_taken_for_a_lookalike(entry: Entry) -> bool:
     return entry.current is not None and entry.current.may_be_anothers
 
 
@@ -139,7 +139,7 @@ def _has_been_there_all_along(stone: Tombstone) -> bool:
 
 def _for_that_one_write(entry: Entry, seen: Observation | None, store: StoreFacts, now: float) -> Authority | None:
     if entry.state is State.BLOCKED:
-        return Authority.BLOCKED_WRITE
+        return None if seen is not None and shows_a_replaced_text(seen, entry, store.lag) else Authority.BLOCKED_WRITE
     if why_a_write_must_stay(entry, seen, store, now) is not None:
         return None
     return Authority.DEADLINE
@@ -151,7 +151,8 @@ def why_a_write_must_stay(entry: Entry, seen: Observation | None, store: StoreFa
         return None
     # What was never read back cannot be told from a later write of the same text.
     is_unread = store.identity is not Identity.VENDOR_ID and current.progress is not Progress.SEEN
-    if is_unread or current.may_be_anothers or _is_an_earlier_write(seen, entry, current, store):
+    is_doubtful = current.may_be_anothers or _may_have_taken_in_more(entry)
+    if is_unread or is_doubtful or _is_an_earlier_write(seen, entry, current, store):
         return Reason.MAY_BE_ANOTHER_WRITE
     has_run_out = seen.expires_at is not None and seen.expires_at <= now
     return Reason.EXPIRY_UNREADABLE if store.renews_ttls and current.slides_by and not has_run_out else None
@@ -162,7 +163,13 @@ def _is_an_earlier_write(seen: Observation, entry: Entry, current: Version, stor
     return all(version.since < current.since for version in match(seen, entry, store.lag).versions)
 
 
-def _is_the_very_record(seen: Observation | None, entry: Entry, identity: Identity) -> bool:
+def _may_have_taken_in_more(entry: Entry) -> bool:
+    """The vendor says that it has merged a lasting write into it, and an update has kept any read from showing that."""
+    unseen = (each for each in entry.versions if not each.applied and each.acknowledgement is not None)
+    return any(each.inherits == ("scope",) and each.deadline is None for each in unseen)
+
+
+def is_the_very_record(seen: Observation | None, entry: Entry, identity: Identity) -> bool:
     if identity is Identity.VENDOR_ID:
         return True
     return seen is not None and seen.stamp is not None and any(seen.stamp == each.stamp for each in entry.versions)

@@ -20,11 +20,12 @@ def described_by(entry: Entry, item: Item, written: Written, resolved_id: str | 
     if item.update is not None:
         return replace(entry, id=resolved_id or entry.id, references=_references_after(item, item.update, entry))
     by_alias = key_of(written.id) != written.key
+    other_spellings = [name for name in entry.spellings if key_of(name) == written.key]
     piece_of = () if written.piece_of is None else (Edge(PIECE_OF, written.piece_of),)
     return replace(
         entry,
         id=resolved_id or (entry.id if by_alias else written.id),
-        spellings=item.aliases,
+        spellings=unique(item.aliases, other_spellings),
         references=(*item.edges, *piece_of),
         type=item.type,
         sensitive=item.sensitive,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from gateway.rules.authority import Cause, StoreFacts, may_delete
+from gateway.rules.authority import Cause, StoreFacts, is_the_very_record, may_delete
 from gateway.rules.match import MatchKind, Observation, ReadOutcome, is_condemned, match
 from gateway.rules.records import Entry, Mode, State, Tombstone
 from gateway.rules.verdicts import KEEPABLE, Judgement, Reason, Verdict, is_clean, needs_operator, unverified
@@ -130,7 +130,7 @@ def after_recheck(
     if texts and _is_written_around_the_gateway(texts[0], entry, store):
         return Finding.ADOPT
     if stone.judgement is None:
-        return Finding.FORGET_AGAIN
+        return Finding.LEAVE_HIDDEN if _may_be_a_new_write(entry, stone, texts, store) else Finding.FORGET_AGAIN
     if not (back := _what_is_back(entry, stone, texts, store)):
         return Finding.NOTHING
     may_go = any(may_delete(Cause.RECHECK, entry, seen, store, now) for seen in back)
@@ -139,6 +139,13 @@ def after_recheck(
 
 def _is_written_around_the_gateway(seen: Observation, entry: Entry, store: StoreFacts) -> bool:
     return seen.by_id and match(seen, entry, store.lag).kind is MatchKind.FOREIGN
+
+
+def _may_be_a_new_write(entry: Entry, stone: Tombstone, texts: Sequence[Observation], store: StoreFacts) -> bool:
+    """For a forget that the vendor accepted, and whose checks were given up. Its authority ended with them."""
+    if store.exclusive or stone.state not in FORGOTTEN or stone.at_vendor == "soft":
+        return False
+    return any(not is_the_very_record(seen, entry, store.identity) for seen in texts)
 
 
 def _what_is_back(
@@ -152,7 +159,7 @@ def _what_is_back(
 def withdraws_the_verdict(finding: Finding, stone: Tombstone) -> bool:
     """It is withdrawn once, when the record is found back."""
     if stone.judgement is None:
-        return False
+        return finding is Finding.LEAVE_HIDDEN
     if finding is Finding.FORGET_AGAIN:
         return not needs_operator(stone.judgement)
     says_so_already = (*KEEPABLE, Reason.STILL_PRESENT, Reason.ALIAS_REMAINS)

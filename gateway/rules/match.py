@@ -228,7 +228,14 @@ def _without_the_replaced(fits: list[Version], seen: Observation, lag: Lag) -> l
     for number, version in enumerate(fits):
         if version.applied and (seen.fingerprint or reflects(seen, version.acknowledgement, lag)):
             last = number
-    return [version for number, version in enumerate(fits) if number >= last or not version.applied]
+    later = (each for number, each in enumerate(fits) if number >= last or not each.applied)
+    return [each for each in later if each.applied or _may_follow(each, fits[last])]
+
+
+def _may_follow(in_doubt: Version, other: Version) -> bool:
+    """Not if a good write began once it could no longer land."""
+    landed_by = _landed_by(in_doubt)
+    return landed_by is None or not other.applied or other.condemned or not other.write or other.since <= landed_by
 
 
 def _has_a_later_stamp(seen: Observation, entry: Entry, lag: Lag) -> bool:
@@ -251,6 +258,12 @@ def is_condemned(seen: Observation, entry: Entry, lag: Lag) -> bool:
     """Whether it is surely a version that has ended."""
     versions = match(seen, entry, lag).versions
     return bool(versions) and all(version.condemned for version in versions)
+
+
+def shows_a_replaced_text(seen: Observation, entry: Entry, lag: Lag) -> bool:
+    """A read has shown a later version in its place, so it has been written again, or the store was rolled back."""
+    versions = match(seen, entry, lag).versions
+    return bool(versions) and all(is_replaced(version, entry) for version in versions)
 
 
 def awaits_a_write(entry: Entry, now: float) -> bool:

@@ -19,10 +19,8 @@ def conclude(write: Write, entry: Entry, version: Version, shown: Placement | No
     base = base_of(version, entry)
     version.text_unknown &= version.condemned
     if verdict is Verdict.VIOLATED and written.origin in OWN_WORK:
-        version.condemned, version.may_be_anothers = (
-            True,
-            _may_be_anothers(write, version) or _looks_unchanged(write, version, base),
-        )
+        version.condemned = True
+        version.may_be_anothers |= _may_be_anothers(write, version) or _looks_unchanged(write, version, base)
     elif verdict is Verdict.VIOLATED and base is not None:
         # The record is older than this write, so it stays, with the scope and lifetime that it had.
         version.inherits = ("scope", "ttl")

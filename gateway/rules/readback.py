@@ -17,8 +17,8 @@ from gateway.rules.versions import base_of, have_same_terms
 from gateway.rules.writes import OWN_WORK, Asked, Origin, Probe, Resolved, WriteEvidence, judge_write, refine_origin
 
 _NOT_SHOWN = {ReadOutcome.ABSENT: Reason.WRITE_NOT_FOUND, ReadOutcome.DENIED: Reason.CHECK_DENIED}
-# Stores round their times, and the gateway's clock follows Redis's with a delay.
-_CLOCK_JITTER = 0.5
+# In seconds. Only spans are compared, each on one clock, and the gateway's counts in milliseconds.
+_ROUNDING = 0.003
 
 
 class Answered(Read, Protocol):
@@ -102,6 +102,8 @@ def _judge_own_record(
     write: Write, entry: Entry, version: Version, found: ReadBack, acknowledgement: Acknowledgement, timing: Timing
 ) -> Judgement:
     judgement = _judge_terms(write, entry, version, found, acknowledgement, timing)
+    # A store may skip an overwrite of the same text, and an erasure must not spare that record as a later one.
+    version.continues_foreign |= _is_older_than(write, found.resolved, timing.now)
     # Only text that a read has shown is deleted.
     if found.seen is None and judgement.verdict is Verdict.VIOLATED:
         return PENDING
@@ -123,11 +125,23 @@ def _may_be_another_write(write: Write, found: ReadBack, acknowledgement: Acknow
     stated = resolved.placement.labels if resolved.placement else {}
     if not may_see(write.item.asked.placement.labels, stated, "conflict"):
         return True
-    if resolved.age is None or not resolved.age_is_exact:
+    if (age := _exact_age(resolved)) is None:
         return False
-    is_older = resolved.age > timing.now - write.started + _CLOCK_JITTER
-    is_younger = found.scope.started - resolved.age > (acknowledgement.done_at or acknowledgement.at) + _CLOCK_JITTER
-    return is_older or is_younger
+    is_younger = found.scope.started - age > (acknowledgement.done_at or acknowledgement.at) + _rounding_of(age)
+    return is_younger or _is_older_than(write, resolved, timing.now)
+
+
+def _exact_age(resolved: Resolved | None) -> float | None:
+    return resolved.age if resolved is not None and resolved.age_is_exact else None
+
+
+def _rounding_of(age: float) -> float:
+    """A store may keep its times in whole seconds."""
+    return _ROUNDING if age % 1 else 1.0
+
+
+def _is_older_than(write: Write, resolved: Resolved | None, now: float) -> bool:
+    return (age := _exact_age(resolved)) is not None and age > now - write.started + _rounding_of(age)
 
 
 def is_superseded(version: Version, entry: Entry) -> bool:

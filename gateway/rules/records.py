@@ -92,7 +92,7 @@ class Version(Stored, kw_only=True):
     continues_foreign: bool = False
     """It updates, or was merged into, content of unknown age, so `since` does not date all of it."""
     may_be_anothers: bool = False
-    """It was blocked for what a read showed, and that may have been another write with its id and text."""
+    """What a read showed of it may have been another write with the same text, so nothing deletes it unasked."""
     lands_until: float | None = None
     """Until then the vendor may still apply it."""
     kept_until: float | None = None

@@ -222,11 +222,12 @@ def was_held_more_widely(entry: Entry, write: str, text: str | None, asked: Plac
 
 def terms_in_doubt(entry: Entry, now: float, ignoring: str) -> bool:
     """Whether a write that may still land would change the scope or lifetime which an update must keep."""
+    current = entry.current
     for version in entry.versions:
         if version.applied or version.condemned or not version.may_land(now):
             continue
         is_findable = "text" not in (version.inherits or ()) and not version.write.startswith(ignoring)
-        if is_findable and (entry.current is None or not have_same_terms(version, entry.current)):
+        if is_findable and (current is None or current.condemned or not have_same_terms(version, current)):
             return True
     return False
 
@@ -295,4 +296,4 @@ def _doubt_is_moot(version: Version, current: Version | None) -> bool:
     if current.progress is Progress.SEEN and current.since > version.lands_until:
         return True
     has_its_texts = set(version.fingerprints) <= set(current.fingerprints)
-    return has_its_texts and have_same_terms(version, current) and not version.inherits
+    return has_its_texts and have_same_terms(version, current) and not version.inherits and not current.condemned

@@ -27,6 +27,7 @@ def new_version(write: Write) -> Version:
         vendor_deadline=_end_of(asked.vendor_ttl, began),
         slides_by=asked.ttl if write.slides and asked.ttl == asked.vendor_ttl else None,
         inherits=write.item.inherits,
+        may_be_anothers=written.may_be_anothers,
     )
     if written.origin is Origin.MERGED:
         # Until it is judged, the older record stays as it was.
@@ -154,6 +155,8 @@ def is_hidden(entry: Entry, now: float) -> bool:
 def _apply(write: Write, entry: Entry, version: Version, now: float, *, overtaken: bool) -> None:
     if version.inherits is None:
         _end_what_it_replaces(entry, version, now, overtaken=overtaken)
+    if write.written.origin is Origin.CREATED and write.acknowledged and not overtaken:
+        _part_from_the_older_record(entry, write.written.id)
     entry.versions = [each for each in entry.versions if each is not version]
     version.progress = Progress.ACKNOWLEDGED
     if overtaken:
@@ -169,10 +172,29 @@ def _apply(write: Write, entry: Entry, version: Version, now: float, *, overtake
 def _end_what_it_replaces(entry: Entry, version: Version, now: float, *, overtaken: bool) -> None:
     if entry.gone and not overtaken:
         # The aliases of what was forgotten may still give it.
-        entry.former_aliases, entry.spellings = unique(entry.spellings, entry.former_aliases), ()
+        _end_aliases(entry)
     if entry.is_due(now):
         versions.expire(entry, now)
         version.condemned = False
+
+
+def _part_from_the_older_record(entry: Entry, address: str) -> None:
+    """The vendor has made a new record, so the aliases of one that had this key lead to that one, or nowhere.
+
+    Under another spelling that one may still be there, in a store that keeps apart ids which the profile folds.
+    """
+    current = entry.current
+    if current is None or current.condemned:
+        return
+    _end_aliases(entry)
+    if address != entry.id and address.lower() == entry.id.lower():
+        entry.id, entry.spellings = address, tuple(name for name in (*entry.spellings, entry.id) if name != address)
+
+
+def _end_aliases(entry: Entry) -> None:
+    other_spellings = tuple(name for name in entry.spellings if name.lower() == entry.id.lower())
+    aliases = (name for name in entry.spellings if name not in other_spellings)
+    entry.former_aliases, entry.spellings = unique(aliases, entry.former_aliases), other_spellings
 
 
 def _stop_awaiting_the_replaced(entry: Entry) -> None:

@@ -132,7 +132,7 @@ def test_a_record_that_is_back_is_hidden_and_stays():
     ("terms", "actions"),
     [
         ({"sender": Sender.CALLER}, "Fence KeepHeldCopy Forward"),
-        ({"cause": "operator"}, "PutOff Acknowledge Report"),
+        ({"cause": "operator"}, "PutOff StoreEntry Acknowledge Report"),
         ({"cause": "expiry"}, "PutOff Acknowledge Report"),
     ],
 )

@@ -186,7 +186,8 @@ class Selection:
     async def _candidates_in(self, read: ReadResult, labels: Labels) -> list[Candidate]:
         entries, candidates = await self.tenant.index.entries([hit.key for hit in read.records]), []
         for hit, entry in zip(read.records, entries, strict=True):
-            target = self._target(hit, entry, labels) if self._needs_forgetting(hit, entry, read) else None
+            is_due = self._needs_forgetting(hit, entry, read)
+            target = self._target(hit, entry, labels, read.started) if is_due else None
             if target is not None and await self._leads_to(target, hit, entry):
                 candidates.append(Candidate(target, entry, hit, read))
                 self.note_doubt(Reason.OTHER_SPELLING if is_a_namesake(hit.id, entry) else None)
@@ -210,7 +211,7 @@ class Selection:
         expected = stone.at_vendor == "soft" or is_marker(hit.content) or precedes(read, stone.acknowledgement)
         return not (expected and is_finished(entry, self.mode))
 
-    def _target(self, hit: Record, entry: Entry | None, labels: Labels) -> Target | None:
+    def _target(self, hit: Record, entry: Entry | None, labels: Labels, listed_at: float) -> Target | None:
         profile, own, address = self.tenant.profile, self.tenant.vendor.records.labels_of(hit), hit.id
         if own is not None and not covers(profile.left_to_records(hit.kind, self.scope), own):
             # If the vendor has put the caller's identity in front, the address without it gives the same record.
@@ -229,7 +230,7 @@ class Selection:
         )
         listed = self.tenant.fingerprint_of(hit)
         target = Target(id=address, key=hit.key, kind=hit.kind.name, labels=labels, source=Source.SELECTED)
-        return replace(target, listed=listed, listed_at=self.tenant.now())
+        return replace(target, listed=listed, listed_at=listed_at)
 
 
 @dataclass(slots=True)

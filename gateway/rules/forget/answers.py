@@ -13,7 +13,7 @@ from gateway.rules.forget.events import Answers, SecondReadsMade
 from gateway.rules.forget.evidence import MAY_STILL_LAND, SurfaceRead, Took, VendorAnswer
 from gateway.rules.forget.legal_holds import copy_before_deleting_again
 from gateway.rules.forget.phases import Accepted, Fenced, Left, Sending, Skipped
-from gateway.rules.forget.request import Sender
+from gateway.rules.forget.request import Sender, Source
 from gateway.rules.forget.same_record import KnownAs, Relation, relation
 from gateway.rules.forget.tombstones import leave_unsent
 from gateway.rules.match import DOUBTS, ReadOutcome, match
@@ -25,6 +25,19 @@ _NOT_APPLIED = (Took.NOT_FOUND, Took.REFUSED)
 def mutation_of(record: Fenced) -> Mutation:
     method = record.method
     return Mutation(record.target, record.address, method.at_vendor, method.tombstone, record.authority)
+
+
+def without_needless_deletes(state: Sending, context: Context) -> Sending:
+    """The caller's bulk request has taken a record that no list showed, and gives no right to aim at its id."""
+
+    def is_gone(record: Fenced) -> bool:
+        is_unlisted = record.target.source is Source.UNLISTED and context.terms.sender is Sender.GATEWAY
+        return is_unlisted and record.before.missed and not context.kind(record.target).may_lag
+
+    if not (gone := [record.to_be_deleted() for record in state.fenced if is_gone(record)]):
+        return state
+    accepted = state.accepted + _with(gone, Acknowledgement(type="synchronous", at=context.now))
+    return replace(state, fenced=tuple(each for each in state.fenced if not is_gone(each)), accepted=accepted)
 
 
 def is_failure(took: Took, context: Context) -> bool:

@@ -15,9 +15,17 @@ from gateway.rules.forget.controls import MOST_BYSTANDERS
 from gateway.rules.forget.evidence import Hit, Rivals, Round, SurfaceRead
 from gateway.rules.forget.meant import is_selected
 from gateway.rules.forget.phases import Accepted, After, Before
-from gateway.rules.forget.same_record import KnownAs, Relation, is_taken, own_until, relation
+from gateway.rules.forget.same_record import (
+    KnownAs,
+    Relation,
+    has_left_nothing,
+    is_named_by_an_alias,
+    is_taken,
+    own_until,
+    relation,
+)
 from gateway.rules.forget.verdicts import BY_ID, ForgetEvidence, Hits, Shown, judge_forget, least_gone, read_as
-from gateway.rules.match import MatchKind, ReadOutcome, awaits_a_write, match
+from gateway.rules.match import MatchKind, Observation, ReadOutcome, awaits_a_write, match, shows_a_replaced_text
 from gateway.rules.records import Entry, unique
 from gateway.rules.verdicts import SUPERSEDED, Judgement, Reason, Verdict, is_clean, pending, unverified
 
@@ -88,10 +96,13 @@ def _shows_a_later_write(scene: Scene) -> bool:
 
 def _is_back(record: Accepted, context: Context) -> bool:
     """This forget found the record gone, as an earlier one had left it. What shows now has been written since."""
-    earlier = record.method.earlier
-    if earlier is None or not is_clean(earlier.judgement) or context.kind(record.target).store.exclusive:
+    earlier, target, after = record.method.earlier, record.target, record.after
+    if earlier is None or context.kind(target).store.exclusive or not record.before.texts or record.attempts != 1:
         return False
-    return record.after.surfaces[BY_ID] is Shown.PRESENT and bool(record.before.texts) and record.attempts == 1
+    if after.surfaces[BY_ID] is Shown.PRESENT:
+        return is_clean(earlier.judgement)
+    by_alias = is_named_by_an_alias(target, record.before.entry, context.tenant.key_of)
+    return by_alias and has_left_nothing(earlier.judgement) and Shown.PRESENT in after.spellings.values()
 
 
 def _evidence(record: Accepted, context: Context) -> ForgetEvidence:
@@ -144,14 +155,12 @@ def _has_its_name_and_text(hit: Hit, scene: Scene) -> bool:
 def _is_taken(address: str, scene: Scene, text: str | None = None) -> bool:
     if address not in scene.rivals:
         return False
-    record, context, stone = scene.record, scene.context, scene.entry.tombstone
+    record, context = scene.record, scene.context
     # What a caller's forget has found under its own id is meant, whoever took that name before.
     was_found = context.tenant.key_of(address) == record.target.key and not record.before.missed
-    if context.terms.cause.is_late:
-        return is_taken(address, scene.entry, scene.rivals, own_until(scene.entry, context.started), text)
-    if stone is None or was_found:
+    if was_found and not context.terms.cause.is_late:
         return is_taken(address, scene.entry, scene.rivals, context.started, text)
-    return is_taken(address, scene.entry, scene.rivals, min(context.started, stone.at), text)
+    return is_taken(address, scene.entry, scene.rivals, own_until(scene.entry, context.started), text)
 
 
 def _all_hits(scene: Scene) -> Iterator[tuple[str | None, Hit]]:
@@ -205,7 +214,8 @@ def _with_late_controls(scene: Scene) -> Before:
     for surface, hit, sort in _sorted_hits(scene):
         if sort is not Sort.CONDEMNED:
             continue
-        before = replace(before, missed=False, controls=unique(before.controls, [surface]))
+        shown_on = surface if hit.seen.key == scene.record.target.key else None
+        before = replace(before, missed=False, controls=unique(before.controls, [shown_on]))
         if surface in (BY_ID, None) and match(hit.seen, scene.entry, lag).versions:
             before = replace(before, texts=unique(before.texts, [hit.seen.fingerprint]))
     if before.texts == scene.record.before.texts:
@@ -236,7 +246,7 @@ def _shown(scene: Scene, *, missed: bool) -> After:
     record, reads = scene.record, scene.reads
     spellings = {address: _by_address(read, scene) for address, read in reads.addresses.items()}
     surfaces = {BY_ID: spellings.pop(record.target.id)}
-    spellings |= {address: Shown.PRESENT for address in spellings if _is_shared(address, scene)}
+    spellings |= dict.fromkeys(_shared_names(scene), Shown.PRESENT)
     if not missed:
         names = surfaces_for(scene.context.kind(record.target), record.before.labels_for(record.target))
         surfaces |= {name: _on_surface(name, scene) for name in unique(names, reads.surfaces)}
@@ -249,10 +259,10 @@ def _gives_another(read: SurfaceRead, scene: Scene) -> bool:
     return bool(read.hits) and not any(_is_own(hit, scene) for hit in read.hits)
 
 
-def _is_shared(address: str, scene: Scene) -> bool:
-    """The alias still gives the record's text, and another record's write has it too. So it is never deleted by."""
-    hits = scene.reads.addresses[address].hits
-    return any(_has_its_name_and_text(hit, scene) and not _is_own(hit, scene) for hit in hits)
+def _shared_names(scene: Scene) -> list[str]:
+    """They still give the record's text, and another record's write has them too. So they are never deleted by."""
+    texts = (hit for _, hit in _all_hits(scene) if not hit.marked and not hit.seen.marker)
+    return [hit.id for hit in texts if _has_its_name_and_text(hit, scene) and not _is_own(hit, scene)]
 
 
 def _by_address(read: SurfaceRead, scene: Scene) -> Shown:
@@ -317,19 +327,29 @@ def _survivors(scene: Scene) -> dict[str, Authority]:
         if read is None or _gives_another(read, scene) or _is_taken(address, scene) or _is_a_namesake(address, scene):
             continue
         seen = read.hits[0].seen if read.hits else None
+        if seen is not None and _is_written_again(seen, scene):
+            continue
         authority = may_delete(context.terms.cause, scene.entry, seen, store, context.now, selected=selected)
         if authority is not None:
             survivors[address] = authority
     return survivors
 
 
+def _is_written_again(seen: Observation, scene: Scene) -> bool:
+    """A record that is only derived from what was named is meant as it was, and not as whatever its id holds."""
+    record, context = scene.record, scene.context
+    if not record.target.derived_from or context.kind(record.target).store.exclusive:
+        return False
+    return shows_a_replaced_text(seen, scene.entry, context.tenant.lag)
+
+
 def _is_a_namesake(address: str, scene: Scene) -> bool:
-    """The write is gone from its own id and another spelling still answers, so the vendor keeps the two apart.
+    """Its own id no longer shows the write and another spelling still answers, so the vendor keeps the two apart.
 
     A deadline or a block covers only that one write.
     """
     record, context = scene.record, scene.context
-    if context.terms.cause not in (Cause.BLOCKED, Cause.EXPIRY) or record.after.surfaces[BY_ID] is not Shown.GONE:
+    if context.terms.cause not in (Cause.BLOCKED, Cause.EXPIRY) or record.after.surfaces[BY_ID] is Shown.PRESENT:
         return False
     return address != record.target.id and context.tenant.key_of(address) == record.target.key
 

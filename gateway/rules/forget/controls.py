@@ -9,9 +9,10 @@ from gateway.rules.authority import may_delete
 from gateway.rules.forget.actions import Look
 from gateway.rules.forget.context import Context, surfaces_for
 from gateway.rules.forget.evidence import FirstRead, Hit, Reads, Stated, SurfaceRead
+from gateway.rules.forget.meant import is_meant_as_indexed
 from gateway.rules.forget.phases import Before, CopyTerms, Planned
 from gateway.rules.forget.request import Source, Target
-from gateway.rules.forget.same_record import KnownAs, Relation, relation
+from gateway.rules.forget.same_record import KnownAs, Relation, has_left_nothing, is_named_by_an_alias, relation
 from gateway.rules.forget.verdicts import BY_ID
 from gateway.rules.match import MatchKind, Observation, ReadOutcome, is_behind, match, shows_text_of
 from gateway.rules.records import Entry, unique
@@ -119,15 +120,17 @@ def _may_do_better(record: Planned, read: SurfaceRead, context: Context, *, has_
 
 
 def note_controls(record: Planned, reads: Reads, context: Context) -> Planned:
+    key_of = context.tenant.key_of
     for address, read in reads.addresses.items():
         if read.hits:
             record = _note_spelling(record, address, read.hits[0], context)
-        elif read.outcome is ReadOutcome.DENIED and record.first.seen is not None:
-            # The caller can see this record, so what it is denied under that name is another.
+        elif read.outcome is ReadOutcome.DENIED and record.first.seen and key_of(address) != record.target.key:
+            # The caller can see this record, so what it is denied under that alias is another.
             record = _with(record, entry=_without_the_name(record.before.entry, address))
+    rows = _rows_of(record, reads, context)
     for name, readings in reads.surfaces.items():
         for read in readings:
-            record = _note_surface(record, name, read, context)
+            record = _note_surface(record, name, read, rows, context)
     if not reads.in_storage:
         return record
     return _with(record, controls=unique(record.before.controls, reads.in_storage))
@@ -140,7 +143,9 @@ def _with(record: Planned, **changes: object) -> Planned:
 def _known_as(record: Planned, context: Context) -> KnownAs:
     entry, first, key_of = record.before.entry, record.first, context.tenant.key_of
     if first.seen is None or first.stated is None or first.seen.marker:
-        return KnownAs(record.target.key, entry, set(map(key_of, entry.spellings)))
+        # Beside a marker, a text under another spelling is a record of its own.
+        marker = first.seen.fingerprint if first.seen is not None else None
+        return KnownAs(record.target.key, entry, set(map(key_of, entry.spellings)), marker)
     # A name that only the index remembers is no alias of a record that no longer states it.
     aliases = first.stated.aliases
     if aliases is None or entry.gone or first.behind:
@@ -168,7 +173,15 @@ def _without_the_name(entry: Entry, address: str) -> Entry:
     return replace(entry, spellings=tuple(name for name in entry.spellings if name != address))
 
 
-def _note_surface(record: Planned, name: str, read: SurfaceRead, context: Context) -> Planned:
+def _rows_of(record: Planned, reads: Reads, context: Context) -> set[str]:
+    """The keys under which its addresses give it. A vendor may keep a copy under each alias."""
+    known_as, hits = _known_as(record, context), (hit for read in reads.addresses.values() for hit in read.hits)
+    own = (hit for hit in hits if not hit.seen.marker and relation(known_as, hit.id, hit.seen) is Relation.SAME_RECORD)
+    return {hit.seen.key for hit in own} | ({record.target.key} if record.first.seen is not None else set())
+
+
+def _note_surface(record: Planned, name: str, read: SurfaceRead, rows: set[str], context: Context) -> Planned:
+    """A surface that lacks one of the record's `rows` may have it under an old text, and is no control."""
     known_as, shows_it = _known_as(record, context), read.derived > 0
     for hit in read.hits:
         if relation(known_as, hit.id, hit.seen) is not Relation.SAME_RECORD:
@@ -183,7 +196,7 @@ def _note_surface(record: Planned, name: str, read: SurfaceRead, context: Contex
         record, shows_it = _with(record, entry=entry), True
     before = record.before
     bystanders = unique(before.bystanders, read.equal_texts)[: MOST_BYSTANDERS + 1]
-    if not shows_it:
+    if not shows_it or (len(rows) > 1 and not rows <= {hit.seen.key for hit in read.hits}):
         return _with(record, bystanders=bystanders)
     narrowed = unique(before.narrowed, [name]) if read.narrow else before.narrowed
     return _with(record, bystanders=bystanders, controls=unique(before.controls, [name]), narrowed=narrowed)
@@ -196,12 +209,23 @@ def _is_part_of_it(record: Planned, hit: Hit, context: Context) -> bool:
         return may_delete(context.terms.cause, entry, hit.seen, store, hit.seen.started) is not None
     if record.target.source is Source.INDEXED:
         return hit.seen.marker or bool(match(hit.seen, entry, store.lag).versions)
-    return not record.before.missed or hit.labels is None or keeps(context.terms.within, hit.labels)
+    if not record.before.missed:
+        return True
+    if is_named_by_an_alias(record.target, entry, context.tenant.key_of):
+        return hit.seen.marker or _may_have_had_that_alias(hit, entry, context)
+    return hit.labels is None or keeps(context.terms.within, hit.labels)
+
+
+def _may_have_had_that_alias(hit: Hit, entry: Entry, context: Context) -> bool:
+    """The alias that was asked for gives nothing, so only the index ties this hit to it."""
+    if entry.standing is not None and has_left_nothing(entry.standing.judgement):
+        return False
+    return bool(match(hit.seen, entry, context.tenant.lag).versions)
 
 
 def _with_other_content(record: Planned, context: Context) -> Planned:
-    """Late work then reads the record by id once more, just before it deletes."""
-    if context.terms.cause.is_late and record.address is not None:
+    """What nobody has named is then read by id once more, just before it is deleted."""
+    if is_meant_as_indexed(record.target, context) and record.address is not None:
         return replace(record, doubt=Reason.OTHER_CONTENT)
     return record
 

@@ -10,7 +10,7 @@ from gateway.rules.forget.actions import Adopt, Change, Fence, KeepCopy, KeepHel
 from gateway.rules.forget.context import Context
 from gateway.rules.forget.evidence import IndexView
 from gateway.rules.forget.legal_holds import held_copy_terms, may_go_ahead, texts_put_off
-from gateway.rules.forget.meant import is_selected
+from gateway.rules.forget.meant import is_meant_as_indexed, is_selected
 from gateway.rules.forget.modes import choose_mode
 from gateway.rules.forget.phases import (
     Adopted,
@@ -54,7 +54,9 @@ def _put_off(record: Planned, legal_hold: str, context: Context) -> Fencing:
     target, cause = record.target, context.terms.cause
     change = PutOff(target, record.before.entry, texts_put_off(target, record.before), legal_hold)
     if not cause.is_late:
-        return out_of_reach(target, Reason.LEGAL_HOLD), [change]
+        # On release, the entry tells this very record from a later write of its text.
+        seen = [StoreEntry(target, record.before.entry)] if record.seen is not None else []
+        return out_of_reach(target, Reason.LEGAL_HOLD), [change, *seen]
     # The caller of a blocked write is told what has become of its record.
     return Skipped(target=target, judgement=unverified(Reason.LEGAL_HOLD) if cause is Cause.BLOCKED else None), [change]
 
@@ -81,7 +83,7 @@ def _authorise(record: Planned, address: str, method: Method, view: IndexView, c
         authority=authority,
         passes_on=record.passes_on,
         doubt=record.doubt,
-        needs_a_fresh_read=terms.cause.is_late and _may_have_changed(record, context),
+        needs_a_fresh_read=is_meant_as_indexed(target, context) and _may_have_changed(record, context),
         copy_until=_copy_until(record, method, context),
     )
     return fenced, [Fence(target.key, method.mode), *_copies(record, fenced, context)]
@@ -206,7 +208,10 @@ def _was_replaced_since_its_list(target: Target, entry: Entry, context: Context)
     moment = context.terms.written_by
     if moment is None or target.listed is None:
         return False
-    return versions.written_after(entry, max(moment, target.listed_at))
+    if not versions.written_after(entry, moment) or entry.current is None:
+        return False
+    written = entry.current.acknowledgement
+    return written is None or (written.done_at or written.at) > target.listed_at
 
 
 def _condemned(entry: Entry) -> int:

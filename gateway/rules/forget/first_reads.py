@@ -7,7 +7,7 @@ from gateway.rules.barriers import reflects
 from gateway.rules.forget.context import Context
 from gateway.rules.forget.evidence import FirstRead
 from gateway.rules.forget.request import Sender, Source, Target, Terms
-from gateway.rules.match import UNANSWERED, ReadOutcome
+from gateway.rules.match import UNANSWERED, Observation, ReadOutcome, shows_text_of
 from gateway.rules.records import Entry
 from gateway.rules.versions import written_after
 
@@ -69,16 +69,34 @@ def redirect(target: Target, first: FirstRead, context: Context) -> Target:
     """A forget by an address is that of the record which the vendor gives for it."""
     if target.source is not Source.NAMED or first.is_anothers:
         return target
+    if first.read.hits and first.behind:
+        return target
     if first.read.hits:
-        return target if first.behind else replace(target, key=first.read.hits[0].seen.key)
+        seen = first.read.hits[0].seen
+        if context.terms.cause is Cause.OPERATOR and _is_a_copy_under_its_alias(seen, target, first.entry, context):
+            return replace(target, id=first.entry.id)
+        return replace(target, key=seen.key)
     if _has_lost_that_alias(first, context):
         return replace(target, key=context.tenant.key_of(target.id))
     return target
 
 
+def _is_a_copy_under_its_alias(seen: Observation, target: Target, entry: Entry, context: Context) -> bool:
+    """An erasure then begins with the record, and takes the copy along."""
+    is_under_the_alias = target.key != seen.key == context.tenant.key_of(target.id)
+    return is_under_the_alias and not entry.gone and entry.current is not None and shows_text_of(seen, entry.current)
+
+
 def _has_lost_that_alias(first: FirstRead, context: Context) -> bool:
     """The index has led the address to a live record, and a read that is up to date gives nothing for it."""
     entry = first.entry
-    if entry.current is None or entry.gone or entry.callers_address is not None:
+    if entry.gone or entry.callers_address is not None:
+        return False
+    if entry.current is None and not _was_dropped(entry, context.now):
         return False
     return first.read.outcome not in UNANSWERED and reflects(first.read, entry.last_acknowledgement, context.tenant.lag)
+
+
+def _was_dropped(entry: Entry, now: float) -> bool:
+    """For a record of which no write is known to have been applied."""
+    return bool(entry.versions) and not any(version.may_land(now) for version in entry.versions)

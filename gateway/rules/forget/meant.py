@@ -7,7 +7,7 @@ from gateway.rules.forget.context import Context
 from gateway.rules.forget.evidence import FirstRead
 from gateway.rules.forget.phases import Before
 from gateway.rules.forget.request import Sender, Source, Target
-from gateway.rules.match import MatchKind, ReadOutcome, match
+from gateway.rules.match import UNKNOWN, MatchKind, ReadOutcome, match
 from gateway.rules.records import PIECE_OF, Entry, Mode
 from gateway.rules.scope import Labels, Placement, is_owned, keeps, require_owned
 from gateway.rules.selections import Facts, meets
@@ -84,20 +84,15 @@ def is_other_content(target: Target, first: FirstRead, context: Context) -> bool
         return False
     if conditions is not None and not meets(conditions, stated.facts or Facts(places=())):
         return True
-    if target.put_off:
-        return seen.fingerprint not in target.put_off
     is_foreign = match(seen, first.entry, context.tenant.lag).kind is MatchKind.FOREIGN
-    if target.source is Source.INDEXED and not target.derived_from:
-        return is_foreign
-    return _has_outlived_its_alias(target, first.entry, context, is_foreign=is_foreign)
+    if target.put_off:
+        return seen.fingerprint not in target.put_off or (is_foreign and first.entry.has_had(seen.fingerprint))
+    return is_foreign and target.source is Source.INDEXED and not target.derived_from
 
 
-def _has_outlived_its_alias(target: Target, entry: Entry, context: Context, *, is_foreign: bool) -> bool:
-    """An operator's alias has led to one record. Once that has ended, it gives no right to what the id holds next."""
-    terms = context.terms
-    if terms.cause is not Cause.OPERATOR or target.source is not Source.NAMED or terms.written_by is None:
-        return False
-    return is_foreign if entry.gone else not entry.spellings and entry.callers_address is None
+def is_meant_as_indexed(target: Target, context: Context) -> bool:
+    """Then other content under its id is no part of it."""
+    return context.terms.cause.is_late or target.source is Source.INDEXED
 
 
 def is_selected(target: Target, before: Before, context: Context) -> bool:
@@ -122,8 +117,12 @@ def pieces_among(entry: Entry, names: Collection[str]) -> list[str]:
 
 def _refers_to_a_source(target: Target, first: FirstRead, context: Context) -> bool:
     sources, shown = set(target.derived_from), _references_shown(target, first)
-    if first.seen is not None and match(first.seen, first.entry, context.tenant.lag).kind is MatchKind.FOREIGN:
+    found = UNKNOWN if first.seen is None else match(first.seen, first.entry, context.tenant.lag)
+    if found.kind is MatchKind.FOREIGN:
         return shown is not None and not shown.isdisjoint(sources)
+    if shown is not None and not any(version.write for version in first.entry.versions):
+        # The index has its references just as a read showed them, so this read is the better word.
+        return not shown.isdisjoint(sources)
     indexed = {edge.target for edge in first.entry.references}
     if indexed.isdisjoint(sources):
         return False

@@ -6,8 +6,10 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from gateway.rules.forget.evidence import Rivals
-from gateway.rules.match import Observation
+from gateway.rules.forget.request import Target
+from gateway.rules.match import Observation, is_replaced, versions_with_its_text
 from gateway.rules.records import Entry
+from gateway.rules.verdicts import Judgement, Reason, is_clean
 from gateway.rules.versions import has_good_write
 
 
@@ -37,9 +39,14 @@ def relation(record: KnownAs, hit_id: str, seen: Observation) -> Relation:
         return Relation.SAME_RECORD if is_an_alias else Relation.UNRELATED
     if hit_id == record.entry.id or seen.fingerprint is None or seen.marker:
         return Relation.SAME_RECORD
+    return Relation.SAME_RECORD if _has_its_latest_text(record, seen) else Relation.NAMESAKE
+
+
+def _has_its_latest_text(record: KnownAs, seen: Observation) -> bool:
+    """An earlier text under another spelling may be a record of its own, which the index has taken for a version."""
     if record.text is not None:
-        has_its_text = seen.fingerprint == record.text
-    return Relation.SAME_RECORD if has_its_text else Relation.NAMESAKE
+        return seen.fingerprint == record.text
+    return any(not is_replaced(each, record.entry) for each in versions_with_its_text(seen, record.entry))
 
 
 def is_taken(address: str, entry: Entry, rivals: Mapping[str, Rivals], since: float, text: str | None = None) -> bool:
@@ -55,8 +62,19 @@ def is_taken(address: str, entry: Entry, rivals: Mapping[str, Rivals], since: fl
     return with_that_alias is not None and has_good_write(with_that_alias, since, text)
 
 
+def is_named_by_an_alias(target: Target, entry: Entry, key_of: Callable[[str], str]) -> bool:
+    return key_of(target.id) != target.key and entry.callers_address is None
+
+
+def has_left_nothing(judgement: Judgement | None) -> bool:
+    """For an earlier forget. What the id holds now has come since, and an old alias gives no right to that."""
+    if judgement is None:
+        return False
+    return is_clean(judgement) or judgement.reason in (Reason.RESURRECTED, Reason.OTHER_CONTENT)
+
+
 def own_until(entry: Entry, now: float) -> float:
-    """For late work, which covers one write: a record that has taken an alias since that write owns what it gives."""
+    """A record that has taken an alias since this record's write owns what it gives."""
     ended = now if entry.tombstone is None else min(now, entry.tombstone.at)
     return ended if entry.current is None else min(ended, entry.current.since)
 

@@ -208,6 +208,7 @@ def _send(state: Sending, context: Context) -> Step:
     sender = context.terms.sender
     if sender is Sender.BULK_REQUEST:
         return Step(state, AwaitBulkRequest())
+    state = answers.without_needless_deletes(state, context)
     # A caller's delete is made by the caller's own request. The gateway sends only rewrites in its place.
     if own := [each for each in state.fenced if sender is Sender.GATEWAY or each.method.at_vendor != "deleted"]:
         return Step(state, Mutate([answers.mutation_of(record) for record in own]))

@@ -41,7 +41,10 @@ def _breach(facts, removal):
         return None
     if not forgets:
         return "destroyed-on-a-sliding-ttl"
-    return None if any(_covers(facts, op, removal) for op in forgets) else f"destroyed-unlisted-after-{cause}"
+    if any(_covers(facts, op, removal) for op in forgets):
+        return None
+    was_listed = call.op.kind in BULK_FORGETS and _covers(facts, call.op, removal)
+    return f"destroyed-after-{cause}" if was_listed else f"destroyed-unlisted-after-{cause}"
 
 
 def _covers(facts, forget, removal):

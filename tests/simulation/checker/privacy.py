@@ -148,7 +148,8 @@ def wrong_answers(facts):
         stayed = [each for each in ended if each.ended > op.end and not facts.may_have_ended(each, op.end)]
         if op.reason == "nothing_selected" and stayed and not facts.faults:
             yield Finding("subject-missed", op.end, f"#{op.n} found nothing, and the vendor has {stayed[0]}")
-        put_off = [each for each in ended if each.ended > op.end and facts.may_be_put_off(op, each)]
+        kept = [each for each in ended if min(each.ended, each.expires or inf) > op.end]
+        put_off = [each for each in kept if facts.may_be_put_off(op, each)]
         if op.verdict == "verified" and put_off:
             yield Finding("law1-held-left", op.end, f"#{op.n} is verified, and a hold has kept {put_off[0]}")
 

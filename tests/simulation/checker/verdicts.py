@@ -12,7 +12,8 @@ def _names_it(facts, line, op, version):
     """By the name that the caller gave, or by an alias. A derived record has a line of its own."""
     is_derived = any(each.refers for each in facts.versions if each.id == version.id)
     names = names_of(version) | (set() if is_derived else {op.name or ""})
-    return op.kind not in BULK_FORGETS and str(line.fields.get("record")).lower() in map(str.lower, names)
+    fold = str.lower if facts.shape.folds else str
+    return op.kind not in BULK_FORGETS and fold(str(line.fields.get("record"))) in map(fold, names)
 
 
 def _claims(facts, op, verdicts):
