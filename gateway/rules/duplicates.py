@@ -13,7 +13,9 @@ from gateway.rules.items import Item, WriteProgress, Written
 from gateway.rules.match import has_text
 from gateway.rules.records import Entry, ExpiringRecords, unique
 from gateway.rules.scope import keeps
+from gateway.rules.text import normalise
 from gateway.rules.writes import Origin
+from gateway.rules.written_versions import is_hidden
 
 _MOST_SENTENCES = 100
 _MOST_RECORDS = 100
@@ -66,8 +68,33 @@ def duplicates_of(
 
 
 def _would_cut_short(entry: Entry, text: str, item: Item, now: float) -> bool:
-    current, deadline, asked = entry.current, entry.deadline, item.asked
+    current, deadline = entry.current, entry.deadline
     if current is None or deadline is None or deadline <= now or not has_text(current, text):
         return False
-    ends_sooner = asked.ttl is None or deadline < now + asked.ttl
-    return ends_sooner and keeps(asked.placement.scope, current.placement.scope)
+    return _ends_too_soon(entry, item, now) and keeps(item.asked.placement.scope, current.placement.scope)
+
+
+def _ends_too_soon(entry: Entry, item: Item, now: float) -> bool:
+    return entry.deadline is not None and (item.asked.ttl is None or entry.deadline < now + item.asked.ttl)
+
+
+def is_kept_elsewhere(
+    write: WriteProgress, duplicate: Written, texts: Mapping[str, str], entries: Mapping[str, Entry | None], now: float
+) -> bool:
+    """Whether the fact is in one of the write's own records, or in an equal one that lasts long enough.
+
+    `texts` and `entries` are of what a search of the write's scope has shown, by key.
+    """
+    if not (fact := _words(texts.get(duplicate.key, ""))).strip():
+        return False
+    own = {written.key for written in write.written}
+    if any(fact in _words(text) for key, text in texts.items() if key in own):
+        return True
+    item = write.items[duplicate.item]
+    equal = (entries[key] for key, text in texts.items() if key != duplicate.key and _words(text) == fact)
+    return any(each is None or not (is_hidden(each, now) or _ends_too_soon(each, item, now)) for each in equal)
+
+
+def _words(text: str) -> str:
+    """With a space at each end, so that `in` finds only whole words."""
+    return f" {normalise(text).rstrip('.!')} "

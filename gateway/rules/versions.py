@@ -47,6 +47,7 @@ def take_from(base: Version, version: Version) -> None:
     parts = version.inherits or ()
     version.since, version.condemned = min(version.since, base.since), version.condemned or base.condemned
     version.continues_foreign = base.continues_foreign or not base.write
+    version.may_be_anothers |= base.may_be_anothers
     if "scope" in parts:
         version.placement = base.placement
     if "ttl" in parts:
@@ -188,6 +189,12 @@ def written_after(entry: Entry, moment: float) -> bool:
     if (current := entry.current) is None or current.condemned:
         return False
     return bool(current.write) and not current.continues_foreign and current.since > moment
+
+
+def made_by(entry: Entry) -> float | None:
+    """A time by which the vendor had finished the write that made the record, or a later one."""
+    acknowledgements = (each.acknowledgement for each in entry.versions if each.write and each.applied)
+    return next((each.done_at or each.at for each in acknowledgements if each and not each.is_queued), None)
 
 
 def has_good_write(entry: Entry, since: float, text: str | None = None) -> bool:

@@ -22,6 +22,7 @@ from gateway.rules.records import unique
 from gateway.rules.scope import Labels, is_owned
 from gateway.rules.selections import Facts, hold_on
 from gateway.rules.verdicts import Reason
+from gateway.rules.versions import made_by
 from gateway.vendors.calls.batches import few_at_a_time
 from gateway.vendors.calls.client import Caller
 from gateway.vendors.profile.kinds import Kind
@@ -47,7 +48,8 @@ def _has(tenant: Tenant, storage: Storage, target: Target) -> bool:
 def _trace(tenant: Tenant, target: Target, before: Before) -> Trace:
     entry, skew = before.entry, tenant.policy.writes.clock_skew
     until = min(tenant.now(), entry.tombstone.at + skew) if entry.tombstone else tenant.now()
-    return Trace(tenant.profile.kind(target.kind).last_part(entry.id), entry.placement.labels, until)
+    own_id = tenant.profile.kind(target.kind).last_part(entry.id)
+    return Trace(own_id, entry.placement.labels, until, made_by(entry))
 
 
 async def showing_in_storage(tenant: Tenant, looks: Sequence[Look]) -> dict[str, list[str]]:

@@ -2,6 +2,7 @@
 
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import WriteJob
+from gateway.guards.write.unnamed_records import search_for
 from gateway.index.transaction import Transaction
 from gateway.rules import duplicates
 from gateway.rules.duplicates import Restated
@@ -36,7 +37,17 @@ async def find_duplicates(tenant: Tenant, job: WriteJob) -> list[Written]:
         restated = [Restated(number, *record) for number, records in noted for record in records.texts.items()]
         return duplicates.duplicates_of(job, restated, {each.key: txn.entry(each.key) for each in restated}, txn.now)
 
-    return await tenant.index.transact(look_up)
+    found = await tenant.index.transact(look_up)
+    return [each for each in found if not await _is_kept_without_it(tenant, job, each)]
+
+
+async def _is_kept_without_it(tenant: Tenant, job: WriteJob, duplicate: Written) -> bool:
+    """A deadline is lifted only for a fact that would otherwise be lost. If the search fails, it may be."""
+    item = job.items[duplicate.item]
+    read = await search_for(tenant, job, item)
+    texts = {hit.key: hit.content for hit in (read.records if read else ()) if hit.content}
+    entries = dict(zip(texts, await tenant.index.entries([*texts]), strict=True))
+    return duplicates.is_kept_elsewhere(job, duplicate, texts, entries, tenant.now())
 
 
 def _whole_request(job: WriteJob) -> str:

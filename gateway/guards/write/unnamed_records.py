@@ -28,7 +28,7 @@ from gateway.vendors.reading.records import Record
 async def look_for(tenant: Tenant, job: WriteJob, number: int, *, made_none: bool) -> None:
     """By the item's owner and text. `made_none` says that the vendor's results leave this item out."""
     item = job.items[number]
-    if item.content is None or (read := await _search(tenant, job, item)) is None:
+    if item.content is None or (read := await search_for(tenant, job, item)) is None:
         return
     for hit, indexed in await _hits_to_try(tenant, job, item, read):
         seen = observation_of(tenant, hit, read)
@@ -66,7 +66,7 @@ async def _adopt_if_written_since(tenant: Tenant, job: WriteJob, number: int, re
     await tenant.index.transact(take)
 
 
-async def _search(tenant: Tenant, job: WriteJob, item: Item) -> ReadResult | None:
+async def search_for(tenant: Tenant, job: WriteJob, item: Item) -> ReadResult | None:
     kind, caller = tenant.profile.kind(job.kind), job.caller_for(item)
     if item.id is not None:
         return await tenant.vendor.get(kind, item.id, caller)

@@ -93,7 +93,7 @@ def _sources(session: Session, traces: Sequence[Trace]) -> set[str]:
             in_scope[scope] = _own_messages(session, trace.labels, latest)
         if (fact := facts.get(_plain(trace.id))) is not None:
             messages = [each for each in in_scope[scope] if each.saved_at <= trace.until]
-            found.update(each.id for each in sources_of(fact, messages))
+            found.update(each.id for each in sources_of(fact._replace(answered_at=trace.answered_at), messages))
     return found
 
 

@@ -8,6 +8,7 @@ from gateway.rules.text import normalise
 
 # Between the two, an add only links entities.
 _LONGEST_GAP = 60.0
+_ROUNDING = 0.002
 
 
 class Message(NamedTuple):
@@ -29,6 +30,8 @@ class Fact(NamedTuple):
     """None if it was stored as it was sent, which saves no message."""
     following: Sequence[Extraction]
     """The next few facts of any scope."""
+    answered_at: float | None = None
+    """When its add returned, if that went through the gateway. The add had saved its messages by then."""
 
 
 def sources_of(fact: Fact, messages: Sequence[Message]) -> list[Message]:
@@ -51,8 +54,16 @@ def messages_of_its_add(fact: Fact, messages: Sequence[Message]) -> list[Message
         return []
     saved_at = min(times)
     batch = [each for each in messages if each.saved_at == saved_at]
+    if _is_a_later_adds(batch, extraction.text, fact.answered_at):
+        return []
     later = [each.text for each in fact.following if each.at <= saved_at]
     return [] if _is_a_later_facts(batch, extraction.text, later) else batch
+
+
+def _is_a_later_adds(batch: Sequence[Message], text: str, answered_at: float | None) -> bool:
+    """The time alone does not decide, since it is by the gateway's clock."""
+    is_late = answered_at is not None and batch[0].saved_at > answered_at + _ROUNDING
+    return is_late and _stems(*(each.text for each in batch)).isdisjoint(_stems(text))
 
 
 def _is_a_later_facts(batch: Sequence[Message], text: str, later: Sequence[str]) -> bool:

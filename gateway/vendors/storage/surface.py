@@ -17,6 +17,8 @@ class Trace(NamedTuple):
     labels: Labels
     until: float
     """Rows that belong to its scope, and not to its id, are its own up to this moment."""
+    answered_at: float | None = None
+    """When the vendor answered the write that made it, if the index still knows."""
 
 
 class SavedMessage(NamedTuple):
