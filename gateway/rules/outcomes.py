@@ -18,6 +18,7 @@ def conclude(write: Write, entry: Entry, version: Version, shown: Placement | No
         doubt_again(version, entry)
     base = base_of(version, entry)
     version.text_unknown &= version.condemned
+    version.may_be_anothers |= reason is Reason.OTHER_CONTENT and written.origin in OWN_WORK and version.applied
     if verdict is Verdict.VIOLATED and written.origin in OWN_WORK:
         version.condemned = True
         version.may_be_anothers |= _may_be_anothers(write, version) or _looks_unchanged(write, version, base)

@@ -112,6 +112,8 @@ def _judge_own_record(
     # A scope is this write's only if no other has landed since.
     if not found.in_order and any(not each.applied and each is not version for each in entry.versions):
         return PENDING
+    if judgement.verdict is Verdict.VIOLATED and base_of(version, entry) is None:
+        version.may_be_anothers |= _may_be_what_it_replaced(write, found)
     if judgement.verdict is not Verdict.PENDING and version.applied:
         versions.note_seen(version, found.seen)
     return judgement
@@ -125,10 +127,21 @@ def _may_be_another_write(write: Write, found: ReadBack, acknowledgement: Acknow
     stated = resolved.placement.labels if resolved.placement else {}
     if not may_see(write.item.asked.placement.labels, stated, "conflict"):
         return True
-    if (age := _exact_age(resolved)) is None:
+    if (earliest := written_after(resolved, found.scope)) is None:
         return False
-    is_younger = found.scope.started - age > (acknowledgement.done_at or acknowledgement.at) + _rounding_of(age)
-    return is_younger or _is_older_than(write, resolved, timing.now)
+    return earliest > (acknowledgement.done_at or acknowledgement.at) or _is_older_than(write, resolved, timing.now)
+
+
+def written_after(resolved: Resolved, read: Read) -> float | None:
+    """A moment on the gateway's clock that surely came before the record was last written."""
+    return None if (age := _exact_age(resolved)) is None else read.started - age - _rounding_of(age)
+
+
+def _may_be_what_it_replaced(write: Write, found: ReadBack) -> bool:
+    """The vendor had a record of unknown text there. Where it gives exact times, they must show this one is newer."""
+    if write.written.origin is not Origin.REPLACED or (age := _exact_age(found.resolved)) is None:
+        return False
+    return found.may_be_contested and found.scope.started - age < write.started - _rounding_of(age)
 
 
 def _exact_age(resolved: Resolved | None) -> float | None:

@@ -17,6 +17,7 @@ from gateway.rules.forget.first_reads import patience
 from gateway.rules.forget.phases import Method
 from gateway.rules.forget.request import Sender, Source, Target
 from gateway.rules.match import is_behind
+from gateway.rules.readback import written_after
 from gateway.rules.records import Entry
 from gateway.rules.scope import keeps
 from gateway.rules.writes import Resolved
@@ -162,6 +163,7 @@ def _stated(
         stated,
         resolved=resolved.placement and without_prefix(tenant, resolved.placement, target.labels),
         age=resolved.age,
+        written_after=written_after(resolved, read),
         expires_at=None if resolved.remaining is None else read.started + resolved.remaining,
         never_expires=resolved.shows_expiry and resolved.remaining is None,
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from gateway.rules import versions
-from gateway.rules.authority import Authority, Cause, may_delete
+from gateway.rules.authority import Authority, is_the_very_record, may_delete
 from gateway.rules.barriers import Acknowledgement, BarrierStatus, Read, barrier_status, precedes
 from gateway.rules.forget.actions import Look
 from gateway.rules.forget.context import Context, surfaces_for
@@ -79,7 +79,7 @@ def check(scene: Scene) -> Accepted:
     )
     if _shows_a_later_write(scene):
         return replace(record, judgement=SUPERSEDED)
-    if _is_back(record, scene.context):
+    if _is_back(record, scene.context) or _has_gone_and_come_back(record, scene):
         return replace(record, judgement=unverified(Reason.RESURRECTED))
     if before.texts != scene.record.before.texts and not scene.is_last:
         # The searches must show the new text before it is deleted, to be worth anything after.
@@ -103,6 +103,19 @@ def _is_back(record: Accepted, context: Context) -> bool:
         return is_clean(earlier.judgement)
     by_alias = is_named_by_an_alias(target, record.before.entry, context.tenant.key_of)
     return by_alias and has_left_nothing(earlier.judgement) and Shown.PRESENT in after.spellings.values()
+
+
+def _has_gone_and_come_back(record: Accepted, scene: Scene) -> bool:
+    """The round before showed that the delete had worked, so unless this is the very record, it may be a new write."""
+    store, earlier, now = scene.context.kind(record.target).store, scene.record.after, record.after
+    if store.exclusive or record.attempts == 0 or earlier.surfaces.get(BY_ID) is Shown.PRESENT:
+        return False
+    if any(version.lands_until is not None for version in scene.entry.versions):
+        return False
+    was, shown = earlier.surfaces | earlier.spellings, now.surfaces | now.spellings
+    returned = any(was.get(name) is Shown.GONE and each is Shown.PRESENT for name, each in shown.items())
+    by_address = (hit.seen for read in scene.reads.addresses.values() for hit in read.hits)
+    return returned and not any(is_the_very_record(seen, scene.entry, store.identity) for seen in by_address)
 
 
 def _evidence(record: Accepted, context: Context) -> ForgetEvidence:
@@ -327,7 +340,7 @@ def _survivors(scene: Scene) -> dict[str, Authority]:
         if read is None or _gives_another(read, scene) or _is_taken(address, scene) or _is_a_namesake(address, scene):
             continue
         seen = read.hits[0].seen if read.hits else None
-        if seen is not None and _is_written_again(seen, scene):
+        if (seen is not None and _is_written_again(seen, scene)) or _is_anothers_alias(address, seen, scene):
             continue
         authority = may_delete(context.terms.cause, scene.entry, seen, store, context.now, selected=selected)
         if authority is not None:
@@ -343,13 +356,21 @@ def _is_written_again(seen: Observation, scene: Scene) -> bool:
     return shows_a_replaced_text(seen, scene.entry, context.tenant.lag)
 
 
+def _is_anothers_alias(address: str, seen: Observation | None, scene: Scene) -> bool:
+    """The last write to take it was another record's, and has the text that it gives."""
+    holder = scene.rivals.get(address, Rivals()).with_that_alias
+    if holder is None or scene.context.tenant.key_of(address) == scene.record.target.key:
+        return False
+    return versions.has_good_write(holder, 0.0, seen.fingerprint if seen and not seen.marker else None)
+
+
 def _is_a_namesake(address: str, scene: Scene) -> bool:
     """Its own id no longer shows the write and another spelling still answers, so the vendor keeps the two apart.
 
-    A deadline or a block covers only that one write.
+    Late work covers only the record that it is about.
     """
     record, context = scene.record, scene.context
-    if context.terms.cause not in (Cause.BLOCKED, Cause.EXPIRY) or record.after.surfaces[BY_ID] is Shown.PRESENT:
+    if not context.terms.cause.is_late or record.after.surfaces[BY_ID] is Shown.PRESENT:
         return False
     return address != record.target.id and context.tenant.key_of(address) == record.target.key
 

@@ -162,6 +162,9 @@ def _note_spelling(record: Planned, address: str, hit: Hit, context: Context) ->
         return _with(record, entry=entry)
     if not record.before.missed:
         return record
+    if context.terms.cause.is_late and context.tenant.key_of(address) == record.target.key:
+        # Its own id gives nothing and another spelling does, so the vendor keeps the two apart.
+        return _with(record, entry=_without_the_name(record.before.entry, address))
     if not _is_part_of_it(record, hit, context):
         return _with_other_content(record, context)
     record = _take_as_shown(record, hit, context)

@@ -58,6 +58,8 @@ class Stated(Struct, frozen=True, kw_only=True):
     """The types of reference that the record has a field for."""
     type: str | None = None
     age: float | None = None
+    written_after: float | None = None
+    """A moment before its last write, where the vendor gives exact times."""
     expires_at: float | None = None
     never_expires: bool = False
     """The vendor shows expiries, and this record has none."""

@@ -31,7 +31,7 @@ def plan(target: Target, first: FirstRead, context: Context) -> Planned | Skippe
             return Adopted(target, first.seen)
         if versions.follow_the_store(entry, first.seen, found) and not entry.is_due(context.now):
             return Renewed(target, entry)
-        if _has_lost_its_expiry(target, first, context):
+        if _has_lost_its_expiry(target, first, context) or _was_written_since(target, first, context):
             return Adopted(target, first.seen)
     if entry.is_due(context.now):
         if (doubt := DOUBTS.get(first.read.outcome)) and _may_have_been_renewed(target, entry, context):
@@ -45,6 +45,16 @@ def _has_lost_its_expiry(target: Target, first: FirstRead, context: Context) -> 
     if current is None or first.stated is None or first.behind or context.kind(target).store.exclusive:
         return False
     return first.stated.never_expires and versions.was_seen_to_expire(current)
+
+
+def _was_written_since(target: Target, first: FirstRead, context: Context) -> bool:
+    """By the vendor's own times, it is younger than every mutation that has passed through the gateway."""
+    entry, earliest = first.entry, first.stated.written_after if first.stated else None
+    last = entry.last_acknowledgement
+    if earliest is None or last is None or last.is_queued or context.kind(target).store.exclusive:
+        return False
+    is_a_text = first.seen is not None and not first.seen.marker
+    return is_a_text and all(each.applied for each in entry.versions) and earliest > (last.done_at or last.at)
 
 
 def _may_have_been_renewed(target: Target, entry: Entry, context: Context) -> bool:

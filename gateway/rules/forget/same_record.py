@@ -9,7 +9,7 @@ from gateway.rules.forget.evidence import Rivals
 from gateway.rules.forget.request import Target
 from gateway.rules.match import Observation, is_replaced, versions_with_its_text
 from gateway.rules.records import Entry
-from gateway.rules.verdicts import Judgement, Reason, is_clean
+from gateway.rules.verdicts import Judgement, Reason
 from gateway.rules.versions import has_good_write
 
 
@@ -67,10 +67,12 @@ def is_named_by_an_alias(target: Target, entry: Entry, key_of: Callable[[str], s
 
 
 def has_left_nothing(judgement: Judgement | None) -> bool:
-    """For an earlier forget. What the id holds now has come since, and an old alias gives no right to that."""
-    if judgement is None:
-        return False
-    return is_clean(judgement) or judgement.reason in (Reason.RESURRECTED, Reason.OTHER_CONTENT)
+    """As far as an earlier forget saw. An old alias gives no right to what the id may have got since."""
+    return judgement is not None and judgement.reason not in (
+        Reason.STILL_PRESENT,
+        Reason.ALIAS_REMAINS,
+        Reason.SOFT_DELETED,
+    )
 
 
 def own_until(entry: Entry, now: float) -> float:
