@@ -9,6 +9,7 @@ from importlib.resources import files
 from typing import Any
 
 import msgspec
+from redis import ConnectionPool
 from redis.asyncio import Redis
 from redis.exceptions import NoScriptError
 
@@ -18,8 +19,10 @@ from gateway.index.embedded import is_on_full_disk
 from gateway.index.patience import patience
 from gateway.index.watch import BlindWatch, Watch
 from gateway.rules.verdicts import Reason, Refusal
+from gateway.threads import has_a_loop, on_the_loop
 
 Command = tuple[str, ...]
+Expected = Sequence[tuple[Command, str | None]]
 SCRIPT = files("gateway.index").joinpath("step.lua").read_text()
 _SCRIPT_SHA = hashlib.sha1(SCRIPT.encode(), usedforsecurity=False).hexdigest()
 # Keeps one run of the script to a few milliseconds.
@@ -71,6 +74,8 @@ class Steps:
         self._clock_offset = ambient.wall_time() - ambient.monotonic()
         self._replicating = asyncio.Lock()
         self._replicated = self._trips = 0
+        self.blocking: ConnectionPool | None = None
+        """For reads that begin in a caller's thread."""
 
     @property
     def halted(self) -> bool:
@@ -81,7 +86,7 @@ class Steps:
         return round((ambient.monotonic() + self._clock_offset) * 1000) / 1000
 
     def submit(
-        self, run: Sequence[Command], expect: Sequence[tuple[Command, str | None]] = (), *, counts: bool = False
+        self, run: Sequence[Command], expect: Expected = (), *, counts: bool = False
     ) -> asyncio.Future[StepResult]:
         """`counts` marks a step whose loss must be noticed."""
         future: asyncio.Future[StepResult] = asyncio.get_running_loop().create_future()
@@ -89,8 +94,7 @@ class Steps:
         if self._queue and self._is_overloaded(now):
             future.set_exception(IndexUnavailable("More work is waiting for Redis than it can take."))
             return future
-        step = msgspec.json.encode({"expect": expect, "run": run, "counts": counts})
-        keys = self._keys_in([*run, *(command for command, _ in expect)])
+        step, keys = self._encode(run, expect, counts=counts)
         size = len(run) + len(expect) + len(step) // _BYTES_PER_COMMAND
         self._queue.append(_Waiting(step, keys, size, now, self._trips, future))
         if self._sender is None:
@@ -102,13 +106,36 @@ class Steps:
         has_backlog = now - oldest.since > self._timeout and self._trips - oldest.trips_before >= _TRIPS_OF_A_BACKLOG
         return has_backlog or len(self._queue) >= _LONGEST_QUEUE
 
-    def _keys_in(self, commands: list[Command]) -> set[str]:
-        """By their prefix, which holds for any command. To declare an id that only looks like a key does no harm."""
-        prefix = self._key_prefix
-        return {word for command in commands for word in command if word.startswith(prefix)}
+    def _encode(self, run: Sequence[Command], expect: Expected, *, counts: bool) -> tuple[bytes, set[str]]:
+        """With its keys, which are known by their prefix. To declare an id that only looks like a key does no harm."""
+        prefix, commands = self._key_prefix, [*run, *(command for command, _ in expect)]
+        step = msgspec.json.encode({"expect": expect, "run": run, "counts": counts})
+        return step, {word for command in commands for word in command if word.startswith(prefix)}
+
+    def _arguments(self, steps: Sequence[bytes], keys: set[str]) -> tuple[Any, ...]:
+        # While a Cluster moves the slot, it runs the script only on a node that has every declared key.
+        others = sorted(keys - {self._meta_key})
+        return 1 + len(others), self._meta_key, *others, b"[%b]" % b",".join(steps), self._watch.revision
 
     async def read(self, *commands: Command) -> list[Any]:
-        return (await self.submit(commands)).values
+        return (await self.check(commands)).values
+
+    async def check(self, reads: Sequence[Command], expect: Expected = ()) -> StepResult:
+        """A step that changes nothing, and so is safe to repeat."""
+        if self.blocking is not None and not has_a_loop() and not self.halted:
+            with contextlib.suppress(IndexUnavailable, *REDIS_ERRORS):
+                return self._blocking_trip(self.blocking, *self._encode(reads, expect, counts=False))
+        await on_the_loop()
+        return await self.submit(reads, expect)
+
+    def _blocking_trip(self, pool: ConnectionPool, step: bytes, keys: set[str]) -> StepResult:
+        connection, sent = pool.get_connection(), ambient.monotonic()
+        try:
+            connection.send_command("EVALSHA", _SCRIPT_SHA, *self._arguments([step], keys))  # type: ignore[no-untyped-call]
+            ((applied, values),) = self._take_in(connection.read_response(), sent)
+        finally:
+            pool.release(connection)
+        return StepResult(bool(applied), values)
 
     def despite_a_halt(self) -> "Steps":
         """Steps for the repair of an index that is closed to everything else."""
@@ -176,10 +203,7 @@ class Steps:
                     waiting.future.set_result(StepResult(bool(applied), values))
 
     async def _trip(self, batch: list[_Waiting]) -> list[Any]:
-        # While a Cluster moves the slot, it runs the script only on a node that has every declared key.
-        keys = sorted({key for waiting in batch for key in waiting.keys} - {self._meta_key})
-        steps = b"[%b]" % b",".join([waiting.step for waiting in batch])
-        arguments = (1 + len(keys), self._meta_key, *keys, steps, self._watch.revision)
+        arguments = self._arguments([each.step for each in batch], set().union(*(each.keys for each in batch)))
         sent = ambient.monotonic()
         try:
             async with patience(self._timeout * (1 + batch[0].size // _COMMANDS_PER_TIMEOUT)):

@@ -17,6 +17,7 @@ from gateway.rules.records import DerivedNote, Entry, ForgottenText, Intent
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.versions import slides
 from gateway.rules.visibility import Indexed
+from gateway.threads import on_the_loop
 
 T = TypeVar("T")
 PAGE = 200
@@ -87,7 +88,9 @@ class Index:
     async def _attempt(self, txn: Transaction, commands: list[Command], known: Known) -> bool:
         if not commands and not txn.expected:
             return True
-        outcome = await self.steps.submit(commands, list(txn.expected.items()), counts=bool(commands))
+        expected = list(txn.expected.items())
+        step = self.steps.submit(commands, expected, counts=True) if commands else self.steps.check((), expected)
+        outcome = await step
         if outcome.applied and commands and txn.must_replicate and self._replicas:
             await self.steps.wait_for_replicas(self._replicas)
         known.update(txn.expected if outcome.applied else zip(txn.expected, outcome.values, strict=True))
@@ -96,6 +99,7 @@ class Index:
     async def look_up(self, questions: Sequence[Question]) -> list[Indexed]:
         """One trip, unless a text is being written or was forgotten, or an id is an alias."""
         if len(questions) > PAGE:
+            await on_the_loop()
             pages = [self.look_up(questions[at : at + PAGE]) for at in range(0, len(questions), PAGE)]
             return [each for page in await asyncio.gather(*pages) for each in page]
         if not questions:
@@ -113,6 +117,7 @@ class Index:
             ("HMGET", self.keys.records, *keys), ("HMGET", self.keys.aliases, *keys), ("EXISTS", *texts)
         )
         if notable or any(aliases):
+            await on_the_loop()
             return await asyncio.gather(*map(self._look_closely, questions, aliases))
         return [Indexed(entry) for entry in await self._load(keys, entries)]
 

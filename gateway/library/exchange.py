@@ -1,4 +1,4 @@
-"""The life of an application's call, on the gateway's loop: route, guard, answer."""
+"""The life of an application's call, in the gateway: route, guard, answer."""
 
 from multidict import CIMultiDict
 
@@ -11,6 +11,7 @@ from gateway.library.transactions import forward_uncommitted
 from gateway.operations.coverage import count_route, report_unknown_route
 from gateway.rules.records import Identity
 from gateway.rules.verdicts import Reason, Refusal
+from gateway.threads import on_the_loop
 from gateway.vendors.profile.routes import GUARDED, Action, Route
 from gateway.vendors.reading.requests import Call, read_call
 from gateway.vendors.transports.libraries.transport import Part
@@ -33,8 +34,10 @@ class Exchange:
         try:
             self._answer = await self._run()
         except Refusal as refusal:
+            await on_the_loop()
             self._answer = refuse(self._tenant, self.route, refusal)
         except Exception as error:
+            await on_the_loop()
             log.error("request_crashed", tenant=self._tenant.name, **crash(error))
             self._answer = refuse(self._tenant, self.route, Refusal(Reason.INTERNAL_ERROR))
         if self._answer.refusal is None and self._answer.reply is not None:
@@ -54,6 +57,7 @@ class Exchange:
             if call is not None and call.route.action in GUARDED and call.route.action is not Action.REFUSE:
                 count_route(tenant, call.route)
                 return await self._guarded(call)
+            await on_the_loop()
             admit_unguarded(tenant, self.route, call, self._directives)
         except Refusal as refusal:
             if not tenant.observing or isinstance(refusal, VendorError):

@@ -12,6 +12,7 @@ from gateway.vendors.transports.libraries.transport import Part
 
 # The profile imitates the server, whose words are not the library's.
 _FORGOTTEN = {"delete": "Memory deleted successfully!", "delete_all": "Memories deleted successfully!"}
+_READS = ("get", "get_all", "search", "history")
 
 
 class GuardedMemory(Wrapper):
@@ -47,7 +48,8 @@ class GuardedMemory(Wrapper):
 
     def _part(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Part:
         with refusing():
-            return Part(request_for(name, args, kwargs), self._library.invocation_of(name, args, kwargs))
+            request, invocation = request_for(name, args, kwargs), self._library.invocation_of(name, args, kwargs)
+        return Part(request, invocation, only_reads=name in _READS)
 
     def close(self) -> None:
         """Stops the guard, and closes the wrapped object as Mem0's own `close` does."""

@@ -10,9 +10,11 @@ from dataclasses import dataclass, field
 from aiohttp import web
 
 from gateway.admin.app import admin_runner
+from gateway.audit import tracing
 from gateway.audit.logs import log
 from gateway.guards.answers import Answer
 from gateway.guards.tenant import Tenant
+from gateway.index.blocking import blocking_pool
 from gateway.index.connection import IndexUnusable
 from gateway.index.keyring import keep_shared_keys
 from gateway.index.sharing import FileLock
@@ -29,6 +31,7 @@ from gateway.policy.settings import Settings
 from gateway.policy.values import split_address
 from gateway.runtime.listeners import listen_on, tls_context, url_of
 from gateway.runtime.tenants import Tenants
+from gateway.threads import has_a_loop
 from gateway.vendors.storage.configured import storage_for
 from gateway.vendors.transports.libraries.library import Library
 from gateway.vendors.transports.libraries.mailbox import Mailbox
@@ -47,6 +50,12 @@ class Service:
     transport: LibraryTransport
     _room: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_ASYNC_CALLS_AT_ONCE))
     _locking: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def may_begin_in_its_thread(self, client: ClientCall) -> bool:
+        """Only a sync read may. Observing waits for the index with a timeout, and a span is tied to its context."""
+        if len(client.parts) != 1 or not client.parts[0].only_reads or has_a_loop():
+            return False
+        return not self.transport.never_blocks and not self.tenant.observing and tracing.spans is None
 
     async def answer(self, client: ClientCall, directives: dict[str, str]) -> dict[Part, Answer]:
         async def guard(part: Part) -> Answer:
@@ -91,6 +100,9 @@ async def open_service(library: Library, owner: object, location: Location, setu
                 stack.callback(asyncio.create_task(keep_shared_keys(redis, lambda: tenants.active)).cancel)
             tenants.apply([setup.plan])
             tenant = tenants.active[setup.tenant]
+            if (pool := blocking_pool(redis)) is not None:
+                tenant.index.steps.blocking = pool
+                stack.callback(pool.disconnect)
             await asyncio.gather(tenant.index.steps.read(), *tenants.looking, return_exceptions=True)
             if not tenant.observing:
                 await stack.enter_async_context(library.running())

@@ -10,6 +10,7 @@ from gateway.audit.decisions import Decision, new_id
 from gateway.guards.answers import Answer
 from gateway.guards.forget.legal_holds import standing_holds
 from gateway.guards.tenant import Tenant
+from gateway.rules.selections import Facts, hold_on
 from gateway.rules.verdicts import Reason, Refusal, unverified
 from gateway.vendors.reading.requests import Call
 
@@ -36,9 +37,14 @@ async def is_in_a_transaction_async(store: Any) -> bool:
 
 
 async def forward_uncommitted(tenant: Tenant, call: Call, *, asks_for_a_mode: bool) -> Answer | None:
-    """None if the forget must be guarded all the same, as for the copy that a legal hold needs."""
-    if tenant.observing or tenant.owns or await standing_holds(tenant):
+    """None in `observe` mode, which hides nothing anyway."""
+    if tenant.observing:
         return None
+    places = [tenant.profile.labels_in(call.kind, call.record_id(item) or "") for item in call.items()]
+    for labels in places:
+        tenant.require_owned(labels)
+    if hold_on(await standing_holds(tenant), Facts(places)) is not None:
+        raise Refusal(Reason.NOT_COMMITTED, "A legal hold needs a copy of it. Delete outside the transaction.")
     if asks_for_a_mode or tenant.policy.forgets.on_unverified == "fail":
         raise Refusal(Reason.NOT_COMMITTED, "Delete outside the transaction.")
     reply = await tenant.vendor.forward(call.request)

@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from typing import Any, NamedTuple, Self, TypeVar
 
 from gateway.guards.answers import Answer
@@ -21,6 +22,7 @@ from gateway.library.proofs import Proofs
 from gateway.library.service import open_service, starting
 from gateway.library.setup import read_setup
 from gateway.rules.verdicts import Reason, Refusal, Verdict
+from gateway.threads import begin_here
 from gateway.vendors.transports.libraries.library import Join, Library
 from gateway.vendors.transports.libraries.mailbox import Mailbox
 from gateway.vendors.transports.libraries.transport import ClientCall, Part
@@ -121,25 +123,27 @@ class Guard:
 
     def call(self, parts: Sequence[Part], join: Join | None = None) -> list[Served]:
         client = ClientCall(parts, join, mailbox := Mailbox())
-        answering = self._submit(client)
+        background, context = self._background(), copy_context()
+        service = background.started.result()
+        work = service.answer(client, BLOCK.get().headers)
+        if service.may_begin_in_its_thread(client) and (finished := context.run(begin_here, work)):
+            return _all_served(finished.result, parts)
+        answering = context.run(background.submit, lambda _: work)
         answering.add_done_callback(lambda _: mailbox.close())
         mailbox.serve()
-        return _all_served(answering, parts)
+        return _all_served(_answers_of(answering), parts)
 
     async def acall(self, parts: Sequence[Part], join: Join | None = None) -> list[Served]:
         await self.until_started()
         client = ClientCall(parts, join, asyncio.get_running_loop())
-        answering = self._submit(client)
+        directives = BLOCK.get().headers
+        answering = self._background().submit(lambda service: service.answer(client, directives))
         try:
             # Cancelling the caller must not cancel work that was accepted.
             await asyncio.wait([asyncio.wrap_future(answering)])
         finally:
             client.waiting = False
-        return _all_served(answering, parts)
-
-    def _submit(self, client: ClientCall) -> Future[dict[Part, Answer]]:
-        directives = BLOCK.get().headers
-        return self._background().submit(lambda service: service.answer(client, directives))
+        return _all_served(_answers_of(answering), parts)
 
     def operate(self, work: Work[T]) -> Future[T]:
         return self._background().submit(lambda service: work(service.tenant))
@@ -154,10 +158,13 @@ class Guard:
         return running.result().stopped
 
 
-def _all_served(answering: Future[dict[Part, Answer]], parts: Sequence[Part]) -> list[Served]:
+def _answers_of(answering: Future[dict[Part, Answer]]) -> dict[Part, Answer]:
     if answering.cancelled():
         raise RuntimeError("This guard was closed during the call.")
-    answers = answering.result()
+    return answering.result()
+
+
+def _all_served(answers: dict[Part, Answer], parts: Sequence[Part]) -> list[Served]:
     for answer in answers.values():
         _collect_outcome(answer)
     served = {part: _served(part, answer) for part, answer in answers.items()}

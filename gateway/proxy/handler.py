@@ -24,7 +24,7 @@ from gateway.vendors.profile.routes import FORGETS, GUARDED, Action, Route
 from gateway.vendors.reading import bodies
 from gateway.vendors.reading.large import apart_if_large
 from gateway.vendors.reading.requests import Call, read_call
-from gateway.vendors.transports.http.messages import end_to_end
+from gateway.vendors.transports.http.messages import end_to_end, keep_as_text
 from gateway.vendors.transports.wire import Request, VendorError
 
 _PLAIN_SEGMENT = re.compile(r"[^%+=@\x80-\U0010ffff]{0,24}")
@@ -73,7 +73,7 @@ class _Exchange:
         headers.add(hdrs.VIA, VIA)
         self._directives = take_directives(headers)
         target = incoming.raw_path if incoming.raw_path.startswith("/") else incoming.rel_url.raw_path_qs
-        self._request = Request(incoming.method, target, headers)
+        self._request = Request(incoming.method, target, keep_as_text(headers))
 
     async def run(self) -> web.StreamResponse:
         tenant, request = self._tenant, self._request
@@ -83,7 +83,6 @@ class _Exchange:
             self._incoming.writer.output_size = 0
         if tenant.mcp is not None and is_mcp(tenant, tenant.mcp, self._incoming, request):
             await self._read_body()
-            _require_text(request.headers)
             return await answer_mcp(tenant, tenant.mcp, self._incoming, request, self._directives, self)
         try:
             call = await self._read_call()
@@ -117,7 +116,6 @@ class _Exchange:
         if route.action is Action.REFUSE and route.when is None:
             return None
         await self._read_body()
-        _require_text(request.headers)
         call = await apart_if_large(
             len(request.body), lambda: read_call(request, tenant.profile, matches, tenant.limits)
         )
@@ -153,12 +151,6 @@ class _Exchange:
         work = guard(self._tenant, call, self._directives)
         # Observing has no job to carry on if the client leaves.
         return await (asyncio.shield(work) if self._tenant.observing else work)
-
-
-def _require_text(headers: CIMultiDict[str]) -> None:
-    for name, value in () if all(map(str.isascii, headers.values())) else headers.items():
-        if bodies.text_of(value) != value:
-            raise bodies.malformed(f"The header {name} is not valid UTF-8.")
 
 
 def _limit_encodings(headers: CIMultiDict[str]) -> None:

@@ -109,7 +109,7 @@ class Written(Stored, kw_only=True):
     piece_of: str | None = None
     """Where the vendor has split the item: the key of the record that its reply gave for the whole."""
     may_be_anothers: bool = False
-    """Only its text and owner tie it to the write, and it was made after the vendor had answered with an error."""
+    """Only its text and owner tie it to the write, and it was made after that had failed."""
 
     @property
     def is_open(self) -> bool:

@@ -157,6 +157,17 @@ async def test_each_link_of_a_chain_costs_the_same(start, steps):
     assert all(long < 5 * short for short, long in zip(*spent, strict=True))
 
 
+async def test_a_chain_goes_in_one_batch_as_far_as_its_links_still_hold(start):
+    stack = await start()
+    for number in range(8):
+        await stack.alice.write(f"note {number}.", id=f"r{number}", derived_from=[f"r{number - 1}"][:number])
+    await stack.direct("alice").write("Derived from nothing.", id="r5")
+    assert (await stack.alice.forget("r0", "erase")).ruling == (200, "verified", None)
+    assert sorted(stack.sim.truth()) == ["r5", "r6", "r7"]
+    methods = "".join(request.method[0] for request in stack.sim.requests)
+    assert "DDDD" in methods
+
+
 # Paging
 
 

@@ -6,6 +6,7 @@ import gc
 import re
 import socket
 import ssl
+from urllib.parse import urlsplit
 
 import aiohttp
 import pytest
@@ -159,6 +160,33 @@ async def test_a_header_keeps_its_bytes_whatever_their_encoding(raw, route):
     reply = await stack.alice.request("GET", route)
     values = [reply.headers[name].encode(errors="surrogateescape") for name in ("X-Latin", "X-Utf")]
     assert (values, reply.body) == ([b"caf\xe9", b"caf\xc3\xa9"], PAGE)
+
+
+async def sent_raw(stack, line, header, body=b""):
+    """Gives the status."""
+    address = urlsplit(stack.gateway.url)
+    reader, writer = await asyncio.open_connection(address.hostname, address.port)
+    with contextlib.closing(writer):
+        writer.write(b"%b HTTP/1.1\r\nHost: x\r\n%b\r\nContent-Length: %d\r\n\r\n%b" % (line, header, len(body), body))
+        return int((await reader.readline()).split()[1])
+
+
+@pytest.mark.parametrize("line", [b"PUT /store/items", b"DELETE /store/items", b"POST /other"])
+async def test_a_requests_header_keeps_its_bytes_in_the_gateways_own_calls_too(raw, line):
+    async def answer(head, reader, writer):
+        await reader.readexactly(int(length[1]) if (length := re.search(rb"Content-Length: (\d+)", head)) else 0)
+        writer.write(OK + b"Content-Length: 4\r\n\r\nnull" if head.startswith(b"GET") else b"HTTP/1.1 204 Done\r\n\r\n")
+
+    stack = await raw(answer, profile="langgraph")
+    item = b'{"namespace": ["n"], "key": "k"%b}' % (b', "value": {}' if b"PUT" in line else b"")
+    assert await sent_raw(stack, line, b"X-Latin: caf\xe9", item) == 204
+    assert len(stack.heads) > (b"/store" in line) and all(b"atin: caf\xe9\r\n" in head for head in stack.heads)
+
+
+async def test_a_scope_that_is_not_utf8_is_refused_by_name(raw):
+    stack = await raw(saying(WHOLE))
+    assert await sent_raw(stack, b"GET /v1/memories", b"X-User-Id: caf\xe9") == 400
+    assert not stack.heads
 
 
 async def test_requests_over_the_limit_of_connections_take_turns(raw):

@@ -58,3 +58,17 @@ def test_a_refused_batch_is_looked_for_only_if_a_ttl_could_be_lost(status, items
 def test_a_fact_was_made_from_the_messages_of_its_add(extracted_at, messages, taken):
     fact = Fact(["Likes tea"], extracted_at and Extraction("Likes tea", extracted_at), [])
     assert [each.id for each in sources_of(fact, [Message(text, text, at) for text, at in messages.items()])] == taken
+
+
+@pytest.mark.parametrize(
+    ("answered_at", "message", "is_taken"),
+    [
+        (11, "I enjoy it", True),
+        (10.5, "I enjoy it", False),
+        (10.5, "Tea is what I enjoy", True),
+        (None, "So do I", True),
+    ],
+)
+def test_a_message_from_after_its_add_is_taken_only_if_it_speaks_of_the_fact(answered_at, message, is_taken):
+    fact = Fact(["Likes tea"], Extraction("Likes tea", 10), [], answered_at)
+    assert bool(sources_of(fact, [Message("m", message, 11)])) is is_taken

@@ -48,6 +48,17 @@ def test_a_user_is_erased_as_a_number_and_as_a_text_and_the_queue_keeps_nothing(
     assert direct.call("query", query_embeddings=[[0]], n_results=5).json()["ids"] == [["later", "another's"]]
 
 
+def test_a_record_with_a_list_of_users_keeps_an_erasure_from_verified(server, owner):
+    direct = Chroma(server.http, owner)
+    write(direct, "add", "own", TEXT, 1, user_id="ann")
+    write(direct, "add", "shared", "We met in May", 2, user_id=["ann", "bob"])
+    with guard_chroma_with_its_file(server) as gateway:
+        started = gateway.operate("erasures", scope={"collection": direct.collection, "user_id": "ann"}).json()
+        assert gateway.event(decision=started["decision"], followed_derived=True)["verdict"] == "partial"
+        (gap,) = gateway.receipt(started["decision"])["not_covered"]
+    assert (gap["doubt"], gap["count"], direct.listing().json()["ids"]) == ("shared_records", 1, ["shared"])
+
+
 def write(direct, verb, record, text=None, vector=None, **metadata):
     columns = {"documents": text and [text], "embeddings": vector and [[vector]], "metadatas": [metadata or None]}
     direct.call(verb, ids=[record], **columns).raise_for_status()

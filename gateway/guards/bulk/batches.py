@@ -41,13 +41,15 @@ class Batches:
         self._note(await self._hand_over(fresh, replace(terms, mode=None) if terms.mode is Mode.DELETE else terms))
         return bool(fresh)
 
-    async def forget_derived(self, targets: list[Target]) -> bool:
+    async def newly_nominated(self, targets: list[Target]) -> list[Target]:
+        fresh = await self._not_done({target.key: target for target in targets})
+        return await self._not_done({target.nomination: target for target in fresh})
+
+    async def forget_derived(self, targets: list[Target]) -> None:
         """They are meant wherever they lie, whatever they say, and whenever they were written."""
-        fresh, terms = await self._not_done({target.key: target for target in targets}), self._job.terms
-        fresh = await self._not_done({target.nomination: target for target in fresh})
+        terms = self._job.terms
         mode = Mode.ERASE if terms.mode is Mode.ERASE else Mode.TOMBSTONE
-        await self._hand_over(fresh, replace(terms, mode=mode, within={}, only=None, written_by=None))
-        return bool(fresh)
+        await self._hand_over(targets, replace(terms, mode=mode, within={}, only=None, written_by=None))
 
     async def _not_done(self, by_name: dict[str, Target]) -> list[Target]:
         return [by_name[name] for name in await self._state.not_done(list(by_name))]

@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Container, Mapping
 from functools import partial
 
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ from gateway.guards.bulk.held_copies import held_copies
 from gateway.guards.bulk.matches import targets_of
 from gateway.guards.bulk.receipt import ROWS
 from gateway.guards.bulk.selection import (
+    Derived,
     Selection,
     derived_from,
     present_acknowledgement,
@@ -226,14 +227,38 @@ class Search:
 
     async def _forget_derived(self, keys: list[str]) -> bool:
         """True if nothing was left that derives from these records, and nothing is about to."""
-        job, settled, waiting = self._job, True, list[Target]()
-        # Where a request does not say who is asking, a record's own scope only says where to look.
-        speaks_for_all = job.terms.cause is Cause.OPERATOR or not self._tenant.profile.scope.caller
-        labels = None if speaks_for_all else job.caller.labels
-        async for derived in derived_from(self._tenant, keys, job.terms.mode, labels, only_pieces=job.only_pieces):
+        settled, waiting = True, list[Target]()
+        async for derived in self._derived_from(keys):
             waiting += derived.targets
             settled &= not derived.in_flight
             if len(waiting) >= BATCH:
-                settled &= not await self._batches.forget_derived(waiting)
+                settled &= not await self._forget_nominated(waiting)
                 waiting = []
-        return not await self._batches.forget_derived(waiting) and settled
+        return not await self._forget_nominated(waiting) and settled
+
+    def _derived_from(self, keys: list[str]) -> AsyncIterator[Derived]:
+        # Where a request does not say who is asking, a record's own scope only says where to look.
+        job = self._job
+        speaks_for_all = job.terms.cause is Cause.OPERATOR or not self._tenant.profile.scope.caller
+        labels = None if speaks_for_all else job.caller.labels
+        return derived_from(self._tenant, keys, job.terms.mode, labels, only_pieces=job.only_pieces)
+
+    async def _forget_nominated(self, targets: list[Target]) -> bool:
+        """False if none was new. What derives from them fills up their batch, so that a chain takes few rounds."""
+        level = await self._batches.newly_nominated(targets)
+        batch = {target.key: target for target in level}
+        while level and len(batch) < BATCH:
+            level = (await self._next_level(level, batch))[: BATCH - len(batch)]
+            batch |= {target.key: target for target in level}
+        await self._batches.forget_derived([*batch.values()])
+        return bool(batch)
+
+    async def _next_level(self, level: list[Target], taken: Container[str]) -> list[Target]:
+        """Each with one source in `level`, on whose first read it then depends."""
+        sources, found = {target.key for target in level}, list[Target]()
+        async for derived in self._derived_from(sorted(sources)):
+            for target in (each for each in derived.targets if each.key not in taken):
+                found += [replace(target, derived_from=(key,)) for key in target.derived_from if key in sources][:1]
+            if len(found) >= BATCH:
+                break
+        return await self._batches.newly_nominated(found)

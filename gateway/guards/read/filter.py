@@ -22,6 +22,7 @@ from gateway.rules.scope import Labels, Placement, is_owned
 from gateway.rules.verdicts import Reason, unverified
 from gateway.rules.visibility import Hidden, Indexed, IndexUpdate
 from gateway.rules.writes import Origin, refine_origin
+from gateway.threads import on_the_loop
 from gateway.vendors.calls.client import Caller
 from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.profile.selectors import select
@@ -81,16 +82,26 @@ class Filter(Struct):
                 each.hidden = self._why_hidden(each, asked, now)
             if now > self.started + _YOUNG_WRITE or not any(map(self._awaits_a_young_write, judged)):
                 break
+            await on_the_loop()
             await wait_for_barrier(next(waits))
         await self._read_expiries(judged, asked)
+        if all(self._is_simply_served(each, now) for each in judged):
+            self._count_foreign(judged)
+            return judged
+        await on_the_loop()
         await self._ask_the_vendor(judged)
         await self._hide_orphans(judged)
         self._count_foreign(judged)
         await self.learn(judged, now)
         return judged
 
+    def _is_simply_served(self, each: Judged, now: float) -> bool:
+        """As most hits are: there is nothing to ask the vendor about it, and nothing to tell the index."""
+        if each.hidden is not None or each.hit.record.kind.record.derived_from or each.hit.collection.versions:
+            return False
+        return self._index_update(each, each.indexed.entry, each.found, now) is None
+
     async def learn(self, judged: list[Judged], now: float) -> None:
-        """Most reads teach the index nothing, and make no second trip."""
         updates = [each for each in judged if self._index_update(each, each.indexed.entry, each.found, now) is not None]
         for at in range(0, len(updates), PAGE // 2):
             await self.tenant.index.transact(partial(self._learn, updates[at : at + PAGE // 2]))

@@ -18,6 +18,7 @@ from gateway.rules.admission import refuse_dropped_fields
 from gateway.rules.records import Entry, State
 from gateway.rules.scope import Labels
 from gateway.rules.verdicts import Reason, unverified
+from gateway.threads import on_the_loop
 from gateway.vendors.calls.client import position_of
 from gateway.vendors.profile.selectors import holds, select
 from gateway.vendors.reading.collections import find_hits, remove, without_parts
@@ -43,6 +44,7 @@ async def guard_read(tenant: Tenant, call: Call) -> Answer:
         request.method = "GET"
     reading.may_meet_expired_rows = await may_meet_expired_rows(tenant, call, query)
     if reading.may_meet_expired_rows and select(call.route.renews, call.view):
+        await on_the_loop()
         call = without_renewal(call)
     return await _ask(tenant, call, reading, asked)
 
@@ -72,6 +74,7 @@ async def _answer(tenant: Tenant, call: Call, reading: Filter, reply: Reply, ask
 
 async def _unreadable(tenant: Tenant, call: Call, reply: Reply, error: VendorError) -> Answer:
     """It could hold anything, so it is not served. Only an operator can make the profile and the vendor agree."""
+    await on_the_loop()
     details = {"message": str(error)}
     decision = Decision(
         "request_failed", new_id(), unverified(error.reason), None, call.route.match, details, warning=True

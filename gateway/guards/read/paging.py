@@ -10,6 +10,7 @@ from gateway.index.shifted import Bookmark, is_shifted, leave_bookmark, note_shi
 from gateway.rules.canonical_json import canonical_json
 from gateway.rules.costs import Window, next_window
 from gateway.rules.verdicts import Reason
+from gateway.threads import on_the_loop
 from gateway.vendors.calls.client import Caller
 from gateway.vendors.profile.selectors import select
 from gateway.vendors.reading import bodies
@@ -55,6 +56,7 @@ async def repage(tenant: Tenant, call: Call, page: Page, judged: list[Judged], j
     query = _query_tag(tenant, call, page, caller)
     if not thinned and not await is_shifted(tenant.index, query):
         return None
+    await on_the_loop()
     served = await _Refill(tenant, call, page, caller, judge, query).served()
     _put_in_place(judged[0].hit, served)
     return served

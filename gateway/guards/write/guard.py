@@ -106,6 +106,7 @@ async def _not_applied(run: Run[WriteJob], failure: Exception) -> None:
 
 async def _in_doubt(run: Run[WriteJob], failure: Exception, patience: float) -> None:
     """The client gets the failure, and the job goes on to look for what was stored all the same."""
+    run.job.doubted_since = run.tenant.now()
     await _commit(run, None)
     run.conclude(failure)
     await _check(run, None, patience)

@@ -34,6 +34,8 @@ class WriteJob(Job, kw_only=True):
     acknowledged: bool = False
     refused_at: float | None = None
     """When the vendor answered with an error, after which it may still have stored some."""
+    doubted_since: float | None = None
+    """When the client was given an error or a timeout."""
     stored_nothing: bool = False
     failed: bool = False
     split: bool = False

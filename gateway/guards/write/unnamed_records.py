@@ -38,17 +38,17 @@ async def look_for(tenant: Tenant, job: WriteJob, number: int, *, made_none: boo
             barrier: BarrierType = "log_position" if read.position else "synchronous"
             found = Written(item=number, id=item.id or hit.id, key=hit.key, origin=origin)
             found.acknowledgement = Acknowledgement(type=barrier, at=read.started, position=read.position)
-            found.fingerprints, found.may_be_anothers = item.fingerprints, _was_made_after_the_error(tenant, job, hit)
+            found.fingerprints, found.may_be_anothers = item.fingerprints, _was_made_after_the_failure(tenant, job, hit)
             job.written.append(found)
             return
 
 
-def _was_made_after_the_error(tenant: Tenant, job: WriteJob, hit: Record) -> bool:
+def _was_made_after_the_failure(tenant: Tenant, job: WriteJob, hit: Record) -> bool:
     """By the vendor's clock, which may be ahead. So the record keeps the write's TTL, and is only hidden by it."""
-    if job.refused_at is None or tenant.policy.exclusive:
+    if job.doubted_since is None or tenant.policy.exclusive:
         return False
     now = tenant.now()
-    return (age := stated_age(tenant, hit, now)) is not None and now - age > job.refused_at
+    return (age := stated_age(tenant, hit, now)) is not None and now - age > job.doubted_since
 
 
 async def _adopt_if_written_since(tenant: Tenant, job: WriteJob, number: int, record: Record, read: ReadResult) -> None:

@@ -17,7 +17,7 @@ from gateway.rules.forget.request import Sender, Source
 from gateway.rules.forget.same_record import KnownAs, Relation, relation
 from gateway.rules.forget.tombstones import leave_unsent
 from gateway.rules.match import DOUBTS, ReadOutcome, match
-from gateway.rules.verdicts import Reason, unverified
+from gateway.rules.verdicts import VERIFIED, Reason, unverified
 
 _NOT_APPLIED = (Took.NOT_FOUND, Took.REFUSED)
 
@@ -28,16 +28,21 @@ def mutation_of(record: Fenced) -> Mutation:
 
 
 def without_needless_deletes(state: Sending, context: Context) -> Sending:
-    """The caller's bulk request has taken a record that no list showed, and gives no right to aim at its id."""
-
-    def is_gone(record: Fenced) -> bool:
-        is_unlisted = record.target.source is Source.UNLISTED and context.terms.sender is Sender.GATEWAY
-        return is_unlisted and record.before.missed and not context.kind(record.target).may_lag
-
-    if not (gone := [record.to_be_deleted() for record in state.fenced if is_gone(record)]):
+    """A delete of an id that gives nothing could only take what is written there next."""
+    if not (gone := [record.to_be_deleted() for record in state.fenced if _is_gone_already(record, context)]):
         return state
     accepted = state.accepted + _with(gone, Acknowledgement(type="synchronous", at=context.now))
-    return replace(state, fenced=tuple(each for each in state.fenced if not is_gone(each)), accepted=accepted)
+    fenced = tuple(record for record in state.fenced if not _is_gone_already(record, context))
+    return replace(state, fenced=fenced, accepted=accepted)
+
+
+def _is_gone_already(record: Fenced, context: Context) -> bool:
+    """By the caller's bulk request, or by an earlier delete. Other records may only be out of sight."""
+    if context.terms.sender is not Sender.GATEWAY or not record.before.missed or context.kind(record.target).may_lag:
+        return False
+    stone = record.before.entry.standing
+    was_deleted = stone is not None and stone.at_vendor == "deleted" and stone.judgement == VERIFIED
+    return record.target.source is Source.UNLISTED or (was_deleted and record.target.source is Source.SELECTED)
 
 
 def is_failure(took: Took, context: Context) -> bool:

@@ -337,15 +337,22 @@ def _survivors(scene: Scene) -> dict[str, Authority]:
     survivors = {}
     for address in _addresses_to_try(scene):
         read = scene.reads.addresses.get(address)
-        if read is None or _gives_another(read, scene) or _is_taken(address, scene) or _is_a_namesake(address, scene):
+        if read is None or _may_hold_another_record(address, read, scene):
             continue
         seen = read.hits[0].seen if read.hits else None
-        if (seen is not None and _is_written_again(seen, scene)) or _is_anothers_alias(address, seen, scene):
-            continue
         authority = may_delete(context.terms.cause, scene.entry, seen, store, context.now, selected=selected)
         if authority is not None:
             survivors[address] = authority
     return survivors
+
+
+def _may_hold_another_record(address: str, read: SurfaceRead, scene: Scene) -> bool:
+    seen = read.hits[0].seen if read.hits else None
+    if any(_sort(hit, scene) not in (Sort.CONDEMNED, Sort.MARKED) for hit in read.hits):
+        return True
+    if seen is not None and _is_written_again(seen, scene):
+        return True
+    return _is_taken(address, scene) or _is_anothers_alias(address, seen, scene) or _is_a_namesake(address, scene)
 
 
 def _is_written_again(seen: Observation, scene: Scene) -> bool:

@@ -186,6 +186,8 @@ def spare(record: Left | Adopted | Renewed, view: IndexView, context: Context) -
         return Skipped(target=target), [StoreEntry(target, record.entry, reschedule=True)]
     if entry is None or cause.is_late:
         return record, []
+    if isinstance(record, Skipped) and record.awaits_its_source:
+        return record, []
     if not isinstance(record, Repeated):
         return _spare_the_rest(record, entry, context)
     # So that a withdrawal reaches this decision too. A client's mere repeat stands on the first.

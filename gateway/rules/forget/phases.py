@@ -174,6 +174,8 @@ class Skipped(Frozen, frozen=True, kw_only=True, tag="skipped"):
     judgement: Judgement | None = None
     """Given if something that was meant has been overtaken, so that no check can prove it gone."""
     was_denied: bool = False
+    awaits_its_source: bool = False
+    """It derives from another record of this forget, which has turned out not to be meant."""
 
 
 class Repeated(Frozen, frozen=True, kw_only=True, tag="repeated"):

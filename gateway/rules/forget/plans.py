@@ -63,6 +63,10 @@ def plan(target: Target, first: FirstRead, context: Context) -> Planned | Left:
             return _planned(target, first, placement, context, passes_on=chosen is Plan.PASS_ON)
 
 
+def is_meant(record: object) -> bool:
+    return isinstance(record, Repeated) or (isinstance(record, Planned) and not record.passes_on)
+
+
 def out_of_reach(target: Target, doubt: Reason | None) -> Unsent:
     if target.source is Source.INDEXED:
         return Unsent(target=target, judgement=Judgement(Verdict.PARTIAL, Reason.DERIVED_REMAINS))

@@ -139,6 +139,8 @@ def progress_of(record: Accepted | Left, context: Context) -> RecordProgress:
     match record:
         case Skipped(was_denied=True):
             return RecordProgress(f"{target.key}\ndenied")
+        case Skipped(awaits_its_source=True):
+            return RecordProgress(f"{target.nomination}\nunconfirmed")
         case Skipped():
             return RecordProgress(target.nomination)
         case Unsent() if target.source is Source.INDEXED:

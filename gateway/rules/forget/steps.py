@@ -152,9 +152,13 @@ def _plan(state: ReadingById, event: FirstReadsMade, context: Context) -> Step:
     if redirected != targets and not state.redirected:
         return _read_by_id(ReadingById(targets=redirected, redirected=True))
     plan = late_plans.plan if context.terms.cause.is_late else plans.plan
-    planned, left = [], []
+    planned, left, unconfirmed = [], [], {target.key for target in targets}
     for target, first in event.reads:
-        record = plan(target, first, context)
+        # A batch may have several links of a chain, each after its source.
+        is_early = bool(target.derived_from) and unconfirmed.issuperset(target.derived_from)
+        record = Skipped(target=target, awaits_its_source=True) if is_early else plan(target, first, context)
+        if plans.is_meant(record):
+            unconfirmed.discard(target.key)
         if isinstance(record, Planned):
             planned.append(record)
         else:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from gateway.rules.coverage import Doubt
 from gateway.rules.scope import Labels
 from gateway.rules.selections import covers
 from gateway.vendors.storage.databases import Session, slots_for
@@ -29,6 +30,10 @@ _PRESENT_OWNER = (
 )
 # The row names an owner, and its id now has the record of another, or of nobody.
 _IS_OF_AN_EARLIER_OWNER = f"{IS_WRITE} AND {_TYPE_OF_OWNER} IN ('text', 'integer') AND {_OWNER} IS NOT {_PRESENT_OWNER}"
+_SHARED = (
+    "SELECT DISTINCT segments.collection, embedding_id FROM embedding_metadata_array AS list "
+    "JOIN embeddings ON embeddings.id = list.id JOIN segments ON segments.id = segment_id WHERE list.key = 'user_id'"
+)
 _ADD, _UPDATE, _UPSERT, _DELETE = range(4)
 _OWN_TABLES = {"embeddings_queue": "seq_id", "embedding_metadata": "id", "embedding_fulltext_search_content": "id"}
 _IDS_AT_ONCE = 500
@@ -118,6 +123,14 @@ class ChromaQueue(Storage):
 
     def purge(self, traces: Sequence[Trace]) -> None:
         self._in_the_queue("DELETE", traces)
+
+    def doubts(self) -> list[Doubt]:
+        """No filter for one user finds such a record, and it may be others' too."""
+        with self._session() as session:
+            has_lists = bool(session.columns("embedding_metadata_array"))
+            ids = sorted(f"{collection}/{record}" for collection, record in session.run(_SHARED)) if has_lists else []
+        advice = "Delete those that are a person's, or give each one owner. Then settle shared_records for the rest."
+        return [Doubt("shared_records", "records whose user_id is a list", advice, ids)]
 
     def rows_in(self, scope: Labels, until: float) -> list[Row]:
         """What was deleted around the gateway or before it, and what another owner's record has taken the place of.

@@ -6,20 +6,24 @@ import json
 import logging
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import httpx
 import pytest
+from langgraph.store.base import PutOp
 from langgraph.store.memory import InMemoryStore
 from langgraph.store.sqlite import SqliteStore
+from redis import Redis
 
 import memwarden
+from gateway.library.background import Background
 from memwarden.langgraph import guard
 from tests.support.processes import memwarden as command
 from tests.support.processes import serving
@@ -88,6 +92,42 @@ def test_a_program_with_one_thread_never_has_two_calls_made_at_once():
         while inner._data["u",]:
             store.get(("other",), "k")
     assert overlaps == []
+
+
+@pytest.fixture
+def handed_over(monkeypatch):
+    """What has been handed to the guard's own thread."""
+    calls, submit = [], Background.submit
+    monkeypatch.setattr(Background, "submit", lambda self, work: (calls.append(work), submit(self, work))[1])
+    return calls
+
+
+def test_a_read_that_hides_nothing_stays_in_its_thread_and_any_other_goes_on_in_the_guards(handed_over):
+    with sqlite() as inner, guard(inner) as store:
+        store.batch(
+            [PutOp(("u",), key, {"key": key}) for key in "ab"]
+            + [PutOp(("many",), str(n), {"n": n}) for n in range(300)]
+        )
+        store.put(("large",), "k", {"text": "x" * 400_000})
+        with closing(sqlite3.connect(":memory:")) as backup:
+            inner.conn.backup(backup)
+            store.delete(("u",), "b")
+            handed_over.clear()
+            assert (store.get(("u",), "a").key, store.get(("u",), "b"), len(store.search(("u",)))) == ("a", None, 1)
+            assert handed_over == []
+            backup.backup(inner.conn)
+        assert (store.get(("u",), "b"), [item.key for item in store.search(("u",), limit=1)]) == (None, ["a"])
+        assert len(store.search(("many",), limit=300)) == 300 and store.get(("large",), "k").key == "k"
+        assert len(handed_over) >= 3
+
+
+def test_a_read_goes_on_if_redis_has_lost_its_script():
+    with sqlite() as inner, guard(inner) as store:
+        store.put(("u",), "k", {"n": 1})
+        assert store.get(("u",), "k").value == {"n": 1}
+        with Redis(unix_socket_path="store.db.memwarden/index/redis.sock") as redis:
+            redis.script_flush()
+        assert store.get(("u",), "k").value == {"n": 1}
 
 
 async def test_sync_calls_work_inside_a_running_loop_as_in_a_notebook():

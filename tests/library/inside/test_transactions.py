@@ -81,6 +81,29 @@ def test_a_policy_that_needs_proof_refuses_it(inner, space, policy):
         assert inner.get(space, "a") is not None
 
 
+def test_a_hold_refuses_it_for_the_items_that_it_covers_and_for_no_others(inner, space):
+    with guard(inner) as store:
+        for namespace in (space, ("others",)):
+            store.put(namespace, "a", TEA)
+        store.hold(scope={"namespace": ".".join(space)}, reason="case 7")
+        with inner.conn.transaction(force_rollback=True):
+            with pytest.raises(memwarden.Refused, match="legal hold"):
+                store.delete(space, "a")
+            store.delete(("others",), "a")
+        assert [store.get(namespace, "a").value for namespace in (space, ("others",))] == [TEA, TEA]
+
+
+def test_a_tenant_that_owns_a_part_deletes_only_there_and_a_rollback_hides_nothing(inner, space, policy):
+    with guard(inner, policy=policy(owns={"namespace": "notes"})) as store:
+        store.put(space, "a", TEA)
+        inner.put(("others",), "a", TEA)
+        with inner.conn.transaction(force_rollback=True):
+            store.delete(space, "a")
+        with inner.conn.transaction(), pytest.raises(memwarden.Refused):
+            store.delete(("others",), "a")
+        assert store.get(space, "a").value == inner.get(("others",), "a").value == TEA
+
+
 def test_threads_may_share_one_connection_and_the_stores_own_transactions_do_not_count(inner, space):
     def put_and_delete(key):
         with memwarden.options() as outcomes:

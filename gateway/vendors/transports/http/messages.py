@@ -13,6 +13,7 @@ HOP_BY_HOP = frozenset({
     "connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection", "te", "trailer",
     "transfer-encoding", "upgrade",
 })  # fmt: skip
+_LATIN_1 = "\0latin-1\0"
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 
 
@@ -33,6 +34,24 @@ def end_to_end(headers: Mapping[str, str]) -> CIMultiDict[str]:
     return kept
 
 
+def keep_as_text(headers: CIMultiDict[str]) -> CIMultiDict[str]:
+    """Jobs store headers as JSON. So bytes that are not UTF-8 are read as Latin-1, behind a mark that no header has."""
+    if all(map(str.isascii, headers.values())):
+        return headers
+    return CIMultiDict((name, _as_text(value)) for name, value in headers.items())
+
+
+def _as_text(value: str) -> str:
+    raw = value.encode("utf-8", "surrogateescape")
+    return value if raw.decode("utf-8", "replace") == value else _LATIN_1 + raw.decode("latin-1")
+
+
+def _as_received(value: str) -> str:
+    if not value.startswith(_LATIN_1):
+        return value
+    return value.removeprefix(_LATIN_1).encode("latin-1", "replace").decode("utf-8", "surrogateescape")
+
+
 def head_of(request: Request, host: str, prefix: str, length: int | None) -> bytes:
     """A body of unknown `length` goes in chunks. The framing is never taken from the request's own headers."""
     headers = request.headers
@@ -44,12 +63,16 @@ def head_of(request: Request, host: str, prefix: str, length: int | None) -> byt
     lines = [f"{request.method} {'/' if target[:1] in ('', '?') else ''}{target} HTTP/1.1"]
     if _HOST not in headers:
         lines.append(f"Host: {host}")
+    first_field, last_field = len(lines), len(lines) + len(headers)
     lines += map(": ".join, headers.items())
     if length is None:
         lines.append("Transfer-Encoding: chunked")
     elif length or request.method not in SAFE_METHODS:
         lines.append(f"Content-Length: {length}")
     text = "".join(lines)
+    if _LATIN_1 in text:
+        lines[first_field:last_field] = [f"{name}: {_as_received(value)}" for name, value in headers.items()]
+        text = "".join(lines)
     # A scope value from a vendor's record can end up in a header, and must not end the line.
     if "\r" in text or "\n" in text or "\0" in text or lines[0].count(" ") != 2:
         raise _unsendable()

@@ -5,17 +5,21 @@ Some libraries cannot take two calls at once, so none gets two until the applica
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
 from gateway.rules.verdicts import Reason, Refusal
+from gateway.threads import has_a_loop, on_the_loop
 from gateway.vendors.calls.purposes import Purpose, purpose
 from gateway.vendors.transports.libraries.library import Invocation, Join, Library
 from gateway.vendors.transports.libraries.mailbox import Mailbox
 from gateway.vendors.transports.wire import Reply, Request, VendorError
+
+_POLL = 0.001
 
 
 @dataclass(eq=False)
@@ -77,10 +81,13 @@ PART: ContextVar[Part | None] = ContextVar("part", default=None)
 class LibraryTransport:
     def __init__(self, library: Library, check_timeout: float) -> None:
         self._library, self._check_timeout = library, check_timeout
+        self.never_blocks = library.never_blocks
         self._late_calls = Mailbox()
         self._late_calls.serve_in_background()
         self._turn, self._late_turn = asyncio.Lock(), asyncio.Lock()
-        self._clients = 0
+        self._in_a_call = threading.Lock()
+        """The turn, as a caller's own thread can take it."""
+        self._clients: set[ClientCall] = set()
         self._has_overlapped = False
         self._application_loop: asyncio.AbstractEventLoop | None = None
 
@@ -88,14 +95,15 @@ class LibraryTransport:
     def serving(self, client: ClientCall) -> Iterator[None]:
         """What is sent within the block, or by tasks that begin in it, is sent for this client."""
         _CLIENT.set(client)
-        self._clients += 1
-        self._has_overlapped |= self._clients > 1
+        self._clients.add(client)
+        if len(self._clients) > 1:
+            self._has_overlapped = True
         if not isinstance(client.place, Mailbox):
             self._application_loop = client.place
         try:
             yield
         finally:
-            self._clients -= 1
+            self._clients.discard(client)
             client.waiting = False
 
     async def send(self, request: Request, *, own: bool) -> Reply:
@@ -139,11 +147,20 @@ class LibraryTransport:
         return await self._invoke(invocation, _CLIENT.get(), self._check_timeout)
 
     async def _invoke(self, invocation: Invocation, client: ClientCall | None, timeout: float | None) -> Any:
-        if self._library.never_blocks and invocation.call is not None and not invocation.may_block:
+        if not has_a_loop() and invocation.call is not None:
+            if self._has_overlapped:
+                return invocation.call()
+            if not self._turn.locked() and self._in_a_call.acquire(blocking=False):
+                try:
+                    return invocation.call()
+                finally:
+                    self._in_a_call.release()
+        await on_the_loop()
+        if self.never_blocks and invocation.call is not None and not invocation.may_block:
             return invocation.call()
         # All late work waits as one, so that a client is never behind more than one of its calls.
         queue = waiting.turn if (waiting := _if_waiting(client)) else self._late_turn
-        async with queue, nullcontext() if self._has_overlapped else self._turn:
+        async with queue, nullcontext() if self._has_overlapped else self._alone():
             try:
                 async with asyncio.timeout(timeout) as limit:
                     # It may have left while this call waited for its turn.
@@ -153,6 +170,16 @@ class LibraryTransport:
                 if limit.expired():
                     raise VendorError(Reason.VENDOR_TIMEOUT, sent=True) from None
                 raise
+
+    @asynccontextmanager
+    async def _alone(self) -> AsyncIterator[None]:
+        async with self._turn:
+            while not self._in_a_call.acquire(blocking=False):
+                await asyncio.sleep(_POLL)
+            try:
+                yield
+            finally:
+                self._in_a_call.release()
 
     async def _run(self, invocation: Invocation, place: Mailbox | asyncio.AbstractEventLoop | None) -> Any:
         call, acall = invocation.call, invocation.acall
