@@ -97,7 +97,8 @@ class Changes:
             self.txn.drop_copy(target.key)
 
     def _copy(self, key: str, text: str | None, terms: CopyTerms) -> Copy:
-        return copy_of(self.tenant, self._documents.with_text(key, text), terms)
+        record = self._documents.with_text(key, text)
+        return copy_of(self.tenant, record, terms, read_by_id=record is self._documents.latest.get(key))
 
     def _keep_copy(self, change: actions.KeepCopy) -> None:
         copy = self._copy(change.key, change.text, change.terms)

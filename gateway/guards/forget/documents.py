@@ -22,12 +22,14 @@ def record_in(tenant: Tenant, kind: str, record_id: str, copy: Copy) -> Record:
     return record if copy.text is None else replace(record, content=copy.text, fingerprint=None)
 
 
-def copy_of(tenant: Tenant, record: Record, terms: CopyTerms) -> Copy:
+def copy_of(tenant: Tenant, record: Record, terms: CopyTerms, *, read_by_id: bool = False) -> Copy:
+    """A hit of a list or a search may not be shaped like a record, and its copy then has the text as well."""
     placement, deadline, vendor_deadline = terms
     document = encode(record.document).decode()
     copy = Copy(document=document, placement=placement, deadline=deadline, vendor_deadline=vendor_deadline)
-    is_readable = tenant.vendor.records.read_as(record.kind, record.document, record.id).content == record.content
-    return copy if is_readable else replace(copy, text=record.content)
+    if read_by_id or tenant.vendor.records.read_as(record.kind, record.document, record.id).content == record.content:
+        return copy
+    return replace(copy, text=record.content)
 
 
 class Documents:

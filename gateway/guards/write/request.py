@@ -27,6 +27,8 @@ from gateway.vendors.reading.bodies import malformed, text_of
 from gateway.vendors.reading.requests import Call, check_name, naming_the_cause
 from gateway.vendors.transports.wire import View
 
+_LONGEST_QUERY = 2**16
+
 
 def read_write(tenant: Tenant, call: Call, directives: Directives) -> WriteJob:
     # An update may say all in its path.
@@ -71,6 +73,9 @@ def _read_item(tenant: Tenant, call: Call, view: View, directives: Directives) -
         if_exists=route.on_existing(view),
         may_drop=_dropped_dimensions(call, view),
     )
+    if content is not None and record_id and not item.extracts:
+        # The job is stored at each step. It reads this record by its id, and needs the text only for a probe's search.
+        item.content = content[:_LONGEST_QUERY]
     if len(item.references) + len(item.aliases) > tenant.limits.references:
         raise Refusal(Reason.TOO_LARGE, f"A record may have at most {tenant.limits.references} references and aliases.")
     for edge in item.references:
