@@ -11,7 +11,7 @@ from gateway.rules.forget.actions import Mutation
 from gateway.rules.scope import Labels
 from gateway.rules.text import marker_for
 from gateway.vendors.calls.batches import Address, few_at_a_time, in_batches
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.profile.templates import Unaddressable
 from gateway.vendors.reading.records import Record

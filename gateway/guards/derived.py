@@ -11,7 +11,7 @@ from gateway.guards.tenant import Tenant
 from gateway.rules import derived
 from gateway.rules.records import DerivedNote
 from gateway.vendors.calls.batches import Address, get_all
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.reading.records import Record
 
 

@@ -22,7 +22,7 @@ from gateway.rules.scope import Placement
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import Reason, unverified
 from gateway.rules.visibility import is_reanimation
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 
 NOTE_EVENT, NOTE_PLACE = "record_state", "ledger"
 

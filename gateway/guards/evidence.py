@@ -10,7 +10,7 @@ from gateway.rules.scope import Labels, Placement, has_labels_in_front
 from gateway.rules.text import is_marker
 from gateway.rules.visibility import Whereabouts, is_copy, is_copy_as_resolved
 from gateway.rules.writes import Resolved
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.polling import OperationFailed, poll_when_due
 from gateway.vendors.calls.results import ReadResult
 from gateway.vendors.profile.kinds import Barrier

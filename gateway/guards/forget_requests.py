@@ -17,7 +17,7 @@ from gateway.rules.forget.verdicts import is_refused
 from gateway.rules.records import Mode
 from gateway.rules.scope import Labels
 from gateway.rules.verdicts import PENDING, Judgement, Reason, Refusal, Verdict
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.polling import scope_of_container
 from gateway.vendors.profile.routes import Action
 from gateway.vendors.reading.bodies import malformed

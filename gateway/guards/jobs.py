@@ -21,7 +21,7 @@ from gateway.index.transaction import Known, Transaction
 from gateway.rules.records import Lock, Mode, unique
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import Reason, Refusal, unverified
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.failures import report_failure
 from gateway.vendors.transports.wire import VendorRefused
 

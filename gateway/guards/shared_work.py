@@ -19,7 +19,7 @@ from gateway.rules.lifecycle import Task
 from gateway.rules.records import Entry
 from gateway.rules.verdicts import Refusal
 from gateway.vendors.calls.batches import Address, get_all
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.purposes import Purpose, purpose
 from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.transports.wire import VendorRefused
@@ -118,4 +118,4 @@ async def _read_list(tenant: Tenant, entry: Entry, caller: Caller, keys: list[st
     if not (pages := pages_worth(len(keys))):
         return None
     listing, variables = kind.surfaces[kind.listing or ""], vendor.variables(kind, entry.id, entry.placement.labels)
-    return Scan(tenant, await vendor.scan(kind, listing, variables, caller, None, max_pages=pages))
+    return Scan(tenant, await vendor.lists.scan(kind, listing, variables, caller, None, max_pages=pages))

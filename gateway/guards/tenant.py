@@ -17,7 +17,8 @@ from gateway.rules.barriers import Acknowledgement, BarrierStatus, Lag, Read, ba
 from gateway.rules.lifecycle import Schedule
 from gateway.rules.records import Identity
 from gateway.rules.scope import Labels, Placement, may_see, require_owned
-from gateway.vendors.calls.client import Caller, Vendor
+from gateway.vendors.calls.caller import Caller
+from gateway.vendors.calls.client import Vendor
 from gateway.vendors.profile.model import Profile
 from gateway.vendors.profile.selectors import select
 from gateway.vendors.reading.records import Record

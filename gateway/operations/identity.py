@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from gateway.guards.tenant import Tenant
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 
 
 @dataclass(frozen=True)

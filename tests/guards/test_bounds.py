@@ -14,7 +14,7 @@ from gateway.index.steps import Steps
 from gateway.operations.privacy import access
 from gateway.rules import costs
 from gateway.rules.text import normalised_pieces
-from gateway.vendors.calls import client
+from gateway.vendors.calls import lists
 from tests.guards.support import erase
 from tests.guards.test_costs import Store, delete, page, put
 from tests.privacy.requests import hold
@@ -107,7 +107,7 @@ async def test_a_delete_that_gets_no_turn_is_refused_whole_and_the_room_is_given
 
 @pytest.mark.parametrize("sizes", [[KIB] * 70, [10] * 300 + [9 * KIB] * 8 + [10] * 300], ids=["even", "uneven"])
 async def test_a_subject_larger_than_any_reply_is_exported_and_erased(before_store, store, monkeypatch, sizes):
-    for module in (costs, client):
+    for module in (costs, lists):
         monkeypatch.setattr(module, "PAGE_BYTES", 16 * KIB)
     monkeypatch.setattr(access, "_PART_CHARACTERS", 40 * KIB)
     stack = await before_store(reply_bytes=32 * KIB)

@@ -10,7 +10,7 @@ from gateway.guards.forget.driver import run_forget
 from gateway.guards.forget.job import late_forget
 from gateway.guards.jobs import Run
 from gateway.rules.authority import Cause
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from tests.guards.support import failing
 from tests.support.clients import Client, directives
 

@@ -12,7 +12,7 @@ import trustme
 from aiohttp import web
 from multidict import CIMultiDict
 
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from tests.support.redis_server import free_port
 from tests.support.stub import stub
 from tests.support.waiting import until

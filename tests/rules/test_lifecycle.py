@@ -64,6 +64,8 @@ def test_the_next_task(entry, expected):
         ([by_id("x")], {}, "ADOPT"),
         ([], {"seen_again": True}, "LEAVE_HIDDEN"),
         ([], {"judgement": None}, "FORGET_AGAIN"),
+        ([by_id("a")], {"judgement": None}, "LEAVE_HIDDEN"),
+        ([by_id("a", stamp=1.5)], {"judgement": None}, "FORGET_AGAIN"),
     ],
 )
 def test_what_follows_a_recheck(shown, stone, step):

@@ -1,12 +1,13 @@
 """Transcripts of forgets: each line is an event, with the changes and the call that its step gives."""
 
 import pytest
+from msgspec.structs import replace
 
 from gateway.rules.forget import events
 from gateway.rules.forget.evidence import IndexView, Reads, Round, Took, VendorAnswer
 from gateway.rules.forget.modes import Graph
 from gateway.rules.forget.phases import ReadingById
-from gateway.rules.forget.request import Sender
+from gateway.rules.forget.request import Sender, Source
 from gateway.rules.forget.steps import step
 from gateway.rules.records import Entry, Mode
 from gateway.rules.scope import Placement
@@ -199,3 +200,39 @@ def test_a_caller_is_told_of_no_success_while_one_of_its_records_is_still_served
     forget.lock(shown("n"), shown("m"))
     assert forget(events.Forwarded(VendorAnswer(Took.CONNECTION_DROPPED))) == "ReadAgain"
     assert forget.read_again(read(by_id("written since"))).endswith("Report relay")
+
+
+@pytest.mark.parametrize(
+    ("source", "entry", "is_sent"),
+    [
+        (Source.UNLISTED, record(live("a")), False),
+        (Source.SELECTED, ended(condemned("a")), False),
+        (Source.SELECTED, ended(condemned("a"), at_vendor="soft"), True),
+        (Source.SELECTED, record(live("a")), True),
+        (Source.NAMED, ended(condemned("a")), True),
+    ],
+)
+def test_no_delete_is_aimed_at_an_id_whose_record_is_known_to_be_gone(source, entry, is_sent):
+    forget = Transcript("n", cause="operator", mode=Mode.ERASE)
+    forget.targets = [target(source=source)]
+    assert forget.lock(missed()(entry)).endswith("Mutate" if is_sent else "Check")
+
+
+def test_what_was_seen_gone_and_shows_again_is_not_deleted_a_second_time():
+    forget = Transcript("n", kind={"surfaces": ["list"]})
+    forget.lock(shown(), surfaces={"list": [read(hit("a"))]})
+    forget.answer(ACCEPTED)
+    forget.check(n=read(outcome="outage"), surfaces={"list": [read()]})
+    assert "Mutate" not in forget.check(n=read(by_id("a")), surfaces={"list": [read(hit("a"))]})
+    assert forget.verdicts == ["unverified resurrected"]
+
+
+def test_an_alias_that_gives_nothing_has_no_other_content_deleted_for_what_a_list_shows():
+    forget = Transcript("n", kind={"surfaces": ["list"]})
+    forget.targets = [target(id="alias", key="n")]
+    first = found(by_id("a", whole="old"))(record(live("a", whole="old"), spellings=("alias",)))
+    forget.lock(replace(first, address="alias"), surfaces={"list": [read(hit("a"))]})
+    forget.answer(ACCEPTED)
+    addresses = {"alias": read(by_id("x", key="another")), "n": read(by_id("a", whole="new"))}
+    reads = Round(addresses=addresses, surfaces={"list": [read(hit("a"))]}, acknowledgement=SYNC)
+    assert "Mutate" not in forget(events.Checked({"n": reads}, {"n": IndexView(entry=forget.entries["n"])}, NOW))

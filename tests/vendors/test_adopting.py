@@ -8,7 +8,8 @@ import pytest
 from gateway.tools.inspection.bench import Bench, now
 from gateway.tools.inspection.samples import Sample
 from gateway.vendors.calls.budget import Budget
-from gateway.vendors.calls.client import Caller, Vendor
+from gateway.vendors.calls.caller import Caller
+from gateway.vendors.calls.client import Vendor
 from tests.support.waiting import until
 from tests.vendors.gateways import profile_of
 

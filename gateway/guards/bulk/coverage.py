@@ -12,7 +12,7 @@ from gateway.rules.coverage import Doubt, Gap
 from gateway.rules.scope import Labels
 from gateway.rules.selections import ANY, covers
 from gateway.rules.verdicts import Reason
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.results import ReadOutcome
 from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.profile.selectors import select
@@ -68,7 +68,7 @@ async def _among_the_records(
         return [], []
     dimension, ownerless, shared, read = kind.lies_in[0], dict[str, None](), dict[str, None](), None
     names = {scope[dimension] for scope in scopes}
-    async for read in tenant.vendor.pages(kind, listing, tenant.vendor.variables(kind, None, {}), caller):
+    async for read in tenant.vendor.lists.pages(kind, listing, tenant.vendor.variables(kind, None, {}), caller):
         for record in read.records:
             if not (tenant.vendor.records.labels_of(record) or {}).get(dimension):
                 ownerless[record.id] = None

@@ -18,7 +18,7 @@ from gateway.rules.records import Entry, Mode
 from gateway.rules.scope import Labels
 from gateway.rules.selections import Conditions, LegalHold, hold_on
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.reading.records import Record
 

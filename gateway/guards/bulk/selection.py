@@ -24,7 +24,7 @@ from gateway.rules.scope import Labels
 from gateway.rules.selections import ANY, covers
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import Reason
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.calls.scope_lists import scopes_to_list
 from gateway.vendors.profile.kinds import Kind
@@ -168,7 +168,9 @@ class Selection:
         tenant, acknowledgement, read = self.tenant, self.acknowledgements.get(kind.name), None
         address = {name: value for name, value in scope.items() if name in kind.record.address}
         variables = tenant.vendor.variables(kind, None, scope) | address
-        pages = tenant.vendor.pages(kind, kind.surfaces[kind.listing or ""], variables, self.caller.acting_as(labels))
+        pages = tenant.vendor.lists.pages(
+            kind, kind.surfaces[kind.listing or ""], variables, self.caller.acting_as(labels)
+        )
         async for read in pages:
             if acknowledgement is not None and not read.unanswered:
                 self._note_barrier(tenant.barrier_status(acknowledgement, read))

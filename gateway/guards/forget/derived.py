@@ -3,7 +3,7 @@
 from gateway.guards.derived import note_derived, orphans_among
 from gateway.guards.forget.surfaces import Scan
 from gateway.guards.tenant import Tenant
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 
 
 async def count_derived(tenant: Tenant, scan: Scan, key: str, caller: Caller, *, deleted: bool) -> int:

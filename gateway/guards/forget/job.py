@@ -26,7 +26,7 @@ from gateway.rules.scope import Labels
 from gateway.rules.selections import Criteria
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import Reason
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.transports.wire import Request
 
 LOST = "lost"

@@ -22,7 +22,7 @@ from gateway.rules.forget.request import Sender, Target
 from gateway.rules.match import ReadOutcome
 from gateway.rules.records import Entry
 from gateway.vendors.calls.batches import Address, few_at_a_time, get_all
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.results import ReadResult
 from gateway.vendors.profile.selectors import includes
 from gateway.vendors.reading.records import Record

@@ -24,7 +24,7 @@ from gateway.rules.selections import Facts, hold_on
 from gateway.rules.verdicts import Reason
 from gateway.rules.versions import made_by
 from gateway.vendors.calls.batches import few_at_a_time
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.storage.databases import StorageError
 from gateway.vendors.storage.surface import Row, Storage, Trace

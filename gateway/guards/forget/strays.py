@@ -13,7 +13,7 @@ from gateway.rules.forget.phases import Before, Method
 from gateway.rules.forget.same_record import own_pieces
 from gateway.rules.records import Entry, ForgottenText
 from gateway.rules.text import normalise
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.results import ReadOutcome
 from gateway.vendors.reading.records import Record
 

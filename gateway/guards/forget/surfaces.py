@@ -13,7 +13,7 @@ from gateway.guards.tenant import Tenant
 from gateway.rules.costs import SAMPLE, pages_worth
 from gateway.rules.forget.actions import Look
 from gateway.rules.records import unique
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.profile.kinds import Surface
 from gateway.vendors.profile.templates import Unaddressable
@@ -169,5 +169,7 @@ class Scans:
         tenant, size = self._tenant, math.inf if pages == _ALL_PAGES else None
         kind, variables = tenant.profile.kind(look.target.kind), self._variables(look, record)
         async with self._turns:
-            read = await tenant.vendor.scan(kind, surface, variables, caller, None, max_pages=pages, max_bytes=size)
+            read = await tenant.vendor.lists.scan(
+                kind, surface, variables, caller, None, max_pages=pages, max_bytes=size
+            )
         return Scan(tenant, read)

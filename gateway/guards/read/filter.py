@@ -23,7 +23,7 @@ from gateway.rules.verdicts import Reason, unverified
 from gateway.rules.visibility import Hidden, Indexed, IndexUpdate
 from gateway.rules.writes import Origin, refine_origin
 from gateway.threads import on_the_loop
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.profile.selectors import select
 from gateway.vendors.reading.collections import Hit

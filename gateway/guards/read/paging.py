@@ -11,7 +11,7 @@ from gateway.rules.canonical_json import canonical_json
 from gateway.rules.costs import Window, next_window
 from gateway.rules.verdicts import Reason
 from gateway.threads import on_the_loop
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.profile.selectors import select
 from gateway.vendors.reading import bodies
 from gateway.vendors.reading.collections import Hit

@@ -22,7 +22,7 @@ from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.visibility import Indexed, why_hidden
 from gateway.rules.writes import Origin, Resolved
 from gateway.vendors.calls.batches import Address, few_at_a_time, get_all
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.reading.records import Record
 from gateway.vendors.reading.requests import Call

@@ -49,6 +49,6 @@ async def _derived_from(tenant: Tenant, job: WriteJob, item: Item) -> set[str]:
     kind, caller, keys = tenant.profile.kind(job.kind), job.caller_for(item), set()
     variables = tenant.vendor.variables(kind, item.id, caller.labels)
     for surface in kind.narrow_derived_surfaces:
-        read = await tenant.vendor.scan(kind, surface, variables, caller, None)
+        read = await tenant.vendor.lists.scan(kind, surface, variables, caller, None)
         keys |= {hit.key for hit in read.records if item.key in source_keys(tenant, hit)}
     return keys

@@ -9,7 +9,7 @@ from gateway.rules.barriers import Acknowledgement
 from gateway.rules.items import Item, Write, Written
 from gateway.rules.records import Entry, Intent, unique
 from gateway.rules.stored import Stored
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 
 
 class Restore(Stored, kw_only=True):

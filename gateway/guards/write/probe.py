@@ -14,7 +14,7 @@ from gateway.rules.probes import ProbeRead, is_only_in_an_index, judge_probe, sh
 from gateway.rules.scope import Placement
 from gateway.rules.versions import was_held_more_widely
 from gateway.rules.writes import Origin, Probe
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.results import ReadResult
 from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.reading.records import Record
@@ -81,7 +81,7 @@ async def _look(
     else:
         variables = tenant.vendor.variables(kind, record_id, caller.labels, content=item.content)
         wanted = {written.id.lower(), written.key.lower(), record_id.lower()}
-        read = await tenant.vendor.scan(kind, kind.surfaces[place], variables, caller, wanted, enough=bool)
+        read = await tenant.vendor.lists.scan(kind, kind.surfaces[place], variables, caller, wanted, enough=bool)
     keys, status = (written.key, kind.key_of(record_id)), tenant.barrier_status(barrier, read)
     hits = [observation_of(tenant, hit, read) for hit in read.records if hit.key in keys]
     return ProbeRead(read.outcome, status, place == BY_ID, shows_the_write(hits, item, written, status))

@@ -6,7 +6,7 @@ from gateway.guards.evidence import observation_of
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import WriteJob
 from gateway.rules.match import Observation, ReadOutcome
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.reading.requests import Call
 from gateway.vendors.transports.wire import Request

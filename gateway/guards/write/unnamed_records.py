@@ -74,11 +74,11 @@ async def search_for(tenant: Tenant, job: WriteJob, item: Item) -> ReadResult | 
     variables = tenant.vendor.variables(kind, None, item.asked.placement.labels, content=item.content)
     if (surface := max(surfaces, key=lambda each: each.needs_content, default=None)) is None:
         return None
-    read = await tenant.vendor.scan(kind, surface, variables, caller, None)
+    read = await tenant.vendor.lists.scan(kind, surface, variables, caller, None)
     has_failed = read.outcome in (ReadOutcome.OUTAGE, ReadOutcome.UNCLEAR)
     if has_failed and surface.needs_content and kind.listing is not None:
         # The embedding model that a search needs may be what made the write fail.
-        return await tenant.vendor.scan(kind, kind.surfaces[kind.listing], variables, caller, None, max_pages=1)
+        return await tenant.vendor.lists.scan(kind, kind.surfaces[kind.listing], variables, caller, None, max_pages=1)
     return read
 
 
@@ -157,7 +157,7 @@ async def look_for_pieces(tenant: Tenant, job: WriteJob) -> None:
 
     variables = tenant.vendor.variables(kind, None, item.asked.placement.labels)
     listing, caller = kind.surfaces[kind.listing], job.caller_for(item)
-    read = await tenant.vendor.scan(kind, listing, variables, caller, None, enough=has_passed_them)
+    read = await tenant.vendor.lists.scan(kind, listing, variables, caller, None, enough=has_passed_them)
     if read.outcome is ReadOutcome.ABSENT or has_passed_them(read.records):
         pieces = (hit for hit in read.records if select(kind.record.piece_of, hit.document) == whole)
         _take_pieces(tenant, job, [(piece, origin_of(piece)) for piece in pieces])

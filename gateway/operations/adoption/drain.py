@@ -30,7 +30,7 @@ from gateway.rules.authority import Cause
 from gateway.rules.forget.request import Terms
 from gateway.rules.records import Entry, State, Tombstone
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.profile.kinds import Kind
 
 Finding = dict[str, Any]

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from gateway.guards.tenant import Tenant
 from gateway.rules.scope import Placement
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.reading.records import Record
@@ -35,7 +35,7 @@ def listing_of(tenant: Tenant, kind: Kind, caller: Caller, start: Any = None) ->
     labels = caller.labels
     address = {name: value for name, value in labels.items() if name in kind.record.address}
     variables = tenant.vendor.variables(kind, None, labels) | address
-    return tenant.vendor.pages(kind, kind.surfaces[kind.listing or ""], variables, caller, start)
+    return tenant.vendor.lists.pages(kind, kind.surfaces[kind.listing or ""], variables, caller, start)
 
 
 async def placement_of(tenant: Tenant, record: Record, caller: Caller) -> Placement | ReadOutcome:

@@ -20,7 +20,7 @@ from gateway.rules.records import Entry, State
 from gateway.rules.scope import Placement, is_owned
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import Reason
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.reading.records import Record

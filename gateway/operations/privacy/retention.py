@@ -33,7 +33,7 @@ from gateway.rules.match import MatchKind, Observation, is_behind, match
 from gateway.rules.records import Entry
 from gateway.rules.selections import Conditions, Criteria, hold_on, meets, owned_part
 from gateway.rules.verdicts import Refusal, is_clean, unverified
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 
 _JOB = "retention"
 _BATCH = 100

@@ -22,7 +22,7 @@ from gateway.rules.records import Mode
 from gateway.rules.scope import Labels, is_owned
 from gateway.rules.selections import ANY, SUBJECT, Criteria, Facts, LegalHold, hold_on, owned_part
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors.calls.client import Caller
+from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.calls.scope_lists import known_paths
 from gateway.vendors.storage.surface import Row

@@ -22,7 +22,8 @@ from gateway.tools.inspection.samples import (
     text_with,
     throwaway_owner,
 )
-from gateway.vendors.calls.client import Caller, Vendor
+from gateway.vendors.calls.caller import Caller
+from gateway.vendors.calls.client import Vendor
 from gateway.vendors.calls.polling import OperationFailed, poll_once
 from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.profile.kinds import Barrier, Kind, Results
@@ -221,7 +222,7 @@ class Bench:
             look = await self.vendor.get(kind, name or sample.id, caller)
         else:
             variables = self.vendor.variables(kind, name or sample.id or None, caller.labels, content=sample.text)
-            look = await self.vendor.scan(
+            look = await self.vendor.lists.scan(
                 kind, kind.surfaces[where], variables, caller, None,
                 enough=lambda hits: any(map(sample.is_in, hits)), max_pages=_MOST_PAGES,
             )  # fmt: skip

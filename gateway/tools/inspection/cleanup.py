@@ -117,7 +117,7 @@ class Cleanup:
         bench = self._bench
         address = {name: value for name, value in labels.items() if name in kind.record.address}
         variables, caller = bench.vendor.variables(kind, None, labels) | address, bench.caller.acting_as(labels)
-        look = await bench.vendor.scan(
+        look = await bench.vendor.lists.scan(
             kind, kind.surfaces[kind.listing or ""], variables, caller, None, max_pages=_MOST_PAGES
         )
         return [

@@ -16,7 +16,8 @@ from gateway.tools.inspection.requests import Requests
 from gateway.tools.inspection.routes import RouteChecks
 from gateway.tools.inspection.samples import Sample
 from gateway.vendors.calls.budget import Budget
-from gateway.vendors.calls.client import Caller, Vendor
+from gateway.vendors.calls.caller import Caller
+from gateway.vendors.calls.client import Vendor
 from gateway.vendors.profile.examples import Example
 from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.profile.model import Profile

@@ -5,7 +5,8 @@ from collections.abc import Awaitable, Callable, Hashable, Sequence
 from typing import NamedTuple, TypeVar
 
 from gateway.rules.match import ReadOutcome
-from gateway.vendors.calls.client import Caller, Vendor
+from gateway.vendors.calls.caller import Caller
+from gateway.vendors.calls.client import Vendor
 from gateway.vendors.calls.results import ReadResult
 from gateway.vendors.profile.checking_reads import Batchable
 from gateway.vendors.profile.kinds import Kind

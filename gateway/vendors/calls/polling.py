@@ -4,7 +4,8 @@ from gateway.rules.barriers import Acknowledgement
 from gateway.rules.costs import poll_gap
 from gateway.rules.scope import Labels
 from gateway.rules.verdicts import Reason
-from gateway.vendors.calls.client import Caller, Vendor
+from gateway.vendors.calls.caller import Caller
+from gateway.vendors.calls.client import Vendor
 from gateway.vendors.profile.kinds import Barrier
 from gateway.vendors.profile.routes import Route
 from gateway.vendors.profile.selectors import holds, select_each

@@ -4,7 +4,8 @@ from itertools import takewhile
 
 from gateway.rules.scope import Labels
 from gateway.rules.selections import ANY, covers, exact_part
-from gateway.vendors.calls.client import Caller, Vendor
+from gateway.vendors.calls.caller import Caller
+from gateway.vendors.calls.client import Vendor
 from gateway.vendors.profile.kinds import Kind, ScopeList
 from gateway.vendors.profile.selectors import select
 from gateway.vendors.transports.wire import VendorError

@@ -1,7 +1,8 @@
 """Where a vendor takes several names for one scope, the gateway goes by the one that records state."""
 
 from gateway.rules.verdicts import Reason
-from gateway.vendors.calls.client import Caller, Vendor
+from gateway.vendors.calls.caller import Caller
+from gateway.vendors.calls.client import Vendor
 from gateway.vendors.profile.selectors import holds, select
 from gateway.vendors.profile.templates import Unaddressable
 from gateway.vendors.reading.requests import Call
