@@ -48,7 +48,9 @@ def _has_lost_its_expiry(target: Target, first: FirstRead, context: Context) -> 
 
 
 def _was_written_since(target: Target, first: FirstRead, context: Context) -> bool:
-    """By the vendor's own times, it is younger than every mutation that has passed through the gateway."""
+    """For a blocked write: by the vendor's own times, the record is younger than that."""
+    if first.entry.state is not State.BLOCKED:
+        return False
     entry, earliest = first.entry, first.stated.written_after if first.stated else None
     last = entry.last_acknowledgement
     if earliest is None or last is None or last.is_queued or context.kind(target).store.exclusive:
