@@ -9,11 +9,11 @@ from importlib.resources import files
 from typing import Any
 
 import msgspec
-from redis import ConnectionPool
 from redis.asyncio import Redis
 from redis.exceptions import NoScriptError
 
 from gateway import ambient
+from gateway.index.blocking import BlockingClient
 from gateway.index.connection import REDIS_ERRORS, cause_of, write_and_wait
 from gateway.index.embedded import is_on_full_disk
 from gateway.index.patience import patience
@@ -74,7 +74,7 @@ class Steps:
         self._clock_offset = ambient.wall_time() - ambient.monotonic()
         self._replicating = asyncio.Lock()
         self._replicated = self._trips = 0
-        self.blocking: ConnectionPool | None = None
+        self.blocking: BlockingClient | None = None
         """For reads that begin in a caller's thread."""
 
     @property
@@ -123,19 +123,13 @@ class Steps:
     async def check(self, reads: Sequence[Command], expect: Expected = ()) -> StepResult:
         """A step that changes nothing, and so is safe to repeat."""
         if self.blocking is not None and not has_a_loop() and not self.halted:
-            with contextlib.suppress(IndexUnavailable, *REDIS_ERRORS):
-                return self._blocking_trip(self.blocking, *self._encode(reads, expect, counts=False))
+            (step, keys), sent = self._encode(reads, expect, counts=False), ambient.monotonic()
+            if (reply := self.blocking.ask("EVALSHA", _SCRIPT_SHA, *self._arguments([step], keys))) is not None:
+                with contextlib.suppress(IndexUnavailable):
+                    ((applied, values),) = self._take_in(reply, sent)
+                    return StepResult(bool(applied), values)
         await on_the_loop()
         return await self.submit(reads, expect)
-
-    def _blocking_trip(self, pool: ConnectionPool, step: bytes, keys: set[str]) -> StepResult:
-        connection, sent = pool.get_connection(), ambient.monotonic()
-        try:
-            connection.send_command("EVALSHA", _SCRIPT_SHA, *self._arguments([step], keys))  # type: ignore[no-untyped-call]
-            ((applied, values),) = self._take_in(connection.read_response(), sent)
-        finally:
-            pool.release(connection)
-        return StepResult(bool(applied), values)
 
     def despite_a_halt(self) -> "Steps":
         """Steps for the repair of an index that is closed to everything else."""

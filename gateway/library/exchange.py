@@ -11,7 +11,7 @@ from gateway.library.transactions import forward_uncommitted
 from gateway.operations.coverage import count_route, report_unknown_route
 from gateway.rules.records import Identity
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.threads import on_the_loop
+from gateway.threads import has_a_loop, on_the_loop
 from gateway.vendors.profile.routes import GUARDED, Action, Route
 from gateway.vendors.reading.requests import Call, read_call
 from gateway.vendors.transports.libraries.transport import Part
@@ -37,7 +37,9 @@ class Exchange:
             await on_the_loop()
             self._answer = refuse(self._tenant, self.route, refusal)
         except Exception as error:
-            await on_the_loop()
+            if not has_a_loop():
+                # In the program's own thread it may come from a signal handler, such as a task's time limit.
+                raise
             log.error("request_crashed", tenant=self._tenant.name, **crash(error))
             self._answer = refuse(self._tenant, self.route, Refusal(Reason.INTERNAL_ERROR))
         if self._answer.refusal is None and self._answer.reply is not None:

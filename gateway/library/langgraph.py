@@ -9,7 +9,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.store.base import BaseStore, GetOp, Op, PutOp, Result
 from langgraph.store.memory import InMemoryStore
 
-from gateway.library.langgraph_batches import requests_for
+from gateway.library.langgraph_batches import requests_for, require_tuples
 from gateway.library.langgraph_locations import locator_of
 from gateway.library.langgraph_runs import Runs
 from gateway.library.langgraph_sweeper import copy_before_each_sweep
@@ -35,6 +35,10 @@ class GuardedStore(Wrapper, BaseStore):
         self._arguments, self._checkpointer = arguments, checkpointer
         self.ttl_config = store.ttl_config
         super().__init__(store, self._library, locator_of(store), arguments)
+        self._observes = self._guard.policy.mode == "observe"
+        if self._observes:
+            # An observer holds no TTL, so it must not take one that the store would refuse.
+            self.supports_ttl, self._library.drops_ttls = store.supports_ttl, False
         self._runs = Runs(self._guard.policy.subject_key)
         copy_before_each_sweep(store, self._guard)
 
@@ -67,6 +71,8 @@ class GuardedStore(Wrapper, BaseStore):
 
     def _parts_of(self, ops: list[Op], may_be_rolled_back: bool) -> Parts:
         parts = {}
+        if not self._observes:
+            require_tuples(ops)
         with refusing():
             for numbers, request in requests_for(ops, self._guard.limits):
                 invocation = self._library.invocation_of([ops[number] for number in numbers])

@@ -19,7 +19,7 @@ def requests_for(ops: Sequence[Op], limits: Limits) -> Requests:
     for number, op in enumerate(ops):
         if not isinstance(op, GetOp | PutOp | SearchOp | ListNamespacesOp):
             raise ValueError(f"Unknown operation type: {type(op)}")
-        _validate_namespace(op)
+        validate_op_namespace(op)
         if isinstance(op, GetOp):
             gets[bool(op.refresh_ttl)].append(number)
         elif isinstance(op, PutOp):
@@ -33,11 +33,11 @@ def requests_for(ops: Sequence[Op], limits: Limits) -> Requests:
     yield from _within_limits(ops, deletes, limits, with_puts=bool(puts))
 
 
-def _validate_namespace(op: Op) -> None:
+def require_tuples(ops: Sequence[Op]) -> None:
     """Some stores would take each letter of a string for a label, and others the whole."""
-    if isinstance(getattr(op, "namespace", None) or getattr(op, "namespace_prefix", None) or (), str):
+    namespaces = (getattr(op, "namespace", None) or getattr(op, "namespace_prefix", None) or () for op in ops)
+    if any(isinstance(namespace, str) for namespace in namespaces):
         raise TypeError('A namespace is a tuple, not a string. One with a single label needs a comma: ("notes",).')
-    validate_op_namespace(op)
 
 
 def _within_limits(ops: Sequence[Op], numbers: list[int], limits: Limits, *, with_puts: bool) -> Requests:

@@ -14,7 +14,7 @@ from gateway.audit import tracing
 from gateway.audit.logs import log
 from gateway.guards.answers import Answer
 from gateway.guards.tenant import Tenant
-from gateway.index.blocking import blocking_pool
+from gateway.index.blocking import blocking_client
 from gateway.index.connection import IndexUnusable
 from gateway.index.keyring import keep_shared_keys
 from gateway.index.sharing import FileLock
@@ -100,9 +100,9 @@ async def open_service(library: Library, owner: object, location: Location, setu
                 stack.callback(asyncio.create_task(keep_shared_keys(redis, lambda: tenants.active)).cancel)
             tenants.apply([setup.plan])
             tenant = tenants.active[setup.tenant]
-            if (pool := blocking_pool(redis)) is not None:
-                tenant.index.steps.blocking = pool
-                stack.callback(pool.disconnect)
+            if (blocking := blocking_client(redis)) is not None:
+                tenant.index.steps.blocking = blocking
+                stack.callback(blocking.close)
             await asyncio.gather(tenant.index.steps.read(), *tenants.looking, return_exceptions=True)
             if not tenant.observing:
                 await stack.enter_async_context(library.running())

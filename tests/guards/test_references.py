@@ -176,6 +176,30 @@ async def test_an_erase_spares_a_record_that_was_rewritten_around_the_gateway(st
 
 
 @pytest.mark.parametrize(
+    ("text", "source", "left", "verdict"),
+    [
+        ("as before", "other", ["leaf", "other"], "verified"),
+        ("new", "other", ["leaf", "other"], "verified"),
+        ("as before", "unindexed", ["leaf", "other"], "partial"),
+        ("as before", "al", ["leaf", "other"], "partial"),
+        ("new", "al", ["other"], "verified"),
+        *((text, source, ["other"], "verified") for text in ("as before", "new") for source in ("root", "aunt")),
+    ],
+)
+async def test_an_erase_follows_the_references_that_a_record_has_now(start, text, source, left, verdict):
+    stack = await start()
+    await stack.alice.write("the root", id="root")
+    await stack.alice.write("another", id="other")
+    await stack.direct("alice").write("not indexed", id="unindexed")
+    await stack.alice.write("a parent", id="parent", derived_from=["root"])
+    await stack.alice.write("an aunt", id="aunt", aliases=["al"], derived_from=["root"])
+    await stack.alice.write("as before", id="leaf", derived_from=["parent"])
+    await stack.direct("alice").write(text, id="leaf", derived_from=[source])
+    assert (await stack.alice.forget("root", "erase")).ruling[1] == verdict
+    assert sorted(stack.sim.truth()) == [*left, "unindexed"]
+
+
+@pytest.mark.parametrize(
     ("references", "referenced", "kept"), [({}, False, True), (QUIESCENT, True, True), (QUIESCENT, False, False)]
 )
 async def test_after_its_retention_a_tombstone_shrinks_or_goes(start, references, referenced, kept):

@@ -10,10 +10,12 @@ from gateway.guards.forget.reads import Reader
 from gateway.guards.tasks import pauses, together
 from gateway.guards.tenant import Tenant
 from gateway.guards.timing import wait_for_barrier
+from gateway.index.store import Question
 from gateway.rules import versions
 from gateway.rules.authority import Cause
 from gateway.rules.forget.evidence import FirstRead, Stated
 from gateway.rules.forget.first_reads import patience
+from gateway.rules.forget.meant import new_references
 from gateway.rules.forget.phases import Method
 from gateway.rules.forget.request import Sender, Source, Target
 from gateway.rules.match import is_behind
@@ -122,10 +124,28 @@ async def _first_read(
         return replace(first, is_anothers=_lies_in_another_scope(tenant, target, record))
     stated = _stated(reader, target, entry, read, record, resolved)
     first = replace(first, stated=stated, lacks_its_scope=resolved is None)
+    if target.derived_from and (names := [edge.target for edge in new_references(target, first)]):
+        leads = await _leads_to_a_source(tenant, target, names, terms.decision)
+        first = replace(first, stated=replace(stated, leads_to_a_source=leads))
     # A client's repeat gets the earlier verdict, and has no use for the text.
     if seen.marker and entry.gone and terms.cause is not Cause.REQUEST:
         return replace(first, sealed_text=await reader.documents.open_the_tombstones_copy(target))
     return first
+
+
+async def _leads_to_a_source(tenant: Tenant, target: Target, names: list[str], decision: str) -> dict[str, bool]:
+    """An alias of another record says nothing, since it may have been a source's when the reference was made."""
+    sources = [entry for entry in await tenant.index.entries(target.derived_from) if entry is not None]
+    of_sources = {tenant.profile.key_of(name) for each in sources for name in (*each.addresses, *each.former_aliases)}
+    leads = {}
+    for name, found in zip(names, await tenant.index.look_up([*map(Question, names)]), strict=True):
+        entry = found.entry or found.aliased
+        stone = entry and entry.standing
+        if name in of_sources or (stone and decision in stone.decisions):
+            leads[name] = True
+        elif found.entry is not None:
+            leads[name] = False
+    return leads
 
 
 def _earlier_method(entry: Entry) -> Method | None:

@@ -56,6 +56,8 @@ class Stated(Struct, frozen=True, kw_only=True):
     references: tuple[Edge, ...] = ()
     reference_types: Collection[str] = ()
     """The types of reference that the record has a field for."""
+    leads_to_a_source: Mapping[str, bool] = {}
+    """For a derived record's references that its entry lacks, where the index knows what they name."""
     type: str | None = None
     age: float | None = None
     written_after: float | None = None

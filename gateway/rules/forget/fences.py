@@ -198,6 +198,8 @@ def spare(record: Left | Adopted | Renewed, view: IndexView, context: Context) -
 def _spare_the_rest(record: Left, entry: Entry, context: Context) -> tuple[Left, list[Change]]:
     target = record.target
     changed = _without_the_subjects_copy(_with_older_texts_condemned(record, entry, context), context)
+    if isinstance(record, Skipped) and record.references:
+        changed = replace(changed, references=tuple(dict.fromkeys((*changed.references, *record.references))))
     if _condemned(changed) > _condemned(entry) or _was_replaced_since_its_list(target, entry, context):
         record = Skipped(target=target, judgement=SUPERSEDED)
     if changed == entry:

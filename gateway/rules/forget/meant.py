@@ -8,7 +8,7 @@ from gateway.rules.forget.evidence import FirstRead
 from gateway.rules.forget.phases import Before
 from gateway.rules.forget.request import Sender, Source, Target
 from gateway.rules.match import UNKNOWN, MatchKind, ReadOutcome, match
-from gateway.rules.records import PIECE_OF, Entry, Mode
+from gateway.rules.records import PIECE_OF, Edge, Entry, Mode
 from gateway.rules.scope import Labels, Placement, is_owned, keeps, require_owned
 from gateway.rules.selections import Facts, meets
 
@@ -102,8 +102,11 @@ def is_selected(target: Target, before: Before, context: Context) -> bool:
     return context.kind(target).listing in before.controls
 
 
-def is_derived(target: Target, first: FirstRead, context: Context) -> bool:
-    """The index only nominates a record. It may have been written again since, through the gateway or around it."""
+def is_derived(target: Target, first: FirstRead, context: Context) -> bool | None:
+    """The index only nominates a record. It may have been written again since, through the gateway or around it.
+
+    None if it now refers to a name that the index does not know, which may or may not stand for a source.
+    """
     is_a_piece = bool(pieces_among(first.entry, target.derived_from))
     if context.terms.mode is not Mode.ERASE and not is_a_piece and _is_non_erasable(first, context):
         return False
@@ -115,19 +118,29 @@ def pieces_among(entry: Entry, names: Collection[str]) -> list[str]:
     return [edge.target for edge in entry.references if edge.type == PIECE_OF and edge.target in names]
 
 
-def _refers_to_a_source(target: Target, first: FirstRead, context: Context) -> bool:
-    sources, shown = set(target.derived_from), _references_shown(target, first)
+def _refers_to_a_source(target: Target, first: FirstRead, context: Context) -> bool | None:
+    shown, leads = _references_shown(target, first), first.stated.leads_to_a_source if first.stated else {}
+    shows_a_source = any(name in target.derived_from or leads.get(name) for name in shown or ())
     found = UNKNOWN if first.seen is None else match(first.seen, first.entry, context.tenant.lag)
     if found.kind is MatchKind.FOREIGN:
-        return shown is not None and not shown.isdisjoint(sources)
+        return shows_a_source
     if shown is not None and not any(version.write for version in first.entry.versions):
         # The index has its references just as a read showed them, so this read is the better word.
-        return not shown.isdisjoint(sources)
+        return shows_a_source
     indexed = {edge.target for edge in first.entry.references}
-    if indexed.isdisjoint(sources):
+    if indexed.isdisjoint(target.derived_from):
         return False
-    # The index has resolved the aliases that the record shows, so one that it lacks may stand for a source.
-    return shown is None or not shown <= indexed - sources
+    if shown is None or shows_a_source:
+        return True
+    return False if shown <= {*indexed, *leads} else None
+
+
+def new_references(target: Target, first: FirstRead) -> tuple[Edge, ...]:
+    """Those that a read shows and the entry lacks. They may lead to a record that this forget is yet to take."""
+    if first.stated is None or _references_shown(target, first) is None:
+        return ()
+    indexed = {edge.target for edge in first.entry.references}
+    return tuple(edge for edge in first.stated.references if edge.target not in indexed)
 
 
 def _is_non_erasable(first: FirstRead, context: Context) -> bool:

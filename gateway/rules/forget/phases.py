@@ -14,7 +14,7 @@ from gateway.rules.forget.evidence import FirstRead
 from gateway.rules.forget.request import Target
 from gateway.rules.forget.verdicts import Shown
 from gateway.rules.match import Observation
-from gateway.rules.records import AtVendor, Entry, Mode, unique
+from gateway.rules.records import AtVendor, Edge, Entry, Mode, unique
 from gateway.rules.scope import Labels, Placement
 from gateway.rules.stored import Frozen
 from gateway.rules.verdicts import PENDING, Judgement, Reason, Verdict
@@ -176,6 +176,8 @@ class Skipped(Frozen, frozen=True, kw_only=True, tag="skipped"):
     was_denied: bool = False
     awaits_its_source: bool = False
     """It derives from another record of this forget, which has turned out not to be meant."""
+    references: tuple[Edge, ...] = ()
+    """It was given these around the gateway, and is nominated again if this forget takes one of their records."""
 
 
 class Repeated(Frozen, frozen=True, kw_only=True, tag="repeated"):

@@ -14,6 +14,7 @@ from gateway.rules.forget.meant import (
     is_derived,
     is_other_content,
     lies_within,
+    new_references,
     placement_of,
     speaks_for,
 )
@@ -50,7 +51,7 @@ def plan(target: Target, first: FirstRead, context: Context) -> Planned | Left:
     match choose_plan(target, first, placement, context):
         case Plan.SKIP:
             _refuse_anothers_in_a_list(target, first, context)
-            return Skipped(target=target)
+            return Skipped(target=target, references=new_references(target, first) if target.derived_from else ())
         case Plan.DENIED:
             return Skipped(target=target, was_denied=True)
         case Plan.OVERTAKEN:
@@ -102,8 +103,8 @@ def _was_queued_at(version: Version, moment: float) -> bool:
 def choose_plan(target: Target, first: FirstRead, placement: Placement | None, context: Context) -> Plan:
     if has_moved_on(target, first.entry, context.terms, context.now):
         return Plan.SKIP
-    if target.derived_from and not is_derived(target, first, context):
-        return Plan.SKIP
+    if target.derived_from and not (derived := is_derived(target, first, context)):
+        return Plan.OUT_OF_REACH if derived is None else Plan.SKIP
     if has_a_later_part(first.entry, context):
         return Plan.OVERTAKEN
     if first.read.outcome in UNANSWERED:

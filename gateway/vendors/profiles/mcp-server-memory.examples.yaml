@@ -18,6 +18,7 @@ examples:
     body: {relations: [{from: a, to: b, relationType: knows}]}
     expect: {action: update, asks: [{id: a}]}
   - {request: TOOL /delete_entities, body: {entityNames: [a]}, expect: {action: forget, asks: [{id: a}]}}
+  - {request: TOOL /delete_entities, body: {entityNames: []}, expect: {action: pass}}
   - request: TOOL /open_nodes
     body: {names: [S1]}
     reply:

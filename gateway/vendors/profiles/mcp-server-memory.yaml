@@ -81,6 +81,7 @@ routes:
     adds_references: true
     missing: *no_entity
 
+  - {match: TOOL /delete_entities, when: "body.entityNames == `[]`", action: pass}
   - match: TOOL /delete_entities
     action: forget
     items: body.entityNames

@@ -121,6 +121,29 @@ def test_a_read_that_hides_nothing_stays_in_its_thread_and_any_other_goes_on_in_
         assert len(handed_over) >= 3
 
 
+@pytest.mark.parametrize("raised", [KeyboardInterrupt, TimeoutError, ZeroDivisionError])
+@pytest.mark.parametrize("where", ["read_response", "read_from_socket", "reply_of", "cursor_of", "guard_read"])
+def test_what_a_signal_handler_raises_in_a_read_reaches_the_program_and_harms_no_later_call(where, raised):
+    def interrupt(frame, _event, _argument):
+        if frame.f_code.co_name == where:
+            raise raised
+
+    with sqlite() as inner, guard(inner) as store:
+        store.put(("u",), "live", {"n": 1})
+        store.put(("u",), "gone", {"n": 2})
+        inner.conn.execute("CREATE TABLE backup AS SELECT * FROM store WHERE key = 'gone'")
+        store.delete(("u",), "gone")
+        inner.conn.execute("INSERT INTO store SELECT * FROM backup")
+        assert store.get(("u",), "live").key == "live"
+        tracer = sys.gettrace()
+        with pytest.raises(raised):
+            sys.settrace(interrupt)
+            store.get(("u",), "live")
+        sys.settrace(tracer)
+        assert (store.get(("u",), "gone"), store.get(("u",), "live").key) == (None, "live")
+        store.put(("u",), "later", {"n": 3})
+
+
 def test_a_read_goes_on_if_redis_has_lost_its_script():
     with sqlite() as inner, guard(inner) as store:
         store.put(("u",), "k", {"n": 1})

@@ -192,6 +192,14 @@ def test_observing_changes_nothing(policy):
         assert store.get(("u",), "k").value == {"n": 1}
 
 
+def test_an_observer_takes_no_ttl_that_the_store_refuses_and_refuses_nothing_that_it_takes():
+    with guard(inner := InMemoryStore(), policy="observe") as store:
+        with pytest.raises(NotImplementedError, match="TTL is not supported"):
+            store.put(("u",), "k", {"n": 1}, ttl=5)
+        store.put("ab", "k", {"n": 1})
+        assert store.get("ab", "k") == inner.get("ab", "k") is not None
+
+
 @pytest.mark.parametrize("error", [ValueError("bad filter"), ConnectionError("down"), TimeoutError("slow")])
 def test_errors_are_the_stores_own(error):
     class Failing(InMemoryStore):

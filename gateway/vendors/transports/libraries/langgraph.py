@@ -117,7 +117,8 @@ class LangGraphLibrary:
         self._database = database_behind(store if checkpointer is None else checkpointer)
         self._stores_database = database_behind(store)
         self._own_file = file_behind(store)
-        self._keeps_no_ttls = keeps_ttls(store) is False
+        self.drops_ttls = keeps_ttls(store) is False
+        """The guard holds them instead."""
         # It has no lock, so one thread is also the safest place for it.
         self.never_blocks = type(store) is InMemoryStore and not store.index_config
 
@@ -164,7 +165,7 @@ class LangGraphLibrary:
         return [next(found) if is_there else None for is_there in exists]
 
     def invocation_of(self, ops: Sequence[Op]) -> Invocation:
-        sent = [op._replace(ttl=None) if isinstance(op, PutOp) and self._keeps_no_ttls else op for op in ops]
+        sent = [op._replace(ttl=None) if isinstance(op, PutOp) and self.drops_ttls else op for op in ops]
 
         def amended(request: Request) -> Invocation:
             pairs = zip(ops, _ops_for(request.method, *parts_of(request)), strict=True)

@@ -55,7 +55,8 @@ _ROUTES = {
 def request_for(name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Request:
     method, path, positional = METHODS[name]
     fields = _with_text_scope({**dict(zip(positional, args, strict=False)), **kwargs})
-    path = path.format(memory_id=quote(str(fields.pop("memory_id", None)), safe=""))
+    # An empty id would make it another route. The library has no memory under either name.
+    path = path.format(memory_id=quote(str(fields.pop("memory_id", None)) or "None", safe=""))
     if isinstance(fields.get("filters"), Mapping):
         fields["filters"] = filters = _with_text_scope(fields["filters"])
         if method == "GET":

@@ -9,6 +9,7 @@ from langgraph.store.base import BaseStore
 from langgraph.store.base.batch import AsyncBatchedBaseStore
 from langgraph.store.memory import InMemoryStore
 
+from gateway.threads import has_a_loop
 from gateway.vendors.storage.databases import StorageError
 from gateway.vendors.storage.expiries import Expiries, StoreTtls
 from gateway.vendors.transports.libraries.connections import cursor_of
@@ -16,6 +17,7 @@ from gateway.vendors.transports.libraries.documents import reply_of
 from gateway.vendors.transports.libraries.library import Invocation, Invoke
 
 _POSTGRES, _SQLITE = "langgraph.store.postgres.base", "langgraph.store.sqlite.base"
+_DRIVERS = ("psycopg", "sqlite3")
 
 
 def _derives_from(store: BaseStore, *modules: str) -> bool:
@@ -39,6 +41,9 @@ def ttls_of(store: BaseStore, invoke: Invoke) -> StoreTtls:
         try:
             rows = await invoke(_select(store, statement.replace("?", "%s") if is_postgres else statement, values))
         except Exception as error:
+            if not has_a_loop() and not type(error).__module__.startswith(_DRIVERS):
+                # In the program's own thread it may come from a signal handler.
+                raise
             raise StorageError(f"The store reports {type(error).__name__}.") from None
         return [tuple(row.values() if isinstance(row, Mapping) else row) for row in rows]
 

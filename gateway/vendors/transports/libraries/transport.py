@@ -150,11 +150,10 @@ class LibraryTransport:
         if not has_a_loop() and invocation.call is not None:
             if self._has_overlapped:
                 return invocation.call()
-            if not self._turn.locked() and self._in_a_call.acquire(blocking=False):
-                try:
+            if not self._turn.locked() and not self._in_a_call.locked():
+                # Only `with` frees a lock wherever Ctrl-C arrives.
+                with self._in_a_call:
                     return invocation.call()
-                finally:
-                    self._in_a_call.release()
         await on_the_loop()
         if self.never_blocks and invocation.call is not None and not invocation.may_block:
             return invocation.call()
@@ -209,7 +208,7 @@ def _maker_of(request: Request) -> Part | None:
 def _reply_for(invocation: Invocation, result: Any) -> Reply:
     try:
         return invocation.reply_for(result)
-    except Exception:
+    except (Refusal, AttributeError, LookupError, TypeError, ValueError):
         raise VendorError(Reason.UNREADABLE_REPLY, sent=True) from None
 
 
