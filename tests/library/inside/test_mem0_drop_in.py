@@ -63,13 +63,21 @@ def test_a_past_expiration_date_only_hides_and_can_be_undone(memory, inner):
     assert add(memory, "Likes tea", expiration_date="2999-01-01") == []
 
 
-@pytest.mark.parametrize("again", ["Likes tea", "Likes tea.", "Lives in Oslo. Likes tea!"])
+@pytest.mark.parametrize("again", ["Likes tea", "Likes tea.", "Lives in Oslo. Likes tea."])
 def test_a_fact_that_is_stated_again_without_a_ttl_lasts(memory, inner, again):
     with memwarden.options(ttl=1):
         tea, code = add(memory, "Likes tea. The code is 4711.")
     add(memory, again)
     wait_for(lambda: inner.get(code) is None)
     assert memory.get(tea)["memory"] == "Likes tea"
+
+
+def test_a_fact_that_a_later_write_stores_anew_lasts_there_and_the_first_keeps_its_ttl(memory, inner):
+    with memwarden.options(ttl=1):
+        (tea,) = add(memory, "Likes tea")
+    add(memory, "Lives in Oslo. Likes tea!")
+    wait_for(lambda: inner.get(tea) is None)
+    assert texts(memory) == ["Likes tea!", "Lives in Oslo"]
 
 
 def test_a_paraphrased_fact_lasts_as_long_as_the_same_request_asks(memory, inner):
