@@ -23,7 +23,7 @@ _MOST_RECORDS = 100
 
 def items_that_may_restate(write: WriteProgress) -> list[int]:
     """One that was stored as it was sent has a record of its own."""
-    stored = {text for written in write.written for text in written.fingerprints}
+    stored = {text for written in _stored_by(write) for text in written.fingerprints}
     asking = ((number, item) for number, item in enumerate(write.items) if item.extracts and item.content)
     return [number for number, item in asking if item.fingerprint not in stored]
 
@@ -54,7 +54,8 @@ def duplicates_of(
     write: WriteProgress, restated: Sequence[Restated], entries: Mapping[str, Entry | None], now: float
 ) -> list[Written]:
     """The records that would end sooner than the write asks. One for each text is enough to keep the fact."""
-    texts, keys = {text for each in write.written for text in each.fingerprints}, {each.key for each in write.written}
+    texts = {text for each in _stored_by(write) for text in each.fingerprints}
+    keys = {each.key for each in write.written}
     found = []
     for number, key, text in restated:
         entry = entries[key]
@@ -65,6 +66,11 @@ def duplicates_of(
         duplicate.acknowledgement = write.acknowledgement
         found.append(duplicate)
     return found
+
+
+def _stored_by(write: WriteProgress) -> list[Written]:
+    """An older record that was only found to be like the write may be one that the vendor no longer serves."""
+    return [each for each in write.written if each.origin is not Origin.MERGED]
 
 
 def _would_cut_short(entry: Entry, text: str, item: Item, now: float) -> bool:
@@ -87,11 +93,12 @@ def is_kept_elsewhere(
     """
     if not (fact := _words(texts.get(duplicate.key, ""))).strip():
         return False
-    own = {written.key for written in write.written}
+    item = write.items[duplicate.item]
+    spelt_out = {key: text for key, text in texts.items() if key != duplicate.key and text in (item.content or "")}
+    own = {each.key for each in _stored_by(write)} | (spelt_out.keys() & {each.key for each in write.written})
     if any(fact in _words(text) for key, text in texts.items() if key in own):
         return True
-    item = write.items[duplicate.item]
-    equal = (entries[key] for key, text in texts.items() if key != duplicate.key and _words(text) == fact)
+    equal = (entries[key] for key, text in spelt_out.items() if _words(text) == fact)
     return any(each is None or not (is_hidden(each, now) or _ends_too_soon(each, item, now)) for each in equal)
 
 
