@@ -70,7 +70,11 @@ def duplicates_of(
 
 def _stored_by(write: WriteProgress) -> list[Written]:
     """An older record that was only found to be like the write may be one that the vendor no longer serves."""
-    return [each for each in write.written if each.origin is not Origin.MERGED]
+    return [
+        each
+        for each in write.written
+        if each.origin is not Origin.MERGED or write.items[each.item].fingerprint not in each.fingerprints
+    ]
 
 
 def _would_cut_short(entry: Entry, text: str, item: Item, now: float) -> bool:
@@ -95,7 +99,9 @@ def is_kept_elsewhere(
         return False
     item = write.items[duplicate.item]
     spelt_out = {key: text for key, text in texts.items() if key != duplicate.key and text in (item.content or "")}
-    own = {each.key for each in _stored_by(write)} | (spelt_out.keys() & {each.key for each in write.written})
+    stated = _words(item.content or "")
+    only_alike = {key for key, text in texts.items() if key not in spelt_out and _words(text) == stated}
+    own = {each.key for each in write.written if each.origin is not Origin.MERGED or each.key not in only_alike}
     if any(fact in _words(text) for key, text in texts.items() if key in own):
         return True
     equal = (entries[key] for key, text in spelt_out.items() if _words(text) == fact)
