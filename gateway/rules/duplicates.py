@@ -104,7 +104,8 @@ def is_kept_elsewhere(
     own = {each.key for each in write.written if each.origin is not Origin.MERGED or each.key not in only_alike}
     if any(fact in _words(text) for key, text in texts.items() if key in own):
         return True
-    equal = (entries[key] for key, text in spelt_out.items() if _words(text) == fact)
+    identical = {key: text for key, text in texts.items() if key != duplicate.key and text == texts[duplicate.key]}
+    equal = (entries[key] for key, text in (spelt_out | identical).items() if _words(text) == fact)
     return any(each is None or not (is_hidden(each, now) or _ends_too_soon(each, item, now)) for each in equal)
 
 
