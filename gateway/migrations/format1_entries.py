@@ -23,7 +23,9 @@ def upgrade_entry(text: str) -> str:
 
 def upgraded_entry(old: Json) -> Json:
     stone, position = old.get("tombstone"), old.get("position")
-    acknowledgement = position and {"type": "log_position", "at": old["since"], "position": position}
+    # For a write, `since` is when it was admitted. The vendor had answered it by the time that it was blocked.
+    answered_by = max(old["since"], stone["at"]) if stone is not None else old["since"]
+    acknowledgement = position and {"type": "log_position", "at": answered_by, "position": position}
     entry: Json = {
         name: old[name] for name in ("id", "kind", "spellings", "credential", "type", "sensitive") if name in old
     }

@@ -180,7 +180,8 @@ def _catch_up_write(txn: Transaction, job: WriteJob, written: Written, before: J
     if own is not None or _is_forgotten_since(entry, job.started):
         written.version = job.id
     if own is not None and own.applied:
-        own.progress = Progress.ACKNOWLEDGED
+        # Only the job has the time of the vendor's answer.
+        own.progress, own.acknowledgement = Progress.ACKNOWLEDGED, written.acknowledgement or own.acknowledgement
     base = msgspec.convert(upgraded_entry(before), Entry).current if before else None
     if base is not None and not base.condemned and not entry.gone and entry.current is own:
         entry.versions.insert(sum(each.condemned for each in entry.versions), base)

@@ -19,6 +19,7 @@ from gateway.guards.deletes import overwrite_with_a_copy
 from gateway.guards.entries import stored_caller
 from gateway.guards.evidence import observation_of
 from gateway.guards.facts import described, facts_of
+from gateway.guards.forget.documents import record_in
 from gateway.guards.forget.job import SweepJob, copy_place
 from gateway.guards.forget.legal_holds import standing_holds
 from gateway.guards.forget.storage import out_of_reach
@@ -252,7 +253,7 @@ def _restored_lifetime(tenant: Tenant, entry: Entry, copy: Copy) -> _RestoredLif
     return _RestoredLifetime(left, left_at_vendor)
 
 
-def _right_to_overwrite(tenant: Tenant, key: str, entry: Entry, read: ReadResult) -> Authority:
+def _right_to_overwrite(tenant: Tenant, key: str, entry: Entry, copy: Copy, read: ReadResult) -> Authority:
     """`read` is what the forgotten record's id gives now. Only that very record, or its marker, may make way."""
     if read.outcome is not ReadOutcome.DENIED:
         require_access(read)
@@ -261,7 +262,8 @@ def _right_to_overwrite(tenant: Tenant, key: str, entry: Entry, read: ReadResult
     seen = observation_of(tenant, read.record, read, by_id=True) if read.record else None
     # An operator has asked for the hidden record's place to be taken, as one does who retries its delete.
     authority = may_delete(Cause.RETRY, entry, seen, tenant.store_facts(entry.kind), tenant.now())
-    if authority is None or (seen is not None and not makes_way_for_a_restore(seen, key, entry)):
+    copied_text = tenant.fingerprint_of(record_in(tenant, entry.kind, entry.id, copy))
+    if authority is None or (seen is not None and not makes_way_for_a_restore(seen, key, copied_text)):
         raise Refusal(Reason.NOT_RESTORABLE, "Its id has been given to other content, which would be overwritten.")
     return authority
 
@@ -284,7 +286,7 @@ async def restore(tenant: Tenant, operator: Operator, record_id: str) -> Answer:
     caller = operator.caller(tenant, await stored_caller(tenant, root.key)).acting_as(copy.placement.labels)
     # The record comes back under its own id, however the operator spelt it.
     address = entry.addresses[0]
-    authority = _right_to_overwrite(tenant, root.key, entry, await tenant.vendor.get(kind, address, caller))
+    authority = _right_to_overwrite(tenant, root.key, entry, copy, await tenant.vendor.get(kind, address, caller))
     lifetime = _restored_lifetime(tenant, entry, copy)
     document = parse_reply(copy.document.encode())
     if (

@@ -115,8 +115,8 @@ def _unasked(entry: Entry, seen: Observation | None, store: StoreFacts, now: flo
     if stone.state in (State.EXPIRED, State.BLOCKED):
         return _for_that_one_write(entry, seen, store, now) if _has_been_there_all_along(stone) else None
     if stone.judgement is None:
-        # The request that forgot it has no verdict yet.
-        return Authority.REQUEST
+        # The request that forgot it has no verdict yet. It does not cover what was written after it.
+        return _for_that_one_write(entry, seen, store, now) if _is_a_later_write(entry, stone) else Authority.REQUEST
     if stone.at_vendor == "soft" and stone.judgement.reason is not Reason.RESURRECTED:
         return Authority.OWN_WORK
     if stone.state is State.ERASED and is_the_very_record(seen, entry, store.identity):
@@ -129,16 +129,32 @@ def _was_taken_for_a_lookalike(entry: Entry) -> bool:
     return entry.current is not None and entry.current.may_be_anothers
 
 
+def _is_a_later_write(entry: Entry, stone: Tombstone) -> bool:
+    """A write that is blocked, or that expires unproved, leaves an earlier forget's tombstone in place."""
+    current = entry.current
+    return current is not None and bool(current.write) and current.since > stone.at
+
+
+def is_a_blocked_write(entry: Entry, now: float) -> bool:
+    stone, current = entry.standing, entry.current
+    if stone is None or current is None or stone.state in (State.EXPIRED, State.BLOCKED):
+        return entry.state is State.BLOCKED
+    return _is_a_later_write(entry, stone) and not current.is_due(now)
+
+
 def _has_been_there_all_along(stone: Tombstone) -> bool:
     """Its delete is still under way, has failed, or was never sent."""
-    if stone.judgement is None or stone.judgement.reason is Reason.STILL_PRESENT:
+    if stone.judgement is None:
         return True
+    if stone.judgement.reason is Reason.STILL_PRESENT:
+        # If it is a later request that has failed, the record may have come back before that.
+        return not stone.later_decisions
     came_back = stone.judgement.reason is Reason.RESURRECTED
     return stone.acknowledgement is None and needs_operator(stone.judgement) and not came_back
 
 
 def _for_that_one_write(entry: Entry, seen: Observation | None, store: StoreFacts, now: float) -> Authority | None:
-    if entry.state is State.BLOCKED:
+    if is_a_blocked_write(entry, now):
         return None if seen is not None and shows_a_replaced_text(seen, entry, store.lag) else Authority.BLOCKED_WRITE
     if why_a_write_must_stay(entry, seen, store, now) is not None:
         return None

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from gateway.rules.barriers import BarrierType
 from gateway.rules.items import Item
 from gateway.rules.lifecycle import REFUSES_REFERENCES
-from gateway.rules.match import Match, MatchKind, Observation, shows_text_of
+from gateway.rules.match import Match, MatchKind, Observation
 from gateway.rules.records import Entry, Version
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.rules.versions import was_seen_to_expire
@@ -75,11 +75,9 @@ def is_restorable(entry: Entry | None, decision: str) -> bool:
     return stone is not None and bool(stone.copy_until) and stone.decision == decision
 
 
-def makes_way_for_a_restore(seen: Observation, key: str, entry: Entry) -> bool:
-    """An earlier text of the id has been written again by somebody, and the sealed copy would not bring it back."""
-    if seen.key != key:
-        return False
-    return seen.marker or seen.fingerprint is None or (entry.current is not None and shows_text_of(seen, entry.current))
+def makes_way_for_a_restore(seen: Observation, key: str, copied_text: str | None) -> bool:
+    """Any other text would be lost, also one that the id has had before. `copied_text` is a fingerprint."""
+    return seen.key == key and (seen.marker or seen.fingerprint in (None, copied_text))
 
 
 def references_kept(entry: Entry | None) -> list[str]:

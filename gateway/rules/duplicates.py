@@ -88,25 +88,31 @@ def _ends_too_soon(entry: Entry, item: Item, now: float) -> bool:
     return entry.deadline is not None and (item.asked.ttl is None or entry.deadline < now + item.asked.ttl)
 
 
-def is_kept_elsewhere(
-    write: WriteProgress, duplicate: Written, texts: Mapping[str, str], entries: Mapping[str, Entry | None], now: float
-) -> bool:
-    """Whether the fact is in one of the write's own records, or in an equal one that lasts long enough.
+class Neighbour(NamedTuple):
+    """A record that a search of the write's scope has shown."""
 
-    `texts` and `entries` are of what a search of the write's scope has shown, by key.
-    """
-    if not (fact := _words(texts.get(duplicate.key, ""))).strip():
+    text: str
+    entry: Entry | None = None
+    shows_an_expiry: bool = False
+    """The vendor's own, after which it may keep the record and serve it no more."""
+
+
+def is_kept_elsewhere(write: WriteProgress, duplicate: Written, shown: Mapping[str, Neighbour], now: float) -> bool:
+    """Whether the fact is in one of the write's own records, or in an equal one that lasts long enough."""
+    if duplicate.key not in shown or not (fact := _words(shown[duplicate.key].text)).strip():
         return False
-    item = write.items[duplicate.item]
-    spelt_out = {key: text for key, text in texts.items() if key != duplicate.key and text in (item.content or "")}
-    stated = _words(item.content or "")
-    only_alike = {key for key, text in texts.items() if key not in spelt_out and _words(text) == stated}
-    own = {each.key for each in write.written if each.origin is not Origin.MERGED or each.key not in only_alike}
-    if any(fact in _words(text) for key, text in texts.items() if key in own):
+    own = ((each.origin, shown[each.key]) for each in write.written if each.key in shown)
+    # An older record that the write has only gone into keeps the expiry that it had.
+    if any(fact in _words(it.text) and not (origin is Origin.MERGED and it.shows_an_expiry) for origin, it in own):
         return True
-    identical = {key: text for key, text in texts.items() if key != duplicate.key and text == texts[duplicate.key]}
-    equal = (entries[key] for key, text in (spelt_out | identical).items() if _words(text) == fact)
-    return any(each is None or not (is_hidden(each, now) or _ends_too_soon(each, item, now)) for each in equal)
+    equal = (each for key, each in shown.items() if key != duplicate.key and _words(each.text) == fact)
+    return any(_lasts(each, write.items[duplicate.item], now) for each in equal)
+
+
+def _lasts(record: Neighbour, item: Item, now: float) -> bool:
+    if record.shows_an_expiry:
+        return False
+    return record.entry is None or not (is_hidden(record.entry, now) or _ends_too_soon(record.entry, item, now))
 
 
 def _words(text: str) -> str:

@@ -114,6 +114,8 @@ def _judge_own_record(
         return PENDING
     if judgement.verdict is Verdict.VIOLATED and base_of(version, entry) is None:
         version.may_be_anothers |= _may_be_what_it_replaced(write, found)
+    if judgement.verdict is Verdict.VIOLATED and write.item.update is not None:
+        version.may_be_anothers |= _may_have_updated_another(base_of(version, entry), found)
     if judgement.verdict is not Verdict.PENDING and version.applied:
         versions.note_seen(version, found.seen)
     return judgement
@@ -142,6 +144,14 @@ def _may_be_what_it_replaced(write: Write, found: ReadBack) -> bool:
     if write.written.origin is not Origin.REPLACED or (age := _exact_age(found.resolved)) is None:
         return False
     return found.may_be_contested and found.scope.started - age < write.started - _rounding_of(age)
+
+
+def _may_have_updated_another(base: Version | None, found: ReadBack) -> bool:
+    """By the vendor's times the record is younger than the write whose scope and TTL the update was held to."""
+    if base is None or base.acknowledgement is None or found.resolved is None or not found.may_be_contested:
+        return False
+    earliest = written_after(found.resolved, found.scope)
+    return earliest is not None and earliest > (base.acknowledgement.done_at or base.acknowledgement.at)
 
 
 def _exact_age(resolved: Resolved | None) -> float | None:

@@ -89,16 +89,17 @@ class Candidate(NamedTuple):
     """A record with an item's text, for a write whose reply was lost or was an error."""
 
     age: float | None
-    has_another_owner: bool
+    has_another_scope: bool
+    """A vendor that widens a scope drops a label, and gives none another value."""
     rivals: Sequence[tuple[Intent, Labels]]
     """Each with its owner."""
 
 
 def was_made_by(item: Item, owner: Labels, candidate: Candidate, since_admission: float) -> bool:
-    """Only its owner and its exact age tie it to the write, and only if no write with other terms could claim it."""
+    """Only its scope and its exact age tie it to the write, and only if no write with other terms could claim it."""
     contested = any(whose == owner and not _asks_the_same(rival, item) for rival, whose in candidate.rivals)
     origin = refine_origin(Origin.UNKNOWN, candidate.age, since_admission, skew=0)
-    return origin is Origin.CREATED and not candidate.has_another_owner and not contested
+    return origin is Origin.CREATED and not candidate.has_another_scope and not contested
 
 
 def _asks_the_same(intent: Intent, item: Item) -> bool:

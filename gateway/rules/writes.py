@@ -52,6 +52,8 @@ class Resolved(Stored, kw_only=True):
     shows_expiry: bool = False
     remaining: float | None = None
     """Seconds left by the store's own clock; None is for ever."""
+    written_at: float | None = None
+    """By the store's own clock."""
     age: float | None = None
     age_is_exact: bool = False
     """The reply gave the store's clock. A Date header has only whole seconds."""

@@ -80,6 +80,9 @@ class Scene:
         if "X-Lost" in request.headers and request.path == "/v1/memories" and request.method == "POST":
             self.late.append(forward)
             return web.Response(status=504)
+        if user in ("widened", "blocked", "refused") and request.method == "POST" and is_mutation(request):
+            # Latency, so that the vendor dates these writes well after the gateway admitted them.
+            await asyncio.sleep(0.2)
         when, applied = self._stalls.get(user, (None, False))
         if when and when(request, self._mutations[user]):
             await (forward() if applied else asyncio.sleep(0))

@@ -32,7 +32,7 @@ from gateway.index.transaction import Transaction
 from gateway.rules.authority import Cause
 from gateway.rules.barriers import Acknowledgement
 from gateway.rules.forget.plans import LISTS_ANOTHERS
-from gateway.rules.forget.request import Target
+from gateway.rules.forget.request import Source, Target
 from gateway.rules.forget.selected import doubt_after, may_list_more
 from gateway.rules.scope import Labels
 from gateway.rules.selections import Conditions, exact_part, hold_on
@@ -164,7 +164,8 @@ class Search:
         if job.terms.only is not None:
             return selection
         unlisted = targets_of(self._selection(scope, acknowledgements), Conditions(), listed=False, indexed=True)
-        new, _ = await self._forget_pages(scope, unlisted)
+        is_crowded = selection.shows_any or selection.doubt is Reason.SURFACE_CROWDED
+        new, _ = await self._forget_pages(scope, _only_if_listed(unlisted) if is_crowded else unlisted)
         self._batches.next_wave()
         return await self._list_until_empty(scope, acknowledgements, with_the_index=False) if new else selection
 
@@ -180,12 +181,13 @@ class Search:
             selection = self._selection(scope, acknowledgements)
             was_checking = (await self._state.tally()).get("open", 0) > 0
             pages = targets_of(selection, job.terms.only or Conditions(), listed=True, indexed=with_the_index)
-            new, shows_any = await self._forget_pages(scope, pages)
+            new, selection.shows_any = await self._forget_pages(scope, pages)
             self._batches.next_wave()
             with_the_index = False
+            is_blocked = was_checking and selection.shows_any
             if new:
                 give_up_at = tenant.now() + tenant.policy.proof_deadline
-            elif tenant.now() > give_up_at or not may_list_more(selection.doubt, is_blocked=was_checking and shows_any):
+            elif tenant.now() > give_up_at or not may_list_more(selection.doubt, is_blocked=is_blocked):
                 job.doubt = doubt_after(job.doubt, selection.doubt)
                 return selection
             elif self._has_hidden_all(selection):
@@ -262,3 +264,9 @@ class Search:
             if len(found) >= BATCH:
                 break
         return await self._batches.newly_nominated(found)
+
+
+async def _only_if_listed(pages: AsyncIterator[list[Target]]) -> AsyncIterator[list[Target]]:
+    """Records that stay can stand in front of these on a capped list, and the vendor has yet to select them."""
+    async for page in pages:
+        yield [replace(target, source=Source.UNLISTED) for target in page]

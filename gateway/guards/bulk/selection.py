@@ -101,6 +101,8 @@ class Selection:
     failure: ReadResult | None = None
     unallowed: bool = False
     """The vendor has withheld a list of the scope, so nothing that is kept of it elsewhere may be read or purged."""
+    shows_any: bool = False
+    """Its lists still had records to forget."""
     shows_anothers: bool = False
     """A list has shown a record that says it lies outside the scope, so the vendor selects more than is meant."""
     contexts: dict[object, Labels] = field(default_factory=dict)

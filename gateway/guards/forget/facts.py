@@ -7,6 +7,7 @@ from gateway.rules.forget.context import KindFacts, TenantFacts
 from gateway.rules.forget.modes import Graph
 from gateway.rules.records import AtVendor
 from gateway.vendors.profile.kinds import Kind
+from gateway.vendors.profile.routes import Action
 
 _known = WeakKeyDictionary[Tenant, TenantFacts]()
 
@@ -36,7 +37,8 @@ def _gather(tenant: Tenant) -> TenantFacts:
 
 
 def _kind_facts(tenant: Tenant, kind: Kind) -> KindFacts:
-    surfaces = kind.surfaces.items()
+    profile, surfaces = tenant.profile, kind.surfaces.items()
+    updates = [route for route in profile.routes if route.action is Action.UPDATE and profile.kind(route.kind) is kind]
     return KindFacts(
         store=tenant.store_facts(kind.name),
         graph=_graph(tenant, kind),
@@ -45,6 +47,7 @@ def _kind_facts(tenant: Tenant, kind: Kind) -> KindFacts:
         keeps_condemned=tenant.keeps_condemned(kind.name),
         may_lag=tenant.may_lag(kind.name),
         absence_may_be_denial=kind.get.absence_may_be_denial,
+        has_references_apart=any(each.adds_references for each in updates),
         shows_scope=bool(kind.resolve.scope),
         shows_scope_apart=kind.resolve.request is not None,
         surfaces=kind.proving_surfaces,

@@ -183,6 +183,7 @@ def _stated(
         stated,
         resolved=resolved.placement and without_prefix(tenant, resolved.placement, target.labels),
         age=resolved.age,
+        written_at=resolved.written_at,
         written_after=written_after(resolved, read),
         expires_at=None if resolved.remaining is None else read.started + resolved.remaining,
         never_expires=resolved.shows_expiry and resolved.remaining is None,

@@ -20,8 +20,9 @@ from gateway.rules.erasure_scan import ScanReport
 from gateway.rules.forget.context import Context
 from gateway.rules.forget.phases import ReadingById, StoredPhase
 from gateway.rules.forget.request import Target, Terms, target_of
+from gateway.rules.items import Written
 from gateway.rules.own_copies import OwnCopies
-from gateway.rules.records import Entry
+from gateway.rules.records import Entry, Identity
 from gateway.rules.scope import Labels
 from gateway.rules.selections import Criteria
 from gateway.rules.stored import Stored
@@ -166,14 +167,23 @@ def late_forget(
     caller: Caller,
     route: str | None,
     decision: str | None = None,
-    spelt: Mapping[str, str] | None = None,
+    blocked: Mapping[str, Written] | None = None,
 ) -> ForgetJob:
-    """By key, `spelt` has the ids as a write gave them, since a store may keep apart ids that its profile folds."""
+    """By key, `blocked` has what a write knows of the records that it should not have made."""
     targets = []
     for key, entry in entries.items():
         target = late_target(key, entry, late_labels(tenant, entry, caller))
-        targets.append(replace(target, id=spelt[key]) if spelt and entry.callers_address is None else target)
+        targets.append(_as_written(tenant, target, entry, blocked[key]) if blocked else target)
     job = new_id()
     return new_forget(
         tenant, job, Terms(cause=cause, decision=decision or job, reason=cause.value), targets, caller, route
     )
+
+
+def _as_written(tenant: Tenant, target: Target, entry: Entry, written: Written) -> Target:
+    """Under the id as the write gave it, since a store may keep apart ids that its profile folds."""
+    target = replace(target, id=written.id) if entry.callers_address is None else target
+    store, resolved = tenant.store_facts(target.kind), written.resolved
+    if store.exclusive or store.identity is not Identity.WHOLE_RECORD or resolved is None or not resolved.age_is_exact:
+        return target
+    return replace(target, written_at=resolved.written_at)

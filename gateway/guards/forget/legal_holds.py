@@ -118,7 +118,9 @@ def _forget_on_release(
 ) -> None:
     target, decision = change.target, new_id()
     root = replace(target, id=change.entry.addresses[0], put_off=change.texts, listed=None, after_job=None)
-    terms = replace(terms, decision=decision, sender=Sender.GATEWAY, written_by=terms.written_by or txn.now)
+    # A second hold puts off the same forget, of the record as the first one found it.
+    moment = terms.written_by if target.put_off else None
+    terms = replace(terms, decision=decision, sender=Sender.GATEWAY, written_by=moment or txn.now)
     caller = replace(tenant.late(job.caller), urgent=False)
     forget = SweepJob(
         type="sweep",

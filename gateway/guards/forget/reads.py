@@ -75,8 +75,16 @@ class Reader:
         found = {}
         for record, read in zip(records, reads, strict=True):
             self.documents.note_latest(record.target.key, read.record)
-            found[record.target.key] = self.by_address(record.target, read, record.method)
+            found[record.target.key] = await self._before_a_delete(record.target, read, record.method)
         return found
+
+    async def _before_a_delete(self, target: Target, read: ReadResult, method: Method) -> SurfaceRead:
+        """With the time at which the record was written, where only that tells a blocked write from a later one."""
+        found = self.by_address(target, read, method)
+        if target.written_at is None or (record := read.record) is None or record.key != target.key:
+            return found
+        resolved = (await self.tenant.vendor.resolve(record.kind, record.id, self.caller_for(target))).resolved
+        return replace(found, hits=[found.hits[0]._replace(written_at=resolved.written_at if resolved else None)])
 
     async def finished_writes(self, target: Target, entry: Entry) -> list[str]:
         """The queued writes of the record whose operations have ended. Their own jobs wait for this one."""
@@ -149,7 +157,9 @@ class Reader:
             self.documents.note_latest(target.key, reads[target.id].record)
             rounds[target.key] = replace(
                 begun,
-                addresses={name: self.by_address(target, read, record.method) for name, read in reads.items()},
+                addresses={
+                    name: await self._before_a_delete(target, read, record.method) for name, read in reads.items()
+                },
                 surfaces=await self._on_surfaces(look, scanned, record.method),
                 searched=list(self.documents.of(look)),
                 in_storage=in_storage.get(target.key, ()),

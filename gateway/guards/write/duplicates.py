@@ -5,11 +5,13 @@ from gateway.guards.write.job import WriteJob
 from gateway.guards.write.unnamed_records import search_for
 from gateway.index.transaction import Transaction
 from gateway.rules import duplicates
-from gateway.rules.duplicates import Restated
+from gateway.rules.duplicates import Neighbour, Restated
 from gateway.rules.items import Written
 from gateway.rules.records import Entry
 from gateway.rules.scope import Placement
 from gateway.rules.writes import Origin
+from gateway.vendors.profile.selectors import select
+from gateway.vendors.reading.records import Record
 
 
 def note_expiring(txn: Transaction, tenant: Tenant, job: WriteJob, written: Written, entry: Entry) -> None:
@@ -45,9 +47,19 @@ async def _is_kept_without_it(tenant: Tenant, job: WriteJob, duplicate: Written)
     """A deadline is lifted only for a fact that would otherwise be lost. If the search fails, it may be."""
     item = job.items[duplicate.item]
     read = await search_for(tenant, job, item)
-    texts = {hit.key: hit.content for hit in (read.records if read else ()) if hit.content}
-    entries = dict(zip(texts, await tenant.index.entries([*texts]), strict=True))
-    return duplicates.is_kept_elsewhere(job, duplicate, texts, entries, tenant.now())
+    hits = read.records if read else []
+    entries = await tenant.index.entries([hit.key for hit in hits])
+    shown = {
+        hit.key: Neighbour(hit.content or "", entry, _shows_an_expiry(tenant, job, hit))
+        for hit, entry in zip(hits, entries, strict=True)
+    }
+    return duplicates.is_kept_elsewhere(job, duplicate, shown, tenant.now())
+
+
+def _shows_an_expiry(tenant: Tenant, job: WriteJob, hit: Record) -> bool:
+    """In the field in which a write states one."""
+    fields = (route.ttl.at for route in tenant.profile.routes if route.match == job.route and route.ttl)
+    return any(select(field, {"body": hit.document}) is not None for field in fields)
 
 
 def _whole_request(job: WriteJob) -> str:

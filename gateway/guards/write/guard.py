@@ -192,7 +192,7 @@ async def _compensate(run: Run[WriteJob]) -> None:
     tenant, job, blocked, client_is_told = run.tenant, run.job, _blocked(run.job), not run.overdue
     run.outage_answer = answer = Answer(None, verdict_of(job), job.id, refusal=_refusal(job, blocked))
     run.offer(answer, tenant.policy.reply_deadline)
-    own = {written.key: written.id for written in blocked if written.origin in OWN_WORK}
+    own = {written.key: written for written in blocked if written.origin in OWN_WORK}
     entries = zip(own, await tenant.index.entries(list(own)), strict=True)
     to_delete = {key: entry for key, entry in entries if entry and entry.standing and entry.standing.job == job.id}
     outcome = PENDING

@@ -128,13 +128,13 @@ async def _was_made_by(tenant: Tenant, job: WriteJob, item: Item, hit: Record, r
     scope = tenant.profile.scope
     if (resolved := (await tenant.vendor.resolve(hit.kind, hit.id, job.caller_for(item))).resolved) is None:
         return False
-    owner, now = scope.owner_of(item.asked.placement.labels), tenant.now()
+    asked, now = item.asked.placement.labels, tenant.now()
     candidate = unnamed_records.Candidate(
         age=stated_age(tenant, hit, now) if resolved.age is None else resolved.age,
-        has_another_owner=resolved.placement is not None and scope.contradicts(resolved.placement.labels, owner),
+        has_another_scope=resolved.placement is not None and scope.contradicts(resolved.placement.labels, asked),
         rivals=[(rival, scope.owner_of(rival.placement.labels)) for rival in rivals],
     )
-    if unnamed_records.was_made_by(item, owner, candidate, now - job.started):
+    if unnamed_records.was_made_by(item, scope.owner_of(asked), candidate, now - job.started):
         return True
     job.ruled_out = (*job.ruled_out, hit.key)
     return False

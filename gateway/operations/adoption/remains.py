@@ -15,6 +15,7 @@ from gateway.operations.adoption.learning import is_forgotten_text
 from gateway.operations.adoption.listing import listing_of, placement_of
 from gateway.rules import versions
 from gateway.rules.authority import Cause, may_delete
+from gateway.rules.lifecycle import FORGOTTEN
 from gateway.rules.match import DOUBTS, MatchKind, Observation, is_behind, is_condemned, match
 from gateway.rules.records import Entry, State
 from gateway.rules.scope import Placement, is_owned
@@ -72,6 +73,9 @@ async def remains_of(tenant: Tenant, key: str, entry: Entry, caller: Caller) -> 
 def _remnant(tenant: Tenant, entry: Entry, shown: list[Observation]) -> Remnant | Reason:
     stone, store = entry.standing, tenant.store_facts(entry.kind)
     reason = stone.judgement.reason if stone and stone.judgement else None
+    if stone is not None and stone.judgement is None and stone.state in FORGOTTEN:
+        # Its own forget is still finding out whether the vendor selects it.
+        return Reason.STILL_CHECKING
     if stone is not None and reason in (Reason.STILL_PRESENT, Reason.ALIAS_REMAINS):
         return Reason.STILL_PRESENT if stone.unlisted else _BY_STATE.get(entry.state, Remnant.SURVIVOR)
     if not any(may_delete(Cause.RECHECK, entry, seen, store, tenant.now()) for seen in shown):

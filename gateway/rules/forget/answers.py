@@ -12,10 +12,12 @@ from gateway.rules.forget.context import Context
 from gateway.rules.forget.events import Answers, SecondReadsMade
 from gateway.rules.forget.evidence import MAY_STILL_LAND, SurfaceRead, Took, VendorAnswer
 from gateway.rules.forget.legal_holds import copy_before_deleting_again
+from gateway.rules.forget.meant import is_dated_otherwise, is_selected
 from gateway.rules.forget.phases import Accepted, Fenced, Left, Sending, Skipped
 from gateway.rules.forget.request import Sender, Source
 from gateway.rules.forget.same_record import KnownAs, Relation, relation
 from gateway.rules.forget.tombstones import leave_unsent
+from gateway.rules.forget.verdicts import BY_ID
 from gateway.rules.match import DOUBTS, ReadOutcome, match
 from gateway.rules.verdicts import VERIFIED, Reason, unverified
 
@@ -28,12 +30,18 @@ def mutation_of(record: Fenced) -> Mutation:
 
 
 def without_needless_deletes(state: Sending, context: Context) -> Sending:
-    """A delete of an id that gives nothing could only take what is written there next."""
-    if not (gone := [record.to_be_deleted() for record in state.fenced if _is_gone_already(record, context)]):
+    """They are hidden and checked like the others."""
+    if not (unsent := [record.to_be_deleted() for record in state.fenced if _gets_no_delete(record, context)]):
         return state
-    accepted = state.accepted + _with(gone, Acknowledgement(type="synchronous", at=context.now))
-    fenced = tuple(record for record in state.fenced if not _is_gone_already(record, context))
+    accepted = state.accepted + _with(unsent, Acknowledgement(type="synchronous", at=context.now))
+    fenced = tuple(record for record in state.fenced if not _gets_no_delete(record, context))
     return replace(state, fenced=fenced, accepted=accepted)
+
+
+def _gets_no_delete(record: Fenced, context: Context) -> bool:
+    """A delete of an id that gives nothing could only take what is written there next."""
+    is_unlisted = BY_ID in record.before.controls and not is_selected(record.target, record.before, context)
+    return is_unlisted or _is_gone_already(record, context)
 
 
 def _is_gone_already(record: Fenced, context: Context) -> bool:
@@ -148,7 +156,16 @@ def _is_still_meant(record: Fenced, read: SurfaceRead, context: Context) -> bool
         return False
     if not hit.seen.marker and not match(hit.seen, entry, context.tenant.lag).versions:
         return False
+    if _has_been_written_since_the_miss(record, context) or is_dated_otherwise(target, hit):
+        return False
     return may_delete(context.terms.cause, entry, hit.seen, context.kind(target).store, context.now) is not None
+
+
+def _has_been_written_since_the_miss(record: Fenced, context: Context) -> bool:
+    """Its id gave nothing, and no write that the index knows was still to land. Equal text is not identity."""
+    if not record.before.missed or record.target.source is Source.NAMED or context.kind(record.target).store.exclusive:
+        return False
+    return all(version.lands_until is None for version in record.before.entry.versions)
 
 
 def after_further_forgets(records: Sequence[Accepted], answers: Answers) -> list[tuple[Accepted, list[Change]]]:

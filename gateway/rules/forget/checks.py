@@ -11,9 +11,9 @@ from gateway.rules.authority import Authority, is_the_very_record, may_delete
 from gateway.rules.barriers import Acknowledgement, BarrierStatus, Read, barrier_status, precedes
 from gateway.rules.forget.actions import Look
 from gateway.rules.forget.context import Context, surfaces_for
-from gateway.rules.forget.controls import MOST_BYSTANDERS
+from gateway.rules.forget.controls import MOST_BYSTANDERS, is_spelt_otherwise
 from gateway.rules.forget.evidence import Hit, Rivals, Round, SurfaceRead
-from gateway.rules.forget.meant import is_selected
+from gateway.rules.forget.meant import is_dated_otherwise, is_selected
 from gateway.rules.forget.phases import Accepted, After, Before
 from gateway.rules.forget.same_record import (
     KnownAs,
@@ -223,11 +223,12 @@ def _texts_from_before(scene: Scene) -> Iterator[tuple[str, float]]:
 
 def _with_late_controls(scene: Scene) -> Before:
     """A hit is also a control: that read has now shown the record, before the one that will find it gone."""
-    before, lag = scene.record.before, scene.context.tenant.lag
+    target, before, lag = scene.record.target, scene.record.before, scene.context.tenant.lag
     for surface, hit, sort in _sorted_hits(scene):
         if sort is not Sort.CONDEMNED:
             continue
-        shown_on = surface if hit.seen.key == scene.record.target.key else None
+        is_itself = hit.seen.key == target.key and not is_spelt_otherwise(hit, target, before)
+        shown_on = surface if is_itself else None
         before = replace(before, missed=False, controls=unique(before.controls, [shown_on]))
         if surface in (BY_ID, None) and match(hit.seen, scene.entry, lag).versions:
             before = replace(before, texts=unique(before.texts, [hit.seen.fingerprint]))
@@ -350,7 +351,7 @@ def _may_hold_another_record(address: str, read: SurfaceRead, scene: Scene) -> b
     seen = read.hits[0].seen if read.hits else None
     if any(_sort(hit, scene) not in (Sort.CONDEMNED, Sort.MARKED) for hit in read.hits):
         return True
-    if seen is not None and _is_written_again(seen, scene):
+    if seen is not None and (_is_written_again(seen, scene) or is_dated_otherwise(scene.record.target, read.hits[0])):
         return True
     return _is_taken(address, scene) or _is_anothers_alias(address, seen, scene) or _is_a_namesake(address, scene)
 

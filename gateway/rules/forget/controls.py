@@ -190,7 +190,8 @@ def _note_surface(record: Planned, name: str, read: SurfaceRead, rows: set[str],
         if relation(known_as, hit.id, hit.seen) is not Relation.SAME_RECORD:
             continue
         if _is_part_of_it(record, hit, context):
-            record, shows_it = _under_that_name(_take_as_shown(record, hit, context), hit.id), True
+            shows_it |= not is_spelt_otherwise(hit, record.target, record.before)
+            record = _under_that_name(_take_as_shown(record, hit, context), hit.id)
         else:
             record = _with_other_content(record, context)
     if read.chunks and record.before.entry.current is not None:
@@ -203,6 +204,11 @@ def _note_surface(record: Planned, name: str, read: SurfaceRead, rows: set[str],
         return _with(record, bystanders=bystanders)
     narrowed = unique(before.narrowed, [name]) if read.narrow else before.narrowed
     return _with(record, bystanders=bystanders, controls=unique(before.controls, [name]), narrowed=narrowed)
+
+
+def is_spelt_otherwise(hit: Hit, target: Target, before: Before) -> bool:
+    """The vendor may keep the two apart. The surface may then have the record itself under an old text."""
+    return BY_ID in before.controls and hit.seen.key == target.key and hit.id != before.entry.id
 
 
 def _is_part_of_it(record: Planned, hit: Hit, context: Context) -> bool:

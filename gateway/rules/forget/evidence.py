@@ -21,6 +21,8 @@ class Hit(NamedTuple):
     """The scope that it states, if it states one."""
     marked: bool = False
     """It is as the tombstone call leaves it."""
+    written_at: float | None = None
+    """By the store's own clock. It is read only for a target that has such a time."""
 
 
 class SurfaceRead(Struct, frozen=True):
@@ -60,6 +62,8 @@ class Stated(Struct, frozen=True, kw_only=True):
     """For a derived record's references that its entry lacks, where the index knows what they name."""
     type: str | None = None
     age: float | None = None
+    written_at: float | None = None
+    """By the store's own clock."""
     written_after: float | None = None
     """A moment before its last write, where the vendor gives exact times."""
     expires_at: float | None = None

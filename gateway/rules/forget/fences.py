@@ -25,16 +25,16 @@ from gateway.rules.forget.phases import (
     Skipped,
 )
 from gateway.rules.forget.plans import out_of_reach
-from gateway.rules.forget.request import Sender, Target
+from gateway.rules.forget.request import Sender, Source, Target
 from gateway.rules.forget.same_record import is_taken, own_until
 from gateway.rules.forget.tombstones import leave_unsent, with_decision
 from gateway.rules.lifecycle import MODE_OF
-from gateway.rules.records import AtVendor, Entry, Mode, State
+from gateway.rules.records import AtVendor, Entry, Identity, Mode, State
 from gateway.rules.scope import keeps
 from gateway.rules.verdicts import SUPERSEDED, Reason, unverified
 
-# In seconds. The lists that are read in between take this long only if the vendor is failing or limits the rate.
-_FRESH_FOR = 5.0
+# In seconds. A delete follows its read later than this only if the vendor is slow, or the batch has awaited a write.
+_FRESH_FOR = 2.5
 Fencing = tuple[Fenced | Left, list[Change]]
 
 
@@ -66,7 +66,9 @@ def _authorise(record: Planned, address: str, method: Method, view: IndexView, c
     if terms.cause.is_late and _is_anothers_by_now(address, before.entry, view, context):
         return leave_unsent(target, before, method, None if before.missed else Reason.OUTCOME_UNKNOWN, context)
     # A bulk request is the vendor's to apply, and where nothing shows, a delete only serves as the barrier.
-    selected = terms.sender is Sender.BULK_REQUEST or record.seen is None or is_selected(target, before, context)
+    # What an erasure's list has not shown is fenced to be hidden, and is sent no delete.
+    is_only_fenced = terms.sender is Sender.BULK_REQUEST or terms.cause is Cause.OPERATOR
+    selected = is_only_fenced or record.seen is None or is_selected(target, before, context)
     store = context.kind(target).store
     authority = may_delete(terms.cause, before.entry, record.seen, store, context.now, selected=selected)
     if authority is None:
@@ -83,13 +85,22 @@ def _authorise(record: Planned, address: str, method: Method, view: IndexView, c
         authority=authority,
         passes_on=record.passes_on,
         doubt=record.doubt,
-        needs_a_fresh_read=is_meant_as_indexed(target, context) and _may_have_changed(record, context),
+        needs_a_fresh_read=_is_meant_as_it_was_read(target, context) and _may_have_changed(record, context),
         copy_until=_copy_until(record, method, context),
     )
     return fenced, [Fence(target.key, method.mode), *_copies(record, fenced, context)]
 
 
+def _is_meant_as_it_was_read(target: Target, context: Context) -> bool:
+    """Nobody has named its id, so what has been written there since may be somebody else's."""
+    is_selected_for_it = context.terms.sender is Sender.GATEWAY and target.source is not Source.NAMED
+    return is_selected_for_it or is_meant_as_indexed(target, context)
+
+
 def _may_have_changed(record: Planned, context: Context) -> bool:
+    if record.target.written_at is not None:
+        # The lists that have been read since would show a later write of the same record as they show this one.
+        return True
     return record.doubt is Reason.OTHER_CONTENT or context.now - record.first.read.started > _FRESH_FOR
 
 
@@ -214,6 +225,9 @@ def _was_replaced_since_its_list(target: Target, entry: Entry, context: Context)
         return False
     if not versions.written_after(entry, moment) or entry.current is None:
         return False
+    if context.terms.cause is Cause.OPERATOR and context.kind(target).store.identity is not Identity.VENDOR_ID:
+        # The id may have had this very text before, and a store may skip such a write.
+        return True
     written = entry.current.acknowledgement
     return written is None or (written.done_at or written.at) > target.listed_at
 

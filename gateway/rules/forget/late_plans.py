@@ -7,7 +7,7 @@ allows, and takes nothing that it reads for a part of the record.
 from msgspec.structs import replace
 
 from gateway.rules import versions
-from gateway.rules.authority import Cause, may_delete, why_a_write_must_stay
+from gateway.rules.authority import Cause, is_a_blocked_write, may_delete, why_a_write_must_stay
 from gateway.rules.forget.context import Context
 from gateway.rules.forget.controls import shown_by_id
 from gateway.rules.forget.evidence import FirstRead
@@ -49,14 +49,16 @@ def _has_lost_its_expiry(target: Target, first: FirstRead, context: Context) -> 
 
 def _was_written_since(target: Target, first: FirstRead, context: Context) -> bool:
     """For a blocked write: by the vendor's own times, the record is younger than that."""
-    if first.entry.state is not State.BLOCKED:
+    if not is_a_blocked_write(first.entry, context.now):
         return False
     entry, earliest = first.entry, first.stated.written_after if first.stated else None
     last = entry.last_acknowledgement
     if earliest is None or last is None or last.is_queued or context.kind(target).store.exclusive:
         return False
-    is_a_text = first.seen is not None and not first.seen.marker
-    return is_a_text and all(each.applied for each in entry.versions) and earliest > (last.done_at or last.at)
+    if first.seen is None or first.seen.marker or not all(each.applied for each in entry.versions):
+        return False
+    then, now = target.written_at, first.stated.written_at if first.stated else None
+    return earliest > (last.done_at or last.at) or (then is not None and now is not None and now > then)
 
 
 def _may_have_been_renewed(target: Target, entry: Entry, context: Context) -> bool:

@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 from gateway.rules.authority import Cause
 from gateway.rules.forget.context import Context
-from gateway.rules.forget.evidence import FirstRead
+from gateway.rules.forget.evidence import FirstRead, Hit
 from gateway.rules.forget.phases import Before
 from gateway.rules.forget.request import Sender, Source, Target
-from gateway.rules.match import UNKNOWN, MatchKind, ReadOutcome, match
+from gateway.rules.match import UNKNOWN, Match, MatchKind, Observation, ReadOutcome, match
 from gateway.rules.records import PIECE_OF, Edge, Entry, Mode
 from gateway.rules.scope import Labels, Placement, is_owned, keeps, require_owned
 from gateway.rules.selections import Facts, meets
@@ -75,6 +75,23 @@ def has_a_later_part(entry: Entry, context: Context) -> bool:
     return current.continues_foreign and current.since > terms.written_by
 
 
+def is_a_later_record(first: FirstRead, context: Context) -> bool:
+    """It was written whole after the request. That it has been blocked or forgotten since does not make it meant."""
+    moment = context.terms.written_by
+    if moment is None or first.seen is None or first.seen.marker:
+        return False
+    shown = match(first.seen, first.entry, context.tenant.lag).versions
+    return bool(shown) and all(each.write and not each.continues_foreign and each.since > moment for each in shown)
+
+
+def was_changed_while_held(target: Target, entry: Entry, context: Context) -> bool:
+    """It has been updated or restored since a legal hold put its forget off, which has not asked for that content."""
+    moment, current = context.terms.written_by, entry.current
+    if not target.put_off or moment is None or current is None or current.condemned or not current.write:
+        return False
+    return current.acknowledgement is not None and current.acknowledgement.at > moment
+
+
 def is_other_content(target: Target, first: FirstRead, context: Context) -> bool:
     """Whether the address now holds something else than what the record was selected for."""
     seen, stated, conditions = first.seen, first.stated, context.terms.only
@@ -84,10 +101,23 @@ def is_other_content(target: Target, first: FirstRead, context: Context) -> bool
         return False
     if conditions is not None and not meets(conditions, stated.facts or Facts(places=())):
         return True
-    is_foreign = match(seen, first.entry, context.tenant.lag).kind is MatchKind.FOREIGN
+    found = match(seen, first.entry, context.tenant.lag)
     if target.put_off:
-        return seen.fingerprint not in target.put_off or (is_foreign and first.entry.has_had(seen.fingerprint))
-    return is_foreign and target.source is Source.INDEXED and not target.derived_from
+        return seen.fingerprint not in target.put_off or _was_written_again(seen, found, first.entry, context)
+    return found.kind is MatchKind.FOREIGN and target.source is Source.INDEXED and not target.derived_from
+
+
+def _was_written_again(seen: Observation, found: Match, entry: Entry, context: Context) -> bool:
+    """Around the gateway, since its forget was put off. A read may have made a version of it already."""
+    if found.kind is MatchKind.FOREIGN:
+        return entry.has_had(seen.fingerprint)
+    moment = context.terms.written_by
+    return found.only is not None and not found.only.write and moment is not None and found.only.since > moment
+
+
+def is_dated_otherwise(target: Target, hit: Hit) -> bool:
+    """For a blocked write. Without a stamp, only the vendor's time tells it from a later write of the same record."""
+    return target.written_at is not None and hit.seen.by_id and hit.written_at != target.written_at
 
 
 def is_meant_as_indexed(target: Target, context: Context) -> bool:

@@ -11,12 +11,14 @@ from gateway.rules.forget.evidence import FirstRead
 from gateway.rules.forget.first_reads import has_moved_on
 from gateway.rules.forget.meant import (
     has_a_later_part,
+    is_a_later_record,
     is_derived,
     is_other_content,
     lies_within,
     new_references,
     placement_of,
     speaks_for,
+    was_changed_while_held,
 )
 from gateway.rules.forget.phases import Before, Left, Method, Planned, Repeated, Skipped, Unsent
 from gateway.rules.forget.request import Sender, Source, Target
@@ -39,6 +41,8 @@ class Plan(Enum):
     """The caller may not see it, so the caller's bulk request does not select it either."""
     OVERTAKEN = auto()
     """It may be older than the forget, but a later write has gone into it."""
+    CHANGED = auto()
+    """A part of it may still be what was to be forgotten, so an operator must decide."""
     OUT_OF_REACH = auto()
 
 
@@ -56,6 +60,8 @@ def plan(target: Target, first: FirstRead, context: Context) -> Planned | Left:
             return Skipped(target=target, was_denied=True)
         case Plan.OVERTAKEN:
             return Skipped(target=target, judgement=SUPERSEDED)
+        case Plan.CHANGED:
+            return Skipped(target=target, judgement=unverified(Reason.OTHER_CONTENT))
         case Plan.OUT_OF_REACH:
             return out_of_reach(target, DOUBTS.get(first.read.outcome, Reason.UNCLEAR_EVIDENCE))
         case Plan.REPEAT:
@@ -101,12 +107,14 @@ def _was_queued_at(version: Version, moment: float) -> bool:
 
 
 def choose_plan(target: Target, first: FirstRead, placement: Placement | None, context: Context) -> Plan:
-    if has_moved_on(target, first.entry, context.terms, context.now):
+    if has_moved_on(target, first.entry, context.terms, context.now) or is_a_later_record(first, context):
         return Plan.SKIP
     if target.derived_from and not (derived := is_derived(target, first, context)):
         return Plan.OUT_OF_REACH if derived is None else Plan.SKIP
     if has_a_later_part(first.entry, context):
         return Plan.OVERTAKEN
+    if was_changed_while_held(target, first.entry, context):
+        return Plan.CHANGED
     if first.read.outcome in UNANSWERED:
         return _for_no_answer(target, first, context)
     within = lies_within(target, first, placement, context)
@@ -175,6 +183,7 @@ def _may_repeat(target: Target, entry: Entry, context: Context) -> bool:
     obstacles = {
         "that forget has failed": stone.judgement.verdict is Verdict.VIOLATED,
         "the read may not show the present": target.source is Source.NAMED and kind.may_lag,
+        "the delete takes references too": context.terms.sender is Sender.CALLER and kind.has_references_apart,
         "its residue can be purged now": context.terms.cause is Cause.OPERATOR and awaits_a_purge(entry, kind),
     }
     return not any(obstacles.values())

@@ -69,6 +69,8 @@ class Target(Frozen, frozen=True, kw_only=True):
     listed_at: float = 0.0
     put_off: tuple[str, ...] = ()
     """The fingerprints of what it held when a legal hold put its forget off. Later content is not meant."""
+    written_at: float | None = None
+    """For a blocked write with no stamp: when its read-back said that it was written, by the store's own clock."""
     after_job: str | None = None
     """Late work acts only while this is still the record's latest forget."""
 

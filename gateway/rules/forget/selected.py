@@ -29,7 +29,7 @@ def is_a_namesake(hit_id: str, entry: Entry | None) -> bool:
 
     A selection takes each key once, so one that its last list shows has been left.
     """
-    return entry is not None and entry.gone and hit_id not in entry.addresses
+    return entry is not None and entry.gone and hit_id not in (entry.id, entry.callers_address)
 
 
 def may_list_more(doubt: Reason | None, *, is_blocked: bool) -> bool:

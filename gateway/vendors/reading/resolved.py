@@ -14,9 +14,10 @@ from gateway.vendors.transports.wire import View
 def read_resolved(spec: Resolve, scope: ScopeModel, view: View, found_under: Labels | None = None) -> Resolved:
     """Raises ValueError if the reply lacks what the profile promised: that is no evidence of anything."""
     now, placement = _store_clock(spec, view), _placement(spec, scope, view, found_under or {})
-    written_at = select(spec.written_at, view)
-    age = None if written_at is None or now is None else now - moment(written_at)
-    resolved = Resolved(placement=placement, age=age, age_is_exact=spec.now is not None)
+    resolved = Resolved(placement=placement, age_is_exact=spec.now is not None)
+    if now is not None and (written_at := select(spec.written_at, view)) is not None:
+        resolved.written_at = moment(written_at)
+        resolved.age = now - resolved.written_at
     if spec.expiry is None:
         return resolved
     if now is None or not (spec.omits_nulls or is_stated(spec.expiry.at, view)):
