@@ -105,7 +105,7 @@ def _unasked(entry: Entry, seen: Observation | None, store: StoreFacts, now: flo
     It may be deleted only while it is surely the very write that was condemned, and not a later one that looks alike.
     """
     stone = entry.standing
-    if _was_taken_for_a_lookalike(entry):
+    if _was_taken_for_a_lookalike(entry) or _was_never_selected(stone):
         return None
     if store.exclusive:
         return Authority.EXCLUSIVE
@@ -127,6 +127,12 @@ def _unasked(entry: Entry, seen: Observation | None, store: StoreFacts, now: flo
 
 def _was_taken_for_a_lookalike(entry: Entry) -> bool:
     return entry.current is not None and entry.current.may_be_anothers
+
+
+def _was_never_selected(stone: Tombstone | None) -> bool:
+    """Only the index put it in a bulk forget, and the vendor has kept it."""
+    judgement = stone.judgement if stone is not None and stone.unlisted else None
+    return judgement is not None and judgement.reason is Reason.STILL_PRESENT
 
 
 def _is_a_later_write(entry: Entry, stone: Tombstone) -> bool:

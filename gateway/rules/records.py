@@ -125,7 +125,7 @@ class Tombstone(Stored, kw_only=True):
     controls: tuple[str, ...] = ()
     """The surfaces that showed the record before it was forgotten."""
     unlisted: bool = False
-    """Only the index put it in a caller's bulk forget. The vendor's list never did, so nobody asked for it by id."""
+    """Only the index put it in a bulk forget. The vendor's list never did, so nobody asked for it by id."""
     sampled: dict[str, bool] = {}
     """The surfaces that were only sampled, and whether each was seen to be without this record."""
     later_decisions: tuple[str, ...] = ()

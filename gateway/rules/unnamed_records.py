@@ -90,7 +90,6 @@ class Candidate(NamedTuple):
 
     age: float | None
     has_another_scope: bool
-    """A vendor that widens a scope drops a label, and gives none another value."""
     rivals: Sequence[tuple[Intent, Labels]]
     """Each with its owner."""
 

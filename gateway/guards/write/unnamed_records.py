@@ -131,7 +131,7 @@ async def _was_made_by(tenant: Tenant, job: WriteJob, item: Item, hit: Record, r
     asked, now = item.asked.placement.labels, tenant.now()
     candidate = unnamed_records.Candidate(
         age=stated_age(tenant, hit, now) if resolved.age is None else resolved.age,
-        has_another_scope=resolved.placement is not None and scope.contradicts(resolved.placement.labels, asked),
+        has_another_scope=resolved.placement is not None and scope.has_other_labels(resolved.placement.labels, asked),
         rivals=[(rival, scope.owner_of(rival.placement.labels)) for rival in rivals],
     )
     if unnamed_records.was_made_by(item, scope.owner_of(asked), candidate, now - job.started):

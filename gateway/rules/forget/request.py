@@ -47,7 +47,7 @@ class Source(StrEnum):
     SELECTED = "selected"
     """It lies in the scope that is being forgotten."""
     UNLISTED = "unlisted"
-    """Only the index says so, and that the caller of the bulk forget may see it."""
+    """Only the index says so, and that whoever has asked for the bulk forget may see it."""
     INDEXED = "indexed"
     """It is meant only as the index knows it: derived from a forgotten record, or condemned."""
 

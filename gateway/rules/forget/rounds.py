@@ -31,15 +31,19 @@ def judge(record: Accepted, event: Checked, context: Context, *, is_last: bool) 
     if reads.acknowledgement.is_queued:
         return replace(record, judgement=pending(Reason.BARRIER_NOT_PASSED)), []
     record = check(Scene(record, entry, reads, view.rivals, context, is_last))
-    if event.selection_is_open and _may_be_behind_others(record, context):
+    if _may_be_behind_others(record, event, context):
         record = replace(record, judgement=pending(Reason.SURFACE_CROWDED))
     return _with_changes(record, reads, view)
 
 
-def _may_be_behind_others(record: Accepted, context: Context) -> bool:
+def _may_be_behind_others(record: Accepted, event: Checked, context: Context) -> bool:
     """The other hits on a crowded or capped list may be about to go too, and that list then reaches this record."""
     shown = record.after.surfaces.values()
-    return Shown.CROWDED in shown or (Shown.PRESENT in shown and not is_selected(record.target, record.before, context))
+    is_unlisted = Shown.PRESENT in shown and not is_selected(record.target, record.before, context)
+    if record.target.put_off:
+        # The release of a legal hold starts a forget for each of its records, side by side.
+        return is_unlisted
+    return event.selection_is_open and (is_unlisted or Shown.CROWDED in shown)
 
 
 def _with_changes(record: Accepted, reads: Round, view: IndexView) -> tuple[Accepted, list[Change]]:

@@ -171,6 +171,10 @@ class ScopeModel(Model):
         narrowest = max(map(self.dimension_of, names), key=self.dimensions.index)
         return self.changed(placement.labels, self.flatten({narrowest: stranger}))
 
+    def has_other_labels(self, record: Mapping[str, str], write: Mapping[str, str]) -> bool:
+        """Whether that write cannot have made the record. A vendor that widens a scope drops labels, and adds none."""
+        return self.contradicts(record, write) or (self.path is None and not record.keys() <= write.keys())
+
     def contradicts(self, record: Mapping[str, str], query: Mapping[str, str]) -> bool:
         """Whether a record's own scope fields show that it is no answer to the query."""
         if self.path is None:
