@@ -23,6 +23,11 @@ A = by_id("a")
         ("operator", record(), None, STORE, "request"),
         ("recheck", ended(condemned("a"), judgement=None), A, STORE, "request"),
         ("recheck", ended(condemned("a"), judgement=SURVIVED), A, STORE, None),
+        ("recheck", ended(condemned("a"), state="erased", judgement=SURVIVED, unlisted=True), A, BY_VENDOR_ID, None),
+        # It does not cover a write that came after it.
+        ("blocked", ended(condemned("a", since=1001), judgement=None), A, STORE, "blocked_write"),
+        ("expiry", ended(condemned("a", since=1001, deadline=NOW), judgement=None), A, STORE, "deadline"),
+        ("expiry", ended(condemned("a", since=1001, deadline=NOW, slides_by=60), judgement=None), A, RENEWS, None),
         # A deadline covers that one write.
         ("expiry", EXPIRED, A, STORE, "deadline"),
         ("expiry", EXPIRED, by_id("x"), STORE, None),
@@ -43,6 +48,8 @@ A = by_id("a")
         # A blocked write.
         ("blocked", ended(condemned("a"), state="blocked", judgement=None), A, STORE, "blocked_write"),
         ("blocked", ended(condemned("a"), state="blocked", judgement=None), by_id("x"), STORE, None),
+        ("recheck", ended(condemned("a"), state="blocked", judgement=SURVIVED), A, STORE, "blocked_write"),
+        ("recheck", ended(condemned("a"), state="blocked", judgement=SURVIVED, later_decisions=("e",)), A, STORE, None),
         # What is back after its forget has settled.
         ("recheck", ended(condemned("a")), A, STORE, None),
         ("recheck", ended(condemned("a")), A, BY_VENDOR_ID, None),

@@ -1,13 +1,15 @@
 """Which older records a dropped duplicate keeps alive, and which messages a fact was made from."""
 
+from types import SimpleNamespace
+
 import pytest
 
-from gateway.rules.duplicates import statements_in
-from gateway.rules.items import Item
+from gateway.rules.duplicates import Neighbour, is_kept_elsewhere, statements_in
+from gateway.rules.items import Item, Written
 from gateway.rules.unnamed_records import may_have_stored_some
-from gateway.rules.writes import Asked
+from gateway.rules.writes import Asked, Origin
 from gateway.vendors.storage.mem0_sources import Extraction, Fact, Message, sources_of
-from tests.rules.entries import ALICE
+from tests.rules.entries import ALICE, NOW, condemned, ended, live, record
 
 
 def item(content="tea", ttl=None, **fields):
@@ -26,6 +28,32 @@ def item(content="tea", ttl=None, **fields):
 )
 def test_only_a_whole_sentence_states_a_fact(message, is_stated):
     assert ({"Likes tea", "Likes tea."} <= statements_in([item(message)], [0]).keys()) is is_stated
+
+
+@pytest.mark.parametrize(
+    ("origin", "other", "is_kept"),
+    [
+        # In a record of the write's own.
+        (Origin.CREATED, Neighbour("She likes tea."), True),
+        (Origin.CREATED, Neighbour("She likes tea.", shows_an_expiry=True), True),
+        (Origin.CREATED, Neighbour("She dislikes teachers"), False),
+        (Origin.MERGED, Neighbour("Swims and likes tea"), True),
+        (Origin.MERGED, Neighbour("Likes tea", shows_an_expiry=True), False),
+        # In an equal record.
+        (None, Neighbour("likes  TEA!"), True),
+        (None, Neighbour("She likes tea."), False),
+        (None, Neighbour("Likes tea", shows_an_expiry=True), False),
+        (None, Neighbour("Likes tea", record(live("a"))), True),
+        (None, Neighbour("Likes tea", record(live("a", deadline=NOW + 61))), True),
+        (None, Neighbour("Likes tea", record(live("a", deadline=NOW + 59))), False),
+        (None, Neighbour("Likes tea", ended(condemned("a"))), False),
+    ],
+)
+def test_a_restated_fact_keeps_its_deadline_only_if_another_record_outlasts_it(origin, other, is_kept):
+    own = [Written(item=0, id="other", key="other", origin=origin)] if origin else []
+    write = SimpleNamespace(items=[item("Likes tea", ttl=60)], written=own)
+    duplicate = Written(item=0, id="expiring", key="expiring", origin=Origin.MERGED)
+    assert is_kept_elsewhere(write, duplicate, {"expiring": Neighbour("Likes tea"), "other": other}, NOW) is is_kept
 
 
 def test_the_work_on_a_long_conversation_is_bounded():

@@ -18,6 +18,7 @@ from gateway.guards.bulk.selection import (
     present_acknowledgement,
     queued_writes_land,
     without_later_writes,
+    without_the_undated,
 )
 from gateway.guards.deletes import authority_without_a_record
 from gateway.guards.evidence import has_run
@@ -181,6 +182,8 @@ class Search:
             selection = self._selection(scope, acknowledgements)
             was_checking = (await self._state.tally()).get("open", 0) > 0
             pages = targets_of(selection, job.terms.only or Conditions(), listed=True, indexed=with_the_index)
+            if job.acknowledgement is not None and self._run.overdue:
+                pages = without_the_undated(selection, pages, job.terms.written_by or math.inf)
             new, selection.shows_any = await self._forget_pages(scope, pages)
             self._batches.next_wave()
             with_the_index = False

@@ -237,6 +237,21 @@ class Selection:
         return replace(target, listed=listed, listed_at=listed_at)
 
 
+async def without_the_undated(
+    selection: Selection, pages: AsyncIterator[list[Target]], since: float
+) -> AsyncIterator[list[Target]]:
+    """For a caller who has had its reply. A record that is new to the index may have been written since."""
+    tenant = selection.tenant
+    async for page in pages:
+        meant = []
+        for target, entry in zip(page, await tenant.index.entries([each.key for each in page]), strict=True):
+            if is_new(entry, since) and tenant.profile.kind(target.kind).resolve.written_at is None:
+                selection.note_doubt(Reason.OTHER_CONTENT)
+            else:
+                meant.append(target)
+        yield meant
+
+
 @dataclass(slots=True)
 class Derived:
     targets: list[Target]

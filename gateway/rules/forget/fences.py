@@ -211,7 +211,9 @@ def _spare_the_rest(record: Left, entry: Entry, context: Context) -> tuple[Left,
     changed = _without_the_subjects_copy(_with_older_texts_condemned(record, entry, context), context)
     if isinstance(record, Skipped) and record.references:
         changed = replace(changed, references=tuple(dict.fromkeys((*changed.references, *record.references))))
-    if _condemned(changed) > _condemned(entry) or _was_replaced_since_its_list(target, entry, context):
+    if _may_be_from_before(target, entry, context):
+        record = Skipped(target=target, judgement=unverified(Reason.OTHER_CONTENT))
+    elif _condemned(changed) > _condemned(entry) or _was_replaced_since_its_list(target, entry, context):
         record = Skipped(target=target, judgement=SUPERSEDED)
     if changed == entry:
         return record, []
@@ -225,11 +227,17 @@ def _was_replaced_since_its_list(target: Target, entry: Entry, context: Context)
         return False
     if not versions.written_after(entry, moment) or entry.current is None:
         return False
-    if context.terms.cause is Cause.OPERATOR and context.kind(target).store.identity is not Identity.VENDOR_ID:
-        # The id may have had this very text before, and a store may skip such a write.
-        return True
     written = entry.current.acknowledgement
     return written is None or (written.done_at or written.at) > target.listed_at
+
+
+def _may_be_from_before(target: Target, entry: Entry, context: Context) -> bool:
+    """It is spared as a later write. But its id may have had that text, and a store may skip such a write."""
+    terms = context.terms
+    if terms.cause is not Cause.OPERATOR or terms.written_by is None or target.listed is None:
+        return False
+    has_a_new_id = context.kind(target).store.identity is Identity.VENDOR_ID
+    return not has_a_new_id and versions.written_after(entry, terms.written_by)
 
 
 def _condemned(entry: Entry) -> int:
