@@ -57,7 +57,7 @@ def duplicates_of(
     texts = {text for each in _stored_by(write) for text in each.fingerprints}
     keys = {each.key for each in write.written}
     found = []
-    for number, key, text in restated:
+    for number, key, text in sorted(restated, key=lambda each: _is_narrower(entries[each.key], write.items[each.item])):
         entry = entries[key]
         if text in texts or key in keys or entry is None or not _would_cut_short(entry, text, write.items[number], now):
             continue
@@ -66,6 +66,11 @@ def duplicates_of(
         duplicate.acknowledgement = write.acknowledgement
         found.append(duplicate)
     return found
+
+
+def _is_narrower(entry: Entry | None, item: Item) -> bool:
+    """It would keep the fact for fewer readers than the write asks."""
+    return entry is None or entry.placement.scope != item.asked.placement.scope
 
 
 def _stored_by(write: WriteProgress) -> list[Written]:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from gateway.rules import scope
 from gateway.rules.barriers import Lag, precedes, reflects
 from gateway.rules.lifecycle import FORGOTTEN
 from gateway.rules.match import Match, MatchKind, Observation, has_its_own_stamp, share_a_text, versions_with_its_text
 from gateway.rules.records import Entry, ForgottenText, Identity, Intent, Progress, State, Tombstone, Version, unique
-from gateway.rules.scope import Placement
+from gateway.rules.scope import Labels, Placement
 from gateway.rules.verdicts import Reason, needs_operator
 
 MaySee = Callable[[Placement], bool]
@@ -174,6 +175,13 @@ def _settles_it(seen: Observation, entry: Entry) -> bool:
 
 def _fits_only_replaced_versions(entry: Entry, found: Match) -> bool:
     return all(each.applied and not each.condemned and each is not entry.current for each in found.versions)
+
+
+def has_had_only_other_owners(entry: Entry, owner: Labels) -> bool:
+    """A placement with no level is only that of some reader who could see the record."""
+    holders: list[Version | Tombstone] = [*entry.versions, *filter(None, [entry.tombstone])]
+    known = [each.placement.labels for each in holders if each.placement.level is not None]
+    return bool(known) and not any(scope.may_see(owner, labels, "conflict") for labels in known)
 
 
 def why_former_alias_is_hidden(seen: Observation, entry: Entry, now: float) -> Hidden | None:

@@ -10,7 +10,7 @@ from gateway.guards.forget.derived import count_derived
 from gateway.guards.forget.documents import Documents
 from gateway.guards.forget.job import ForgetJob
 from gateway.guards.forget.storage import showing_in_storage
-from gateway.guards.forget.strays import chunks_in, copies_in, forgotten_text_of, with_its_text
+from gateway.guards.forget.strays import Listing, chunks_in, copies_in, forgotten_text_of, with_its_text
 from gateway.guards.forget.surfaces import Scan, Scans
 from gateway.guards.tasks import together
 from gateway.guards.tenant import Tenant
@@ -111,12 +111,13 @@ class Reader:
         if since is None:
             looks = [await self._narrowed(look, len(looks)) for look in looks]
         by_address, readings = await self._read(looks, [since or 0.0] * len(looks))
+        read_by = self.tenant.now()
         in_storage = await showing_in_storage(self.tenant, looks) if since is None else {}
         found = {}
         for look, reads, scanned in zip(looks, by_address, readings, strict=True):
             target = look.target
             addresses = {name: self.by_address(target, read, None, by_id=False) for name, read in reads.items()}
-            surfaces = await self._on_surfaces(look, scanned, None)
+            surfaces = await self._on_surfaces(look, scanned, read_by, None)
             found[target.key] = Reads(addresses=addresses, surfaces=surfaces, in_storage=in_storage.get(target.key, ()))
         return found
 
@@ -149,6 +150,7 @@ class Reader:
         looks = [look for _, look, _ in due]
         applied = [each.acknowledgement.done_at or each.acknowledgement.at for _, _, each in due]
         by_address, readings = await self._read(looks, [max(since, moment) for moment in applied])
+        read_by = self.tenant.now()
         gone = [look for look, reads in zip(looks, by_address, strict=True) if _is_absent(reads[look.target.id])]
         in_storage = await showing_in_storage(self.tenant, gone)
         rounds = {}
@@ -160,7 +162,7 @@ class Reader:
                 addresses={
                     name: await self._before_a_delete(target, read, record.method) for name, read in reads.items()
                 },
-                surfaces=await self._on_surfaces(look, scanned, record.method),
+                surfaces=await self._on_surfaces(look, scanned, read_by, record.method),
                 searched=list(self.documents.of(look)),
                 in_storage=in_storage.get(target.key, ()),
             )
@@ -192,16 +194,23 @@ class Reader:
         in_order = iter(reads)
         return [{address: next(in_order) for address in look.addresses} for look in looks], readings
 
-    async def _on_surfaces(self, look: Look, readings: Readings, method: Method | None) -> dict[str, list[SurfaceRead]]:
-        """`method` is given after the forget."""
-        listed = readings.get(self.tenant.profile.kind(look.target.kind).listing or "")
-        listing = listed[0] if listed else None
+    async def _on_surfaces(
+        self, look: Look, readings: Readings, read_by: float, method: Method | None
+    ) -> dict[str, list[SurfaceRead]]:
+        """`read_by` is when the readings had all ended. `method` is given after the forget."""
+        name = self.tenant.profile.kind(look.target.kind).listing or ""
+
+        async def list_again() -> Scan:
+            only_the_list = look._replace(surfaces=[name])
+            return (await self._scans.read(only_the_list, (), self.caller_for(look.target), read_by))[name][0]
+
+        listing = Listing(readings[name][0], list_again) if readings.get(name) else None
         return {
             name: [await self._on_surface(look, scan, listing, method) for scan in scans]
             for name, scans in readings.items()
         }
 
-    async def _on_surface(self, look: Look, scan: Scan, listing: Scan | None, method: Method | None) -> SurfaceRead:
+    async def _on_surface(self, look: Look, scan: Scan, listing: Listing | None, method: Method | None) -> SurfaceRead:
         tenant, target, read, caller = self.tenant, look.target, scan.read, self.caller_for(look.target)
         texts = [record.content or "" for record in self.documents.of(look).values()] if look.before.texts else []
         chunks = await chunks_in(tenant, scan, listing, look, texts, caller, deleted=method is not None)

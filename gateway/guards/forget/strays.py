@@ -1,6 +1,7 @@
 """Hits under other ids that have a forgotten record's text, or a piece of it."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple
 
 from gateway.guards.evidence import carries_forgotten_text
 from gateway.guards.forget.job import ForgetJob
@@ -16,6 +17,12 @@ from gateway.rules.text import normalise
 from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.results import ReadOutcome
 from gateway.vendors.reading.records import Record
+
+
+class Listing(NamedTuple):
+    scan: Scan
+    """It was read side by side with the searches, so it may lack a record that they show."""
+    read_again: Callable[[], Awaitable[Scan]]
 
 
 def forgotten_text_of(tenant: Tenant, job: ForgetJob, entry: Entry, before: Before, method: Method) -> ForgottenText:
@@ -49,11 +56,18 @@ async def copies_in(tenant: Tenant, hits: list[Record], forgotten: ForgottenText
 
 
 async def chunks_in(
-    tenant: Tenant, scan: Scan, listing: Scan | None, look: Look, texts: Sequence[str], caller: Caller, *, deleted: bool
+    tenant: Tenant,
+    scan: Scan,
+    listing: Listing | None,
+    look: Look,
+    texts: Sequence[str],
+    caller: Caller,
+    *,
+    deleted: bool,
 ) -> list[Record]:
     """Hits with a piece of its text that are no records: no list has them, and as a rule no read by id."""
     kind = tenant.profile.kind(look.target.kind)
-    if scan is listing or not texts or not (kind.copies or kind.chunks):
+    if (listing is not None and scan is listing.scan) or not texts or not (kind.copies or kind.chunks):
         return []
     others = _other_hits(tenant, scan, look)
     their_texts = {key: normalise(hit.content or "") for key, hit in others.items()}
@@ -71,16 +85,14 @@ def _pieces_of(texts: Sequence[str], hits: dict[str, Record], their_texts: dict[
     return [hits[key] for key, piece in their_texts.items() if piece and any(piece in whole for whole in wholes)]
 
 
-async def _no_records(tenant: Tenant, hits: list[Record], listing: Scan | None, caller: Caller) -> list[Record]:
+async def _no_records(tenant: Tenant, hits: list[Record], listing: Listing | None, caller: Caller) -> list[Record]:
     """Where the profile declares chunks, a whole list that lacks a hit says so. Otherwise a read by id must."""
-    hits = [hit for hit in hits if listing is None or not listing.named(hit.id)]
-    is_whole = listing is not None and listing.is_whole
-    return [
-        hit
-        for hit in await _unknown(tenant, hits)
-        if (hit.kind.chunks and is_whole)
-        or (await tenant.vendor.get(hit.kind, hit.id, caller)).outcome is ReadOutcome.ABSENT
-    ]
+    hits = await _unknown(tenant, [hit for hit in hits if listing is None or not listing.scan.named(hit.id)])
+    if hits and hits[0].kind.chunks and listing is not None and listing.scan.is_whole:
+        later = await listing.read_again()
+        if later.is_whole:
+            return [hit for hit in hits if not later.named(hit.id)]
+    return [hit for hit in hits if (await tenant.vendor.get(hit.kind, hit.id, caller)).outcome is ReadOutcome.ABSENT]
 
 
 async def _unknown(tenant: Tenant, hits: list[Record]) -> list[Record]:

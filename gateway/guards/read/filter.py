@@ -212,6 +212,18 @@ class Filter(Struct):
         for each in doubtful:
             if each.seen.key in reads:
                 self._reconsider(each, reads[each.seen.key])
+        ended = [each for each in doubtful if each.hidden is Hidden.FORGOTTEN and each.seen.whole is not None]
+        await together(self._serve_if_anothers(each, caller) for each in ended)
+
+    async def _serve_if_anothers(self, each: Judged, caller: Caller) -> None:
+        """Where the owner is no part of the record, only its read-back tells that the id has gone to another."""
+        record, entry, scope = each.hit.record, each.indexed.entry, self.tenant.profile.scope
+        if entry is None or record.kind.resolve.request is None or self.tenant.policy.exclusive:
+            return
+        resolved = (await self.tenant.vendor.resolve(record.kind, each.callers_address, caller)).resolved
+        owner = scope.owner_of(resolved.placement.labels) if resolved and resolved.placement else {}
+        if visibility.has_had_only_other_owners(entry, owner):
+            each.hidden = None
 
     async def _weigh_forgotten_texts(self, doubtful: list[Judged], caller: Caller) -> None:
         await together(self._weigh_its_text(each, caller) for each in doubtful if each.hidden is Hidden.FORGOTTEN_TEXT)

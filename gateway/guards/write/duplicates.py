@@ -13,6 +13,9 @@ from gateway.rules.writes import Origin
 from gateway.vendors.profile.selectors import select
 from gateway.vendors.reading.records import Record
 
+# Each costs a search.
+_MOST_OTHER_ITEMS = 4
+
 
 def note_expiring(txn: Transaction, tenant: Tenant, job: WriteJob, written: Written, entry: Entry) -> None:
     """Under its text, and under the request that made it."""
@@ -45,15 +48,22 @@ async def find_duplicates(tenant: Tenant, job: WriteJob) -> list[Written]:
 
 async def _is_kept_without_it(tenant: Tenant, job: WriteJob, duplicate: Written) -> bool:
     """A deadline is lifted only for a fact that would otherwise be lost. If the search fails, it may be."""
-    item = job.items[duplicate.item]
-    read = await search_for(tenant, job, item)
-    hits = read.records if read else []
+    hits = await _hits_beside(tenant, job, duplicate)
     entries = await tenant.index.entries([hit.key for hit in hits])
     shown = {
         hit.key: Neighbour(hit.content or "", entry, _shows_an_expiry(tenant, job, hit))
         for hit, entry in zip(hits, entries, strict=True)
     }
     return duplicates.is_kept_elsewhere(job, duplicate, shown, tenant.now())
+
+
+async def _hits_beside(tenant: Tenant, job: WriteJob, duplicate: Written) -> list[Record]:
+    """A record that only the whole request ties to the write may have been made from any of its items."""
+    for item in [job.items[duplicate.item], *job.items[duplicate.item + 1 :][:_MOST_OTHER_ITEMS]]:
+        read = await search_for(tenant, job, item)
+        if read is not None and any(hit.key == duplicate.key for hit in read.records):
+            return read.records
+    return []
 
 
 def _shows_an_expiry(tenant: Tenant, job: WriteJob, hit: Record) -> bool:

@@ -120,7 +120,9 @@ async def _is_only_in_an_index(tenant: Tenant, job: WriteJob, item: Item, hit: R
     if item.id is not None:
         # It was read by that id.
         return False
-    return (await tenant.vendor.get(hit.kind, hit.id, job.caller_for(item))).record is None
+    read = await tenant.vendor.get(hit.kind, hit.id, job.caller_for(item))
+    # After an outage the next hit would be tried, which has more at stake.
+    return read.record is None and read.outcome is not ReadOutcome.OUTAGE
 
 
 async def _was_made_by(tenant: Tenant, job: WriteJob, item: Item, hit: Record, rivals: list[Intent]) -> bool:

@@ -136,6 +136,10 @@ def is_enough_to_delete_on(read: SurfaceRead, context: Context) -> bool:
 def after_second_read(record: Fenced, event: SecondReadsMade, context: Context) -> tuple[Fenced | Left, list[Change]]:
     """If time has passed since the first read, or a later one showed other text, the address may have been written."""
     read = event.reads.get(record.target.key)
+    if read is not None and not is_enough_to_delete_on(read, context):
+        # The others go ahead, since under a rate limit some read of a batch may fail each time.
+        return replace(record, needs_a_fresh_read=True), []
+    record = replace(record, needs_a_fresh_read=False)
     if read is None or not read.hits:
         return replace(record, is_still_there=False), []
     target, hit, view = record.target, read.hits[0], event.views[record.target.key]

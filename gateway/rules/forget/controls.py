@@ -177,10 +177,10 @@ def _without_the_name(entry: Entry, address: str) -> Entry:
 
 
 def _rows_of(record: Planned, reads: Reads, context: Context) -> set[str]:
-    """The keys under which its addresses give it. A vendor may keep a copy under each alias."""
+    """The ids under which its addresses give it. A vendor may keep a copy under each alias or spelling."""
     known_as, hits = _known_as(record, context), (hit for read in reads.addresses.values() for hit in read.hits)
     own = (hit for hit in hits if not hit.seen.marker and relation(known_as, hit.id, hit.seen) is Relation.SAME_RECORD)
-    return {hit.seen.key for hit in own} | ({record.target.key} if record.first.seen is not None else set())
+    return {hit.id for hit in own} | ({record.before.entry.id} if record.first.seen is not None else set())
 
 
 def _note_surface(record: Planned, name: str, read: SurfaceRead, rows: set[str], context: Context) -> Planned:
@@ -200,7 +200,7 @@ def _note_surface(record: Planned, name: str, read: SurfaceRead, rows: set[str],
         record, shows_it = _with(record, entry=entry), True
     before = record.before
     bystanders = unique(before.bystanders, read.equal_texts)[: MOST_BYSTANDERS + 1]
-    if not shows_it or (len(rows) > 1 and not rows <= {hit.seen.key for hit in read.hits}):
+    if not shows_it or (len(rows) > 1 and not rows <= {hit.id for hit in read.hits}):
         return _with(record, bystanders=bystanders)
     narrowed = unique(before.narrowed, [name]) if read.narrow else before.narrowed
     return _with(record, bystanders=bystanders, controls=unique(before.controls, [name]), narrowed=narrowed)

@@ -94,7 +94,8 @@ def _authorise(record: Planned, address: str, method: Method, view: IndexView, c
 def _is_meant_as_it_was_read(target: Target, context: Context) -> bool:
     """Nobody has named its id, so what has been written there since may be somebody else's."""
     is_selected_for_it = context.terms.sender is Sender.GATEWAY and target.source is not Source.NAMED
-    return is_selected_for_it or is_meant_as_indexed(target, context)
+    may_be_reused = context.kind(target).store.identity is not Identity.VENDOR_ID
+    return (is_selected_for_it and may_be_reused) or is_meant_as_indexed(target, context)
 
 
 def _may_have_changed(record: Planned, context: Context) -> bool:

@@ -25,7 +25,7 @@ def plan(target: Target, first: FirstRead, context: Context) -> Planned | Skippe
     if has_moved_on(target, first.entry, context.terms, context.now):
         return Skipped(target=target)
     target, entry = replace(target, id=first.address), first.entry.copy()
-    if first.seen is not None:
+    if first.seen is not None and not first.seen.marker:
         found = match(first.seen, entry, context.tenant.lag)
         if found.kind is MatchKind.FOREIGN or _has_another_scope(target, first, context):
             return Adopted(target, first.seen)

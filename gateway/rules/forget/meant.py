@@ -194,7 +194,7 @@ def speaks_for(target: Target, entry: Entry, context: Context) -> bool:
     if context.terms.cause is Cause.OPERATOR:
         return True
     placements = [entry.placement]
-    if entry.gone:
+    if entry.gone or entry.is_due(context.now):
         placements += [version.placement for version in entry.versions if not version.applied]
     if not any(context.may_see(target, placement) for placement in placements):
         return False

@@ -134,7 +134,7 @@ class Fenced(Frozen, frozen=True, kw_only=True):
     unanswered: bool = False
     """One of its deletes may still land."""
     needs_a_fresh_read: bool = False
-    """Nobody has named it, and its read by id is old, or a list has shown other text since."""
+    """It gets no delete until then. Its last read by id is old or has failed, or a list has shown other text since."""
     is_still_there: bool = False
     """A read since the last try has shown it, so that try has not deleted it."""
 

@@ -214,8 +214,11 @@ def _send(state: Sending, context: Context) -> Step:
         return Step(state, AwaitBulkRequest())
     state = answers.without_needless_deletes(state, context)
     # A caller's delete is made by the caller's own request. The gateway sends only rewrites in its place.
-    if own := [each for each in state.fenced if sender is Sender.GATEWAY or each.method.at_vendor != "deleted"]:
-        return Step(state, Mutate([answers.mutation_of(record) for record in own]))
+    own = [each for each in state.fenced if sender is Sender.GATEWAY or each.method.at_vendor != "deleted"]
+    if ready := [each for each in own if not each.needs_a_fresh_read]:
+        return Step(state, Mutate([answers.mutation_of(record) for record in ready]))
+    if own:
+        return _try_again(state, {Took.NOT_SENT}, context)
     if not state.fenced or any(isinstance(record, Skipped) for record in state.left):
         # The caller's request would take what was skipped too, and no other request is the caller's.
         return _end_sending(state, context)
@@ -262,8 +265,9 @@ def _try_again(state: Sending, failures: set[Took], context: Context) -> Step:
 
 
 def _spare_new_content(state: Sending, event: SecondReadsMade, context: Context) -> Step:
-    if not all(answers.is_enough_to_delete_on(read, context) for read in event.reads.values()):
-        # Nothing is sent on such a read.
+    are_all_read = all(answers.is_enough_to_delete_on(read, context) for read in event.reads.values())
+    if not are_all_read and context.terms.sender is not Sender.GATEWAY:
+        # The caller's request names them all, and nothing is sent on such a read.
         return _try_again(state, {Took.NOT_SENT}, context)
     records, changes = _gather(answers.after_second_read(record, event, context) for record in state.fenced)
     state = replace(state, fenced=_still_fenced(records), left=state.left + _no_longer_fenced(records))
