@@ -177,11 +177,13 @@ def _fits_only_replaced_versions(entry: Entry, found: Match) -> bool:
     return all(each.applied and not each.condemned and each is not entry.current for each in found.versions)
 
 
-def has_had_only_other_owners(entry: Entry, owner: Labels) -> bool:
-    """A placement with no level is only that of some reader who could see the record."""
-    holders: list[Version | Tombstone] = [*entry.versions, *filter(None, [entry.tombstone])]
-    known = [each.placement.labels for each in holders if each.placement.level is not None]
-    return bool(known) and not any(scope.may_see(owner, labels, "conflict") for labels in known)
+def was_anothers(entry: Entry, found: Match, owner: Labels) -> bool:
+    """Whether the ended versions that a hit fits were not this owner's. Its tombstone speaks for a replaced one."""
+    ended = entry.tombstone.placement if entry.tombstone else Placement()
+    placements = [each.placement if each.placement.labels else ended for each in found.versions]
+    # A placement with no level is only that of some reader who could see the record.
+    are_known = bool(placements) and all(each.level is not None for each in placements)
+    return are_known and not any(scope.may_see(owner, each.labels, "conflict") for each in placements)
 
 
 def why_former_alias_is_hidden(seen: Observation, entry: Entry, now: float) -> Hidden | None:

@@ -16,6 +16,7 @@ from gateway.guards.timing import wait_for_barrier
 from gateway.index.store import PAGE, Question
 from gateway.index.transaction import Transaction
 from gateway.rules import versions, visibility
+from gateway.rules.barriers import reflects
 from gateway.rules.match import UNKNOWN, Match, MatchKind, Observation, match, may_be_the_same_write
 from gateway.rules.records import Entry, Intent
 from gateway.rules.scope import Labels, Placement, is_owned
@@ -212,7 +213,7 @@ class Filter(Struct):
         for each in doubtful:
             if each.seen.key in reads:
                 self._reconsider(each, reads[each.seen.key])
-        ended = [each for each in doubtful if each.hidden is Hidden.FORGOTTEN and each.seen.whole is not None]
+        ended = [each for each in doubtful if each.hidden is Hidden.FORGOTTEN and not each.seen.marker]
         await together(self._serve_if_anothers(each, caller) for each in ended)
 
     async def _serve_if_anothers(self, each: Judged, caller: Caller) -> None:
@@ -220,9 +221,15 @@ class Filter(Struct):
         record, entry, scope = each.hit.record, each.indexed.entry, self.tenant.profile.scope
         if entry is None or record.kind.resolve.request is None or self.tenant.policy.exclusive:
             return
+        if each.seen.fingerprint is None or not reflects(each.seen, entry.last_acknowledgement, self.tenant.lag):
+            return
         resolved = (await self.tenant.vendor.resolve(record.kind, each.callers_address, caller)).resolved
         owner = scope.owner_of(resolved.placement.labels) if resolved and resolved.placement else {}
-        if visibility.has_had_only_other_owners(entry, owner):
+        if not visibility.was_anothers(entry, each.found, owner):
+            return
+        # A stale index may still have the text of the earlier owner.
+        read = await self._read(each, caller)
+        if read.record is not None and may_be_the_same_write(each.seen, observation_of(self.tenant, read.record, read)):
             each.hidden = None
 
     async def _weigh_forgotten_texts(self, doubtful: list[Judged], caller: Caller) -> None:

@@ -55,7 +55,9 @@ def plan(target: Target, first: FirstRead, context: Context) -> Planned | Left:
     match choose_plan(target, first, placement, context):
         case Plan.SKIP:
             _refuse_anothers_in_a_list(target, first, context)
-            return Skipped(target=target, references=new_references(target, first) if target.derived_from else ())
+            references = new_references(target, first) if target.derived_from else ()
+            judgement = SUPERSEDED if _has_lost_the_listed_text(target, first) else None
+            return Skipped(target=target, judgement=judgement, references=references)
         case Plan.DENIED:
             return Skipped(target=target, was_denied=True)
         case Plan.OVERTAKEN:
@@ -78,6 +80,12 @@ def out_of_reach(target: Target, doubt: Reason | None) -> Unsent:
     if target.source is Source.INDEXED:
         return Unsent(target=target, judgement=Judgement(Verdict.PARTIAL, Reason.DERIVED_REMAINS))
     return Unsent(target=target, judgement=unverified(doubt or Reason.CHECK_DENIED))
+
+
+def _has_lost_the_listed_text(target: Target, first: FirstRead) -> bool:
+    """What the list showed was meant, and has been replaced. An index may still have it, and no check will look."""
+    seen = first.seen
+    return target.listed is not None and seen is not None and not seen.marker and seen.fingerprint != target.listed
 
 
 def _refuse_another_record(first: FirstRead) -> None:

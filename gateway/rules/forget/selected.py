@@ -29,7 +29,10 @@ def is_a_namesake(hit_id: str, entry: Entry | None) -> bool:
 
     A selection takes each key once, so one that its last list shows has been left.
     """
-    return entry is not None and entry.gone and hit_id not in (entry.id, entry.callers_address)
+    if entry is None or not all(version.applied or version.condemned for version in entry.versions):
+        # A write that is under way may have spelt it so.
+        return False
+    return entry.gone and hit_id not in (entry.id, entry.callers_address)
 
 
 def may_list_more(doubt: Reason | None, *, is_blocked: bool) -> bool:
