@@ -110,14 +110,17 @@ def is_kept_elsewhere(write: WriteProgress, duplicate: Written, shown: Mapping[s
     # An older record that the write has only gone into keeps the expiry that it had.
     if any(fact in _words(it.text) and not (origin is Origin.MERGED and it.shows_an_expiry) for origin, it in own):
         return True
+    item = write.items[duplicate.item]
     equal = (each for key, each in shown.items() if key != duplicate.key and _words(each.text) == fact)
-    return any(_lasts(each, write.items[duplicate.item], now) for each in equal)
+    return any(_takes_its_place(each, shown[duplicate.key], item, now) for each in equal)
 
 
-def _lasts(record: Neighbour, item: Item, now: float) -> bool:
-    if record.shows_an_expiry:
+def _takes_its_place(other: Neighbour, duplicate: Neighbour, item: Item, now: float) -> bool:
+    if other.entry is not None and (is_hidden(other.entry, now) or _ends_too_soon(other.entry, item, now)):
         return False
-    return record.entry is None or not (is_hidden(record.entry, now) or _ends_too_soon(record.entry, item, now))
+    # The vendor drops a write for the record that has its very letters, whatever becomes of that one.
+    is_the_vendors_choice = other.text in (item.content or "") and duplicate.text not in (item.content or "")
+    return is_the_vendors_choice or not other.shows_an_expiry or duplicate.shows_an_expiry
 
 
 def _words(text: str) -> str:

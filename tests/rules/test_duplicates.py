@@ -56,6 +56,13 @@ def test_a_restated_fact_keeps_its_deadline_only_if_another_record_outlasts_it(o
     assert is_kept_elsewhere(write, duplicate, {"expiring": Neighbour("Likes tea"), "other": other}, NOW) is is_kept
 
 
+@pytest.mark.parametrize("duplicate", [Neighbour("likes  TEA"), Neighbour("Likes tea", shows_an_expiry=True)])
+def test_a_record_that_the_vendor_will_hide_counts_if_the_duplicate_would_do_no_better(duplicate):
+    write = SimpleNamespace(items=[item("Likes tea")], written=[])
+    shown = {"expiring": duplicate, "other": Neighbour("Likes tea", shows_an_expiry=True)}
+    assert is_kept_elsewhere(write, Written(item=0, id="expiring", key="expiring", origin=Origin.MERGED), shown, NOW)
+
+
 def test_the_work_on_a_long_conversation_is_bounded():
     assert len(statements_in([item(". ".join(map(str, range(5000))))], [0])) == 200
 

@@ -196,13 +196,18 @@ class Mem0(Copy):
     def remove(self, id):
         self.direct.delete(id)
 
-    def repeats(self, name, arguments):
+    def _holders(self, name, arguments):
         """Mem0 stores no second copy of a fact that the scope can already see."""
         if name != "add" or not arguments["infer"]:
             return []
         facts = {sentence for message in arguments["messages"] for sentence in message.split(". ")}
         visible = {id: r.body["data"] for id, r in self.records().items() if _is_within(r.body, arguments["scope"])}
         return [{id for id in visible if visible[id] == fact} for fact in sorted(facts & {*visible.values()})]
+
+    def repeats(self, name, arguments):
+        """A record that Mem0 will hide keeps the fact only if no other does."""
+        dated = {id for id, record in self.records().items() if record.body.get("expiration_date")}
+        return [ids - dated or ids for ids in self._holders(name, arguments)]
 
     def rows_in_scope(self, name, arguments):
         if name != "delete_all":
@@ -218,4 +223,4 @@ class Mem0(Copy):
         return [("message", scope, text) for text in arguments["messages"]]
 
     def builds_on(self, name, arguments):
-        return {self._id(arguments["place"])} if name == "update" else set().union(*self.repeats(name, arguments))
+        return {self._id(arguments["place"])} if name == "update" else set().union(*self._holders(name, arguments))
