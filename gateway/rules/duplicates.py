@@ -5,6 +5,7 @@ known, so the tie is one of two: a sentence of the request is the record's text,
 is the very one that made the record.
 """
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -98,29 +99,32 @@ class Neighbour(NamedTuple):
 
     text: str
     entry: Entry | None = None
-    shows_an_expiry: bool = False
-    """The vendor's own, after which it may keep the record and serve it no more."""
+    served_for: float = math.inf
+    """The seconds until the vendor's own expiry, after which it may keep the record and serve it no more."""
 
 
 def is_kept_elsewhere(write: WriteProgress, duplicate: Written, shown: Mapping[str, Neighbour], now: float) -> bool:
     """Whether the fact is in one of the write's own records, or in an equal one that lasts long enough."""
     if duplicate.key not in shown or not (fact := _words(shown[duplicate.key].text)).strip():
         return False
-    own = ((each.origin, shown[each.key]) for each in write.written if each.key in shown)
-    # An older record that the write has only gone into keeps the expiry that it had.
-    if any(fact in _words(it.text) and not (origin is Origin.MERGED and it.shows_an_expiry) for origin, it in own):
+    equal = {key: each for key, each in shown.items() if key != duplicate.key and _words(each.text) == fact}
+    # An older record with the same words was only found to be like the write.
+    own = (each.key for each in write.written if each.origin is not Origin.MERGED or each.key not in equal)
+    if any(fact in _words(shown[key].text) for key in own if key in shown):
         return True
-    item = write.items[duplicate.item]
-    equal = (each for key, each in shown.items() if key != duplicate.key and _words(each.text) == fact)
-    return any(_takes_its_place(each, shown[duplicate.key], item, now) for each in equal)
+    return any(
+        _takes_its_place(each, shown[duplicate.key], write.items[duplicate.item], now) for each in equal.values()
+    )
 
 
 def _takes_its_place(other: Neighbour, duplicate: Neighbour, item: Item, now: float) -> bool:
     if other.entry is not None and (is_hidden(other.entry, now) or _ends_too_soon(other.entry, item, now)):
         return False
-    # The vendor drops a write for the record that has its very letters, whatever becomes of that one.
-    is_the_vendors_choice = other.text in (item.content or "") and duplicate.text not in (item.content or "")
-    return is_the_vendors_choice or not other.shows_an_expiry or duplicate.shows_an_expiry
+    is_spelt_out = other.text in (item.content or "")
+    if is_spelt_out != (duplicate.text in (item.content or "")):
+        # The vendor drops a write for the record that has its very letters.
+        return is_spelt_out
+    return other.served_for >= duplicate.served_for
 
 
 def _words(text: str) -> str:

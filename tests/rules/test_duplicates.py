@@ -35,14 +35,15 @@ def test_only_a_whole_sentence_states_a_fact(message, is_stated):
     [
         # In a record of the write's own.
         (Origin.CREATED, Neighbour("She likes tea."), True),
-        (Origin.CREATED, Neighbour("She likes tea.", shows_an_expiry=True), True),
+        (Origin.CREATED, Neighbour("She likes tea.", served_for=5), True),
         (Origin.CREATED, Neighbour("She dislikes teachers"), False),
         (Origin.MERGED, Neighbour("Swims and likes tea"), True),
-        (Origin.MERGED, Neighbour("Likes tea", shows_an_expiry=True), False),
+        (Origin.MERGED, Neighbour("Likes tea", served_for=5), False),
         # In an equal record.
-        (None, Neighbour("likes  TEA!"), True),
+        (None, Neighbour("Likes tea"), True),
+        (None, Neighbour("likes  TEA!"), False),
         (None, Neighbour("She likes tea."), False),
-        (None, Neighbour("Likes tea", shows_an_expiry=True), False),
+        (None, Neighbour("Likes tea", served_for=5), False),
         (None, Neighbour("Likes tea", record(live("a"))), True),
         (None, Neighbour("Likes tea", record(live("a", deadline=NOW + 61))), True),
         (None, Neighbour("Likes tea", record(live("a", deadline=NOW + 59))), False),
@@ -56,10 +57,10 @@ def test_a_restated_fact_keeps_its_deadline_only_if_another_record_outlasts_it(o
     assert is_kept_elsewhere(write, duplicate, {"expiring": Neighbour("Likes tea"), "other": other}, NOW) is is_kept
 
 
-@pytest.mark.parametrize("duplicate", [Neighbour("likes  TEA"), Neighbour("Likes tea", shows_an_expiry=True)])
+@pytest.mark.parametrize("duplicate", [Neighbour("likes  TEA"), Neighbour("Likes tea", served_for=5)])
 def test_a_record_that_the_vendor_will_hide_counts_if_the_duplicate_would_do_no_better(duplicate):
     write = SimpleNamespace(items=[item("Likes tea")], written=[])
-    shown = {"expiring": duplicate, "other": Neighbour("Likes tea", shows_an_expiry=True)}
+    shown = {"expiring": duplicate, "other": Neighbour("Likes tea", served_for=5)}
     assert is_kept_elsewhere(write, Written(item=0, id="expiring", key="expiring", origin=Origin.MERGED), shown, NOW)
 
 

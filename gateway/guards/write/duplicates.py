@@ -1,5 +1,7 @@
 """Noting which facts will expire, so that a later write which the vendor drops as a duplicate can find them."""
 
+import math
+
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import WriteJob
 from gateway.guards.write.unnamed_records import search_for
@@ -49,12 +51,12 @@ async def find_duplicates(tenant: Tenant, job: WriteJob) -> list[Written]:
 async def _is_kept_without_it(tenant: Tenant, job: WriteJob, duplicate: Written) -> bool:
     """A deadline is lifted only for a fact that would otherwise be lost. If the search fails, it may be."""
     hits = await _hits_beside(tenant, job, duplicate)
-    entries = await tenant.index.entries([hit.key for hit in hits])
+    entries, now = await tenant.index.entries([hit.key for hit in hits]), tenant.now()
     shown = {
-        hit.key: Neighbour(hit.content or "", entry, _shows_an_expiry(tenant, job, hit))
+        hit.key: Neighbour(hit.content or "", entry, _served_for(tenant, job, hit, now))
         for hit, entry in zip(hits, entries, strict=True)
     }
-    return duplicates.is_kept_elsewhere(job, duplicate, shown, tenant.now())
+    return duplicates.is_kept_elsewhere(job, duplicate, shown, now)
 
 
 async def _hits_beside(tenant: Tenant, job: WriteJob, duplicate: Written) -> list[Record]:
@@ -66,10 +68,13 @@ async def _hits_beside(tenant: Tenant, job: WriteJob, duplicate: Written) -> lis
     return []
 
 
-def _shows_an_expiry(tenant: Tenant, job: WriteJob, hit: Record) -> bool:
-    """In the field in which a write states one."""
-    fields = (route.ttl.at for route in tenant.profile.routes if route.match == job.route and route.ttl)
-    return any(select(field, {"body": hit.document}) is not None for field in fields)
+def _served_for(tenant: Tenant, job: WriteJob, hit: Record, now: float) -> float:
+    """By the field in which a write states the vendor's expiry."""
+    lifetime = next((route.ttl for route in tenant.profile.routes if route.match == job.route), None)
+    try:
+        return lifetime.seconds_left(select(lifetime.at, {"body": hit.document}), now) if lifetime else math.inf
+    except ValueError:
+        return math.inf
 
 
 def _whole_request(job: WriteJob) -> str:

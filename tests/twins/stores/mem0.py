@@ -205,9 +205,10 @@ class Mem0(Copy):
         return [{id for id in visible if visible[id] == fact} for fact in sorted(facts & {*visible.values()})]
 
     def repeats(self, name, arguments):
-        """A record that Mem0 will hide keeps the fact only if no other does."""
-        dated = {id for id, record in self.records().items() if record.body.get("expiration_date")}
-        return [ids - dated or ids for ids in self._holders(name, arguments)]
+        """Of the records with a fact, those that Mem0 will be the last to hide."""
+        last_day = {id: record.body.get("expiration_date") or "9999" for id, record in self.records().items()}
+        holders = self._holders(name, arguments)
+        return [{id for id in ids if last_day[id] == max(map(last_day.get, ids))} for ids in holders]
 
     def rows_in_scope(self, name, arguments):
         if name != "delete_all":
