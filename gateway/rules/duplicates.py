@@ -15,7 +15,7 @@ from gateway.rules.match import has_text
 from gateway.rules.records import Entry, ExpiringRecords, unique
 from gateway.rules.scope import keeps
 from gateway.rules.text import normalise
-from gateway.rules.writes import Origin
+from gateway.rules.writes import OWN_WORK, Origin
 from gateway.rules.written_versions import is_hidden
 
 _MOST_SENTENCES = 100
@@ -107,19 +107,21 @@ def is_kept_elsewhere(write: WriteProgress, duplicate: Written, shown: Mapping[s
     """Whether the fact is in one of the write's own records, or in an equal one that lasts long enough."""
     if duplicate.key not in shown or not (fact := _words(shown[duplicate.key].text)).strip():
         return False
-    equal = {key: each for key, each in shown.items() if key != duplicate.key and _words(each.text) == fact}
-    # An older record with the same words was only found to be like the write.
-    own = (each.key for each in write.written if each.origin is not Origin.MERGED or each.key not in equal)
-    if any(fact in _words(shown[key].text) for key in own if key in shown):
+    item, own = write.items[duplicate.item], {each.key: each.origin for each in write.written}
+    others = {key: each for key, each in shown.items() if key != duplicate.key}
+    # An older record with the same words was only found to be like the write, which then lengthens its life.
+    equal = [key for key, each in others.items() if _words(each.text) == fact and own.get(key) not in OWN_WORK]
+    if any(fact in _words(each.text) for key, each in others.items() if key in own and key not in equal):
         return True
-    return any(
-        _takes_its_place(each, shown[duplicate.key], write.items[duplicate.item], now) for each in equal.values()
-    )
+    lasting = (others[key] for key in equal if key in own or _lasts(others[key].entry, item, now))
+    return any(_takes_its_place(each, shown[duplicate.key], item) for each in lasting)
 
 
-def _takes_its_place(other: Neighbour, duplicate: Neighbour, item: Item, now: float) -> bool:
-    if other.entry is not None and (is_hidden(other.entry, now) or _ends_too_soon(other.entry, item, now)):
-        return False
+def _lasts(entry: Entry | None, item: Item, now: float) -> bool:
+    return entry is None or not (is_hidden(entry, now) or _ends_too_soon(entry, item, now))
+
+
+def _takes_its_place(other: Neighbour, duplicate: Neighbour, item: Item) -> bool:
     is_spelt_out = other.text in (item.content or "")
     if is_spelt_out != (duplicate.text in (item.content or "")):
         # The vendor drops a write for the record that has its very letters.

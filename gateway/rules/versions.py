@@ -116,6 +116,8 @@ def note_shown(entry: Entry, found: Match, seen: Observation, placement: Placeme
         note_earlier(entry, seen.fingerprint or "", seen.started)
     elif (version := found.only) is not None and not (behind and version.applied):
         note_seen(version, seen)
+        # It may have been replaced once, and is now the record again.
+        version.kept_until = None
         add(entry, version)
 
 

@@ -39,6 +39,7 @@ def test_only_a_whole_sentence_states_a_fact(message, is_stated):
         (Origin.CREATED, Neighbour("She dislikes teachers"), False),
         (Origin.MERGED, Neighbour("Swims and likes tea"), True),
         (Origin.MERGED, Neighbour("Likes tea", served_for=5), False),
+        (Origin.MERGED, Neighbour("Likes tea", record(live("a", deadline=NOW + 1))), True),
         # In an equal record.
         (None, Neighbour("Likes tea"), True),
         (None, Neighbour("likes  TEA!"), False),

@@ -70,7 +70,7 @@ async def _hits_beside(tenant: Tenant, job: WriteJob, duplicate: Written) -> lis
 
 def _served_for(tenant: Tenant, job: WriteJob, hit: Record, now: float) -> float:
     """By the field in which a write states the vendor's expiry."""
-    lifetime = next((route.ttl for route in tenant.profile.routes if route.match == job.route), None)
+    lifetime = next((route.ttl for route in tenant.profile.routes if route.match == job.route and route.ttl), None)
     try:
         return lifetime.seconds_left(select(lifetime.at, {"body": hit.document}), now) if lifetime else math.inf
     except ValueError:
