@@ -236,3 +236,14 @@ def test_an_alias_that_gives_nothing_has_no_other_content_deleted_for_what_a_lis
     addresses = {"alias": read(by_id("x", key="another")), "n": read(by_id("a", whole="new"))}
     reads = Round(addresses=addresses, surfaces={"list": [read(hit("a"))]}, acknowledgement=SYNC)
     assert "Mutate" not in forget(events.Checked({"n": reads}, {"n": IndexView(entry=forget.entries["n"])}, NOW))
+
+
+def test_one_second_read_that_fails_holds_up_only_its_own_record():
+    forget = Transcript("n", "m", cause="expiry", now=NOW + 60)
+    due = [found(by_id("a", key=key))(replace(record(live("a", deadline=NOW)), id=key)) for key in "nm"]
+    assert forget.lock(*due) == "Fence Fence ReadAgain"
+    reads = {"n": read(by_id("a")), "m": read(outcome="outage")}
+    assert forget(events.SecondReadsMade(reads, dict.fromkeys("nm", IndexView()))) == "Mutate"
+    assert [each.address for each in forget.call.mutations] == ["n"]
+    assert forget.answer(ACCEPTED) == "ReadAgain"
+    assert [each.address for each in forget.call.records] == ["m"]
