@@ -219,11 +219,11 @@ class Reader:
             forgotten = forgotten_text_of(tenant, self.job, look.before.entry, look.before, method)
             copies = len(await copies_in(tenant, equal, forgotten, caller))
         return SurfaceRead(
-            read.outcome,
+            ReadOutcome.OUTAGE if chunks is None else read.outcome,
             read.started,
             read.position,
             hits=[self._hit(target, record, read, method, by_id=False) for record in scan.under_the_names_of(look)],
-            chunks={chunk.id: tenant.fingerprint_of(chunk) for chunk in chunks},
+            chunks={chunk.id: tenant.fingerprint_of(chunk) for chunk in chunks or ()},
             equal_texts=[record.key for record in equal],
             copies=copies,
             derived=await count_derived(tenant, scan, target.key, caller, deleted=method is not None),

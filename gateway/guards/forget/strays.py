@@ -64,14 +64,19 @@ async def chunks_in(
     caller: Caller,
     *,
     deleted: bool,
-) -> list[Record]:
-    """Hits with a piece of its text that are no records: no list has them, and as a rule no read by id."""
+) -> list[Record] | None:
+    """Hits with a piece of its text that are no records: no list has them, and as a rule no read by id.
+
+    None if a read that would tell has failed.
+    """
     kind = tenant.profile.kind(look.target.kind)
     if (listing is not None and scan is listing.scan) or not texts or not (kind.copies or kind.chunks):
         return []
     others = _other_hits(tenant, scan, look)
     their_texts = {key: normalise(hit.content or "") for key, hit in others.items()}
     pieces = await _no_records(tenant, _pieces_of(texts, others, their_texts), listing, caller)
+    if pieces is None:
+        return None
     return [others[key] for key in own_pieces(their_texts, {hit.key for hit in pieces}, deleted=deleted)]
 
 
@@ -85,14 +90,18 @@ def _pieces_of(texts: Sequence[str], hits: dict[str, Record], their_texts: dict[
     return [hits[key] for key, piece in their_texts.items() if piece and any(piece in whole for whole in wholes)]
 
 
-async def _no_records(tenant: Tenant, hits: list[Record], listing: Listing | None, caller: Caller) -> list[Record]:
+async def _no_records(
+    tenant: Tenant, hits: list[Record], listing: Listing | None, caller: Caller
+) -> list[Record] | None:
     """Where the profile declares chunks, a whole list that lacks a hit says so. Otherwise a read by id must."""
     hits = await _unknown(tenant, [hit for hit in hits if listing is None or not listing.scan.named(hit.id)])
     if hits and hits[0].kind.chunks and listing is not None and listing.scan.is_whole:
         later = await listing.read_again()
-        if later.is_whole:
-            return [hit for hit in hits if not later.named(hit.id)]
-    return [hit for hit in hits if (await tenant.vendor.get(hit.kind, hit.id, caller)).outcome is ReadOutcome.ABSENT]
+        return [hit for hit in hits if not later.named(hit.id)] if later.is_whole else None
+    outcomes = [(await tenant.vendor.get(hit.kind, hit.id, caller)).outcome for hit in hits]
+    if ReadOutcome.OUTAGE in outcomes:
+        return None
+    return [hit for hit, outcome in zip(hits, outcomes, strict=True) if outcome is ReadOutcome.ABSENT]
 
 
 async def _unknown(tenant: Tenant, hits: list[Record]) -> list[Record]:

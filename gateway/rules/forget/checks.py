@@ -106,14 +106,20 @@ def _is_back(record: Accepted, context: Context) -> bool:
 
 
 def _has_gone_and_come_back(record: Accepted, scene: Scene) -> bool:
-    """The round before showed that the delete had worked, so unless this is the very record, it may be a new write."""
+    """The round before showed that the delete had worked, or had no answer by id after an earlier one that may have.
+
+    So unless this is the very record, it may be a new write.
+    """
     store, earlier, now = scene.context.kind(record.target).store, scene.record.after, record.after
-    if store.exclusive or record.attempts == 0 or earlier.surfaces.get(BY_ID) is Shown.PRESENT:
+    if store.exclusive or earlier.surfaces.get(BY_ID) is Shown.PRESENT:
         return False
-    if any(version.lands_until is not None for version in scene.entry.versions):
+    # A write that lands late is meant if the forget names its id. It need not derive from what was named.
+    may_have_landed = record.attempts == 0 or any(each.lands_until is not None for each in scene.entry.versions)
+    if may_have_landed and not record.target.derived_from:
         return False
     was, shown = earlier.surfaces | earlier.spellings, now.surfaces | now.spellings
     returned = any(was.get(name) is Shown.GONE and each is Shown.PRESENT for name, each in shown.items())
+    returned |= was.get(BY_ID) is Shown.FAILED and shown[BY_ID] is Shown.PRESENT
     by_address = (hit.seen for read in scene.reads.addresses.values() for hit in read.hits)
     return returned and not any(is_the_very_record(seen, scene.entry, store.identity) for seen in by_address)
 

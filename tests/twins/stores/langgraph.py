@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import json
 import os
 import time
 from datetime import UTC, datetime
@@ -165,7 +166,9 @@ class _Sql(_Store):
             prefix, key, value, _, updated_at, expires_at, ttl = row
             left = expires_at and round((self._timestamp(expires_at) - time.time()) / 60)
             body = {"value": value, "ttl": ttl, "minutes_left": left}
-            records[f"{prefix}/{key}"] = Record(body, (value, updated_at), row, is_expired=bool(left and left < 0))
+            # The order of an object's keys is no part of its value.
+            identity = json.loads(value), updated_at
+            records[f"{prefix}/{key}"] = Record(body, identity, row, is_expired=bool(left and left < 0))
         return records
 
     def put_back(self, id, backup):
