@@ -26,7 +26,7 @@ ADVICE = {
     "probe_inconclusive": "Check that the vendor accepts upstream.probe_credential, and that it is an outsider's.",
     "no_positive_control": "See in the evidence which read never showed the record, and look for it at the vendor.",
     "surface_crowded": "Look for the record at the vendor, and give the profile a narrower list or search.",
-    "other_content": "Find what writes around the gateway, and forget the record again if the new content must go.",
+    "other_content": "Find what has written it, maybe around the gateway. Forget or erase it again if it must go.",
     "other_spelling": "Look at the other record, and forget it under its own spelling if it is a copy.",
     "write_never_seen": "Retry once the vendor has worked off its queue.",
     "resurrected": "The gateway hides it. If it is from a backup or an import that you want, keep it; otherwise retry, "

@@ -28,8 +28,12 @@ def is_out_of_reach(why: Hidden | None, *, in_batch: bool) -> bool:
     return why is not None
 
 
-def refusal_of_a_write_over(hidden: Entry, now: float) -> Refusal:
+def refusal_of_a_write_over(hidden: Entry, now: float, *, is_held: bool = False) -> Refusal:
     """Only a record that the gateway is about to delete is worth a retry."""
+    if is_held:
+        return Refusal(
+            Reason.ID_OF_HIDDEN_RECORD, "A legal hold keeps that record until its release.", record=hidden.id
+        )
     stone = hidden.standing
     if hidden.is_due(now) if stone is None else stone.judgement is None:
         return Refusal(Reason.RECORD_BUSY, "Its id is that of a hidden record, which it would revive.")

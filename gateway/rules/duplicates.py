@@ -54,7 +54,7 @@ class Restated(NamedTuple):
 def duplicates_of(
     write: WriteProgress, restated: Sequence[Restated], entries: Mapping[str, Entry | None], now: float
 ) -> list[Written]:
-    """The records that would end sooner than the write asks. One for each text is enough to keep the fact."""
+    """The records that would end sooner than the write asks, the best for each text first."""
     texts = {text for each in _stored_by(write) for text in each.fingerprints}
     keys = {each.key for each in write.written}
     found = []
@@ -62,7 +62,7 @@ def duplicates_of(
         entry = entries[key]
         if text in texts or key in keys or entry is None or not _would_cut_short(entry, text, write.items[number], now):
             continue
-        texts.add(text)
+        keys.add(key)
         duplicate = Written(item=number, id=entry.id, key=key, origin=Origin.MERGED, fingerprints=unique([text]))
         duplicate.acknowledgement = write.acknowledgement
         found.append(duplicate)

@@ -243,15 +243,36 @@ def terms_in_doubt(entry: Entry, now: float, ignoring: str) -> bool:
 
 def tidy(entry: Entry, now: float, keep_condemned: float) -> None:
     """Drop what evidence has made needless, so that the set stays small."""
-    current, kept = entry.current, list[Version]()
+    entry.versions = [each for each in entry.versions if not _has_been_written_again(each, entry)]
+    current, first, kept = entry.current, _first_write(entry), list[Version]()
     _end_inheritance(entry)
     for version in reversed(entry.versions):
         if is_replaced(version, entry):
-            _reduce(version, None if entry.gone else now + keep_condemned)
-        if version is current or version.may_land(now) or not _is_needless(version, kept, entry, now):
+            _reduce(version, None if entry.gone else now + keep_condemned, is_first=version is first)
+        is_wanted = version is current or version is first or version.may_land(now)
+        if is_wanted or not _is_needless(version, kept, entry, now):
             kept.insert(0, version)
     dropped = set(map(id, _beyond_the_limits(kept, current)))
     entry.versions = [version for version in kept if id(version) not in dropped]
+
+
+def _first_write(entry: Entry) -> Version | None:
+    """The one that the current version continues. Its acknowledgement dates the record, for `made_by`."""
+    if (current := entry.current) is None:
+        return None
+    written = (each for each in entry.versions if each.write and each.applied)
+    return next((each for each in written if (each.since, each.condemned) == (current.since, current.condemned)), None)
+
+
+def _has_been_written_again(version: Version, entry: Entry) -> bool:
+    """A proved write has made the very record that was condemned, so if that is restored later, it is wanted."""
+    current = entry.current
+    if current is None or not version.condemned or not version.applied or version.chunks or version.whole is None:
+        return False
+    if not current.write or current.progress is not Progress.SEEN or current.contained or current.condemned:
+        return False
+    is_the_same = (current.whole, current.stamp) == (version.whole, version.stamp)
+    return is_the_same and current.placement.labels == version.placement.labels
 
 
 def _end_inheritance(entry: Entry) -> None:
@@ -271,13 +292,13 @@ def _beyond_the_limits(versions: list[Version], current: Version | None) -> list
     return spare[: max(len(spare) + 1 - _MOST_VERSIONS, 0)] + in_doubt[:-_MOST_IN_DOUBT]
 
 
-def _reduce(version: Version, kept_until: float | None) -> None:
+def _reduce(version: Version, kept_until: float | None, *, is_first: bool) -> None:
     """A replaced version is only needed to know its text in a stale read."""
     version.deadline = version.slides_by = version.vendor_deadline = version.inherits = None
     version.text_unknown = False
     if not version.contained:
         version.placement = Placement()
-    if version.acknowledgement is not None and version.acknowledgement.position is None:
+    if version.acknowledgement is not None and version.acknowledgement.position is None and not is_first:
         version.acknowledgement = None
     version.kept_until = (version.kept_until or kept_until) if version.condemned and kept_until else None
 

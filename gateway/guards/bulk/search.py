@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Container, Mapping
 from functools import partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,7 +19,7 @@ from gateway.guards.bulk.selection import (
     present_acknowledgement,
     queued_writes_land,
     without_later_writes,
-    without_the_undated,
+    without_new_records,
 )
 from gateway.guards.deletes import authority_without_a_record
 from gateway.guards.evidence import has_run
@@ -34,7 +35,7 @@ from gateway.rules.authority import Cause
 from gateway.rules.barriers import Acknowledgement
 from gateway.rules.forget.plans import LISTS_ANOTHERS
 from gateway.rules.forget.request import Source, Target
-from gateway.rules.forget.selected import doubt_after, may_list_more
+from gateway.rules.forget.selected import Lists, doubt_after, may_list_more
 from gateway.rules.scope import Labels
 from gateway.rules.selections import Conditions, exact_part, hold_on
 from gateway.rules.verdicts import (
@@ -42,6 +43,15 @@ from gateway.rules.verdicts import (
     Refusal,
 )
 from gateway.vendors.profile.kinds import Kind
+
+
+class _HandedOver(NamedTuple):
+    any: bool
+    """There was a record to forget."""
+    new: bool
+    """One of them was new to the sweep."""
+    midway: bool
+    """Such a one was handed over before the pages had ended."""
 
 
 class Search:
@@ -53,6 +63,8 @@ class Search:
         self._batches, self._say_pending = batches, say_pending
         self._contexts: dict[object, dict[object, Labels]] = {}
         """By scope. One that was listed before the deletes is listed after them, whatever the index says by then."""
+        self._lists: dict[object, Lists] = {}
+        """By scope."""
 
     async def fence_the_scope(self) -> None:
         scope = self._job.scope or {}
@@ -166,7 +178,7 @@ class Search:
             return selection
         unlisted = targets_of(self._selection(scope, acknowledgements), Conditions(), listed=False, indexed=True)
         is_crowded = selection.shows_any or selection.doubt is Reason.SURFACE_CROWDED
-        new, _ = await self._forget_pages(scope, _only_if_listed(unlisted) if is_crowded else unlisted)
+        new = (await self._forget_pages(scope, _only_if_listed(unlisted) if is_crowded else unlisted)).new
         self._batches.next_wave()
         return await self._list_until_empty(scope, acknowledgements, with_the_index=False) if new else selection
 
@@ -181,10 +193,7 @@ class Search:
                 await has_run(tenant, self._kinds()[0].forget_barrier, job.acknowledgement, job.caller)
             selection = self._selection(scope, acknowledgements)
             was_checking = (await self._state.tally()).get("open", 0) > 0
-            pages = targets_of(selection, job.terms.only or Conditions(), listed=True, indexed=with_the_index)
-            if job.acknowledgement is not None and self._run.overdue:
-                pages = without_the_undated(selection, pages, job.terms.written_by or math.inf)
-            new, selection.shows_any = await self._forget_pages(scope, pages)
+            new = await self._forget_listed(scope, selection, with_the_index=with_the_index)
             self._batches.next_wave()
             with_the_index = False
             is_blocked = was_checking and selection.shows_any
@@ -197,6 +206,21 @@ class Search:
                 await self._say_pending(0)
             await asyncio.sleep(0 if new else next(waits))
 
+    async def _forget_listed(self, scope: Labels, selection: Selection, *, with_the_index: bool) -> bool:
+        """One pass. False if no record was new to the sweep."""
+        job, lists = self._job, self._lists.get(tuple(scope.items()), Lists())
+        pages = targets_of(selection, job.terms.only or Conditions(), listed=True, indexed=with_the_index)
+        has_replied = job.acknowledgement is not None and self._run.overdue
+        if lists.have_shown_all or has_replied:
+            since = job.terms.written_by or math.inf
+            pages = without_new_records(selection, pages, self._state, since, after_a_whole_list=lists.have_shown_all)
+        handed_over = await self._forget_pages(scope, pages)
+        selection.shows_any = handed_over.any
+        # A delete shifts the pages that follow it.
+        is_trusted = selection.doubt is None and not (selection.has_paged and handed_over.midway)
+        self._lists[tuple(scope.items())] = lists.with_one(selection.longest, is_trusted=is_trusted)
+        return handed_over.new
+
     def _has_hidden_all(self, selection: Selection) -> bool:
         """Whether a caller whose time is up may be told `pending`."""
         job = self._job
@@ -204,9 +228,8 @@ class Search:
             return False
         return self._tenant.now() > job.started + self._tenant.policy.reply_deadline
 
-    async def _forget_pages(self, scope: Labels, pages: AsyncIterator[list[Target]]) -> tuple[bool, bool]:
-        """Whether any record was new to the sweep, and whether there was any at all."""
-        new, seen, waiting = False, False, list[Target]()
+    async def _forget_pages(self, scope: Labels, pages: AsyncIterator[list[Target]]) -> _HandedOver:
+        midway, seen, waiting = False, False, list[Target]()
         async for page in pages:
             meant = await without_later_writes(self._tenant, scope, page, self._job.terms.written_by or math.inf)
             if len(meant) < len(page):
@@ -214,8 +237,8 @@ class Search:
                 self._job.doubt = Reason.WRITE_NEVER_SEEN
             waiting, seen = waiting + meant, seen or bool(page)
             if len(waiting) >= BATCH:
-                new, waiting = await self._batches.forget(waiting) or new, []
-        return await self._batches.forget(waiting) or new, seen
+                midway, waiting = await self._batches.forget(waiting) or midway, []
+        return _HandedOver(any=seen, new=await self._batches.forget(waiting) or midway, midway=midway)
 
     async def _follow(self) -> None:
         waits = pauses(longest=0.2)

@@ -12,6 +12,7 @@ from gateway.guards.forget.facts import tenant_facts
 from gateway.guards.forget.job import SweepJob
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
+from gateway.index.sweeps import SweepState
 from gateway.index.transaction import IN_FLIGHT
 from gateway.rules.barriers import Acknowledgement, BarrierStatus, precedes
 from gateway.rules.forget.meant import pieces_among
@@ -24,6 +25,7 @@ from gateway.rules.scope import Labels
 from gateway.rules.selections import ANY, covers
 from gateway.rules.text import is_marker
 from gateway.rules.verdicts import Reason
+from gateway.rules.versions import written_after
 from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.calls.scope_lists import scopes_to_list
@@ -103,6 +105,9 @@ class Selection:
     """The vendor has withheld a list of the scope, so nothing that is kept of it elsewhere may be read or purged."""
     shows_any: bool = False
     """Its lists still had records to forget."""
+    longest: int = 0
+    """How many records its longest list had."""
+    has_paged: bool = False
     shows_anothers: bool = False
     """A list has shown a record that says it lies outside the scope, so the vendor selects more than is meant."""
     contexts: dict[object, Labels] = field(default_factory=dict)
@@ -173,7 +178,11 @@ class Selection:
         pages = tenant.vendor.lists.pages(
             kind, kind.surfaces[kind.listing or ""], variables, self.caller.acting_as(labels)
         )
+        count = 0
         async for read in pages:
+            self.has_paged |= count > 0
+            count += len(read.records)
+            self.longest = max(self.longest, count)
             if acknowledgement is not None and not read.unanswered:
                 self._note_barrier(tenant.barrier_status(acknowledgement, read))
             yield await self._candidates_in(read, labels)
@@ -237,18 +246,30 @@ class Selection:
         return replace(target, listed=listed, listed_at=listed_at)
 
 
-async def without_the_undated(
-    selection: Selection, pages: AsyncIterator[list[Target]], since: float
+async def without_new_records(
+    selection: Selection,
+    pages: AsyncIterator[list[Target]],
+    state: SweepState,
+    since: float,
+    *,
+    after_a_whole_list: bool,
 ) -> AsyncIterator[list[Target]]:
-    """For a caller who has had its reply. A record that is new to the index may have been written since."""
+    """What may have been written after the request stays. If it went around the gateway, it is a doubt.
+
+    Until a whole list has been seen, the vendor's own times may yet show that a record is older.
+    """
     tenant = selection.tenant
     async for page in pages:
-        meant = []
-        for target, entry in zip(page, await tenant.index.entries([each.key for each in page]), strict=True):
-            if is_new(entry, since) and tenant.profile.kind(target.kind).resolve.written_at is None:
-                selection.note_doubt(Reason.OTHER_CONTENT)
-            else:
+        keys, meant, doubtful = [each.key for each in page], [], []
+        for target, entry in zip(page, await tenant.index.entries(keys), strict=True):
+            is_dated = tenant.profile.kind(target.kind).resolve.written_at is not None
+            if is_new(entry, since) and (after_a_whole_list or not is_dated):
+                doubtful.append(target.key)
+            elif not (after_a_whole_list and entry is not None and written_after(entry, since)):
                 meant.append(target)
+        # One that the sweep has found not to be meant has no entry either.
+        if doubtful and await state.not_done(doubtful):
+            selection.note_doubt(Reason.OTHER_CONTENT)
         yield meant
 
 

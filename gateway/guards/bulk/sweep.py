@@ -35,6 +35,7 @@ from gateway.vendors.reading.requests import Call
 from gateway.vendors.transports.wire import Reply, VendorError, VendorRefused
 
 SOME_ARE_LEFT = "Some records may be left."
+_LEAVE_NOTHING_MEANT = (None, Reason.NO_BARRIER, Reason.SELECTION_NOT_LISTED, Reason.OTHER_CONTENT)
 
 
 class Sweep:
@@ -123,7 +124,7 @@ class Sweep:
         unhidden = (
             Reason.CHECK_FAILED if "unanswered" in tally else Reason.CHECK_DENIED if "unhidden" in tally else None
         )
-        left = unhidden if doubt in (None, Reason.NO_BARRIER, Reason.SELECTION_NOT_LISTED) else doubt
+        left = unhidden if doubt in _LEAVE_NOTHING_MEANT else doubt
         refusal = None if left is None else Refusal(left, SOME_ARE_LEFT)
         mode = self._batches.mildest or Mode.TOMBSTONE
         return Answer(first.reply, judgement, self._job.id, mode, first.tombstone, receipt, refusal)

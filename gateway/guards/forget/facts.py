@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 from gateway.guards.tenant import Tenant
 from gateway.rules.forget.context import KindFacts, TenantFacts
 from gateway.rules.forget.modes import Graph
-from gateway.rules.records import AtVendor
+from gateway.rules.records import AtVendor, Identity
 from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.profile.routes import Action
 
@@ -47,6 +47,7 @@ def _kind_facts(tenant: Tenant, kind: Kind) -> KindFacts:
         keeps_condemned=tenant.keeps_condemned(kind.name),
         may_lag=tenant.may_lag(kind.name),
         absence_may_be_denial=kind.get.absence_may_be_denial,
+        notices_skipped_writes=_notices_skipped_writes(tenant, kind),
         has_references_apart=any(each.adds_references for each in updates),
         shows_scope=bool(kind.resolve.scope),
         shows_scope_apart=kind.resolve.request is not None,
@@ -63,6 +64,14 @@ def _kind_facts(tenant: Tenant, kind: Kind) -> KindFacts:
         residue=kind.residue,
         storage=_storage(tenant, kind),
     )
+
+
+def _notices_skipped_writes(tenant: Tenant, kind: Kind) -> bool:
+    profile = tenant.profile
+    if profile.identities[kind.name] is Identity.VENDOR_ID or kind.resolve.now is not None:
+        return True
+    writes = (route for route in profile.routes if route.action is Action.WRITE and profile.kind(route.kind) is kind)
+    return not any(route.replaces or route.if_exists == "replace" for route in writes)
 
 
 def _storage(tenant: Tenant, kind: Kind) -> dict[str, list[str]]:

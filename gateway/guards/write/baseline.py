@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from gateway.guards.entries import adopt
 from gateway.guards.evidence import carries_forgotten_text, observation_of, owner_at, without_prefix
+from gateway.guards.forget.legal_holds import put_off_until
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.job import WriteJob
@@ -58,8 +59,9 @@ class NeedsBaseline(Exception):
 class RecordIsHidden(Exception):
     """To this caller the record does not exist."""
 
-    def __init__(self, entry: Entry, now: float) -> None:
-        self.refusal = baselines.refusal_of_a_write_over(entry, now)
+    def __init__(self, txn: Transaction, key: str, entry: Entry) -> None:
+        is_held = put_off_until(txn, key) is not None
+        self.refusal = baselines.refusal_of_a_write_over(entry, txn.now, is_held=is_held)
 
 
 async def read_existing(tenant: Tenant, call: Call, job: WriteJob) -> dict[int, Baseline]:
@@ -169,7 +171,7 @@ def _take_baseline(
     reader = job.caller.labels if tenant.profile.scope.caller else {}
     why = why_hidden(seen, entry, found, lambda each: tenant.may_see(reader, each.scope), txn.now)
     if baselines.is_out_of_reach(why, in_batch=in_batch):
-        raise RecordIsHidden(entry, txn.now)
+        raise RecordIsHidden(txn, key, entry)
     if shown is not None and why is None and baselines.is_news(entry, found, shown.resolved):
         _learn_the_record(txn, tenant, key, entry, shown)
 
@@ -180,7 +182,7 @@ def _learn_the_record(txn: Transaction, tenant: Tenant, key: str, entry: Entry, 
     else:
         versions.add(entry, versions.foreign(shown.seen, shown.placement))
     if entry.gone or entry.current is None:
-        raise RecordIsHidden(entry, txn.now)
+        raise RecordIsHidden(txn, key, entry)
     reader, record, remaining = tenant.vendor.records, shown.record, shown.resolved.remaining
     entry.current.vendor_deadline = None if remaining is None else txn.now + remaining
     entry.id, entry.type = record.id, reader.type_of(record.kind, record.document)

@@ -9,6 +9,7 @@ from gateway.index.transaction import Transaction
 from gateway.rules import duplicates
 from gateway.rules.duplicates import Neighbour, Restated
 from gateway.rules.items import Written
+from gateway.rules.match import ReadOutcome
 from gateway.rules.records import Entry
 from gateway.rules.scope import Placement
 from gateway.rules.writes import Origin
@@ -44,8 +45,18 @@ async def find_duplicates(tenant: Tenant, job: WriteJob) -> list[Written]:
         restated = [Restated(number, *record) for number, records in noted for record in records.texts.items()]
         return duplicates.duplicates_of(job, restated, {each.key: txn.entry(each.key) for each in restated}, txn.now)
 
-    found = await tenant.index.transact(look_up)
-    return [each for each in found if not await _is_kept_without_it(tenant, job, each)]
+    # One record for each text is enough to keep the fact.
+    chosen: dict[tuple[str, ...], Written] = {}
+    for each in await tenant.index.transact(look_up):
+        if each.fingerprints not in chosen and await _may_still_be_there(tenant, job, each):
+            chosen[each.fingerprints] = each
+    return [each for each in chosen.values() if not await _is_kept_without_it(tenant, job, each)]
+
+
+async def _may_still_be_there(tenant: Tenant, job: WriteJob, duplicate: Written) -> bool:
+    """The index does not hear of a delete that goes around the gateway."""
+    kind, caller = tenant.profile.kind(job.kind), job.caller_for(job.items[duplicate.item])
+    return (await tenant.vendor.get(kind, duplicate.id, caller)).outcome is not ReadOutcome.ABSENT
 
 
 async def _is_kept_without_it(tenant: Tenant, job: WriteJob, duplicate: Written) -> bool:

@@ -24,6 +24,8 @@ class KindFacts(NamedTuple):
     may_lag: bool = False
     """A read may miss a write that the vendor has applied."""
     absence_may_be_denial: bool = False
+    notices_skipped_writes: bool = False
+    """By a new id, the vendor's exact times, or a read before each write."""
     has_references_apart: bool = False
     """A call of its own adds references, so the vendor may have some for an id that has no record."""
     shows_scope: bool = False

@@ -31,7 +31,7 @@ from gateway.rules.forget.tombstones import leave_unsent, with_decision
 from gateway.rules.lifecycle import MODE_OF
 from gateway.rules.records import AtVendor, Entry, Identity, Mode, State
 from gateway.rules.scope import keeps
-from gateway.rules.verdicts import SUPERSEDED, Reason, unverified
+from gateway.rules.verdicts import SUPERSEDED, Reason, needs_operator, unverified
 
 # In seconds. A delete follows its read later than this only if the vendor is slow, or the batch has awaited a write.
 _FRESH_FOR = 2.5
@@ -212,7 +212,8 @@ def _spare_the_rest(record: Left, entry: Entry, context: Context) -> tuple[Left,
     changed = _without_the_subjects_copy(_with_older_texts_condemned(record, entry, context), context)
     if isinstance(record, Skipped) and record.references:
         changed = replace(changed, references=tuple(dict.fromkeys((*changed.references, *record.references))))
-    if _may_be_from_before(target, entry, context):
+    is_escalated = isinstance(record, Skipped) and record.judgement is not None and needs_operator(record.judgement)
+    if is_escalated or _may_be_from_before(target, entry, context):
         record = Skipped(target=target, judgement=unverified(Reason.OTHER_CONTENT))
     elif _condemned(changed) > _condemned(entry) or _was_replaced_since_its_list(target, entry, context):
         record = Skipped(target=target, judgement=SUPERSEDED)
@@ -237,8 +238,12 @@ def _may_be_from_before(target: Target, entry: Entry, context: Context) -> bool:
     terms = context.terms
     if terms.cause is not Cause.OPERATOR or terms.written_by is None or target.listed is None:
         return False
-    has_a_new_id = context.kind(target).store.identity is Identity.VENDOR_ID
-    return not has_a_new_id and versions.written_after(entry, terms.written_by)
+    if (current := entry.current) is None or not versions.written_after(entry, terms.written_by):
+        return False
+    if current.stamp is not None:
+        # A stamp in whole seconds has been rounded down.
+        return current.stamp + (0 if current.stamp % 1 else 1) < current.since
+    return not context.kind(target).notices_skipped_writes
 
 
 def _condemned(entry: Entry) -> int:

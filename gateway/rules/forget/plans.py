@@ -41,8 +41,6 @@ class Plan(Enum):
     """The caller may not see it, so the caller's bulk request does not select it either."""
     OVERTAKEN = auto()
     """It may be older than the forget, but a later write has gone into it."""
-    CHANGED = auto()
-    """A part of it may still be what was to be forgotten, so an operator must decide."""
     OUT_OF_REACH = auto()
 
 
@@ -53,6 +51,9 @@ def plan(target: Target, first: FirstRead, context: Context) -> Planned | Left:
     target = replace(target, id=first.address)
     placement = placement_of(target, first, context)
     match choose_plan(target, first, placement, context):
+        case Plan.SKIP if target.put_off and first.seen is not None and not first.seen.marker:
+            # It has changed under the hold. A part of it may still be what was to go, so an operator must decide.
+            return Skipped(target=target, judgement=unverified(Reason.OTHER_CONTENT))
         case Plan.SKIP:
             _refuse_anothers_in_a_list(target, first, context)
             references = new_references(target, first) if target.derived_from else ()
@@ -62,8 +63,6 @@ def plan(target: Target, first: FirstRead, context: Context) -> Planned | Left:
             return Skipped(target=target, was_denied=True)
         case Plan.OVERTAKEN:
             return Skipped(target=target, judgement=SUPERSEDED)
-        case Plan.CHANGED:
-            return Skipped(target=target, judgement=unverified(Reason.OTHER_CONTENT))
         case Plan.OUT_OF_REACH:
             return out_of_reach(target, DOUBTS.get(first.read.outcome, Reason.UNCLEAR_EVIDENCE))
         case Plan.REPEAT:
@@ -122,7 +121,7 @@ def choose_plan(target: Target, first: FirstRead, placement: Placement | None, c
     if has_a_later_part(first.entry, context):
         return Plan.OVERTAKEN
     if was_changed_while_held(target, first.entry, context):
-        return Plan.CHANGED
+        return Plan.SKIP
     if first.read.outcome in UNANSWERED:
         return _for_no_answer(target, first, context)
     within = lies_within(target, first, placement, context)

@@ -1,5 +1,8 @@
 """Which of the records that a selection meets are handed to a forget, and when its lists are done."""
 
+import math
+from typing import NamedTuple
+
 from gateway.rules.records import Entry, Mode, State
 from gateway.rules.verdicts import Reason, needs_operator
 
@@ -33,6 +36,22 @@ def is_a_namesake(hit_id: str, entry: Entry | None) -> bool:
         # A write that is under way may have spelt it so.
         return False
     return entry.gone and hit_id not in (entry.id, entry.callers_address)
+
+
+class Lists(NamedTuple):
+    """How many records the lists of one scope have had so far."""
+
+    shortest: float = math.inf
+    """Of those that came to their end undisturbed."""
+    longest: int = 0
+
+    def with_one(self, length: int, *, is_trusted: bool) -> "Lists":
+        return Lists(min(self.shortest, length) if is_trusted else self.shortest, max(self.longest, length))
+
+    @property
+    def have_shown_all(self) -> bool:
+        """No cap has cut short a list that another was longer than. So what a later one adds has been written since."""
+        return self.shortest < self.longest
 
 
 def may_list_more(doubt: Reason | None, *, is_blocked: bool) -> bool:
