@@ -178,12 +178,12 @@ def _fits_only_replaced_versions(entry: Entry, found: Match) -> bool:
 
 
 def was_anothers(entry: Entry, found: Match, owner: Labels) -> bool:
-    """Whether the ended versions that a hit fits were not this owner's. Its tombstone speaks for a replaced one."""
-    ended = entry.tombstone.placement if entry.tombstone else Placement()
-    placements = [each.placement if each.placement.labels else ended for each in found.versions]
+    """Whether neither the record that was forgotten nor the versions that a hit fits were this owner's."""
+    if entry.tombstone is None or not found.versions:
+        return False
+    placements = [entry.tombstone.placement, *(each.placement for each in found.versions if each.placement.labels)]
     # A placement with no level is only that of some reader who could see the record.
-    are_known = bool(placements) and all(each.level is not None for each in placements)
-    return are_known and not any(scope.may_see(owner, each.labels, "conflict") for each in placements)
+    return all(each.level is not None and not scope.may_see(owner, each.labels, "conflict") for each in placements)
 
 
 def why_former_alias_is_hidden(seen: Observation, entry: Entry, now: float) -> Hidden | None:

@@ -273,3 +273,18 @@ async def test_resumed_batches_leave_the_worker_room_for_their_sweep(behind, med
     await stack.event("forget_unverified", reason="outcome_unknown")
     await forgetting
     assert (await stack.alice.update("n0", content="free again")).status == 200
+
+
+async def test_an_erasure_does_not_chase_a_client_that_keeps_writing(behind, meddler):
+    stack, written = await behind(policy=SERVICE), []
+    await fill(stack.direct("alice"), 5, "old")
+
+    async def write_before_each_list(request, _forward):
+        if (request.method, request.path) == ("GET", "/v1/memories") and stack.events("erase_started"):
+            written.append(f"new {len(written)}")
+            await stack.direct("alice").write(written[-1])
+
+    meddler.meddle = write_before_each_list
+    await stack.operate("POST", "erasures", json={"scope": {"user_id": "alice"}})
+    await stack.event("forget_unverified", reason="other_content", record=None)
+    assert written[-1] in stack.sim.texts() and not [text for text in stack.sim.texts() if "old" in text]

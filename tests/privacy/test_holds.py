@@ -3,8 +3,10 @@ import io
 import pytest
 
 from gateway.operations.recovery import recover
+from gateway.rules.baselines import refusal_of_a_write_over
 from tests.guards.support import SERVICE
 from tests.privacy.requests import at_the_vendor, erase, find, hold, release
+from tests.rules.entries import NOW, live, record
 from tests.support.clients import directives
 from tests.support.waiting import until
 
@@ -160,3 +162,10 @@ async def test_a_release_erases_what_was_put_off_and_not_what_was_written_since(
     await release(stack, *holds)
     await until(lambda: len(stack.events(followed_derived=True)) == 2)
     assert at_the_vendor(stack) == left
+
+
+def test_a_write_that_meets_a_held_record_is_not_told_to_retry():
+    expired = record(live("a", deadline=NOW))
+    assert refusal_of_a_write_over(expired, NOW).reason == "record_busy"
+    refusal = refusal_of_a_write_over(expired, NOW, is_held=True)
+    assert refusal.reason == "id_of_hidden_record" and "legal hold" in str(refusal)

@@ -76,7 +76,8 @@ async def test_a_record_that_is_changed_after_it_was_listed_is_spared(serve):
     await until(lambda: any(path.endswith("/meta") for _, path, _ in stack.sim.requests))
     await ann.update("note", content="Likes coffee")
     await lock(lambda txn: txn.drop_job("other"))
-    await stack.event("forget_absent", decision=decision["decision"])
+    # No check has looked for the text that was listed.
+    await stack.event("forget_unverified", decision=decision["decision"], reason="superseded")
     assert (await ann.get("note")).json["content"] == "Likes coffee"
 
 

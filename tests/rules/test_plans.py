@@ -7,12 +7,12 @@ from gateway.rules.forget import late_plans, plans
 from gateway.rules.forget.first_reads import has_moved_on, redirect
 from gateway.rules.forget.phases import Adopted, Planned, Skipped, Unsent
 from gateway.rules.forget.request import Sender, Source
-from gateway.rules.forget.selected import is_finished
+from gateway.rules.forget.selected import Lists, is_finished
 from gateway.rules.records import Edge, Mode
 from gateway.rules.scope import Placement
 from gateway.rules.verdicts import VERIFIED, Judgement, Reason, Refusal, Verdict
 from tests.rules.entries import ALICE, NOW, STORE, by_id, condemned, ended, in_doubt, live, record
-from tests.rules.forgets import context, found, missed, target
+from tests.rules.forgets import SYNC, context, found, missed, target
 
 SURVIVED = Judgement(Verdict.VIOLATED, Reason.STILL_PRESENT)
 MARKER = by_id("m", marker=True)
@@ -66,6 +66,37 @@ def test_the_plan_of_a_forget_that_was_asked_for(source, terms, entry, first, pl
 @pytest.mark.parametrize(("text", "plan"), [("a", "forget"), ("b", "skipped")])
 def test_a_forget_that_a_hold_put_off_takes_only_what_the_record_held_then(text, plan):
     assert plan_of(record(live(text)), found(by_id(text)), ERASE, put_off=("a",)) == plan
+
+
+@pytest.mark.parametrize(
+    ("entry", "seen"),
+    [
+        (record(live("a")), by_id("b")),
+        (record(live("a", whole="w")), by_id("a", whole="other metadata")),
+        (record(live("a", since=NOW - 1)), by_id("a")),
+        (record(live("a", acknowledgement=SYNC)), by_id("a")),
+    ],
+)
+def test_a_record_that_has_changed_under_a_hold_is_not_called_absent(entry, seen):
+    planned = plans.plan(target(put_off=("a",)), found(seen)(entry), context("operator", written_by=NOW - 10, **ERASE))
+    assert planned.judgement == Judgement(Verdict.UNVERIFIED, Reason.OTHER_CONTENT)
+
+
+@pytest.mark.parametrize(
+    ("lists", "have_shown_all"),
+    [
+        ([(300, True), (20, True)], True),
+        ([(5, True), (9, True)], True),
+        ([(100, True), (100, True)], False),
+        ([(300, True), (20, False)], False),
+        ([(20, True)], False),
+    ],
+)
+def test_a_list_was_whole_if_another_was_longer(lists, have_shown_all):
+    seen = Lists()
+    for length, is_trusted in lists:
+        seen = seen.with_one(length, is_trusted=is_trusted)
+    assert seen.have_shown_all is have_shown_all
 
 
 @pytest.mark.parametrize(
