@@ -118,6 +118,9 @@ def _judge_own_record(
         version.may_be_anothers |= _may_have_updated_another(base_of(version, entry), found)
     if judgement.verdict is not Verdict.PENDING and version.applied:
         versions.note_seen(version, found.seen)
+    elif judgement.reason is Reason.PROBE_INCONCLUSIVE and version.applied and found.seen is not None:
+        # A later round must not take another write for the one that this round has read.
+        version.stamp = found.seen.stamp
     return judgement
 
 
