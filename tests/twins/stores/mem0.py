@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl
 
 from hypothesis import strategies as st
 from mem0 import Memory
+from qdrant_client.local.distances import cosine_similarity
 
 import memwarden
 from memwarden.mem0 import guard
@@ -48,6 +49,11 @@ def _embed(text, memory_action=None):
     if text == _TOO_LONG:
         raise RuntimeError("The text is too long.")
     return embed(text)
+
+
+def _similarity(query, vectors):
+    """Local Qdrant scales its stored vectors in place, so a search can change their last bit, and the order of ties."""
+    return cosine_similarity(query, vectors.copy())
 
 
 def _quotes(message, fact):
@@ -110,7 +116,11 @@ class Mem0(Copy):
     def servers(cls):
         logging.getLogger("mem0").setLevel(logging.CRITICAL)
         # Making a client takes longer than a program does, and the stand-ins never use one.
-        with mock.patch("mem0.llms.openai.OpenAI"), mock.patch("mem0.embeddings.openai.OpenAI"):
+        with (
+            mock.patch("mem0.llms.openai.OpenAI"),
+            mock.patch("mem0.embeddings.openai.OpenAI"),
+            mock.patch("qdrant_client.local.distances.cosine_similarity", _similarity),
+        ):
             yield
 
     def __init__(self, servers, home, exits):
