@@ -31,12 +31,17 @@ def items_that_may_restate(write: WriteProgress) -> list[int]:
 
 def statements_in(items: Sequence[Item], numbers: Iterable[int]) -> dict[str, int]:
     """Each sentence, with and without a full stop, and its item. In a long conversation, the last ones."""
-    sentences = [
-        (sentence.strip().rstrip(".!"), number)
-        for number in numbers
-        for sentence in re.split(r"(?<=[.!?])\s+|\n", items[number].content or "")
-    ]
-    return {text + stop: number for text, number in sentences[-_MOST_SENTENCES:] if text for stop in ("", ".")}
+    sentences = [(sentence, number) for number in numbers for sentence in _sentences(items[number].content or "")]
+    return {text + stop: number for text, number in sentences[-_MOST_SENTENCES:] for stop in ("", ".")}
+
+
+def _sentences(text: str) -> list[str]:
+    return [each for part in re.split(r"(?<=[.!?])\s+|\n", text) if (each := part.strip().rstrip(".!"))]
+
+
+def may_be_several_facts(item: Item) -> bool:
+    """A record with all of its text then need not be the one for which the vendor has dropped it."""
+    return item.extracts and len(_sentences(item.content or "")) > 1
 
 
 def with_expiring(known: ExpiringRecords | None, key: str, text: str, deadline: float) -> ExpiringRecords:
@@ -113,8 +118,16 @@ def is_kept_elsewhere(write: WriteProgress, duplicate: Written, shown: Mapping[s
     equal = [key for key, each in others.items() if _words(each.text) == fact and own.get(key) not in OWN_WORK]
     if any(fact in _words(each.text) for key, each in others.items() if key in own and key not in equal):
         return True
+    if _is_kept_by_sentence(shown[duplicate.key].text, others.values(), item, now):
+        return True
     lasting = (others[key] for key in equal if key in own or _lasts(others[key].entry, item, now))
     return any(_takes_its_place(each, shown[duplicate.key], item) for each in lasting)
+
+
+def _is_kept_by_sentence(text: str, others: Iterable[Neighbour], item: Item, now: float) -> bool:
+    sentences = _sentences(text)
+    lasting = {each.text.rstrip(".!") for each in others if _lasts(each.entry, item, now)}
+    return len(sentences) > 1 and lasting.issuperset(sentences)
 
 
 def _lasts(entry: Entry | None, item: Item, now: float) -> bool:

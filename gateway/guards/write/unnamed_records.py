@@ -15,6 +15,7 @@ from gateway.index.store import Question
 from gateway.index.transaction import Transaction
 from gateway.rules import unnamed_records
 from gateway.rules.barriers import Acknowledgement, BarrierType
+from gateway.rules.duplicates import may_be_several_facts
 from gateway.rules.items import Item, Written
 from gateway.rules.match import MatchKind, Observation, ReadOutcome, match, shows_text_of
 from gateway.rules.records import Intent, unique
@@ -112,6 +113,9 @@ async def _origin_of_hit(
         return Origin.CREATED if not known and await _was_made_by(tenant, job, item, hit, rivals) else None
     if not (made_none or known):
         return None if await _is_only_in_an_index(tenant, job, item, hit) else Origin.UNKNOWN
+    if indexed.entry is not None and indexed.entry.deadline is not None and may_be_several_facts(item):
+        # Whether its deadline is lifted is decided fact by fact.
+        return None
     may_stand = unnamed_records.may_stand_for_a_duplicate(item, seen, indexed, rivals, tenant.lag, tenant.now())
     return Origin.MERGED if may_stand and not await _is_only_in_an_index(tenant, job, item, hit) else None
 
