@@ -124,6 +124,14 @@ def is_kept_elsewhere(write: WriteProgress, duplicate: Written, shown: Mapping[s
     return any(_takes_its_place(each, shown[duplicate.key], item) for each in lasting)
 
 
+def one_for_each_text(duplicates: Sequence[Written], shown: Mapping[str, Neighbour]) -> list[Written]:
+    """That is enough to keep the fact. It is the first of those that the vendor will serve the longest."""
+    chosen: dict[tuple[str, ...], Written] = {}
+    for each in sorted(duplicates, key=lambda it: -shown.get(it.key, Neighbour("")).served_for):
+        chosen.setdefault(each.fingerprints, each)
+    return [*chosen.values()]
+
+
 def _is_kept_by_sentence(text: str, others: Iterable[Neighbour], item: Item, now: float) -> bool:
     sentences = _sentences(text)
     lasting = {each.text.rstrip(".!") for each in others if _lasts(each.entry, item, now)}

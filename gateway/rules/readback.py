@@ -38,6 +38,8 @@ class ReadBack(Struct, kw_only=True):
     """The most that a read makes of the TTL that the vendor was told, where reads renew it."""
     may_be_contested: bool = False
     """Its id is one that a writer around the gateway can choose too."""
+    others_have_written: bool = False
+    """Between the write and this read, the vendor's log has an entry that this process has not made."""
     has_another_owner: bool = False
     """It states another owner than the write did."""
     permitted: Placement | None = None
@@ -112,10 +114,8 @@ def _judge_own_record(
     # A scope is this write's only if no other has landed since.
     if not found.in_order and any(not each.applied and each is not version for each in entry.versions):
         return PENDING
-    if judgement.verdict is Verdict.VIOLATED and base_of(version, entry) is None:
-        version.may_be_anothers |= _may_be_what_it_replaced(write, found)
-    if judgement.verdict is Verdict.VIOLATED and write.item.update is not None:
-        version.may_be_anothers |= _may_have_updated_another(base_of(version, entry), found)
+    if judgement.verdict is Verdict.VIOLATED:
+        version.may_be_anothers |= _may_be_anothers(write, base_of(version, entry), found)
     if judgement.verdict is not Verdict.PENDING and version.applied:
         versions.note_seen(version, found.seen)
     elif judgement.reason is Reason.PROBE_INCONCLUSIVE and version.applied and found.seen is not None:
@@ -142,6 +142,15 @@ def written_after(resolved: Resolved, read: Read) -> float | None:
     return None if (age := _exact_age(resolved)) is None else read.started - age - _rounding_of(age)
 
 
+def _may_be_anothers(write: Write, base: Version | None, found: ReadBack) -> bool:
+    """The violation stands, and the record is hidden. But what was read may be another write of its id and text."""
+    if found.others_have_written:
+        return True
+    if base is None:
+        return _may_be_what_it_replaced(write, found)
+    return write.item.update is not None and _may_have_updated_another(base, found)
+
+
 def _may_be_what_it_replaced(write: Write, found: ReadBack) -> bool:
     """The vendor had a record of unknown text there. Where it gives exact times, they must show this one is newer."""
     if write.written.origin is not Origin.REPLACED or (age := _exact_age(found.resolved)) is None:
@@ -149,9 +158,9 @@ def _may_be_what_it_replaced(write: Write, found: ReadBack) -> bool:
     return found.may_be_contested and found.scope.started - age < write.started - _rounding_of(age)
 
 
-def _may_have_updated_another(base: Version | None, found: ReadBack) -> bool:
+def _may_have_updated_another(base: Version, found: ReadBack) -> bool:
     """By the vendor's times the record is younger than the write whose scope and TTL the update was held to."""
-    if base is None or base.acknowledgement is None or found.resolved is None or not found.may_be_contested:
+    if base.acknowledgement is None or found.resolved is None or not found.may_be_contested:
         return False
     earliest = written_after(found.resolved, found.scope)
     return earliest is not None and earliest > (base.acknowledgement.done_at or base.acknowledgement.at)

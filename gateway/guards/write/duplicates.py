@@ -45,29 +45,31 @@ async def find_duplicates(tenant: Tenant, job: WriteJob) -> list[Written]:
         restated = [Restated(number, *record) for number, records in noted for record in records.texts.items()]
         return duplicates.duplicates_of(job, restated, {each.key: txn.entry(each.key) for each in restated}, txn.now)
 
-    # One record for each text is enough to keep the fact.
-    chosen: dict[tuple[str, ...], Written] = {}
+    shown, at_stake = dict[str, Neighbour](), []
     for each in await tenant.index.transact(look_up):
-        if each.fingerprints not in chosen and await _may_still_be_there(tenant, job, each):
-            chosen[each.fingerprints] = each
-    return [each for each in chosen.values() if not await _is_kept_without_it(tenant, job, each)]
+        if each.key not in shown:
+            if await _has_been_deleted(tenant, job, each):
+                continue
+            shown |= await _neighbours_of(tenant, job, each)
+        # A deadline is lifted only for a fact that would otherwise be lost. If the search fails, it may be.
+        if not duplicates.is_kept_elsewhere(job, each, shown, tenant.now()):
+            at_stake.append(each)
+    return duplicates.one_for_each_text(at_stake, shown)
 
 
-async def _may_still_be_there(tenant: Tenant, job: WriteJob, duplicate: Written) -> bool:
+async def _has_been_deleted(tenant: Tenant, job: WriteJob, duplicate: Written) -> bool:
     """The index does not hear of a delete that goes around the gateway."""
     kind, caller = tenant.profile.kind(job.kind), job.caller_for(job.items[duplicate.item])
-    return (await tenant.vendor.get(kind, duplicate.id, caller)).outcome is not ReadOutcome.ABSENT
+    return (await tenant.vendor.get(kind, duplicate.id, caller)).outcome is ReadOutcome.ABSENT
 
 
-async def _is_kept_without_it(tenant: Tenant, job: WriteJob, duplicate: Written) -> bool:
-    """A deadline is lifted only for a fact that would otherwise be lost. If the search fails, it may be."""
+async def _neighbours_of(tenant: Tenant, job: WriteJob, duplicate: Written) -> dict[str, Neighbour]:
     hits = await _hits_beside(tenant, job, duplicate)
-    entries, now = await tenant.index.entries([hit.key for hit in hits]), tenant.now()
-    shown = {
-        hit.key: Neighbour(hit.content or "", entry, _served_for(tenant, job, hit, now))
+    entries = await tenant.index.entries([hit.key for hit in hits])
+    return {
+        hit.key: Neighbour(hit.content or "", entry, _served_for(tenant, job, hit))
         for hit, entry in zip(hits, entries, strict=True)
     }
-    return duplicates.is_kept_elsewhere(job, duplicate, shown, now)
 
 
 async def _hits_beside(tenant: Tenant, job: WriteJob, duplicate: Written) -> list[Record]:
@@ -79,11 +81,11 @@ async def _hits_beside(tenant: Tenant, job: WriteJob, duplicate: Written) -> lis
     return []
 
 
-def _served_for(tenant: Tenant, job: WriteJob, hit: Record, now: float) -> float:
-    """By the field in which a write states the vendor's expiry."""
+def _served_for(tenant: Tenant, job: WriteJob, hit: Record) -> float:
+    """Since the write began, by the field in which a write states the vendor's expiry."""
     lifetime = next((route.ttl for route in tenant.profile.routes if route.match == job.route and route.ttl), None)
     try:
-        return lifetime.seconds_left(select(lifetime.at, {"body": hit.document}), now) if lifetime else math.inf
+        return lifetime.seconds_left(select(lifetime.at, {"body": hit.document}), job.started) if lifetime else math.inf
     except ValueError:
         return math.inf
 

@@ -145,12 +145,21 @@ async def _add_terms(
     found.resolved, found.permitted = resolved, _permitted_widening(tenant, item, resolved.placement)
     # Where every write passes through the gateway, no other writer can have used its id.
     found.may_be_contested = item.id is not None and not tenant.policy.exclusive
+    found.others_have_written = found.may_be_contested and _others_have_written(tenant, written, found.scope.position)
     found.has_another_owner = _has_another_owner(tenant, item, resolved.placement)
     if kind.sliding_ttl and item.asked.vendor_ttl is not None:
         found.renews_to = tenant.vendor.ttls.once_renewed(item.asked.vendor_ttl)
     if written.acknowledgement is not None and _wants_probe(tenant, kind, item):
         placement = found.permitted or item.asked.placement
         found.probe = await probe(tenant, job, written, shown, placement, written.acknowledgement)
+
+
+def _others_have_written(tenant: Tenant, written: Written, read_at: int | None) -> bool:
+    log, acknowledgement = tenant.vendor.own_mutations, written.acknowledgement
+    written_at = acknowledgement.position if acknowledgement else None
+    if log is None or written_at is None or read_at is None:
+        return False
+    return log.others_between(written_at, read_at) > 0
 
 
 def _has_another_owner(tenant: Tenant, item: Item, resolved: Placement | None) -> bool:

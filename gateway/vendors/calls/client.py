@@ -2,8 +2,8 @@
 
 import asyncio
 import math
-from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 from gateway import ambient
@@ -15,6 +15,7 @@ from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.failures import report_failure
 from gateway.vendors.calls.lists import Lists
 from gateway.vendors.calls.outages import Outage
+from gateway.vendors.calls.own_mutations import OwnMutations
 from gateway.vendors.calls.pacing import Pacing
 from gateway.vendors.calls.purposes import LATE, Purpose, purpose
 from gateway.vendors.calls.results import ReadOutcome, ReadResult
@@ -78,6 +79,9 @@ class Vendor:
         self.records = records
         self._budget, self._pacing, self._outage = budget, Pacing(), Outage()
         self._clock = clock
+        barriers = (kind.write_barrier for kind in profile.kinds.values())
+        log = next((barrier for barrier in barriers if barrier.type == "log_position"), None)
+        self.own_mutations = None if log is None else OwnMutations(partial(position_of, log))
         self.lists = Lists(profile, self._read, self._records_in)
         self._shared: dict[object, asyncio.Future[Reply]] = {}
         self.next_polls: dict[str, float] = {}
@@ -141,10 +145,11 @@ class Vendor:
         return {**stated, "accept": "application/json"}
 
     async def forward(self, request: Request) -> Reply:
-        reply = await self.transport.send(request, own=False)
+        is_mutation = purpose.get() in (Purpose.WRITE, Purpose.FORGET)
+        reply = await self._transmit(request, own=False, is_mutation=is_mutation)
         if reply.status < 500:
             self._outage.note_answer()
-        self._pacing.note_client(mutation=purpose.get() in (Purpose.WRITE, Purpose.FORGET))
+        self._pacing.note_client(mutation=is_mutation)
         self._budget.note(request, reply)
         return reply
 
@@ -158,7 +163,7 @@ class Vendor:
             await budget.wait(request, wait)
         began = ambient.monotonic()
         try:
-            reply = await self.transport.send(request, own=True)
+            reply = await self._transmit(request, own=True, is_mutation=not request.only_reads)
         except VendorError as error:
             self._note_error(request, error)
             raise
@@ -167,6 +172,10 @@ class Vendor:
             self._pacing.note_late_call(ambient.monotonic() - began)
         budget.note(request, reply)
         return reply
+
+    def _transmit(self, request: Request, *, own: bool, is_mutation: bool) -> Awaitable[Reply]:
+        sending = self.transport.send(request, own=own)
+        return self.own_mutations.noting(sending) if is_mutation and self.own_mutations is not None else sending
 
     def _note_error(self, request: Request, error: VendorError) -> None:
         # A page that is too large is asked for again, shorter.
