@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from tests.support.clients import directives
@@ -198,3 +200,28 @@ async def test_read_back_after_the_reply(start):
     reply = await stack.alice.write("note")
     assert reply.ruling[:2] == (201, "pending")
     await stack.event("write_verified", decision=reply.decision)
+
+
+async def test_blocked_writes_that_overlap_are_all_deleted(start):
+    stack = await start("widening")
+    replies = await asyncio.gather(*(stack.alice.write(f"note {n}", id=f"n{n}") for n in range(30)))
+    assert {reply.ruling for reply in replies} == {(422, "violated", "scope_widened")}
+    await until(lambda: not stack.sim.texts())
+
+
+@pytest.mark.parametrize(("exclusive", "left"), [(False, ["his", "note"]), (True, ["his"])])
+async def test_a_blocked_write_stays_if_another_client_wrote_before_its_read_back(behind, meddler, exclusive, left):
+    stack = await behind(policy={"exclusive": exclusive})
+    stack.sim.set_faults(["widening"])
+
+    async def write_after_it(request, forward):
+        if (request.method, request.path, request.headers["X-User-Id"]) != ("POST", "/v1/memories", "alice"):
+            return None
+        reply = await forward()
+        await stack.direct("bob").write("his")
+        return reply
+
+    meddler.meddle = write_after_it
+    assert (await stack.alice.write("note", id="n")).ruling == (422, "violated", "scope_widened")
+    assert sorted(stack.sim.texts()) == left and not await stack.alice.sees("n")
+    assert bool(stack.events(reason="may_be_another_write")) is not exclusive
