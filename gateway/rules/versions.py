@@ -272,7 +272,8 @@ def _has_been_written_again(version: Version, entry: Entry) -> bool:
     if not current.write or current.progress is not Progress.SEEN or current.contained or current.condemned:
         return False
     is_the_same = (current.whole, current.stamp) == (version.whole, version.stamp)
-    return is_the_same and current.placement.labels == version.placement.labels
+    # One that was replaced earlier has no placement left.
+    return is_the_same and version.placement.labels in ({}, current.placement.labels)
 
 
 def _end_inheritance(entry: Entry) -> None:

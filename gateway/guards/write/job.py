@@ -101,6 +101,9 @@ class WriteJob(Job, kw_only=True):
     def drop_intents(self, txn: Transaction) -> None:
         for number in range(len(self.items)):
             self.drop_intent(txn, number)
+        self.stop_holding_up_others(txn)
+
+    def stop_holding_up_others(self, txn: Transaction) -> None:
         if self.queued:
             txn.put_queued(self.id, None)
             self.queued = False

@@ -71,6 +71,9 @@ def _keep_intents_while_unnamed(txn: Transaction, tenant: Tenant, job: WriteJob,
         job.drop_intents(txn)
     elif job.items and not has_looked and not job.stored_nothing and (job.acknowledged or job.queued):
         job.note_unnamed(txn, tenant)
+    elif has_looked and job.refused_at is not None:
+        # The vendor has answered with an error, and what it had stored has been looked for.
+        job.stop_holding_up_others(txn)
 
 
 def _judge_the_open(
