@@ -118,7 +118,7 @@ def is_kept_elsewhere(write: WriteProgress, duplicate: Written, shown: Mapping[s
     equal = [key for key, each in others.items() if _words(each.text) == fact and own.get(key) not in OWN_WORK]
     if any(fact in _words(each.text) for key, each in others.items() if key in own and key not in equal):
         return True
-    if _is_kept_by_sentence(shown[duplicate.key].text, others.values(), item, now):
+    if _is_kept_by_sentence(shown[duplicate.key].text, others.values(), now):
         return True
     lasting = (others[key] for key in equal if key in own or _lasts(others[key].entry, item, now))
     return any(_takes_its_place(each, shown[duplicate.key], item) for each in lasting)
@@ -132,9 +132,10 @@ def one_for_each_text(duplicates: Sequence[Written], shown: Mapping[str, Neighbo
     return [*chosen.values()]
 
 
-def _is_kept_by_sentence(text: str, others: Iterable[Neighbour], item: Item, now: float) -> bool:
+def _is_kept_by_sentence(text: str, others: Iterable[Neighbour], now: float) -> bool:
+    """The write lengthens the life of each of those records."""
     sentences = _sentences(text)
-    lasting = {each.text.rstrip(".!") for each in others if _lasts(each.entry, item, now)}
+    lasting = {each.text.rstrip(".!") for each in others if each.entry is None or not is_hidden(each.entry, now)}
     return len(sentences) > 1 and lasting.issuperset(sentences)
 
 

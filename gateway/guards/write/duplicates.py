@@ -10,7 +10,7 @@ from gateway.rules import duplicates
 from gateway.rules.duplicates import Neighbour, Restated
 from gateway.rules.items import Written
 from gateway.rules.match import ReadOutcome
-from gateway.rules.records import Entry
+from gateway.rules.records import Entry, unique
 from gateway.rules.scope import Placement
 from gateway.rules.writes import Origin
 from gateway.vendors.profile.selectors import select
@@ -27,8 +27,15 @@ def note_expiring(txn: Transaction, tenant: Tenant, job: WriteJob, written: Writ
         return
     text = current.fingerprints[-1]
     for fingerprint in (text, _whole_request(job)) if written.origin is Origin.CREATED else (text,):
-        tag = _tag(tenant, current.placement, fingerprint)
-        txn.put_expiring(tag, duplicates.with_expiring(txn.expiring(tag), written.key, text, deadline))
+        for tag in unique(_tag(tenant, each, fingerprint) for each in _who_may_restate(tenant, current.placement)):
+            txn.put_expiring(tag, duplicates.with_expiring(txn.expiring(tag), written.key, text, deadline))
+
+
+def _who_may_restate(tenant: Tenant, placement: Placement) -> list[Placement]:
+    """Its owner; and a write that names only its other labels, such as its agent, since that sees it too."""
+    scope = tenant.profile.scope
+    has_other_labels = bool(placement.labels.keys() - scope.owner_of(placement.labels).keys() - scope.fixed.keys())
+    return [placement, Placement()] if has_other_labels else [placement]
 
 
 async def find_duplicates(tenant: Tenant, job: WriteJob) -> list[Written]:
