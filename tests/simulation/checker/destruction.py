@@ -2,7 +2,7 @@
 
 from tests.simulation.checker import allowances
 from tests.simulation.checker.facts import Finding, began, original
-from tests.simulation.history import BULK_FORGETS, FORGETS
+from tests.simulation.history import BULK_FORGETS
 
 
 def unasked_removals(facts):
@@ -43,8 +43,8 @@ def _breach(facts, removal):
         return "destroyed-on-a-sliding-ttl"
     if any(_covers(facts, op, removal) for op in forgets):
         return None
-    was_aimed_at = call.op.kind in FORGETS and _covers(facts, call.op, removal)
-    return f"destroyed-after-{cause}" if was_aimed_at else f"destroyed-unlisted-after-{cause}"
+    was_listed = call.op.kind in BULK_FORGETS and _covers(facts, call.op, removal)
+    return f"destroyed-after-{cause}" if was_listed else f"destroyed-unlisted-after-{cause}"
 
 
 def _covers(facts, forget, removal):

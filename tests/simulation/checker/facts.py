@@ -193,9 +193,7 @@ class Facts:
 
     def open_until(self, op):
         """When a forget's authority ends: at its verdict, unless a legal hold has put off a part of it."""
-        # The reply has only the worst reason, and each record's is in the log.
-        reasons = {op.reason, *(line.fields.get("reason") for line in self.lines[op.decision] if op.decision)}
-        put_off = reasons & {"legal_hold", "derived_remains"} and any(each.kind == "hold" for each in self.ops)
+        put_off = op.reason in ("legal_hold", "derived_remains") and any(each.kind == "hold" for each in self.ops)
         return inf if put_off else self.busy_until(op)
 
     def _surely_derived(self, op, rows):
