@@ -31,6 +31,9 @@ async def guard(tenant: Tenant, call: Call, own_headers: CIMultiDict[str]) -> An
     purpose.set(Purpose.WRITE if action in WRITES else Purpose.FORGET if action in FORGETS else Purpose.READ)
     if not tenant.observing:
         admit_prose(tenant, call)
+    if action in FORGETS and not tenant.observing:
+        # A forget is dated before its first step in the index.
+        await tenant.index.steps.learn_the_time()
     try:
         # An observer stops no request.
         with suppress(Refusal, VendorRefused) if tenant.observing else nullcontext():

@@ -72,6 +72,7 @@ class Steps:
         self._queue: deque[_Waiting] = deque()
         self._sender: asyncio.Task[None] | None = None
         self._clock_offset = ambient.wall_time() - ambient.monotonic()
+        self._has_redis_time = False
         self._replicating = asyncio.Lock()
         self._replicated = self._trips = 0
         self.blocking: BlockingClient | None = None
@@ -84,6 +85,11 @@ class Steps:
     def now(self) -> float:
         """Redis's clock, so that every gateway agrees on deadlines."""
         return round((ambient.monotonic() + self._clock_offset) * 1000) / 1000
+
+    async def learn_the_time(self) -> None:
+        """Until Redis's first reply the clock is this machine's, by which nothing may be dated."""
+        if not self._has_redis_time:
+            await self.read()
 
     def submit(
         self, run: Sequence[Command], expect: Expected = (), *, counts: bool = False
@@ -134,7 +140,7 @@ class Steps:
     def despite_a_halt(self) -> "Steps":
         """Steps for the repair of an index that is closed to everything else."""
         steps = Steps(self._redis, self._meta_key, self._timeout, BlindWatch())
-        steps._clock_offset = self._clock_offset
+        steps._clock_offset, steps._has_redis_time = self._clock_offset, self._has_redis_time
         return steps
 
     def ending_the_halt(self) -> list[Command]:
@@ -219,6 +225,7 @@ class Steps:
         # Redis read its clock at some moment of the trip, so a reply that was held up says little.
         there = int(seconds) + int(microseconds) / 1e6
         self._clock_offset = min(max(self._clock_offset, there - ambient.monotonic()), there - sent)
+        self._has_redis_time = True
         self._watch.saw(revision, halted=replies == "halted")
         if replies == "halted":
             raise IndexUnavailable(

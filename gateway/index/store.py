@@ -49,6 +49,7 @@ class Index:
         self, change: Callable[[Transaction], T], known: Known | None = None, timeout: float = 15.0
     ) -> T:
         """Apply `change` atomically. It may run several times. What it raises stands only if its reads were right."""
+        await self.steps.learn_the_time()
         known = {} if known is None else known
         give_up, pause = self.now() + timeout, 0.002
         just_fetched: Collection[Command] = ()

@@ -242,6 +242,9 @@ def _restored_lifetime(tenant: Tenant, entry: Entry, copy: Copy) -> _RestoredLif
     """What was left of it. A sliding TTL starts its whole period again, so that reads go on renewing it."""
     profile, now = tenant.profile, tenant.now()
     period = entry.current.slides_by if entry.current and copy.deadline else None
+    if not period and copy.deadline and copy.deadline == copy.vendor_deadline and profile.kind(entry.kind).sliding_ttl:
+        # The index no longer has the period, so what was left of it slides.
+        period = max(copy.deadline - now, 0.001)
     writes = (route for route in profile.routes if route.action in WRITES)
     spec = next((route.ttl for route in writes if route.ttl and profile.kind(route.kind).name == entry.kind), None)
     if period and spec and (written := spec.written(period)):
@@ -307,7 +310,7 @@ async def restore(tenant: Tenant, operator: Operator, record_id: str) -> Answer:
     call = read_call(request, tenant.profile, tenant.router.match(request.method, request.target, {}), tenant.limits)
     if call is None or call.route.action not in WRITES:
         raise Refusal(Reason.NOT_RESTORABLE, "The profile's restore call is not one of its write routes.")
-    restores = Restore(tombstone=stone.decision, since=entry.current.since if entry.current else stone.at)
+    restores = Restore(tombstone=stone.decision)
     answer = await guard_write(tenant, call, Directives(ttl=lifetime.seconds, actor=operator.signature), restores)
     details = {
         "operator": operator.name,

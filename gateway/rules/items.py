@@ -144,8 +144,7 @@ class Write(Struct, kw_only=True):
     name: str
     """For its version."""
     started: float
-    since: float
-    """When its content was first written: earlier than `started` for a restore."""
+    restores: bool = False
     barrier: BarrierType = "synchronous"
     acknowledgement: Acknowledgement | None = None
     acknowledged: bool = True

@@ -38,8 +38,8 @@ class ReadBack(Struct, kw_only=True):
     """The most that a read makes of the TTL that the vendor was told, where reads renew it."""
     may_be_contested: bool = False
     """Its id is one that a writer around the gateway can choose too."""
-    others_have_written: bool = False
-    """Between the write and this read, the vendor's log has an entry that this process has not made."""
+    others_may_have_written: bool = False
+    """The vendor's log has an entry since the write that this process has not made, or no reply says when that was."""
     has_another_owner: bool = False
     """It states another owner than the write did."""
     permitted: Placement | None = None
@@ -144,7 +144,7 @@ def written_after(resolved: Resolved, read: Read) -> float | None:
 
 def _may_be_anothers(write: Write, base: Version | None, found: ReadBack) -> bool:
     """The violation stands, and the record is hidden. But what was read may be another write of its id and text."""
-    if found.others_have_written:
+    if found.others_may_have_written:
         return True
     if base is None:
         return _may_be_what_it_replaced(write, found)

@@ -66,7 +66,7 @@ class Version(Stored, kw_only=True):
     write: str = ""
     """Empty if it was written around the gateway."""
     since: float
-    """When its content was first written. An update or a restore keeps that of what it continues."""
+    """When its content was first written. An update keeps that of what it continues."""
     progress: Progress = Progress.SEEN
     condemned: bool = False
     """Forgotten, expired or blocked."""
@@ -90,7 +90,7 @@ class Version(Stored, kw_only=True):
     inherits: tuple[Part, ...] | None = None
     """For an update or a merge: what it takes from the version that it lands on."""
     continues_foreign: bool = False
-    """It updates, or was merged into, content of unknown age, so `since` does not date all of it."""
+    """It updates, restores or was merged into content of unknown age, so `since` does not date all of it."""
     may_be_anothers: bool = False
     """What a read showed of it may have been another write with the same text, so nothing deletes it unasked."""
     lands_until: float | None = None

@@ -16,7 +16,7 @@ def new_version(write: Write) -> Version:
     began = write.acknowledgement.at if write.acknowledgement and write.acknowledged else write.started
     version = Version(
         write=written.version or write.name,
-        since=write.since,
+        since=write.started,
         progress=Progress.IN_DOUBT,
         fingerprints=written.fingerprints,
         text_unknown=written.text_unknown,
@@ -32,7 +32,8 @@ def new_version(write: Write) -> Version:
     if written.origin is Origin.MERGED:
         # Until it is judged, the older record stays as it was.
         version.placement, version.text_unknown, version.inherits = Placement(), True, ("scope", "ttl")
-    version.continues_foreign = version.inherits is not None
+    # What is restored is old content, which an erasure that is under way must not take for new.
+    version.continues_foreign = version.inherits is not None or write.restores
     if written.origin is Origin.MERGED or write.observed:
         version.contained, version.deadline, version.slides_by = False, None, None
     return version

@@ -46,10 +46,11 @@ class Batches:
         return await self._not_done({target.nomination: target for target in fresh})
 
     async def forget_derived(self, targets: list[Target]) -> None:
-        """They are meant wherever they lie, whatever they say, and whenever they were written."""
+        """They are meant wherever they lie and whatever they say, unless they were written after the verdict."""
         terms = self._job.terms
         mode = Mode.ERASE if terms.mode is Mode.ERASE else Mode.TOMBSTONE
-        await self._hand_over(targets, replace(terms, mode=mode, within={}, only=None, written_by=None))
+        written_by = terms.written_by if any(root.put_off for root in self._job.roots) else None
+        await self._hand_over(targets, replace(terms, mode=mode, within={}, only=None, written_by=written_by))
 
     async def _not_done(self, by_name: dict[str, Target]) -> list[Target]:
         return [by_name[name] for name in await self._state.not_done(list(by_name))]

@@ -198,6 +198,9 @@ class Selection:
 
     async def _candidates_in(self, read: ReadResult, labels: Labels) -> list[Candidate]:
         entries, candidates = await self.tenant.index.entries([hit.key for hit in read.records]), []
+        if len({hit.key for hit in read.records}) < len({hit.id for hit in read.records}):
+            # The store keeps apart two ids that the profile folds, and a selection takes each key once.
+            self.note_doubt(Reason.OTHER_SPELLING)
         for hit, entry in zip(read.records, entries, strict=True):
             is_due = self._needs_forgetting(hit, entry, read)
             target = self._target(hit, entry, labels, read.started) if is_due else None

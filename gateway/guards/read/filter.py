@@ -17,7 +17,7 @@ from gateway.index.store import PAGE, Question
 from gateway.index.transaction import Transaction
 from gateway.rules import versions, visibility
 from gateway.rules.barriers import reflects
-from gateway.rules.match import UNKNOWN, Match, MatchKind, Observation, match, may_be_the_same_write
+from gateway.rules.match import UNKNOWN, Match, MatchKind, Observation, is_condemned, match, may_be_the_same_write
 from gateway.rules.records import Entry, Intent
 from gateway.rules.scope import Labels, Placement, is_owned
 from gateway.rules.verdicts import Reason, unverified
@@ -263,16 +263,28 @@ class Filter(Struct):
     def _reconsider(self, each: Judged, read: ReadResult) -> None:
         """The gateway's own read by id shows the whole record, as it is now."""
         tenant, entry = self.tenant, each.indexed.entry
-        if entry is None or read.record is None:
+        if entry is None or read.unanswered:
             return
-        seen = observation_of(tenant, read.record, read, by_id=True)
-        if not may_be_the_same_write(each.seen, seen):
-            return
-        if match(seen, entry, tenant.lag).kind is MatchKind.FOREIGN:
+        seen = observation_of(tenant, read.record, read, by_id=True) if read.record else None
+        if seen is None or not may_be_the_same_write(each.seen, seen):
+            self._judge_as_it_stands(each)
+        elif (found := match(seen, entry, tenant.lag)).kind is MatchKind.FOREIGN:
             each.seen = seen
             each.hidden = self._why_hidden(each, None, tenant.now())
+        elif found.versions and not any(version.applied for version in found.versions):
+            self._judge_as_it_stands(each)
         else:
             each.seen.whole = seen.whole
+
+    def _judge_as_it_stands(self, each: Judged) -> None:
+        """The record has changed since, as by a later part of the same batch. So the hit is all the evidence."""
+        tenant, record, entry = self.tenant, each.hit.record, each.indexed.entry
+        if entry is None or not each.seen.by_id or not record.kind.is_shown_whole(record.document):
+            return
+        seen = replace(each.seen, whole=tenant.whole_of(record))
+        if not is_condemned(seen, entry, tenant.lag) and seen.fingerprint is not None:
+            each.seen = seen
+            each.hidden = self._why_hidden(each, None, tenant.now())
 
     async def _weigh_its_text(self, each: Judged, caller: Caller) -> None:
         """Equal text is not identity, so only policy can have it hidden. A hit that is a bare text has no other."""

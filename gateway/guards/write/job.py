@@ -14,8 +14,6 @@ from gateway.vendors.calls.caller import Caller
 
 class Restore(Stored, kw_only=True):
     tombstone: str
-    since: float
-    """When the content was first written, so that an erasure which is under way does not take it for new."""
 
 
 class WriteJob(Job, kw_only=True):
@@ -75,7 +73,7 @@ class WriteJob(Job, kw_only=True):
             written=written,
             name=self.name_of(written.item),
             started=self.started,
-            since=self.restores.since if self.restores else self.started,
+            restores=self.restores is not None,
             barrier=kind.write_barrier.type,
             acknowledgement=self.acknowledgement,
             acknowledged=self.acknowledged,

@@ -17,7 +17,6 @@ from gateway.rules.forget.phases import Accepted, Fenced, Left, Sending, Skipped
 from gateway.rules.forget.request import Sender, Source
 from gateway.rules.forget.same_record import KnownAs, Relation, relation
 from gateway.rules.forget.tombstones import leave_unsent
-from gateway.rules.forget.verdicts import BY_ID
 from gateway.rules.match import DOUBTS, ReadOutcome, match
 from gateway.rules.verdicts import VERIFIED, Reason, unverified
 
@@ -39,18 +38,16 @@ def without_needless_deletes(state: Sending, context: Context) -> Sending:
 
 
 def _gets_no_delete(record: Fenced, context: Context) -> bool:
-    """A delete of an id that gives nothing could only take what is written there next."""
-    is_unlisted = BY_ID in record.before.controls and not is_selected(record.target, record.before, context)
-    return is_unlisted or _is_gone_already(record, context)
+    return not is_selected(record.target, record.before, context) or _is_gone_already(record, context)
 
 
 def _is_gone_already(record: Fenced, context: Context) -> bool:
-    """By the caller's bulk request, or by an earlier delete. Other records may only be out of sight."""
+    """By an earlier delete, so another could only take what is written there next. Others may be out of sight."""
     if context.terms.sender is not Sender.GATEWAY or not record.before.missed or context.kind(record.target).may_lag:
         return False
     stone = record.before.entry.standing
     was_deleted = stone is not None and stone.at_vendor == "deleted" and stone.judgement == VERIFIED
-    return record.target.source is Source.UNLISTED or (was_deleted and record.target.source is Source.SELECTED)
+    return was_deleted and record.target.source is Source.SELECTED
 
 
 def is_failure(took: Took, context: Context) -> bool:

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from gateway.rules import versions
-from gateway.rules.authority import Authority, is_the_very_record, may_delete
+from gateway.rules.authority import Authority, Cause, is_the_very_record, may_delete
 from gateway.rules.barriers import Acknowledgement, BarrierStatus, Read, barrier_status, precedes
 from gateway.rules.forget.actions import Look
 from gateway.rules.forget.context import Context, surfaces_for
 from gateway.rules.forget.controls import MOST_BYSTANDERS, is_spelt_otherwise
 from gateway.rules.forget.evidence import Hit, Rivals, Round, SurfaceRead
-from gateway.rules.forget.meant import is_dated_otherwise, is_selected
+from gateway.rules.forget.meant import is_dated_otherwise, is_meant_as_indexed, is_selected
 from gateway.rules.forget.phases import Accepted, After, Before
 from gateway.rules.forget.same_record import (
     KnownAs,
@@ -219,8 +219,10 @@ def _with_what_has_landed(scene: Scene) -> Entry:
 
 
 def _texts_from_before(scene: Scene) -> Iterator[tuple[str, float]]:
-    """What a replica shows before it has applied the forget was part of what is forgotten."""
-    for _, hit in _all_hits(scene) if scene.record.hidden else ():
+    """What a replica shows before it has applied the forget was part of it, if somebody has asked for the record."""
+    if not scene.record.hidden or is_meant_as_indexed(scene.record.target, scene.context):
+        return
+    for _, hit in _all_hits(scene):
         seen = hit.seen
         is_a_text = not seen.marker and not hit.marked
         if seen.fingerprint and is_a_text and precedes(seen, scene.record.acknowledgement) and _is_own(hit, scene):
@@ -271,8 +273,16 @@ def _shown(scene: Scene, *, missed: bool) -> After:
         names = surfaces_for(scene.context.kind(record.target), record.before.labels_for(record.target))
         surfaces |= {name: _on_surface(name, scene) for name in unique(names, reads.surfaces)}
         spellings |= dict.fromkeys(_other_spellings(scene), Shown.OTHER_SPELLING)
+    elif scene.context.terms.cause is Cause.OPERATOR:
+        spellings |= dict.fromkeys(_denied_namesakes(spellings, scene), Shown.OTHER_SPELLING)
     equal_texts = unique(*(read.equal_texts for readings in reads.surfaces.values() for read in readings))
     return replace(record.after, surfaces=surfaces, spellings=spellings, equal_texts=equal_texts[:MOST_BYSTANDERS])
+
+
+def _denied_namesakes(spellings: Mapping[str, Shown], scene: Scene) -> list[str]:
+    """Its own id gives nothing and another spelling is denied, so the vendor has a second record under this key."""
+    key, key_of = scene.record.target.key, scene.context.tenant.key_of
+    return [name for name, shown in spellings.items() if shown is Shown.DENIED and key_of(name) == key]
 
 
 def _gives_another(read: SurfaceRead, scene: Scene) -> bool:

@@ -16,7 +16,7 @@ from gateway.rules.forget.meant import placement_of
 from gateway.rules.forget.phases import Adopted, Before, Planned, Renewed, Skipped
 from gateway.rules.forget.request import Target
 from gateway.rules.match import DOUBTS, MatchKind, Observation, is_condemned, match
-from gateway.rules.records import Entry, State
+from gateway.rules.records import Entry, Identity, State
 from gateway.rules.scope import keeps
 from gateway.rules.verdicts import Reason, unverified
 
@@ -33,6 +33,8 @@ def plan(target: Target, first: FirstRead, context: Context) -> Planned | Skippe
             return Renewed(target, entry)
         if _has_lost_its_expiry(target, first, context) or _was_written_since(target, first, context):
             return Adopted(target, first.seen)
+        if entry.current is not None and _may_have_lost_its_expiry(target, first, context):
+            entry.current.may_be_anothers = True
     if entry.is_due(context.now):
         if (doubt := DOUBTS.get(first.read.outcome)) and _may_have_been_renewed(target, entry, context):
             return Skipped(target=target, judgement=unverified(doubt))
@@ -45,6 +47,14 @@ def _has_lost_its_expiry(target: Target, first: FirstRead, context: Context) -> 
     if current is None or first.stated is None or first.behind or context.kind(target).store.exclusive:
         return False
     return first.stated.never_expires and versions.was_seen_to_expire(current)
+
+
+def _may_have_lost_its_expiry(target: Target, first: FirstRead, context: Context) -> bool:
+    """The write was never proved. So either the vendor has dropped its TTL, or this is a later write with none."""
+    current, store = first.entry.current, context.kind(target).store
+    if current is None or current.condemned or current.vendor_deadline is None or first.stated is None:
+        return False
+    return first.stated.never_expires and store.identity is Identity.WHOLE_RECORD and not store.exclusive
 
 
 def _was_written_since(target: Target, first: FirstRead, context: Context) -> bool:

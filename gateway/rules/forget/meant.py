@@ -1,5 +1,6 @@
 """Whether the record that a read shows is one that the caller or the operator means."""
 
+import math
 from collections.abc import Collection
 
 from gateway.rules.authority import Cause
@@ -103,7 +104,12 @@ def is_other_content(target: Target, first: FirstRead, context: Context) -> bool
         return True
     found = match(seen, first.entry, context.tenant.lag)
     if target.put_off:
-        return seen.fingerprint not in target.put_off or _was_written_again(seen, found, first.entry, context)
+        is_younger = (stated.written_after or 0.0) > (context.terms.written_by or math.inf)
+        return (
+            seen.fingerprint not in target.put_off
+            or is_younger
+            or _was_written_again(seen, found, first.entry, context)
+        )
     return found.kind is MatchKind.FOREIGN and target.source is Source.INDEXED and not target.derived_from
 
 

@@ -160,7 +160,8 @@ def _judge_a_miss(evidence: ForgetEvidence, by_id: Shown) -> Judgement:
     """No read has ever shown the record. `absent` attests nothing, but each of its addresses must have answered."""
     if by_id not in (Shown.GONE, Shown.NO_BARRIER):
         return _DOUBTS[by_id]
-    return _DOUBTS[Shown.FAILED] if Shown.FAILED in evidence.spellings.values() else ABSENT
+    doubts = (_DOUBTS[each] for each in (Shown.FAILED, Shown.OTHER_SPELLING) if each in evidence.spellings.values())
+    return next(doubts, ABSENT)
 
 
 def _doubts(evidence: ForgetEvidence, by_id: Shown) -> list[Judgement]:

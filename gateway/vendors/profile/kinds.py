@@ -16,7 +16,7 @@ from gateway.vendors.profile.checking_reads import Pager as Pager
 from gateway.vendors.profile.checking_reads import Resolve as Resolve
 from gateway.vendors.profile.checking_reads import Surface as Surface
 from gateway.vendors.profile.contexts import NamesOf, Sees
-from gateway.vendors.profile.selectors import Place, Predicate, Selector, paths_in
+from gateway.vendors.profile.selectors import Place, Predicate, Selector, paths_in, select
 from gateway.vendors.profile.templates import Filler, ReplyTemplate, RequestTemplate, Template, filler, slots
 
 
@@ -307,6 +307,9 @@ class Kind(Model):
         """The dimensions that say where the read-back looks, and that `resolve.scope` does not read."""
         in_path = (self.resolve.request or self.get).dimensions_in_path
         return frozenset([*self.record.address, *in_path]) - self.resolve.scope.keys()
+
+    def is_shown_whole(self, document: object) -> bool:
+        return all(select(part, document) is not None for part in self.parts_of_whole)
 
     @property
     def has_one_table(self) -> bool:
