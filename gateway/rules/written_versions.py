@@ -184,10 +184,8 @@ def _part_from_the_older_record(entry: Entry, address: str) -> None:
 
     Under another spelling that one may still be there, in a store that keeps apart ids which the profile folds.
     """
-    current = entry.current
-    if current is None or current.condemned:
-        return
-    _end_aliases(entry)
+    if entry.current is not None and not entry.current.condemned:
+        _end_aliases(entry)
     if address != entry.id and address.lower() == entry.id.lower():
         entry.id, entry.spellings = address, tuple(name for name in (*entry.spellings, entry.id) if name != address)
 

@@ -97,6 +97,12 @@ def test_a_fact_was_made_from_the_messages_of_its_add(extracted_at, messages, ta
     assert [each.id for each in sources_of(fact, [Message(text, text, at) for text, at in messages.items()])] == taken
 
 
+def test_the_message_of_an_equal_fact_that_stays_is_left():
+    equal = Fact(["Likes tea"], Extraction("Likes tea", 10), [])
+    messages = [Message("its", "Likes tea", 11), Message("later", "Likes tea", 500)]
+    assert [each.id for each in sources_of(Fact(["Likes tea"], None, []), messages, [equal])] == ["later"]
+
+
 @pytest.mark.parametrize(
     ("answered_at", "message", "is_taken"),
     [

@@ -49,7 +49,7 @@ def _trace(tenant: Tenant, target: Target, before: Before) -> Trace:
     entry, skew = before.entry, tenant.policy.writes.clock_skew
     until = min(tenant.now(), entry.tombstone.at + skew) if entry.tombstone else tenant.now()
     own_id = tenant.profile.kind(target.kind).last_part(entry.id)
-    return Trace(own_id, entry.placement.labels, until, made_by(entry))
+    return Trace(own_id, entry.placement.labels, until, made_by(entry), before.bystanders)
 
 
 async def showing_in_storage(tenant: Tenant, looks: Sequence[Look]) -> dict[str, list[str]]:

@@ -28,14 +28,15 @@ def is_finished(entry: Entry, mode: Mode | None) -> bool:
 
 
 def is_a_namesake(hit_id: str, entry: Entry | None) -> bool:
-    """It has a forgotten record's key and not its id, as in a store that keeps apart ids which the profile folds.
+    """It may share its key with another record, in a store that keeps apart ids which the profile folds.
 
     A selection takes each key once, so one that its last list shows has been left.
     """
     if entry is None or not all(version.applied or version.condemned for version in entry.versions):
         # A write that is under way may have spelt it so.
         return False
-    return entry.gone and hit_id not in (entry.id, entry.callers_address)
+    is_spelt_two_ways = any(name.lower() == entry.id.lower() for name in entry.spellings)
+    return is_spelt_two_ways or (entry.gone and hit_id not in (entry.id, entry.callers_address))
 
 
 class Lists(NamedTuple):

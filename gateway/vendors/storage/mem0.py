@@ -85,7 +85,9 @@ def extractions_after(run: Callable[..., list[Any]], row: int) -> list[Extractio
 
 def _sources(session: Session, traces: Sequence[Trace]) -> set[str]:
     """The ids of the messages that these records were made from."""
-    facts, found = _facts(session, [trace.id for trace in traces]), set[str]()
+    going = {_plain(trace.id) for trace in traces}
+    staying = {_plain(each) for trace in traces for each in trace.bystanders} - going
+    facts, found = _facts(session, sorted(going | staying)), set[str]()
     latest, in_scope = max((trace.until for trace in traces), default=0.0), {}
     for trace in traces:
         scope = tuple(trace.labels.items())
@@ -93,7 +95,8 @@ def _sources(session: Session, traces: Sequence[Trace]) -> set[str]:
             in_scope[scope] = _own_messages(session, trace.labels, latest)
         if (fact := facts.get(_plain(trace.id))) is not None:
             messages = [each for each in in_scope[scope] if each.saved_at <= trace.until]
-            found.update(each.id for each in sources_of(fact._replace(answered_at=trace.answered_at), messages))
+            equal = [facts[each] for each in staying.intersection(map(_plain, trace.bystanders)) if each in facts]
+            found.update(each.id for each in sources_of(fact._replace(answered_at=trace.answered_at), messages, equal))
     return found
 
 

@@ -34,10 +34,14 @@ class Fact(NamedTuple):
     """When its add returned, if that went through the gateway. The add had saved its messages by then."""
 
 
-def sources_of(fact: Fact, messages: Sequence[Message]) -> list[Message]:
-    """Of its scope's messages: those that quote it, and those of its own add, where none of these quotes it."""
-    quoting = [message for message in messages if any(_quotes(message.text, text) for text in fact.texts)]
+def sources_of(fact: Fact, messages: Sequence[Message], equal: Sequence[Fact] = ()) -> list[Message]:
+    """Of its scope's messages: those that quote it, and those of its own add, where none of these quotes it.
+
+    A message that one of the `equal` facts came from stays as long as that fact does.
+    """
     own = messages_of_its_add(fact, messages)
+    others = {message for each in equal for message in messages_of_its_add(each, messages)}.difference(own)
+    quoting = [each for each in messages if each not in others and any(_quotes(each.text, it) for it in fact.texts)]
     return quoting if any(message in quoting for message in own) else [*quoting, *own]
 
 

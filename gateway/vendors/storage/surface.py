@@ -19,6 +19,8 @@ class Trace(NamedTuple):
     """Rows that belong to its scope, and not to its id, are its own up to this moment."""
     answered_at: float | None = None
     """When the vendor answered the write that made it, if the index still knows."""
+    bystanders: tuple[str, ...] = ()
+    """The ids of its owner's other records that have the same text."""
 
 
 class SavedMessage(NamedTuple):
