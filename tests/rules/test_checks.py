@@ -4,8 +4,9 @@ import pytest
 
 from gateway.rules.authority import Authority
 from gateway.rules.barriers import Acknowledgement
-from gateway.rules.forget.checks import Scene, check
+from gateway.rules.forget.checks import check
 from gateway.rules.forget.evidence import Rivals, Round
+from gateway.rules.forget.hits import Scene
 from gateway.rules.forget.phases import Accepted, Before, Method
 from gateway.rules.forget.request import Source
 from tests.rules.entries import NOW, by_id, condemned, ended, hit, in_doubt, live, record

@@ -7,7 +7,8 @@ from gateway.rules.barriers import Acknowledgement
 from gateway.rules.forget.evidence import SurfaceRead
 from gateway.rules.items import Item, Update, Write, Written
 from gateway.rules.match import ReadOutcome
-from gateway.rules.readback import ReadBack, Timing, judge_readback
+from gateway.rules.readback import judge_readback
+from gateway.rules.readback_evidence import ReadBack, Timing
 from gateway.rules.records import State
 from gateway.rules.scope import Placement
 from gateway.rules.writes import Asked, Origin, Resolved

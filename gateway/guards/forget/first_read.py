@@ -19,7 +19,7 @@ from gateway.rules.forget.meant import new_references
 from gateway.rules.forget.phases import Method
 from gateway.rules.forget.request import Sender, Source, Target
 from gateway.rules.match import is_behind
-from gateway.rules.readback import written_after
+from gateway.rules.readback_evidence import written_after
 from gateway.rules.records import Entry
 from gateway.rules.scope import keeps
 from gateway.rules.writes import Resolved

@@ -17,7 +17,7 @@ from gateway.guards.write.ttls import reads_move_stamps
 from gateway.guards.write.unnamed_records import look_for, look_for_pieces
 from gateway.rules.items import Item, Written
 from gateway.rules.probes import wants_probe
-from gateway.rules.readback import ReadBack
+from gateway.rules.readback_evidence import ReadBack
 from gateway.rules.scope import Placement, is_owned, keeps, may_see
 from gateway.rules.unnamed_records import items_to_look_for
 from gateway.rules.write_results import as_acknowledged, owners_of

@@ -14,14 +14,9 @@ from gateway.index.transaction import Transaction
 from gateway.rules import outcomes, versions, write_results
 from gateway.rules.barriers import BarrierStatus
 from gateway.rules.items import Write, Written
-from gateway.rules.readback import (
-    Timing,
-    is_at_another_address,
-    is_superseded,
-    judge_readback,
-    never_landed,
-    with_cut_text,
-)
+from gateway.rules.lost_writes import never_landed
+from gateway.rules.readback import is_at_another_address, is_superseded, judge_readback, with_cut_text
+from gateway.rules.readback_evidence import Timing
 from gateway.rules.records import Entry, Version
 from gateway.rules.verdicts import SUPERSEDED, Judgement, give_up
 from gateway.rules.writes import refine_origin

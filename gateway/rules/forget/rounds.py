@@ -5,10 +5,11 @@ from collections.abc import Collection, Mapping, Sequence
 from msgspec.structs import replace
 
 from gateway.rules.forget.actions import Change, Fence, Mutation, PutOff, StoreEntry
-from gateway.rules.forget.checks import MOST_ATTEMPTS, Scene, check, judge_superseded
+from gateway.rules.forget.checks import MOST_ATTEMPTS, check, judge_superseded
 from gateway.rules.forget.context import Context
 from gateway.rules.forget.events import Checked, Views
 from gateway.rules.forget.evidence import IndexView, Purge, Round
+from gateway.rules.forget.hits import Scene
 from gateway.rules.forget.legal_holds import copy_before_deleting_again, texts_put_off
 from gateway.rules.forget.meant import is_selected
 from gateway.rules.forget.phases import Accepted, Checking

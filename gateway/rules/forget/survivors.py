@@ -1,0 +1,76 @@
+"""The addresses that still give a record after its forget, and may be sent another."""
+
+from gateway.rules import versions
+from gateway.rules.authority import Authority, may_delete
+from gateway.rules.forget.evidence import Rivals, SurfaceRead
+from gateway.rules.forget.hits import Scene, Sort, gives_another, is_anothers_address, sort_of
+from gateway.rules.forget.meant import is_dated_otherwise, is_selected
+from gateway.rules.forget.verdicts import BY_ID, Shown
+from gateway.rules.match import Observation, awaits_a_write, shows_a_replaced_text
+
+
+def survivors_of(scene: Scene) -> dict[str, Authority]:
+    record, context = scene.record, scene.context
+    if awaits_a_write(scene.entry, context.now):
+        return {}
+    store, selected = context.kind(record.target).store, is_selected(record.target, record.before, context)
+    survivors = {}
+    for address in _addresses_to_try(scene):
+        read = scene.reads.addresses.get(address)
+        if read is None or _may_hold_another_record(address, read, scene):
+            continue
+        seen = read.hits[0].seen if read.hits else None
+        authority = may_delete(context.terms.cause, scene.entry, seen, store, context.now, selected=selected)
+        if authority is not None:
+            survivors[address] = authority
+    return survivors
+
+
+def _may_hold_another_record(address: str, read: SurfaceRead, scene: Scene) -> bool:
+    seen = read.hits[0].seen if read.hits else None
+    if any(sort_of(hit, scene) not in (Sort.CONDEMNED, Sort.MARKED) for hit in read.hits):
+        return True
+    if seen is not None and (_is_written_again(seen, scene) or is_dated_otherwise(scene.record.target, read.hits[0])):
+        return True
+    return (
+        is_anothers_address(address, scene)
+        or _is_anothers_alias(address, seen, scene)
+        or _is_a_namesake(address, scene)
+    )
+
+
+def _is_written_again(seen: Observation, scene: Scene) -> bool:
+    """A record that is only derived from what was named is meant as it was, and not as whatever its id holds."""
+    record, context = scene.record, scene.context
+    if not record.target.derived_from or context.kind(record.target).store.exclusive:
+        return False
+    return shows_a_replaced_text(seen, scene.entry, context.tenant.lag)
+
+
+def _is_anothers_alias(address: str, seen: Observation | None, scene: Scene) -> bool:
+    """The last write to take it was another record's, and has the text that it gives."""
+    holder = scene.rivals.get(address, Rivals()).with_that_alias
+    if holder is None or scene.context.tenant.key_of(address) == scene.record.target.key:
+        return False
+    return versions.has_good_write(holder, 0.0, seen.fingerprint if seen and not seen.marker else None)
+
+
+def _is_a_namesake(address: str, scene: Scene) -> bool:
+    """Its own id no longer shows the write and another spelling still answers, so the vendor keeps the two apart.
+
+    Late work covers only the record that it is about.
+    """
+    record, context = scene.record, scene.context
+    if not context.terms.cause.is_late or record.after.surfaces[BY_ID] is Shown.PRESENT:
+        return False
+    return address != record.target.id and context.tenant.key_of(address) == record.target.key
+
+
+def _addresses_to_try(scene: Scene) -> list[str]:
+    """Those that give the record. If only a list or a search has it, its own id is all that there is to try."""
+    after, own = scene.record.after, scene.record.target.id
+    spellings = [address for address, shown in after.spellings.items() if shown is Shown.PRESENT]
+    by_id = after.surfaces[BY_ID]
+    if by_id is not Shown.PRESENT and (spellings or by_id is not Shown.GONE):
+        return spellings
+    return [scene.entry.id if gives_another(scene.reads.addresses[own], scene) else own, *spellings]

@@ -1,0 +1,45 @@
+"""Whether a record that breaks a write's terms may be another writer's, with the same id and text."""
+
+from gateway.rules.barriers import Acknowledgement
+from gateway.rules.items import Write
+from gateway.rules.readback_evidence import ReadBack, Timing, exact_age, is_older_than, rounding_of, written_after
+from gateway.rules.records import Version
+from gateway.rules.scope import may_see
+from gateway.rules.writes import OWN_WORK, Origin
+
+
+def may_be_another_write(write: Write, found: ReadBack, acknowledgement: Acknowledgement, timing: Timing) -> bool:
+    """It has this write's id and text. A label or a time that is not this write's makes it too doubtful to delete."""
+    resolved = found.resolved
+    if not found.may_be_contested or resolved is None or write.item.update or write.written.origin not in OWN_WORK:
+        return False
+    stated = resolved.placement.labels if resolved.placement else {}
+    if not may_see(write.item.asked.placement.labels, stated, "conflict"):
+        return True
+    if (earliest := written_after(resolved, found.scope)) is None:
+        return False
+    return earliest > (acknowledgement.done_at or acknowledgement.at) or is_older_than(write, resolved, timing.now)
+
+
+def may_be_anothers(write: Write, base: Version | None, found: ReadBack) -> bool:
+    """The violation stands, and the record is hidden. But what was read may be another write of its id and text."""
+    if found.others_may_have_written:
+        return True
+    if base is None:
+        return _may_be_what_it_replaced(write, found)
+    return write.item.update is not None and _may_have_updated_another(base, found)
+
+
+def _may_be_what_it_replaced(write: Write, found: ReadBack) -> bool:
+    """The vendor had a record of unknown text there. Where it gives exact times, they must show this one is newer."""
+    if write.written.origin is not Origin.REPLACED or (age := exact_age(found.resolved)) is None:
+        return False
+    return found.may_be_contested and found.scope.started - age < write.started - rounding_of(age)
+
+
+def _may_have_updated_another(base: Version, found: ReadBack) -> bool:
+    """By the vendor's times the record is younger than the write whose scope and TTL the update was held to."""
+    if base.acknowledgement is None or found.resolved is None or not found.may_be_contested:
+        return False
+    earliest = written_after(found.resolved, found.scope)
+    return earliest is not None and earliest > (base.acknowledgement.done_at or base.acknowledgement.at)
