@@ -148,6 +148,8 @@ class Write(Struct, kw_only=True):
     barrier: BarrierType = "synchronous"
     acknowledgement: Acknowledgement | None = None
     acknowledged: bool = True
+    doubted_since: float | None = None
+    """When the client was given an error or a timeout. None if its process died first."""
     failed: bool = False
     ambiguous: bool = False
     """The record may be another item's."""

@@ -23,11 +23,19 @@ def may_be_another_write(write: Write, found: ReadBack, acknowledgement: Acknowl
 
 def may_be_anothers(write: Write, base: Version | None, found: ReadBack) -> bool:
     """The violation stands, and the record is hidden. But what was read may be another write of its id and text."""
-    if found.others_may_have_written:
+    if found.others_have_written or _may_be_from_after_the_failure(write, found):
         return True
     if base is None:
         return _may_be_what_it_replaced(write, found)
     return write.item.update is not None and _may_have_updated_another(base, found)
+
+
+def _may_be_from_after_the_failure(write: Write, found: ReadBack) -> bool:
+    """Its reply was lost. So the vendor's times must show that the record is from while its call was under way."""
+    if write.acknowledged or not found.may_be_contested:
+        return False
+    earliest = None if found.resolved is None else written_after(found.resolved, found.scope)
+    return earliest is None or write.doubted_since is None or earliest > write.doubted_since
 
 
 def _may_be_what_it_replaced(write: Write, found: ReadBack) -> bool:

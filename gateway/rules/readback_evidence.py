@@ -31,8 +31,8 @@ class ReadBack(Struct, kw_only=True):
     """The most that a read makes of the TTL that the vendor was told, where reads renew it."""
     may_be_contested: bool = False
     """Its id is one that a writer around the gateway can choose too."""
-    others_may_have_written: bool = False
-    """The vendor's log has an entry since the write that this process has not made, or no reply says when that was."""
+    others_have_written: bool = False
+    """Between the write and this read, the vendor's log has an entry that this process has not made."""
     has_another_owner: bool = False
     """It states another owner than the write did."""
     permitted: Placement | None = None

@@ -26,7 +26,6 @@ def write(origin="replaced", acknowledgement=SYNC, ttl=None, update=None, key="n
     )
     known = {
         "started": NOW - 2,
-        "since": NOW - 2,
         "acknowledgement": acknowledgement,
         "acknowledged": acknowledgement is not None,
         "locked": True,

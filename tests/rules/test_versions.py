@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gateway.rules import readback, versions, written_versions
+from gateway.rules import lost_writes, versions, written_versions
 from gateway.rules.barriers import Acknowledgement, BarrierStatus
 from gateway.rules.forget.same_record import KnownAs, own_pieces, relation
 from gateway.rules.forget.verdicts import Hits, judge_repeat, judge_sweep, read_as
@@ -73,7 +73,7 @@ def test_a_merge_has_a_deadline_if_all_that_it_took_in_had_one(older, asked, mer
 )
 def test_a_lost_write_is_the_record_only_if_a_read_shows_it_after_every_other(seen, others, landed):
     entry = record(*others, lost := in_doubt("late"))
-    assert readback.has_landed(lost, entry, match(seen, entry, LAG), seen, LAG) is landed
+    assert lost_writes.has_landed(lost, entry, match(seen, entry, LAG), seen, LAG) is landed
 
 
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)

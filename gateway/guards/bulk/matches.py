@@ -3,6 +3,8 @@
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from gateway.guards.bulk.selection import Candidate, Selection
 from gateway.guards.evidence import observation_of
 from gateway.guards.facts import facts_of
@@ -11,7 +13,7 @@ from gateway.guards.forget.job import copy_place
 from gateway.guards.tasks import together
 from gateway.guards.tenant import Tenant
 from gateway.rules.forget.request import Target
-from gateway.rules.match import DOUBTS, match
+from gateway.rules.match import DOUBTS, has_text, match
 from gateway.rules.records import Copy, Entry
 from gateway.rules.scope import Labels, is_owned
 from gateway.rules.selections import Conditions, Facts, covers, is_placed_in, meets
@@ -64,9 +66,27 @@ async def _look_at(selection: Selection, conditions: Conditions, candidate: Cand
     if found is None or not _lies_in_the_scope(selection, found):
         return None
     met = meets(conditions, found.facts)
+    if met is False and _may_be_stale(selection.tenant, candidate):
+        return await _look_again(selection, conditions, candidate)
     if met is None and found.read is not None:
         selection.note_doubt(Reason.UNCLEAR_EVIDENCE)
     return found if met else None
+
+
+def _may_be_stale(tenant: Tenant, candidate: Candidate) -> bool:
+    """A list has shown it with another text than its latest write had."""
+    _, entry, record, _ = candidate
+    if record is None or record.kind.has_one_table or entry is None or (current := entry.current) is None:
+        return False
+    return not current.condemned and not has_text(current, tenant.fingerprint_of(record))
+
+
+async def _look_again(selection: Selection, conditions: Conditions, candidate: Candidate) -> Found | None:
+    """By id, which shows the record as it is now."""
+    found = await _look_at(selection, conditions, candidate._replace(record=None, read=None))
+    if found is not None and found.record is not None:
+        found.target = replace(found.target, listed=selection.tenant.fingerprint_of(found.record))
+    return found
 
 
 async def _read(selection: Selection, conditions: Conditions, candidate: Candidate) -> Found | None:

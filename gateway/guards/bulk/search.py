@@ -18,6 +18,7 @@ from gateway.guards.bulk.selection import (
     derived_from,
     present_acknowledgement,
     queued_writes_land,
+    without_later_copies,
     without_later_writes,
     without_new_records,
 )
@@ -231,10 +232,12 @@ class Search:
     async def _forget_pages(self, scope: Labels, pages: AsyncIterator[list[Target]]) -> _HandedOver:
         midway, seen, waiting = False, False, list[Target]()
         async for page in pages:
-            meant = await without_later_writes(self._tenant, scope, page, self._job.terms.written_by or math.inf)
+            since = self._job.terms.written_by or math.inf
+            meant = await without_later_writes(self._tenant, scope, page, since)
             if len(meant) < len(page):
                 # What is left for the sake of a write that never named its record may have been meant.
                 self._job.doubt = Reason.WRITE_NEVER_SEEN
+            meant = await without_later_copies(self._tenant, meant, since)
             waiting, seen = waiting + meant, seen or bool(page)
             if len(waiting) >= BATCH:
                 midway, waiting = await self._batches.forget(waiting) or midway, []

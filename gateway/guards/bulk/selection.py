@@ -1,6 +1,7 @@
 """Finding the records of a scope, and the records that derive from others."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,12 +13,13 @@ from gateway.guards.forget.facts import tenant_facts
 from gateway.guards.forget.job import SweepJob
 from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
+from gateway.index.store import Question
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import IN_FLIGHT
 from gateway.rules.barriers import Acknowledgement, BarrierStatus, precedes
 from gateway.rules.forget.meant import pieces_among
 from gateway.rules.forget.request import Source, Target, target_of
-from gateway.rules.forget.selected import is_a_namesake, is_finished, is_new
+from gateway.rules.forget.selected import is_a_later_copy, is_a_namesake, is_finished, is_new
 from gateway.rules.forget.storage import awaits_a_purge
 from gateway.rules.match import DOUBTS
 from gateway.rules.records import Entry, Intent, Mode, unique
@@ -61,6 +63,16 @@ async def without_later_writes(tenant: Tenant, scope: Labels, targets: list[Targ
     if len(known) == len(targets) or await _writes_are_named(tenant, scope, timeout, lambda it: it.since > since):
         return targets
     return known
+
+
+async def without_later_copies(tenant: Tenant, targets: list[Target], since: float) -> list[Target]:
+    """A vendor may list a copy of a later write under that write's alias, where the index has no entry."""
+    if since == math.inf:
+        return targets
+    known = await tenant.index.look_up([Question(target.key) for target in targets])
+    return [
+        target for target, each in zip(targets, known, strict=True) if not is_a_later_copy(target.listed, each, since)
+    ]
 
 
 async def _writes_are_named(tenant: Tenant, scope: Labels, timeout: float, is_meant: Callable[[Intent], bool]) -> bool:

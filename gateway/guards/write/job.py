@@ -77,6 +77,7 @@ class WriteJob(Job, kw_only=True):
             barrier=kind.write_barrier.type,
             acknowledgement=self.acknowledgement,
             acknowledged=self.acknowledged,
+            doubted_since=self.doubted_since,
             failed=self.failed,
             ambiguous=ambiguous,
             locked=locked,

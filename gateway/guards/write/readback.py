@@ -145,8 +145,7 @@ async def _add_terms(
     found.resolved, found.permitted = resolved, _permitted_widening(tenant, item, resolved.placement)
     # Where every write passes through the gateway, no other writer can have used its id.
     found.may_be_contested = item.id is not None and not tenant.policy.exclusive
-    is_overtaken = found.may_be_contested and _others_have_written(tenant, written, found.scope.position)
-    found.others_may_have_written = is_overtaken or not (job.acknowledged or tenant.policy.exclusive)
+    found.others_have_written = found.may_be_contested and _others_have_written(tenant, written, found.scope.position)
     found.has_another_owner = _has_another_owner(tenant, item, resolved.placement)
     if kind.sliding_ttl and item.asked.vendor_ttl is not None:
         found.renews_to = tenant.vendor.ttls.once_renewed(item.asked.vendor_ttl)

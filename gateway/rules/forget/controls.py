@@ -64,6 +64,9 @@ def copy_terms(target: Target, first: FirstRead, before: Before, context: Contex
         return None
     # A contained record comes back in the scope that was asked, not in the one that the vendor made of it.
     placement = current.placement if current.contained else before.placement or current.placement
+    if current.may_be_anothers:
+        # A restore would make that write's deadline one that deletes.
+        return CopyTerms(placement, None, stated.expires_at)
     return CopyTerms(placement, current.deadline, stated.expires_at or current.vendor_deadline)
 
 

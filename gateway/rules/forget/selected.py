@@ -3,8 +3,11 @@
 import math
 from typing import NamedTuple
 
+from gateway.rules.match import has_text
 from gateway.rules.records import Entry, Mode, State
 from gateway.rules.verdicts import Reason, needs_operator
+from gateway.rules.versions import written_after
+from gateway.rules.visibility import Indexed
 
 
 def is_new(entry: Entry | None, since: float) -> bool:
@@ -12,6 +15,14 @@ def is_new(entry: Entry | None, since: float) -> bool:
     if entry is None:
         return True
     return entry.tombstone is None and all(not each.write and each.since > since for each in entry.versions)
+
+
+def is_a_later_copy(text: str | None, indexed: Indexed, since: float) -> bool:
+    """Whether its id is the alias, and its text that, of a record which was written after that moment."""
+    record = indexed.aliased
+    if indexed.entry is not None or record is None or record.current is None:
+        return False
+    return written_after(record, since) and has_text(record.current, text)
 
 
 def is_finished(entry: Entry, mode: Mode | None) -> bool:
