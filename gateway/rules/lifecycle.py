@@ -132,13 +132,19 @@ def after_recheck(
     if stone.judgement is None:
         return Finding.LEAVE_HIDDEN if _may_be_a_new_write(entry, stone, texts, store) else Finding.FORGET_AGAIN
     if not (back := _what_is_back(entry, stone, texts, store)):
-        return Finding.NOTHING
+        return Finding.LEAVE_HIDDEN if texts and _cannot_be_told(texts[0], entry, store) else Finding.NOTHING
     may_go = any(may_delete(Cause.RECHECK, entry, seen, store, now) for seen in back)
     return Finding.FORGET_AGAIN if may_go else Finding.LEAVE_HIDDEN
 
 
 def _is_written_around_the_gateway(seen: Observation, entry: Entry, store: StoreFacts) -> bool:
     return seen.by_id and match(seen, entry, store.lag).kind is MatchKind.FOREIGN
+
+
+def _cannot_be_told(seen: Observation, entry: Entry, store: StoreFacts) -> bool:
+    """No read ever showed what was forgotten, so this text may be that or a new one. Reads hide it."""
+    is_unread = any(version.text_unknown for version in entry.versions)
+    return is_unread and seen.by_id and match(seen, entry, store.lag).kind is MatchKind.UNKNOWN
 
 
 def _may_be_a_new_write(entry: Entry, stone: Tombstone, texts: Sequence[Observation], store: StoreFacts) -> bool:

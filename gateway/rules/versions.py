@@ -316,6 +316,8 @@ def _is_needless(version: Version, later: list[Version], entry: Entry, now: floa
 
 def _stands_for(later: Version, version: Version) -> bool:
     """It has the same texts, and hides them if the earlier one does."""
+    if version.contained and version.placement.labels != later.placement.labels:
+        return False
     has_its_texts = set(version.fingerprints) <= set(later.fingerprints)
     return later.applied and has_its_texts and (later.condemned or not version.condemned)
 

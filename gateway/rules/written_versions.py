@@ -184,9 +184,13 @@ def _part_from_the_older_record(entry: Entry, address: str) -> None:
 
     Under another spelling that one may still be there, in a store that keeps apart ids which the profile folds.
     """
-    if entry.current is not None and not entry.current.condemned:
+    current, is_respelt = entry.current, address != entry.id and address.lower() == entry.id.lower()
+    if current is not None and not current.condemned:
         _end_aliases(entry)
-    if address != entry.id and address.lower() == entry.id.lower():
+    if is_respelt:
+        if current is not None:
+            # A contained version keeps its placement, which tells an erasure where to look for that record.
+            current.contained = True
         entry.id, entry.spellings = address, tuple(name for name in (*entry.spellings, entry.id) if name != address)
 
 

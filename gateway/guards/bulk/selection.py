@@ -148,12 +148,21 @@ class Selection:
         async for page in self.tenant.index.scan():
             candidates = []
             for key, entry in page:
-                if entry.kind not in kinds or (labels := self._labels_of(entry)) is None:
+                if entry.kind not in kinds:
+                    continue
+                self._note_earlier_contexts(entry)
+                if (labels := self._labels_of(entry)) is None:
                     continue
                 self.contexts[tuple(labels.items())] = labels
                 if not is_finished(entry, self.mode) or self._awaits_a_purge(entry):
                     candidates.append(Candidate(target_of(key, entry, labels, source), entry))
             yield candidates
+
+    def _note_earlier_contexts(self, entry: Entry) -> None:
+        """What the index takes for an earlier version may be a record of its own, under another spelling."""
+        for version in entry.versions if self.lists_by_context and entry.spellings else ():
+            if (labels := version.placement.labels) and covers(self.scope, labels):
+                self.contexts[tuple(labels.items())] = labels
 
     def _awaits_a_purge(self, entry: Entry) -> bool:
         return self.as_each_owner and awaits_a_purge(entry, tenant_facts(self.tenant).kinds[entry.kind])

@@ -20,7 +20,7 @@ def is_new(entry: Entry | None, since: float) -> bool:
 def is_a_later_copy(text: str | None, indexed: Indexed, since: float) -> bool:
     """Whether its id is the alias, and its text that, of a record which was written after that moment."""
     record = indexed.aliased
-    if indexed.entry is not None or record is None or record.current is None:
+    if (indexed.entry is not None and not indexed.entry.gone) or record is None or record.current is None:
         return False
     return written_after(record, since) and has_text(record.current, text)
 
