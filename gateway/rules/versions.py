@@ -163,6 +163,11 @@ def was_seen_to_expire(version: Version) -> bool:
     return is_proved and version.vendor_deadline is not None
 
 
+def has_an_older_stamp(version: Version) -> bool:
+    """By the vendor's clock the record is from before this write. A stamp in whole seconds has been rounded down."""
+    return version.stamp is not None and version.stamp + (0 if version.stamp % 1 else 1) < version.since
+
+
 def slides(entry: Entry | None) -> bool:
     return entry is not None and (current := entry.current) is not None and current.slides_by is not None
 

@@ -10,7 +10,15 @@ from msgspec.structs import replace
 from gateway.rules import scope
 from gateway.rules.barriers import Lag, precedes, reflects
 from gateway.rules.lifecycle import FORGOTTEN
-from gateway.rules.match import Match, MatchKind, Observation, has_its_own_stamp, share_a_text, versions_with_its_text
+from gateway.rules.match import (
+    Match,
+    MatchKind,
+    Observation,
+    has_its_own_stamp,
+    share_a_text,
+    shows_text_of,
+    versions_with_its_text,
+)
 from gateway.rules.records import Entry, ForgottenText, Identity, Intent, Progress, State, Tombstone, Version, unique
 from gateway.rules.scope import Labels, Placement
 from gateway.rules.verdicts import Reason, needs_operator
@@ -139,7 +147,12 @@ def _is_unproved(seen: Observation, entry: Entry, found: Match, now: float) -> b
         return True
     if found.kind is MatchKind.UNKNOWN:
         return not all(version.applied for version in entry.versions)
-    return found.only is not entry.current or _has_condemned(entry, now)
+    return found.only is not entry.current or (_has_condemned(entry, now) and _may_be_condemned_text(seen, entry))
+
+
+def _may_be_condemned_text(seen: Observation, entry: Entry) -> bool:
+    condemned = (each for each in entry.versions if each.condemned)
+    return seen.fingerprint is None or any(each.text_unknown or shows_text_of(seen, each) for each in condemned)
 
 
 def _has_condemned(entry: Entry, now: float) -> bool:

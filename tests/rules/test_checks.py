@@ -2,14 +2,15 @@
 
 import pytest
 
-from gateway.rules.authority import Authority
+from gateway.rules.authority import Authority, StoreFacts
 from gateway.rules.barriers import Acknowledgement
 from gateway.rules.forget.checks import check
 from gateway.rules.forget.evidence import Rivals, Round
 from gateway.rules.forget.hits import Scene
 from gateway.rules.forget.phases import Accepted, Before, Method
 from gateway.rules.forget.request import Source
-from tests.rules.entries import NOW, by_id, condemned, ended, hit, in_doubt, live, record
+from gateway.rules.records import Identity
+from tests.rules.entries import LAG, NOW, by_id, condemned, ended, hit, in_doubt, live, record
 from tests.rules.forgets import SYNC, context, read, target
 
 KIND = {"surfaces": ["search"], "searches": ["search"], "listing": "list"}
@@ -30,7 +31,8 @@ def round_of(own=None, search=None, alias=None, later=(), taken=(), searched=("a
     addresses, surfaces = {"n": own or read(), "alias": alias or read()}, {"search": [search or read()]}
     reads = Round(addresses=addresses, surfaces=surfaces, searched=searched, acknowledgement=acknowledgement)
     rivals = {name: Rivals(with_that_id=record(live("a"))) for name in taken}
-    checked = check(Scene(accepted, entry, reads, rivals, context(kind=KIND), is_last=False))
+    kind = KIND | {"store": StoreFacts(LAG, **given.get("store", {}))}
+    checked = check(Scene(accepted, entry, reads, rivals, context(kind=kind), is_last=False))
     return " ".join(filter(None, checked.judgement)), tuple(checked.survivors)
 
 
@@ -51,9 +53,12 @@ def round_of(own=None, search=None, alias=None, later=(), taken=(), searched=("a
         ({"own": read(by_id("written around"))}, "unverified other_content", ()),
         ({"own": read(by_id("b")), "later": [in_doubt("b")]}, "unverified superseded", ()),
         ({"later": [in_doubt("b", condemned=True)]}, "pending write_never_seen", ()),
-        ({"search": read(hit("a"))}, "partial copy_remains", ("n",)),
-        ({"search": read(hit("an older text"))}, "partial copy_remains", ("n",)),
-        ({"search": read(chunks={"n#1": "piece"})}, "partial copy_remains", ("n",)),
+        ({"search": read(hit("a"))}, "pending still_checking", ()),
+        ({"search": read(hit("a")), "attempts": 3}, "partial copy_remains", ()),
+        ({"search": read(hit("an older text")), "attempts": 3}, "partial copy_remains", ()),
+        ({"search": read(chunks={"n#1": "piece"}), "attempts": 3}, "partial copy_remains", ()),
+        ({"search": read(hit("a")), "store": {"identity": Identity.VENDOR_ID}}, "partial copy_remains", ("n",)),
+        ({"search": read(hit("a")), "store": {"exclusive": True}}, "partial copy_remains", ("n",)),
         ({"alias": read(hit("a", key="alias"))}, "partial alias_remains", ("alias",)),
         ({"alias": read(hit("a", key="alias")), "taken": ["alias"]}, "partial alias_remains", ()),
         ({"alias": read(hit("a", key="another record"))}, "verified", ()),

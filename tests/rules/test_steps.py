@@ -175,8 +175,8 @@ def test_not_found_after_a_failed_try_hides_only_what_that_try_may_have_deleted(
 def test_the_vendors_own_expiry_excuses_a_missing_control_but_no_copy(search, verdict):
     forget = Transcript("n", cause="expiry", kind={"surfaces": ["list", "search"], "searches": ["search"]})
     forget.lock(found(by_id("a"))(record(live("a", deadline=NOW, vendor_deadline=NOW))))
+    forget.answer(ACCEPTED)
     while forget.call is not None:
-        forget.answer(ACCEPTED)
         forget.check(n=read(), surfaces={"list": [read()], "search": [search]})
     assert forget.verdicts == [verdict]
 

@@ -9,7 +9,8 @@ from gateway.rules.descriptions import condemned_texts
 from gateway.rules.items import Item, Written
 from gateway.rules.records import Entry, ForgottenText, Version, unique
 from gateway.rules.verdicts import Judgement, Reason, Verdict
-from gateway.rules.writes import OWN_WORK, Origin
+from gateway.rules.versions import has_an_older_stamp
+from gateway.rules.writes import OWN_WORK
 from gateway.vendors.reading.records import Record
 
 
@@ -30,9 +31,9 @@ def flag_reanimation(
         return
     if _is_rejected(tenant, job, written):
         written.judgement = Judgement(Verdict.VIOLATED, Reason.REANIMATION)
-        # The text proves nothing here: unless the vendor says that it has made the record, it may have had it.
-        is_its_own = job.acknowledged and written.origin is Origin.CREATED
-        version.may_be_anothers |= not (is_its_own or tenant.policy.exclusive)
+        # Its text does not show that this write has made the record.
+        is_doubtful = not job.acknowledged or has_an_older_stamp(version)
+        version.may_be_anothers |= is_doubtful and not tenant.policy.exclusive
         return
     if job.reaffirm:
         for text in forgotten:

@@ -13,13 +13,13 @@ from gateway.rules.forget.controls import is_spelt_otherwise
 from gateway.rules.forget.evidence import Round
 from gateway.rules.forget.hits import Scene, Sort, all_hits, is_own, sorted_hits, status_of, with_what_was_seen
 from gateway.rules.forget.meant import is_meant_as_indexed
-from gateway.rules.forget.phases import Accepted, Before
+from gateway.rules.forget.phases import Accepted, After, Before
 from gateway.rules.forget.same_record import (
     has_left_nothing,
     is_named_by_an_alias,
 )
 from gateway.rules.forget.shown import shown_in
-from gateway.rules.forget.survivors import survivors_of
+from gateway.rules.forget.survivors import may_be_reused, survivors_of
 from gateway.rules.forget.verdicts import BY_ID, ForgetEvidence, Shown, judge_forget
 from gateway.rules.match import ReadOutcome, match
 from gateway.rules.records import Entry, unique
@@ -61,7 +61,14 @@ def check(scene: Scene) -> Accepted:
     evidence = _evidence(record, scene.context)
     may_try_again = evidence.survives and record.hidden and record.attempts < MOST_ATTEMPTS
     survivors = survivors_of(scene._replace(record=record, entry=entry)) if may_try_again else {}
+    if may_try_again and not survivors and _is_only_on_a_surface(after) and may_be_reused(scene) and not scene.is_last:
+        # It gets no delete, and as many rounds as if it had, in which an index may catch up.
+        return replace(record, attempts=record.attempts + 1, judgement=pending(Reason.STILL_CHECKING))
     return replace(record, judgement=judge_forget(evidence), survivors=survivors)
+
+
+def _is_only_on_a_surface(after: After) -> bool:
+    return after.surfaces[BY_ID] is Shown.GONE and Shown.PRESENT not in after.spellings.values()
 
 
 def _shows_a_later_write(scene: Scene) -> bool:

@@ -241,8 +241,7 @@ def _may_be_from_before(target: Target, entry: Entry, context: Context) -> bool:
     if (current := entry.current) is None or not versions.written_after(entry, terms.written_by):
         return False
     if current.stamp is not None:
-        # A stamp in whole seconds has been rounded down.
-        return current.stamp + (0 if current.stamp % 1 else 1) < current.since
+        return versions.has_an_older_stamp(current)
     return not context.kind(target).notices_skipped_writes
 
 

@@ -7,6 +7,7 @@ from gateway.rules.forget.hits import Scene, Sort, gives_another, is_anothers_ad
 from gateway.rules.forget.meant import is_dated_otherwise, is_selected
 from gateway.rules.forget.verdicts import BY_ID, Shown
 from gateway.rules.match import Observation, awaits_a_write, shows_a_replaced_text
+from gateway.rules.records import Identity
 
 
 def survivors_of(scene: Scene) -> dict[str, Authority]:
@@ -66,11 +67,17 @@ def _is_a_namesake(address: str, scene: Scene) -> bool:
     return address != record.target.id and context.tenant.key_of(address) == record.target.key
 
 
+def may_be_reused(scene: Scene) -> bool:
+    """A delete of such an id, while it gives nothing, could only take what another client writes there next."""
+    store = scene.context.kind(scene.record.target).store
+    return store.identity is not Identity.VENDOR_ID and not store.exclusive
+
+
 def _addresses_to_try(scene: Scene) -> list[str]:
     """Those that give the record. If only a list or a search has it, its own id is all that there is to try."""
     after, own = scene.record.after, scene.record.target.id
     spellings = [address for address, shown in after.spellings.items() if shown is Shown.PRESENT]
     by_id = after.surfaces[BY_ID]
-    if by_id is not Shown.PRESENT and (spellings or by_id is not Shown.GONE):
+    if by_id is not Shown.PRESENT and (spellings or by_id is not Shown.GONE or may_be_reused(scene)):
         return spellings
     return [scene.entry.id if gives_another(scene.reads.addresses[own], scene) else own, *spellings]
