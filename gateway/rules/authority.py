@@ -130,9 +130,10 @@ def _was_taken_for_a_lookalike(entry: Entry) -> bool:
 
 
 def _was_never_selected(stone: Tombstone | None) -> bool:
-    """Only the index put it in a bulk forget, and the vendor has kept it."""
-    judgement = stone.judgement if stone is not None and stone.unlisted else None
-    return judgement is not None and judgement.reason is Reason.STILL_PRESENT
+    """Only the index put it in a bulk forget. A read showed it then, and the vendor's list did not."""
+    if stone is None or not stone.unlisted or stone.judgement is None:
+        return False
+    return stone.judgement.reason is Reason.STILL_PRESENT or bool(stone.controls)
 
 
 def _is_a_later_write(entry: Entry, stone: Tombstone) -> bool:
