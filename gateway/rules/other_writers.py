@@ -23,11 +23,18 @@ def may_be_another_write(write: Write, found: ReadBack, acknowledgement: Acknowl
 
 def may_be_anothers(write: Write, base: Version | None, found: ReadBack) -> bool:
     """The violation stands, and the record is hidden. But what was read may be another write of its id and text."""
-    if found.others_have_written or _may_be_from_after_the_failure(write, found):
+    if found.others_have_written or _may_be_from_after_the_failure(write, found) or _was_read_late(write, found):
         return True
     if base is None:
         return _may_be_what_it_replaced(write, found)
     return write.item.update is not None and _may_have_updated_another(base, found)
+
+
+def _was_read_late(write: Write, found: ReadBack) -> bool:
+    """A queued write is read long after it has landed."""
+    acknowledgement = write.written.acknowledgement
+    was_queued = acknowledgement is not None and acknowledgement.type == "poll"
+    return was_queued and found.may_be_contested and (found.seen is None or found.seen.stamp is None)
 
 
 def _may_be_from_after_the_failure(write: Write, found: ReadBack) -> bool:

@@ -21,7 +21,7 @@ def conclude(write: Write, entry: Entry, version: Version, shown: Placement | No
     version.may_be_anothers |= reason is Reason.OTHER_CONTENT and written.origin in OWN_WORK and version.applied
     if verdict is Verdict.VIOLATED and written.origin in OWN_WORK:
         version.condemned = True
-        version.may_be_anothers |= _may_be_anothers(write, version) or _looks_unchanged(write, version, base)
+        version.may_be_anothers |= _is_a_duplicate(write) or _looks_unchanged(write, version, base)
     elif verdict is Verdict.VIOLATED and base is not None:
         # The record is older than this write, so it stays, with the scope and lifetime that it had.
         version.inherits = ("scope", "ttl")
@@ -34,15 +34,9 @@ def conclude(write: Write, entry: Entry, version: Version, shown: Placement | No
     inherit(entry)
 
 
-def _may_be_anothers(write: Write, version: Version) -> bool:
-    """Whether the record that the read-back showed may be another writer's, with the same id and text."""
-    item, written = write.item, write.written
-    if written.origin is Origin.REPLACED and written.id != item.id:
-        # The vendor has answered a duplicate with the id of a hidden record, which this write did not make.
-        return True
-    # A queued write is read long after it has landed.
-    was_queued = written.acknowledgement is not None and written.acknowledgement.type == "poll"
-    return was_queued and item.id is not None and version.stamp is None
+def _is_a_duplicate(write: Write) -> bool:
+    """The vendor has answered it with the id of a hidden record, which this write did not make."""
+    return write.written.origin is Origin.REPLACED and write.written.id != write.item.id
 
 
 def _looks_unchanged(write: Write, version: Version, base: Version | None) -> bool:

@@ -5,9 +5,10 @@ import asyncio
 import pytest
 from aiohttp import web
 
+from gateway.guards.forget.send import Courier
 from gateway.guards.jobs import Run
 from gateway.rules.forget import checks
-from tests.guards.support import LOST, holding_back, lose_the_reply_and_the_reads
+from tests.guards.support import LOST, SERVICE, holding_back, lose_the_reply_and_the_reads
 from tests.support.stack import QUIESCENT
 from tests.support.waiting import until
 
@@ -176,3 +177,17 @@ async def test_an_erasure_whose_own_delete_is_never_taken_signs_nothing(behind, 
 
     await until(has_no_jobs)
     assert stack.events("forget_absent") == [] and await stack.alice.sees("n")
+
+
+async def test_an_erasure_signs_nothing_for_a_batch_that_crashes_while_it_deletes(start, monkeypatch):
+    stack, mutate = await start(policy=SERVICE, may_crash=True), Courier.mutate
+
+    async def delete_and_crash(courier, mutations):
+        await mutate(courier, mutations)
+        raise ZeroDivisionError
+
+    await stack.alice.write("note", id="n")
+    monkeypatch.setattr(Courier, "mutate", delete_and_crash)
+    await stack.operate("POST", "erasures", json={"scope": {"user_id": "alice"}})
+    await stack.event("forget_unverified", reason="internal_error", record=None)
+    assert stack.sim.truth() == {}

@@ -18,7 +18,7 @@ from gateway.rules.barriers import Acknowledgement
 from gateway.rules.coverage import Gap
 from gateway.rules.erasure_scan import ScanReport
 from gateway.rules.forget.context import Context
-from gateway.rules.forget.phases import ReadingById, StoredPhase
+from gateway.rules.forget.phases import ReadingById, Sending, StoredPhase
 from gateway.rules.forget.request import Target, Terms, target_of
 from gateway.rules.items import Written
 from gateway.rules.own_copies import OwnCopies
@@ -88,7 +88,9 @@ class ForgetJob(Job, kw_only=True):
             state.count(txn, "open", -1)
             if not self.is_acknowledged:
                 state.count(txn, "sending", -1)
-            elif not self.is_reported:
+            # A batch that has crashed while sending may have deleted records that nothing hides or has checked.
+            may_have_deleted = self.is_acknowledged or (self.crashes > 0 and isinstance(self.state, Sending))
+            if may_have_deleted and not self.is_reported:
                 state.count(txn, LOST)
 
 
