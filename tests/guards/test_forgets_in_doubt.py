@@ -180,7 +180,7 @@ async def test_an_erasure_whose_own_delete_is_never_taken_signs_nothing(behind, 
 
 
 async def test_an_erasure_signs_nothing_for_a_batch_that_crashes_while_it_deletes(start, monkeypatch):
-    stack, mutate = await start(policy=SERVICE, may_crash=True), Courier.mutate
+    stack, mutate = await start(policy=SERVICE, settings={"timeouts": {"lease": 2}}, may_crash=True), Courier.mutate
 
     async def delete_and_crash(courier, mutations):
         await mutate(courier, mutations)
