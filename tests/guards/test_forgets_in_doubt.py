@@ -180,11 +180,14 @@ async def test_an_erasure_whose_own_delete_is_never_taken_signs_nothing(behind, 
 
 
 async def test_an_erasure_signs_nothing_for_a_batch_that_crashes_while_it_deletes(start, monkeypatch):
-    stack, mutate = await start(policy=SERVICE, settings={"timeouts": {"lease": 2}}, may_crash=True), Courier.mutate
+    stack = await start(policy=SERVICE, settings={"timeouts": {"lease": 2}}, may_crash=True)
+    mutate, crashes = Courier.mutate, [ZeroDivisionError] * 3
 
     async def delete_and_crash(courier, mutations):
-        await mutate(courier, mutations)
-        raise ZeroDivisionError
+        answers = await mutate(courier, mutations)
+        if crashes:
+            raise crashes.pop()
+        return answers
 
     await stack.alice.write("note", id="n")
     monkeypatch.setattr(Courier, "mutate", delete_and_crash)
