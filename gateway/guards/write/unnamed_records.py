@@ -85,9 +85,11 @@ async def search_for(tenant: Tenant, job: WriteJob, item: Item) -> ReadResult | 
 
 async def _hits_to_try(tenant: Tenant, job: WriteJob, item: Item, read: ReadResult) -> list[tuple[Record, Indexed]]:
     hits = {hit.key: hit for hit in read.records if shows_text_of(observation_of(tenant, hit, read), item)}
-    if item.id is not None and job.acknowledged and not tenant.profile.kind(job.kind).content_addressed:
-        # The vendor has dropped it for its id, so the older record stands for it only if it has its very letters.
-        hits = {key: hit for key, hit in hits.items() if hit.content == item.content}
+    exact = {key: hit for key, hit in hits.items() if hit.content == item.content}
+    # A vendor that drops a write for its id keeps any text, so only its very letters can stand for that write.
+    is_dropped_by_id = item.id is not None and not tenant.profile.kind(job.kind).content_addressed
+    if job.acknowledged and (exact or is_dropped_by_id):
+        hits = exact
     keys = unnamed_records.keys_worth_trying(job, [*hits])
     known = await _look_up_once_named(tenant, job, [Question(key, item.fingerprint) for key in keys])
     pairs = [(hits[key], indexed) for key, indexed in zip(keys, known, strict=True)]

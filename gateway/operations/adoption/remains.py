@@ -76,7 +76,8 @@ def _remnant(tenant: Tenant, entry: Entry, shown: list[Observation]) -> Remnant 
     if stone is not None and stone.judgement is None and stone.state in FORGOTTEN:
         # Its own forget is still finding out whether the vendor selects it.
         return Reason.STILL_CHECKING
-    if stone is not None and reason in (Reason.STILL_PRESENT, Reason.ALIAS_REMAINS):
+    # If it is a later forget that has failed, the record may have come back before that one.
+    if stone is not None and reason in (Reason.STILL_PRESENT, Reason.ALIAS_REMAINS) and not stone.later_decisions:
         return Reason.STILL_PRESENT if stone.unlisted else _BY_STATE.get(entry.state, Remnant.SURVIVOR)
     if not any(may_delete(Cause.RECHECK, entry, seen, store, tenant.now()) for seen in shown):
         return Remnant.BACK
