@@ -119,7 +119,8 @@ def _unasked(entry: Entry, seen: Observation | None, store: StoreFacts, now: flo
         return _for_that_one_write(entry, seen, store, now) if _is_a_later_write(entry, stone) else Authority.REQUEST
     if stone.at_vendor == "soft" and stone.judgement.reason is not Reason.RESURRECTED:
         return Authority.OWN_WORK
-    if stone.state is State.ERASED and is_the_very_record(seen, entry, store.identity):
+    was_erased = stone.state is State.ERASED and not _is_a_later_write(entry, stone)
+    if was_erased and is_the_very_record(seen, entry, store.identity):
         return Authority.SETTLED_ERASURE
     # It may be from a restored backup, or from a new import.
     return None

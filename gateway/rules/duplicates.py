@@ -121,15 +121,27 @@ def is_kept_elsewhere(write: WriteProgress, duplicate: Written, shown: Mapping[s
     if _is_kept_by_sentence(shown[duplicate.key].text, others.values(), now):
         return True
     lasting = (others[key] for key in equal if key in own or _lasts(others[key].entry, item, now))
-    return any(_takes_its_place(each, shown[duplicate.key], item) for each in lasting)
+    return any(_takes_its_place(each, shown[duplicate.key], write) for each in lasting)
 
 
-def one_for_each_text(duplicates: Sequence[Written], shown: Mapping[str, Neighbour]) -> list[Written]:
-    """That is enough to keep the fact. It is the first of those that the vendor will serve the longest."""
+def one_for_each_text(
+    write: WriteProgress, duplicates: Sequence[Written], shown: Mapping[str, Neighbour]
+) -> list[Written]:
+    """That is enough to keep the fact. Best is one with the write's very letters, and then the longest served."""
+
+    def rank(duplicate: Written) -> tuple[bool, float]:
+        record = shown.get(duplicate.key, Neighbour(""))
+        return not _is_spelt_out(record, write), -record.served_for
+
     chosen: dict[tuple[str, ...], Written] = {}
-    for each in sorted(duplicates, key=lambda it: -shown.get(it.key, Neighbour("")).served_for):
+    for each in sorted(duplicates, key=rank):
         chosen.setdefault(each.fingerprints, each)
     return [*chosen.values()]
+
+
+def _is_spelt_out(record: Neighbour, write: WriteProgress) -> bool:
+    """The vendor drops a write for the record that has its very letters."""
+    return bool(record.text) and any(record.text in (item.content or "") for item in write.items)
 
 
 def _is_kept_by_sentence(text: str, others: Iterable[Neighbour], now: float) -> bool:
@@ -143,11 +155,9 @@ def _lasts(entry: Entry | None, item: Item, now: float) -> bool:
     return entry is None or not (is_hidden(entry, now) or _ends_too_soon(entry, item, now))
 
 
-def _takes_its_place(other: Neighbour, duplicate: Neighbour, item: Item) -> bool:
-    is_spelt_out = other.text in (item.content or "")
-    if is_spelt_out != (duplicate.text in (item.content or "")):
-        # The vendor drops a write for the record that has its very letters.
-        return is_spelt_out
+def _takes_its_place(other: Neighbour, duplicate: Neighbour, write: WriteProgress) -> bool:
+    if _is_spelt_out(other, write) != _is_spelt_out(duplicate, write):
+        return _is_spelt_out(other, write)
     return other.served_for >= duplicate.served_for
 
 

@@ -160,7 +160,7 @@ class Selection:
 
     def _note_earlier_contexts(self, entry: Entry) -> None:
         """What the index takes for an earlier version may be a record of its own, under another spelling."""
-        for version in entry.versions if self.lists_by_context and entry.spellings else ():
+        for version in entry.versions if self.lists_by_context else ():
             if (labels := version.placement.labels) and covers(self.scope, labels):
                 self.contexts[tuple(labels.items())] = labels
 

@@ -61,7 +61,7 @@ async def find_duplicates(tenant: Tenant, job: WriteJob) -> list[Written]:
         # A deadline is lifted only for a fact that would otherwise be lost. If the search fails, it may be.
         if not duplicates.is_kept_elsewhere(job, each, shown, tenant.now()):
             at_stake.append(each)
-    return duplicates.one_for_each_text(at_stake, shown)
+    return duplicates.one_for_each_text(job, at_stake, shown)
 
 
 async def _has_been_deleted(tenant: Tenant, job: WriteJob, duplicate: Written) -> bool:

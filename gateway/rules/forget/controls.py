@@ -161,7 +161,7 @@ def _note_spelling(record: Planned, address: str, hit: Hit, context: Context) ->
     if related is not Relation.SAME_RECORD:
         entry = _without_the_name(record.before.entry, address)
         if related is Relation.NAMESAKE:
-            entry = replace(entry, versions=[each for each in entry.versions if not shows_text_of(hit.seen, each)])
+            entry = _without_the_text(entry, hit.seen)
         return _with(record, entry=entry)
     if not record.before.missed:
         return record
@@ -177,6 +177,17 @@ def _note_spelling(record: Planned, address: str, hit: Hit, context: Context) ->
 def _without_the_name(entry: Entry, address: str) -> Entry:
     """It gives another record, which a forget by that name would destroy."""
     return replace(entry, spellings=tuple(name for name in entry.spellings if name != address))
+
+
+def _without_the_text(entry: Entry, namesake: Observation) -> Entry:
+    """The versions that have it are another record's. Only their placement stays, where an erasure must look."""
+    kept = []
+    for version in entry.versions:
+        if not shows_text_of(namesake, version):
+            kept.append(version)
+        elif version.contained and version is not entry.current:
+            kept.append(replace(version, fingerprints=()))
+    return replace(entry, versions=kept)
 
 
 def _rows_of(record: Planned, reads: Reads, context: Context) -> set[str]:

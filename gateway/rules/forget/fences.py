@@ -227,9 +227,9 @@ def _was_replaced_since_its_list(target: Target, entry: Entry, context: Context)
     moment = context.terms.written_by
     if moment is None or target.listed is None:
         return False
-    if not versions.written_after(entry, moment) or entry.current is None:
+    if (current := entry.current) is None or not current.write or current.since <= moment:
         return False
-    written = entry.current.acknowledgement
+    written = current.acknowledgement
     return written is None or (written.done_at or written.at) > target.listed_at
 
 

@@ -1,0 +1,82 @@
+found: law2-destroyed-on-a-sliding-ttl in seed 20000051
+shape: keyvalue
+faults: [crash]
+options: [probe_always]
+ops:
+  - {n: 1, kind: write, who: bob/a2/s2, items: [{text: ok, name: plum}]}
+  - {n: 2, kind: get, who: bob/a2/s2, name: plum, overlap: 0.15}
+  - {n: 3, kind: write, who: alice/a1/s1, items: [{text: ok, name: Apple}]}
+  - {n: 4, kind: search, who: alice/a1/s1, name: 'yes', overlap: 0.05}
+  - {n: 5, kind: write, who: alice/a1/s2, overlap: 0.004, items: [{text: ok, name: Apple}]}
+  - {n: 6, kind: forget, who: alice/a1/s2, name: Apple}
+  - {n: 7, kind: pause, seconds: 0.3}
+  - {n: 8, kind: forget, who: alice/a1/s1, name: Apple, overlap: 0.05}
+  - {n: 9, kind: restore, who: alice/a1/s1, name: Apple}
+  - {n: 10, kind: forget, who: bob/a2/s2, name: plum}
+  - {n: 12, kind: erase, who: bob/a2/s2, name: plum}
+  - {n: 13, kind: search, who: alice/a2/s2, name: 'yes', overlap: 0.15}
+  - {n: 14, kind: write, who: alice/a1/s2, items: [{text: ok, name: Apple}]}
+  - {n: 15, kind: write, who: bob/a2/s1, items: [{text: prefers jasmine tea before sunrise, name: fig, ttl: 3}]}
+  - {n: 16, kind: get, who: alice/a1/s1, name: Apple}
+  - {n: 17, kind: write, who: alice/a2/s2, items: [{text: ok, name: plum}]}
+  - {n: 18, kind: drain, who: bob/a1/s1, overlap: 0.05}
+  - {n: 19, kind: get, who: alice/a2/s2, name: plum}
+  - {n: 20, kind: search, who: bob/a1/s2, name: prefers jasmine tea before sunrise}
+  - {n: 21, kind: write, who: alice/a1/s1, items: [{text: prefers jasmine tea before sunrise, name: Apple}]}
+  - {n: 22, kind: forget, who: bob/a2/s1, name: fig, overlap: 0.015}
+  - {n: 23, kind: crash, who: alice/a1/s1, seconds: 1, fuse: 8}
+  - {n: 24, kind: write, who: alice/a1/s1, items: [{text: prefers jasmine tea before sunrise, name: Apple}]}
+  - {n: 25, kind: write, who: alice/a1/s1, items: [{text: 'yes', name: plum}]}
+  - {n: 26, kind: get, who: bob/a2/s2, name: plum, overlap: 0.05}
+  - {n: 27, kind: write, who: bob/a1/s2, overlap: 0.05, items: [{text: ok, name: apple}]}
+  - {n: 28, kind: forget, who: alice/a1/s1, name: plum, overlap: 0.05}
+  - {n: 31, kind: crash, who: bob/a1/s1, seconds: 1, fuse: 5}
+  - {n: 32, kind: pause, seconds: 6}
+  - {n: 33, kind: erase_all, who: bob/a2/s1}
+  - {n: 35, kind: forget, who: bob/a2/s2, name: plum}
+  - {n: 37, kind: write, who: alice/a1/s2, overlap: 0.015, items: [{text: ok, name: apple}]}
+  - {n: 44, kind: crash, who: bob/a1/s1, seconds: 2, fuse: 5}
+  - {n: 45, kind: write, who: bob/a2/s1, overlap: 0.05, items: [{text: 'yes', name: pear}]}
+  - {n: 46, kind: restore, who: bob/a2/s2, name: plum}
+  - {n: 47, kind: forget, who: bob/a2/s1, name: pear, overlap: 0.05}
+  - {n: 48, kind: write, who: alice/a1/s1, overlap: 0.015, items: [{text: 'yes', name: pear}]}
+  - {n: 49, kind: write, who: bob/a1/s2, overlap: 0.015, items: [{text: ok, name: apple, ttl: 8}]}
+  - {n: 50, kind: crash, who: bob/a1/s1, seconds: 1, fuse: 7}
+  - {n: 51, kind: search, who: alice/a1/s1, name: ok, overlap: 0.15}
+  - {n: 52, kind: write, who: alice/a1/s2, items: [{text: prefers jasmine tea before sunrise, name: apple}]}
+  - {n: 53, kind: backfill, who: bob/a2/s1}
+  - {n: 54, kind: write, who: bob/a1/s1, overlap: 0.15, items: [{text: ok, name: plum, ttl: 3}]}
+  - {n: 56, kind: write, who: bob/a1/s1, items: [{text: 'yes', name: pear}]}
+  - {n: 58, kind: crash, who: alice/a1/s1, seconds: 0.3, fuse: 12}
+  - {n: 59, kind: forget, who: alice/a1/s1, name: Apple}
+  - {n: 62, kind: forget, who: bob/a1/s1, name: pear}
+  - {n: 64, kind: write, who: alice/a1/s2, items: [{text: prefers jasmine tea before sunrise, name: pear}]}
+strikes:
+  - {op: 3, fault: lost_reply, request: own POST /store/items/search}
+  - {op: 3, fault: throttled, request: own POST /store/items/search}
+  - {op: 6, fault: throttled, request: own GET /store/items}
+  - {op: 17, fault: throttled, request: own POST /store/items/search}
+  - {op: 21, fault: lost_reply, request: sent PUT /store/items}
+  - {op: 21, fault: lost_reply, request: own GET /store/items}
+  - {op: 24, fault: throttled, request: sent PUT /store/items}
+  - {op: 28, fault: lost_reply, request: own GET /store/items}
+  - {op: 21, fault: throttled, request: own GET /store/items, since: 1.87}
+  - {op: 21, fault: lost_reply, request: own GET /store/items, since: 3.17}
+  - {op: 21, fault: throttled, request: own GET /store/items, since: 3.64}
+  - {op: 24, fault: throttled, request: own GET /store/items, since: 4.61}
+  - {op: 33, fault: throttled, request: own POST /store/items/search}
+  - {op: 33, fault: throttled, request: own POST /store/items/search, since: 0.85}
+  - {op: 33, fault: lost_reply, request: own GET /store/items, since: 1.87}
+  - {op: 21, fault: lost_reply, request: own GET /store/items, since: 9.87}
+  - {op: 21, fault: lost_reply, request: own GET /store/items, since: 10.33}
+  - {op: 45, fault: lost_reply, request: own GET /store/items, since: 1.9}
+  - {op: 37, fault: throttled, request: own GET /store/items, since: 1.94}
+  - {op: 52, fault: throttled, request: own POST /store/items/search, since: 1.66}
+  - {op: 49, fault: lost_reply, request: own POST /store/items/search, since: 2.83}
+  - {op: 52, fault: lost_reply, request: own POST /store/items/search, since: 2.67}
+  - {op: 52, fault: lost_reply, request: own POST /store/items/search, since: 2.72}
+  - {op: 54, fault: lost_reply, request: own POST /store/items/search}
+  - {op: 54, fault: throttled, request: own POST /store/items/search}
+  - {op: 54, fault: throttled, request: own POST /store/items/search, since: 0.8}
+  - {op: 62, fault: throttled, request: own GET /store/items}
+  - {op: 64, fault: lost_reply, request: own POST /store/items/search, since: 0.76}
