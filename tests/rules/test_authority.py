@@ -28,6 +28,7 @@ A = by_id("a")
         ("blocked", ended(condemned("a", since=1001), judgement=None), A, STORE, "blocked_write"),
         ("expiry", ended(condemned("a", since=1001, deadline=NOW), judgement=None), A, STORE, "deadline"),
         ("expiry", ended(condemned("a", since=1001, deadline=NOW, slides_by=60), judgement=None), A, RENEWS, None),
+        ("expiry", ended(condemned("a", since=1001, stamp=1), state="erased"), by_id("a", stamp=1), BY_STAMP, None),
         # A deadline covers that one write.
         ("expiry", EXPIRED, A, STORE, "deadline"),
         ("expiry", EXPIRED, by_id("x"), STORE, None),

@@ -229,6 +229,9 @@ def _was_replaced_since_its_list(target: Target, entry: Entry, context: Context)
         return False
     if (current := entry.current) is None or not current.write or current.since <= moment:
         return False
+    if current.condemned:
+        # The index no longer knows whether this write has replaced one that was meant.
+        return True
     written = current.acknowledgement
     return written is None or (written.done_at or written.at) > target.listed_at
 

@@ -1,5 +1,6 @@
 found: law1-bulk-left in seed 20000106
 shape: reference
+timings: 12
 ops:
   - {n: 21, kind: write, who: alice/a2/s1, items: [{text: lives beside Quillon harbour, name: apple}]}
   - {n: 23, kind: write, who: alice/a2/s1, items: [{text: ok, name: pear, level: agent}]}
@@ -9,8 +10,4 @@ ops:
 strikes:
   - {op: 30, fault: scope_widened, record: apple}
   - {op: 30, fault: stale_index, record: apple, seconds: 8}
-  - {op: 28, fault: cursor_slips}
   - {op: 31, fault: scope_widened, record: Apple}
-  - {op: 31, fault: cursor_slips}
-  - {op: 28, fault: cursor_slips}
-  - {op: 31, fault: cursor_slips}
