@@ -181,6 +181,13 @@ def test_the_vendors_own_expiry_excuses_a_missing_control_but_no_copy(search, ve
     assert forget.verdicts == [verdict]
 
 
+def test_an_alias_that_loses_its_record_after_a_redirect_is_no_way_to_it():
+    state = ReadingById(targets=(target("n", id="alias"),), redirected=True)
+    first = replace(missed()(record(live("a"))), address="alias")
+    taken = step(state, events.FirstReadsMade([(state.targets[0], first)]), context())
+    assert [each.key for each in taken.call.targets] == ["alias"]
+
+
 def test_a_miss_tells_its_caller_nothing_of_anothers_record_under_that_id():
     bobs = record(live("a", placement=Placement(labels={"user": "bob"})), spellings=("his alias",))
     quiet = Graph(referenced=False, lazy=False, audit=False, content_addressed=False, index_complete=True)

@@ -271,7 +271,7 @@ class Filter(Struct):
         elif (found := match(seen, entry, tenant.lag)).kind is MatchKind.FOREIGN:
             each.seen = seen
             each.hidden = self._why_hidden(each, None, tenant.now())
-        elif found.versions and not any(version.applied for version in found.versions):
+        elif not all(version.applied for version in found.versions):
             self._judge_as_it_stands(each)
         else:
             each.seen.whole = seen.whole

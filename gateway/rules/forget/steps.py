@@ -148,8 +148,12 @@ def _read_by_id(state: ReadingById) -> Step:
 
 def _plan(state: ReadingById, event: FirstReadsMade, context: Context) -> Step:
     targets = tuple(target for target, _ in event.reads)
-    redirected = tuple(redirect(target, first, context) for target, first in event.reads)
-    if redirected != targets and not state.redirected:
+    # The vendor's word moves an address only once. One that has lost its record since always goes back to itself.
+    redirected = tuple(
+        target if state.redirected and first.read.hits else redirect(target, first, context)
+        for target, first in event.reads
+    )
+    if redirected != targets:
         return _read_by_id(ReadingById(targets=redirected, redirected=True))
     plan = late_plans.plan if context.terms.cause.is_late else plans.plan
     planned, left, unconfirmed = [], [], {target.key for target in targets}
