@@ -107,9 +107,12 @@ async def test_sighup_under_load_drops_no_request(tmp_path, own_redis, workers):
             await reload()
             for number in range(6):
                 mode = "observe" if number % 3 == 1 else "enforce"
-                policy.write_text(
+                # In one step, since the gateway also watches the file and would find it empty.
+                draft = tmp_path / "draft"
+                draft.write_text(
                     f"{{tenant: acme, match: {{api_keys: [key]}}, mode: {mode}, reply_deadline: {number + 9}}}"
                 )
+                draft.replace(policy)
                 await reload()
             reloading = False
             await load
