@@ -1,3 +1,4 @@
+import time
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -6,12 +7,15 @@ from playwright.async_api import expect
 
 from tests.operations.console.browsing import promote
 from tests.operations.past import Past
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.slow
 
 
 async def test_the_charts_count_what_was_blocked_let_through_and_asked_to_be_forgotten(start, console):
     stack = await start()
+    # A bar counts a past minute by when its decisions were stored, and a click on it selects by when they were made.
+    await until(lambda: time.time() % 60 < 45, 30)
     for name in ("one", "two", "three"):
         await stack.alice.write(name, id=name)
     await stack.alice.forget("one", "erase")
