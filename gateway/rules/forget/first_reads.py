@@ -7,6 +7,7 @@ from gateway.rules.barriers import reflects
 from gateway.rules.forget.context import Context
 from gateway.rules.forget.evidence import FirstRead
 from gateway.rules.forget.request import Sender, Source, Target, Terms
+from gateway.rules.forget.same_record import has_left_nothing
 from gateway.rules.match import UNANSWERED, Observation, ReadOutcome, shows_text_of
 from gateway.rules.records import Entry
 from gateway.rules.versions import written_after
@@ -90,11 +91,17 @@ def _is_a_copy_under_its_alias(seen: Observation, target: Target, entry: Entry, 
 def _has_lost_that_alias(first: FirstRead, context: Context) -> bool:
     """The index has led the address to a live record, and a read that is up to date gives nothing for it."""
     entry = first.entry
-    if entry.gone or entry.callers_address is not None:
+    if (entry.gone and not _may_be_written_again(entry)) or entry.callers_address is not None:
         return False
     if entry.current is None and not _was_dropped(entry, context.now):
         return False
     return first.read.outcome not in UNANSWERED and reflects(first.read, entry.last_acknowledgement, context.tenant.lag)
+
+
+def _may_be_written_again(entry: Entry) -> bool:
+    """Its forget has left nothing, and its old aliases give no right to a later write whose reply was lost."""
+    is_settled = entry.standing is not None and has_left_nothing(entry.standing.judgement)
+    return is_settled and any(not each.applied and not each.condemned for each in entry.versions)
 
 
 def _was_dropped(entry: Entry, now: float) -> bool:
