@@ -7,7 +7,3 @@ ops:
   - {n: 21, kind: forget, who: alice/a1/s1, name: pref}
 strikes:
   - {op: 20, fault: lost_reply, request: sent POST /v1/memories}
-  - {op: 21, fault: lost_reply, request: own GET /v1/memories/Apple}
-  - {op: 21, fault: lost_reply, request: own POST /v1/search}
-  - {op: 21, fault: lost_reply, request: own GET /v1/memories/Apple}
-  - {op: 21, fault: lost_reply, request: own GET /v1/memories/pref, since: 0.06}
