@@ -17,7 +17,7 @@ from gateway.cli.terminal import confirm, err, fail, out, plain, print_json
 from gateway.rules.verdicts import Reason
 
 Report = dict[str, Any]
-_LISTS = ("jobs", "deleted", "left", "back", "contained", "ttls", "not_searched")
+_LISTS = ("jobs", "deleted", "left", "back", "residue", "contained", "ttls", "not_searched")
 _SHOWN = 20
 _MEANINGS = {
     Reason.CHECK_DENIED: "The vendor refused the read. Set upstream.service_credential, or pass --vendor-header.",
@@ -44,10 +44,11 @@ def drain(
     """Before removing the gateway: delete what it only hides, and export the ledger.
 
     The report, drain.json, lists what was `deleted`; what is `left` and may be served again, with the reason; the
-    hidden records that are `back` at the vendor and may be wanted, which a drain does not delete; the `contained`
-    records, whose scope was never proved; the `ttls` still to come, which nothing enforces unless `held_by_vendor` is
-    true; the `jobs` that did not finish in twice the `proof_deadline`; and the lists that were `not_searched`. The exit
-    code is 1 if anything is left or back, a job did not finish, or a list failed.
+    hidden records that are `back` at the vendor and may be wanted, which a drain does not delete; the deleted
+    records with `residue` in the vendor's own storage, which its API does not serve; the `contained` records, whose
+    scope was never proved; the `ttls` still to come, which nothing enforces unless `held_by_vendor` is true; the `jobs`
+    that did not finish in twice the `proof_deadline`; and the lists that were `not_searched`. The exit code is 1 if
+    anything is left or back, a job did not finish, or a list failed.
 
     Each delete is an ordinary forget with a receipt, so a drain can be repeated. With no other credential, a record is
     deleted with the one that forgot or wrote it. In observe mode only the preview works. The index is kept, and
@@ -119,6 +120,8 @@ def _describe(report: Report) -> str:
     lines += _section("Hidden now, and may be served without the gateway", report["left"], _left)
     back = "Back at the vendor and not deleted; choose with `memwarden escalations --retry` or `--keep`"
     lines += _section(back, report["back"], lambda each: str(each["id"]))
+    residue = "Deleted and not served, but the vendor's own storage keeps a copy"
+    lines += _section(residue, report["residue"], lambda each: str(each["id"]))
     lines += _section("Scope never proved; kept, and contained only by the gateway", report["contained"], _contained)
     ttls = sorted(report["ttls"], key=lambda each: (each["held_by_vendor"], each["expires"]))
     lines += _section("TTLs outstanding", ttls, _ttl)

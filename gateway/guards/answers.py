@@ -1,7 +1,5 @@
 """What a client tells the gateway in headers, and what a guard has to say in return."""
 
-from dataclasses import dataclass
-
 from msgspec import Struct
 from multidict import CIMultiDict
 
@@ -16,14 +14,15 @@ from gateway.vendors.transports.wire import Reply, VendorError
 _LONGEST_TEXT = 256
 
 
-@dataclass(frozen=True, slots=True)
-class Directives:
+class Directives(Struct, frozen=True):
     ttl: float | None = None
     sensitive: bool = False
     mode: Mode | None = None
     reason: str | None = None
     actor: str | None = None
     reaffirm: bool = False
+    may_be_rolled_back: bool = False
+    """No header says this. In process, the call is part of the application's own open transaction."""
 
 
 NO_DIRECTIVES = Directives()

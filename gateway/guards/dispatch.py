@@ -25,7 +25,9 @@ from gateway.vendors.transports.wire import VendorRefused
 _PROSE = "It returns text made from memories."
 
 
-async def guard(tenant: Tenant, call: Call, own_headers: CIMultiDict[str]) -> Answer:
+async def guard(
+    tenant: Tenant, call: Call, own_headers: CIMultiDict[str], *, may_be_rolled_back: bool = False
+) -> Answer:
     """Raises Refusal for a request that never became a job."""
     action = call.route.action
     purpose.set(Purpose.WRITE if action in WRITES else Purpose.FORGET if action in FORGETS else Purpose.READ)
@@ -39,9 +41,8 @@ async def guard(tenant: Tenant, call: Call, own_headers: CIMultiDict[str]) -> An
         with suppress(Refusal, VendorRefused) if tenant.observing else nullcontext():
             await resolve_synonyms(tenant.vendor, call)
         if action in WRITES:
-            return await (observe_write if tenant.observing else guard_write)(
-                tenant, call, read_directives(own_headers)
-            )
+            directives = replace(read_directives(own_headers), may_be_rolled_back=may_be_rolled_back)
+            return await (observe_write if tenant.observing else guard_write)(tenant, call, directives)
         if action in FORGETS:
             return await (observe_forget if tenant.observing else guard_forget)(
                 tenant, call, read_directives(own_headers)

@@ -7,12 +7,12 @@ from gateway.guards.answers import Answer, is_failure
 from gateway.guards.dispatch import admit_unguarded, guard, refuse
 from gateway.guards.tenant import Tenant
 from gateway.guards.timing import measured
-from gateway.library.transactions import forward_uncommitted
+from gateway.library.transactions import admit_uncommitted_write, forward_uncommitted
 from gateway.operations.coverage import count_route, report_unknown_route
 from gateway.rules.records import Identity
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.threads import has_a_loop, on_the_loop
-from gateway.vendors.profile.routes import GUARDED, Action, Route
+from gateway.vendors.profile.routes import GUARDED, WRITES, Action, Route
 from gateway.vendors.reading.requests import Call, read_call
 from gateway.vendors.transports.libraries.transport import Part
 from gateway.vendors.transports.wire import Reply, VendorError
@@ -76,7 +76,9 @@ class Exchange:
             asks_for_a_mode = "Memwarden-Forget" in self._directives
             if forwarded := await forward_uncommitted(self._tenant, call, asks_for_a_mode=asks_for_a_mode):
                 return forwarded
-        answer = await guard(self._tenant, call, self._directives)
+        elif self._may_be_rolled_back and call.route.action in WRITES:
+            admit_uncommitted_write(self._tenant)
+        answer = await guard(self._tenant, call, self._directives, may_be_rolled_back=self._may_be_rolled_back)
         if answer.repeated and self._tenant.profile.identities[call.kind.name] is Identity.VENDOR_ID:
             # The imitated success is for clients that retry over a network. A program gets what its library says,
             # which is safe to ask, since no other record can have that id.

@@ -14,7 +14,6 @@ from gateway.library.langgraph_locations import locator_of
 from gateway.library.langgraph_runs import Runs
 from gateway.library.langgraph_sweeper import copy_before_each_sweep
 from gateway.library.locations import InMemory
-from gateway.library.transactions import is_in_a_transaction, is_in_a_transaction_async
 from gateway.library.wrapper import Arguments, Served, Wrapper, refusing
 from gateway.vendors.transports.libraries.langgraph import LangGraphLibrary
 from gateway.vendors.transports.libraries.transport import Part
@@ -56,14 +55,14 @@ class GuardedStore(Wrapper, BaseStore):
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         ops = list(ops)
-        parts = self._parts_of(ops, _has_a_delete(ops) and is_in_a_transaction(self.__wrapped__))
+        parts = self._parts_of(ops, _has_a_mutation(ops) and self._is_in_a_transaction())
         if (note := self._runs.to_note(self, ops)) is not None:
             self._operate(note).result()
         return _in_order(ops, parts, self._guard.call([*parts], self._library.join))
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         ops = list(ops)
-        parts = self._parts_of(ops, _has_a_delete(ops) and await is_in_a_transaction_async(self.__wrapped__))
+        parts = self._parts_of(ops, _has_a_mutation(ops) and await self._is_in_a_transaction_async())
         if (note := self._runs.to_note(self, ops)) is not None:
             await self._until_started()
             await asyncio.wrap_future(self._operate(note))
@@ -85,8 +84,8 @@ class GuardedStore(Wrapper, BaseStore):
         self.__exit__()
 
 
-def _has_a_delete(ops: list[Op]) -> bool:
-    return any(isinstance(op, PutOp) and op.value is None for op in ops)
+def _has_a_mutation(ops: list[Op]) -> bool:
+    return any(isinstance(op, PutOp) for op in ops)
 
 
 def _in_order(ops: list[Op], parts: Parts, served: list[Served]) -> list[Result]:

@@ -93,7 +93,7 @@ async def _certificate(tenant: Tenant, /, decision: str) -> str:
 
 class PrivacyRequests(Operable[Tenant]):
     find, afind = method(_find), async_method(_find)
-    erase, aerase = method(_erase), async_method(_erase)
+    erase, aerase = method(_erase, erases=True), async_method(_erase, erases=True)
     hold, ahold = method(_hold, must_last=True), async_method(_hold, must_last=True)
     holds, aholds = method(holds.list_holds), async_method(holds.list_holds)
     release, arelease = method(_release), async_method(_release)

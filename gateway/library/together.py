@@ -106,7 +106,7 @@ class Together(Operable[Parts]):
     find, afind = method(_find), async_method(_find)
     hold, ahold = method(_hold, must_last=True), async_method(_hold, must_last=True)
     release, arelease = method(_release), async_method(_release)
-    erase, aerase = method(_erase), async_method(_erase)
+    erase, aerase = method(_erase, erases=True), async_method(_erase, erases=True)
     resume, aresume = method(_resume), async_method(_resume)
     certificate, acertificate = method(_certificate), async_method(_certificate)
     export, aexport = method(_export), async_method(_export)
@@ -134,3 +134,9 @@ class Together(Operable[Parts]):
     def _require_an_index_that_lasts(self) -> None:
         for guard in self._guards:
             guard._require_an_index_that_lasts()
+
+    def _is_in_a_transaction(self) -> bool:
+        return any(guard._is_in_a_transaction() for guard in self._guards)
+
+    async def _is_in_a_transaction_async(self) -> bool:
+        return any([await guard._is_in_a_transaction_async() for guard in self._guards])

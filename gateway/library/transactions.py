@@ -1,7 +1,7 @@
-"""Deletes within the application's own Postgres transaction.
+"""Writes and deletes within the application's own Postgres transaction.
 
-The guard's reads share that transaction, so they would prove a delete that a rollback then undoes, and the
-tombstone would hide a record that the application has kept.
+The guard's reads share that transaction, so they would prove what a rollback then undoes, and a tombstone would hide a
+record that the application has kept.
 """
 
 from typing import Any
@@ -21,8 +21,16 @@ def _status(store: Any) -> str:
     return str(getattr(getattr(info, "transaction_status", None), "name", "IDLE"))
 
 
+def _never_commits(store: Any) -> bool:
+    """Without autocommit, the next statement begins a transaction that only the application ends."""
+    connection = getattr(store, "conn", None)
+    return hasattr(connection, "info") and getattr(connection, "autocommit", None) is False
+
+
 def is_in_a_transaction(store: Any) -> bool:
     """The store's own transactions last only while it holds its lock."""
+    if _never_commits(store):
+        return True
     if _status(store) == "IDLE" or not hasattr(getattr(store, "lock", None), "__enter__"):
         return False
     with store.lock:
@@ -30,10 +38,16 @@ def is_in_a_transaction(store: Any) -> bool:
 
 
 async def is_in_a_transaction_async(store: Any) -> bool:
-    if _status(store) == "IDLE" or not hasattr(getattr(store, "lock", None), "__aenter__"):
+    if _never_commits(store) or _status(store) == "IDLE" or not hasattr(getattr(store, "lock", None), "__aenter__"):
         return is_in_a_transaction(store)
     async with store.lock:
         return _status(store) == "INTRANS"
+
+
+def admit_uncommitted_write(tenant: Tenant) -> None:
+    """A policy that refuses what is not proved does so before anything is stored."""
+    if tenant.policy.writes.on_unverified == "block" and not tenant.observing:
+        raise Refusal(Reason.NOT_COMMITTED, "Write outside the transaction.")
 
 
 async def forward_uncommitted(tenant: Tenant, call: Call, *, asks_for_a_mode: bool) -> Answer | None:

@@ -21,6 +21,7 @@ from gateway.library.privacy import PrivacyRequests
 from gateway.library.proofs import Proofs
 from gateway.library.service import open_service, starting
 from gateway.library.setup import read_setup
+from gateway.library.transactions import is_in_a_transaction, is_in_a_transaction_async
 from gateway.rules.verdicts import Reason, Refusal, Verdict
 from gateway.threads import begin_here
 from gateway.vendors.transports.libraries.library import Join, Library
@@ -213,6 +214,12 @@ class Wrapper(PrivacyRequests, EscalationActions, Proofs, DueWork):
 
     def _require_an_index_that_lasts(self) -> None:
         self._guard.require_an_index_that_lasts()
+
+    def _is_in_a_transaction(self) -> bool:
+        return is_in_a_transaction(self.__wrapped__)
+
+    async def _is_in_a_transaction_async(self) -> bool:
+        return await is_in_a_transaction_async(self.__wrapped__)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """It stands for a database, of which copying an object makes no copy."""

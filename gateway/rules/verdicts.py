@@ -114,7 +114,7 @@ class Reason(StrEnum):
     )
     NOT_COMMITTED = (
         "not_committed",
-        "The delete is part of the application's own open transaction, which may be rolled back. It is not checked.",
+        "The call is part of the application's own open transaction, which may be rolled back, so no read proves it.",
     )
 
     # The other ends of a forget.
@@ -177,7 +177,8 @@ def is_clean(judgement: Judgement | None) -> bool:
 def needs_operator(judgement: Judgement) -> bool:
     if judgement.verdict is Verdict.PARTIAL:
         return judgement.reason not in (Reason.RESIDUE_KEPT, Reason.SOFT_DELETED)
-    return judgement.verdict in (Verdict.UNVERIFIED, Verdict.VIOLATED) and judgement.reason is not Reason.SUPERSEDED
+    is_the_callers_doing = judgement.reason in (Reason.SUPERSEDED, Reason.NOT_COMMITTED)
+    return judgement.verdict in (Verdict.UNVERIFIED, Verdict.VIOLATED) and not is_the_callers_doing
 
 
 class Refusal(Exception):

@@ -11,6 +11,7 @@ from gateway.vendors.calls.budget import Budget
 from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.client import Vendor
 from tests.support.waiting import until
+from tests.vendors.dialects import Chroma
 from tests.vendors.gateways import profile_of
 
 pytestmark = [pytest.mark.vendor, pytest.mark.timeout(400)]
@@ -37,6 +38,11 @@ async def backfill(stack, scope):
     return await until(finished, 120)
 
 
+async def erase(stack, record):
+    erasure = (await stack.operate("POST", "erasures", json={"record": record})).json["decision"]
+    await until(lambda: stack.events(decision=erasure, record=None, cause="operator"), 60)
+
+
 async def drain(stack):
     *findings, last = map(json.loads, filter(None, (await stack.operate("POST", "drains")).body.splitlines()))
     assert last["finished"]
@@ -59,8 +65,7 @@ async def test_a_drain_reports_and_leaves_forgotten_text_under_a_new_id(vendor, 
     stack = await in_front_of(start, name, server := vendor(name), forgets={"reanimation": "reject"})
     bench, kind = around(stack, server), stack.tenant.profile.kind(None)
     old = await bench.write(bench.sample(kind))
-    erasure = (await stack.operate("POST", "erasures", json={"record": old.id})).json["decision"]
-    await until(lambda: stack.events(decision=erasure, record=None, cause="operator"), 60)
+    await erase(stack, old.id)
     copy = await bench.write(Sample(kind, old.labels, old.level, old.token, old.text))
     await bench.watch(copy, kind.listing, copy.acknowledgement, present=True)
     findings = await drain(stack)
@@ -68,6 +73,22 @@ async def test_a_drain_reports_and_leaves_forgotten_text_under_a_new_id(vendor, 
         {"list": "left", "id": copy.id, "reason": "copy_remains"}
     ]
     assert (await bench.look(copy, "by_id")).outcome == "found"
+
+
+async def test_a_drain_counts_a_history_that_the_vendor_serves_as_left(vendor, start):
+    stack = await in_front_of(start, "mem0-oss", server := vendor("mem0-oss"))
+    bench = around(stack, server)
+    record = await bench.write(bench.sample(stack.tenant.profile.kind(None)))
+    await erase(stack, record.id)
+    assert await drain(stack) == [{"list": "left", "id": record.id, "reason": "residue_kept"}]
+
+
+async def test_a_drain_lists_the_queue_of_chroma_as_residue_since_nothing_serves_it(vendor, start, owner):
+    stack = await in_front_of(start, "chroma", server := vendor("chroma"))
+    direct = Chroma(server.http, owner)
+    direct.call("add", None, ids=["a"], embeddings=[[1.0]], documents=["Likes tea"])
+    await erase(stack, record := f"{direct.collection}/a")
+    assert await drain(stack) == [{"list": "residue", "id": record}]
 
 
 @pytest.mark.parametrize("name", ["langgraph", "langgraph-postgres"])

@@ -23,6 +23,8 @@ class WriteJob(Job, kw_only=True):
     actor: str | None = None
     reaffirm: bool = False
     restores: Restore | None = None
+    may_be_rolled_back: bool = False
+    """Its read-back shares the application's open transaction, and so does not prove what the store keeps."""
     observed: bool = False
     """In `observe` mode: it is judged and logged, and its version is never contained, timed or condemned."""
     reported: bool = False

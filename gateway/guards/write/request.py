@@ -47,6 +47,7 @@ def read_write(tenant: Tenant, call: Call, directives: Directives) -> WriteJob:
         items=as_joined(items) if call.route.joins else items,
         actor=directives.actor,
         reaffirm=directives.reaffirm and tenant.policy.forgets.allow_reaffirm,
+        may_be_rolled_back=directives.may_be_rolled_back,
     )
 
 

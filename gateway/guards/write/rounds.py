@@ -18,8 +18,8 @@ from gateway.rules.lost_writes import never_landed
 from gateway.rules.readback import is_at_another_address, is_superseded, judge_readback, with_cut_text
 from gateway.rules.readback_evidence import Timing
 from gateway.rules.records import Entry, Version
-from gateway.rules.verdicts import SUPERSEDED, Judgement, give_up
-from gateway.rules.writes import refine_origin
+from gateway.rules.verdicts import SUPERSEDED, Judgement, Reason, give_up, unverified
+from gateway.rules.writes import PROVED, refine_origin
 from gateway.rules.written_versions import speaks_for_late_work, would_end_a_later_deadline
 
 
@@ -160,6 +160,9 @@ def _settle(
         else:
             entry = _conclude(txn, tenant, job, write, entry, version, found)
     versions.tidy(entry, txn.now, tenant.keeps_condemned(job.kind))
+    if job.may_be_rolled_back and written.judgement.verdict in PROVED:
+        # The index holds its terms like those of any proved write, for the case that it is committed.
+        written.judgement = unverified(Reason.NOT_COMMITTED)
     report(txn, tenant, job, about_write(job, write.item, written, written.judgement))
     if tenant.profile.kind(job.kind).drops_duplicates:
         note_expiring(txn, tenant, job, written, entry)

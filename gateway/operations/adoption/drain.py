@@ -133,7 +133,7 @@ class Drain:
             return [_left(entry.id, Reason.LEGAL_HOLD)]
         if isinstance(remains, Remnant):
             return [_ToDelete(key, entry, caller, remains)]
-        return [] if remains is None else [_left(entry.id, remains)]
+        return [] if remains is None else [self._what_stays(entry, remains)]
 
     async def _outstanding(self, entry: Entry, deadline: float, caller: Caller) -> Finding:
         """What the vendor was asked proves nothing: only an expiry that it shows counts as its own."""
@@ -221,7 +221,12 @@ class Drain:
         remains = await remains_of(tenant, to_delete.key, entry, to_delete.caller)
         deleted = [await self._deleted(to_delete)] if remains is None or remains in OUT_OF_REACH else []
         reason = Reason.STILL_PRESENT if isinstance(remains, Remnant) else remains
-        return deleted if reason is None else [*deleted, _left(entry.id, reason)]
+        return deleted if reason is None else [*deleted, self._what_stays(entry, reason)]
+
+    def _what_stays(self, entry: Entry, reason: Reason) -> Finding:
+        if reason is Reason.RESIDUE_KEPT and not self._tenant.profile.kind(entry.kind).serves_its_residue:
+            return {"list": "residue", "id": entry.id}
+        return _left(entry.id, reason)
 
     async def _deleted(self, to_delete: _ToDelete) -> Finding:
         names = {to_delete.key, *map(self._tenant.profile.key_of, to_delete.entry.spellings)}

@@ -266,6 +266,12 @@ class Kind(Model):
             if not surface.sampled and not surface.same_as_get and not (surface.archive and self.residue)
         ]
 
+    @property
+    def serves_its_residue(self) -> bool:
+        """False if it all lies in the vendor's own storage, where no call of its API reaches it."""
+        in_storage = {entry for entries in self.storage.values() for entry in entries}
+        return any(surface.archive for surface in self.surfaces.values()) or not in_storage.issuperset(self.residue)
+
     @cached_property
     def derived_surfaces(self) -> list[str]:
         """Those whose hits are not records of this kind, but derived from them."""

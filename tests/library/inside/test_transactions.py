@@ -1,4 +1,4 @@
-"""Deletes within the application's own Postgres transaction."""
+"""Writes, deletes and erasures within the application's own Postgres transaction."""
 
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +7,7 @@ import psycopg
 import pytest
 from langgraph.store.base import PutOp
 from langgraph.store.postgres import AsyncPostgresStore, PostgresStore
+from psycopg.rows import dict_row
 
 import memwarden
 from memwarden.langgraph import guard
@@ -63,6 +64,48 @@ def test_an_overwrite_that_is_rolled_back_leaves_the_older_item_served(inner, sp
         assert [store.get(space, "a").value, *(item.value for item in store.search(space))] == [TEA, TEA]
 
 
+@pytest.mark.parametrize("rolls_back", [True, False])
+def test_a_put_is_not_verified_before_its_transaction_ends(inner, space, rolls_back):
+    with guard(inner) as store:
+        with memwarden.options() as outcomes, inner.conn.transaction(force_rollback=rolls_back):
+            store.put(space, "a", TEA)
+        assert [(each.verdict, each.reason) for each in outcomes] == [("unverified", "not_committed")]
+        assert store.search(("notes",)) == inner.search(space) and len(inner.search(space)) == (not rolls_back)
+        assert store.escalations() == []
+
+
+def test_a_policy_that_blocks_unproved_writes_refuses_a_put_before_it_is_stored(inner, space, policy):
+    with guard(inner, policy=policy(writes={"on_unverified": "block"})) as store:
+        with inner.conn.transaction(), pytest.raises(memwarden.Refused, match="outside the transaction"):
+            store.put(space, "a", TEA)
+        assert inner.get(space, "a") is None
+
+
+def test_a_connection_without_autocommit_is_always_in_a_transaction(inner, own_database, space):
+    inner.put(space, "a", TEA)
+    with (
+        psycopg.connect(own_database, row_factory=dict_row) as connection,
+        guard(PostgresStore(connection)) as store,
+    ):
+        connection.commit()
+        with memwarden.options() as outcomes:
+            store.delete(space, "a")
+        connection.rollback()
+        assert [(each.verdict, each.reason) for each in outcomes] == [("unverified", "not_committed")]
+        assert store.get(space, "a").value == TEA
+
+
+def test_an_erasure_is_refused_and_its_preview_is_not(inner, space):
+    with guard(inner) as store:
+        store.put(space, "a", TEA)
+        with inner.conn.transaction(force_rollback=True):
+            assert store.erase(scope={"namespace": ".".join(space)}, preview=True)
+            with pytest.raises(memwarden.Refused, match="outside the transaction"):
+                store.erase(scope={"namespace": ".".join(space)})
+        assert store.get(space, "a").value == TEA
+        assert store.erase(scope={"namespace": ".".join(space)})["counts"] == {"verified": 1}
+
+
 async def test_an_async_delete_that_is_rolled_back_hides_nothing(own_database, space):
     async with AsyncPostgresStore.from_conn_string(own_database) as inner:
         await inner.setup()
@@ -70,6 +113,8 @@ async def test_an_async_delete_that_is_rolled_back_hides_nothing(own_database, s
             await store.aput(space, "a", TEA)
             async with inner.conn.transaction(force_rollback=True):
                 await store.adelete(space, "a")
+                with pytest.raises(memwarden.Refused, match="outside the transaction"):
+                    await store.aerase(scope={"namespace": ".".join(space)})
             assert (await store.aget(space, "a")).value == TEA
 
 
