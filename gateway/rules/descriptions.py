@@ -20,7 +20,8 @@ def described_by(entry: Entry, item: Item, written: Written, resolved_id: str | 
     if item.update is not None:
         return replace(entry, id=resolved_id or entry.id, references=_references_after(item, item.update, entry))
     by_alias = key_of(written.id) != written.key
-    other_spellings = [name for name in entry.spellings if key_of(name) == written.key]
+    # If the vendor keeps spellings apart, the one that was the id so far still has its record.
+    other_spellings = [name for name in (entry.id, *entry.spellings) if key_of(name) == written.key]
     piece_of = () if written.piece_of is None else (Edge(PIECE_OF, written.piece_of),)
     return replace(
         entry,

@@ -9,7 +9,7 @@ from gateway.rules.authority import may_delete
 from gateway.rules.forget.actions import Look
 from gateway.rules.forget.context import Context, surfaces_for
 from gateway.rules.forget.evidence import FirstRead, Hit, Reads, Stated, SurfaceRead
-from gateway.rules.forget.meant import is_meant_as_indexed
+from gateway.rules.forget.meant import is_a_copy_that_must_stay, is_meant_as_indexed
 from gateway.rules.forget.phases import Before, CopyTerms, Planned
 from gateway.rules.forget.request import Source, Target
 from gateway.rules.forget.same_record import KnownAs, Relation, has_left_nothing, is_named_by_an_alias, relation
@@ -170,6 +170,8 @@ def _note_spelling(record: Planned, address: str, hit: Hit, context: Context) ->
         return _with(record, entry=_without_the_name(record.before.entry, address))
     if not _is_part_of_it(record, hit, context):
         return _with_other_content(record, context)
+    if is_a_copy_that_must_stay(record.target, hit.seen, context):
+        return replace(record, address=None, doubt=Reason.ALIAS_REMAINS)
     record = _take_as_shown(record, hit, context)
     return replace(record, address=address, seen=hit.seen) if context.terms.cause.is_late else record
 
@@ -191,8 +193,10 @@ def _without_the_text(entry: Entry, namesake: Observation) -> Entry:
 
 
 def _rows_of(record: Planned, reads: Reads, context: Context) -> set[str]:
-    """The ids under which its addresses give it. A vendor may keep a copy under each alias or spelling."""
-    known_as, hits = _known_as(record, context), (hit for read in reads.addresses.values() for hit in read.hits)
+    """The ids under which its addresses give it, where the vendor keeps a row under each alias or spelling."""
+    known_as, hits = _known_as(record, context), [hit for read in reads.addresses.values() for hit in read.hits]
+    if all(hit.id == record.before.entry.id for hit in hits):
+        return set()
     own = (hit for hit in hits if not hit.seen.marker and relation(known_as, hit.id, hit.seen) is Relation.SAME_RECORD)
     return {hit.id for hit in own} | ({record.before.entry.id} if record.first.seen is not None else set())
 
@@ -214,7 +218,7 @@ def _note_surface(record: Planned, name: str, read: SurfaceRead, rows: set[str],
         record, shows_it = _with(record, entry=entry), True
     before = record.before
     bystanders = unique(before.bystanders, read.equal_texts)[: MOST_BYSTANDERS + 1]
-    if not shows_it or (len(rows) > 1 and not rows <= {hit.id for hit in read.hits}):
+    if not shows_it or not rows <= {hit.id for hit in read.hits}:
         return _with(record, bystanders=bystanders)
     narrowed = unique(before.narrowed, [name]) if read.narrow else before.narrowed
     return _with(record, bystanders=bystanders, controls=unique(before.controls, [name]), narrowed=narrowed)

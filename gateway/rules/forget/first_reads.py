@@ -12,8 +12,8 @@ from gateway.rules.match import UNANSWERED, Observation, ReadOutcome, shows_text
 from gateway.rules.records import Entry
 from gateway.rules.versions import written_after
 
-# How long to look for a replica that shows the scope too. In a selection the scope decides whether the record is meant.
-_WAIT_FOR_SCOPE, _WAIT_FOR_SCOPE_IN_A_SELECTION = 0.1, 2.5
+# How long to look for a replica that shows the scope too, and how long where that decides whether the record is meant.
+_WAIT_FOR_SCOPE, _WAIT_FOR_A_SCOPE_THAT_DECIDES = 0.1, 2.5
 
 
 def awaits_a_later_write(entry: Entry, terms: Terms, now: float) -> bool:
@@ -60,7 +60,8 @@ def patience(target: Target, first: FirstRead, context: Context) -> float:
     elif first.behind:
         longest = usual
     elif first.lacks_its_scope:
-        longest = min(usual, _WAIT_FOR_SCOPE_IN_A_SELECTION if terms.within else _WAIT_FOR_SCOPE)
+        decides = bool(terms.within) or (terms.cause.is_late and context.kind(target).shows_scope_apart)
+        longest = min(usual, _WAIT_FOR_A_SCOPE_THAT_DECIDES if decides else _WAIT_FOR_SCOPE)
     else:
         return 0.0
     return 0.0 if has_moved_on(target, first.entry, terms, context.now) else longest

@@ -131,6 +131,13 @@ def is_meant_as_indexed(target: Target, context: Context) -> bool:
     return context.terms.cause.is_late or target.source is Source.INDEXED
 
 
+def is_a_copy_that_must_stay(target: Target, seen: Observation, context: Context) -> bool:
+    """Under an alias, with an id of its own. No read-back has shown that row, so only its text ties it to the write."""
+    if not context.terms.cause.is_late or context.terms.cause is Cause.RETRY or context.kind(target).store.exclusive:
+        return False
+    return seen.key != target.key and not seen.marker
+
+
 def is_selected(target: Target, before: Before, context: Context) -> bool:
     """The index's word that a record lies in a caller's selection counts only once the vendor's list has shown it."""
     if target.source is not Source.UNLISTED:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from gateway.rules.authority import Cause
 from gateway.rules.forget.context import surfaces_for
 from gateway.rules.forget.controls import MOST_BYSTANDERS
-from gateway.rules.forget.evidence import SurfaceRead
+from gateway.rules.forget.evidence import Hit, SurfaceRead
 from gateway.rules.forget.hits import (
     Scene,
     Sort,
@@ -27,7 +27,7 @@ from gateway.rules.records import Entry, unique
 
 def shown_in(scene: Scene, *, missed: bool) -> After:
     record, reads = scene.record, scene.reads
-    spellings = {address: _by_address(read, scene) for address, read in reads.addresses.items()}
+    spellings = {address: _by_address(address, read, scene) for address, read in reads.addresses.items()}
     surfaces = {BY_ID: spellings.pop(record.target.id)}
     spellings |= dict.fromkeys(_shared_names(scene), Shown.PRESENT)
     if not missed:
@@ -52,10 +52,18 @@ def _shared_names(scene: Scene) -> list[str]:
     return [hit.id for hit in texts if has_its_name_and_text(hit, scene) and not is_own(hit, scene)]
 
 
-def _by_address(read: SurfaceRead, scene: Scene) -> Shown:
+def _by_address(address: str, read: SurfaceRead, scene: Scene) -> Shown:
+    if any(_is_new_under_its_id(address, hit, scene) for hit in read.hits):
+        return _read_as(SurfaceRead(read.outcome, read.started, read.position), scene, others=1)
     if gives_another(read, scene):
         read = SurfaceRead(ReadOutcome.ABSENT, read.started, read.position)
     return _read_as(read, scene)
+
+
+def _is_new_under_its_id(address: str, hit: Hit, scene: Scene) -> bool:
+    """The vendor itself has led its id to another spelling, so this is no namesake that stands beside it."""
+    is_folded = address == scene.entry.id != hit.id and hit.seen.key == scene.record.target.key
+    return is_folded and not has_its_name_and_text(hit, scene)
 
 
 def _on_surface(name: str, scene: Scene) -> Shown:
@@ -87,9 +95,9 @@ def _other_spellings(scene: Scene) -> list[str]:
     return [hit.id for hit in hits if hit.seen.key != target.key and hit.id.lower() == target.id.lower()]
 
 
-def _read_as(read: SurfaceRead, scene: Scene, strays: int = 0) -> Shown:
+def _read_as(read: SurfaceRead, scene: Scene, strays: int = 0, others: int = 0) -> Shown:
     sorts = [sort_of(hit, scene) for hit in read.hits]
-    others = sorts.count(Sort.LATER_WRITE) + sorts.count(Sort.OTHER_CONTENT)
+    others += sorts.count(Sort.LATER_WRITE) + sorts.count(Sort.OTHER_CONTENT)
     hits = Hits(own=sorts.count(Sort.CONDEMNED) + strays, markers=sorts.count(Sort.MARKED), others=others)
     status = status_of(scene.record.acknowledgement, read, scene.context)
     # A write that has only now landed was not deleted, so there is no barrier to wait for.

@@ -4,7 +4,8 @@ from gateway.rules import versions
 from gateway.rules.authority import Authority, may_delete
 from gateway.rules.forget.evidence import Rivals, SurfaceRead
 from gateway.rules.forget.hits import Scene, Sort, gives_another, is_anothers_address, sort_of
-from gateway.rules.forget.meant import is_dated_otherwise, is_selected
+from gateway.rules.forget.meant import is_a_copy_that_must_stay, is_dated_otherwise, is_meant_as_indexed, is_selected
+from gateway.rules.forget.same_record import is_named_by_an_alias
 from gateway.rules.forget.verdicts import BY_ID, Shown
 from gateway.rules.match import Observation, awaits_a_write, shows_a_replaced_text
 from gateway.rules.records import Identity
@@ -33,6 +34,8 @@ def _may_hold_another_record(address: str, read: SurfaceRead, scene: Scene) -> b
         return True
     if seen is not None and (_is_written_again(seen, scene) or is_dated_otherwise(scene.record.target, read.hits[0])):
         return True
+    if seen is not None and is_a_copy_that_must_stay(scene.record.target, seen, scene.context):
+        return True
     return (
         is_anothers_address(address, scene)
         or _is_anothers_alias(address, seen, scene)
@@ -59,10 +62,11 @@ def _is_anothers_alias(address: str, seen: Observation | None, scene: Scene) -> 
 def _is_a_namesake(address: str, scene: Scene) -> bool:
     """Its own id no longer shows the write and another spelling still answers, so the vendor keeps the two apart.
 
-    Late work covers only the record that it is about.
+    Late work covers only the record that it is about, and so does a forget that has not named its id in any spelling.
     """
     record, context = scene.record, scene.context
-    if not context.terms.cause.is_late or record.after.surfaces[BY_ID] is Shown.PRESENT:
+    by_alias = is_named_by_an_alias(record.target, scene.entry, context.tenant.key_of)
+    if not (by_alias or is_meant_as_indexed(record.target, context)) or record.after.surfaces[BY_ID] is Shown.PRESENT:
         return False
     return address != record.target.id and context.tenant.key_of(address) == record.target.key
 
