@@ -39,15 +39,21 @@ async def look_for(tenant: Tenant, job: WriteJob, number: int, *, made_none: boo
             barrier: BarrierType = "log_position" if read.position else "synchronous"
             found = Written(item=number, id=item.id or hit.id, key=hit.key, origin=origin)
             found.acknowledgement = Acknowledgement(type=barrier, at=read.started, position=read.position)
-            found.fingerprints, found.may_be_anothers = item.fingerprints, _was_made_after_the_failure(tenant, job, hit)
+            found.fingerprints, found.may_be_anothers = (
+                item.fingerprints,
+                _may_be_from_after_the_failure(tenant, job, hit),
+            )
             job.written.append(found)
             return
 
 
-def _was_made_after_the_failure(tenant: Tenant, job: WriteJob, hit: Record) -> bool:
+def _may_be_from_after_the_failure(tenant: Tenant, job: WriteJob, hit: Record) -> bool:
     """By the vendor's clock, which may be ahead. So the record keeps the write's TTL, and is only hidden by it."""
-    if job.doubted_since is None or tenant.policy.exclusive:
+    if job.acknowledged or tenant.policy.exclusive:
         return False
+    if job.doubted_since is None:
+        # The gateway was killed, and nothing says when, or whether the write had been sent.
+        return True
     now = tenant.now()
     return (age := stated_age(tenant, hit, now)) is not None and now - age > job.doubted_since
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from gateway.rules.authority import may_delete
 from gateway.rules.barriers import Acknowledgement
+from gateway.rules.baselines import may_still_exist
 from gateway.rules.forget.actions import Change, Mutation, NoteUnanswered
 from gateway.rules.forget.context import Context
 from gateway.rules.forget.events import Answers, SecondReadsMade
@@ -42,12 +43,16 @@ def _gets_no_delete(record: Fenced, context: Context) -> bool:
 
 
 def _is_gone_already(record: Fenced, context: Context) -> bool:
-    """By an earlier delete, so another could only take what is written there next. Others may be out of sight."""
-    if context.terms.sender is not Sender.GATEWAY or not record.before.missed or context.kind(record.target).may_lag:
+    """Nobody has named its id, which gives nothing. So a delete could only take what is written there next."""
+    kind, entry = context.kind(record.target), record.before.entry
+    if context.terms.sender is not Sender.GATEWAY or record.target.source is not Source.SELECTED:
         return False
-    stone = record.before.entry.standing
-    was_deleted = stone is not None and stone.at_vendor == "deleted" and stone.judgement == VERIFIED
-    return was_deleted and record.target.source is Source.SELECTED
+    if not record.before.missed or kind.may_lag:
+        return False
+    if (stone := entry.standing) is not None and stone.at_vendor == "deleted" and stone.judgement == VERIFIED:
+        return True
+    may_be_out_of_sight = kind.absence_may_be_denial or kind.has_references_apart or bool(kind.residue)
+    return not may_be_out_of_sight and not may_still_exist(entry, context.now)
 
 
 def is_failure(took: Took, context: Context) -> bool:

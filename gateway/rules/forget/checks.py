@@ -53,7 +53,7 @@ def check(scene: Scene) -> Accepted:
     )
     if _shows_a_later_write(scene):
         return replace(record, judgement=SUPERSEDED)
-    if _is_back(record, scene.context) or _has_gone_and_come_back(record, scene):
+    if _is_back(record, scene.context) or _has_gone_and_come_back(record, scene) or _has_only_now_come(record, scene):
         return replace(record, judgement=unverified(Reason.RESURRECTED))
     if before.texts != scene.record.before.texts and not scene.is_last:
         # The searches must show the new text before it is deleted, to be worth anything after.
@@ -103,6 +103,14 @@ def _has_gone_and_come_back(record: Accepted, scene: Scene) -> bool:
     returned |= was.get(BY_ID) is Shown.FAILED and shown[BY_ID] is Shown.PRESENT
     by_address = (hit.seen for read in scene.reads.addresses.values() for hit in read.hits)
     return returned and not any(is_the_very_record(seen, scene.entry, store.identity) for seen in by_address)
+
+
+def _has_only_now_come(record: Accepted, scene: Scene) -> bool:
+    """It was selected for conditions, and its id gave nothing then. So no read has shown that this meets them."""
+    kind, was_shown = scene.context.kind(record.target), BY_ID in scene.record.before.controls
+    if scene.context.terms.only is None or was_shown or kind.store.exclusive:
+        return False
+    return record.after.surfaces[BY_ID] is Shown.PRESENT and not kind.may_lag
 
 
 def _evidence(record: Accepted, context: Context) -> ForgetEvidence:

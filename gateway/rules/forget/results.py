@@ -27,7 +27,7 @@ from gateway.rules.forget.tombstones import in_view_of_the_past, with_decision, 
 from gateway.rules.forget.verdicts import Shown, is_gone_everywhere, judge_expiry, with_samples
 from gateway.rules.lifecycle import STATE_OF
 from gateway.rules.records import Entry, Mode, State, unique
-from gateway.rules.verdicts import Judgement, Reason, give_up
+from gateway.rules.verdicts import ABSENT, Judgement, Reason, give_up, unverified
 
 
 def settle(record: Accepted, entry: Entry | None, context: Context) -> tuple[Result, list[Change]]:
@@ -36,6 +36,8 @@ def settle(record: Accepted, entry: Entry | None, context: Context) -> tuple[Res
     if entry is None or not record.hidden or not context.is_its_latest_forget(entry):
         return result_of(replace(record, judgement=judgement)), []
     judgement = in_view_of_the_past(_if_the_vendor_expired_it(judgement, record, context), entry, record.method)
+    if judgement == ABSENT and _may_have_gone_unchecked(record, context):
+        judgement = unverified(Reason.NO_POSITIVE_CONTROL)
     repeated = _only_repeats(record, judgement, context)
     entry = _with_the_evidence(entry, record, context)
     if record.method.earlier is not None and entry.tombstone is not None:
@@ -60,6 +62,14 @@ def _if_the_vendor_expired_it(judgement: Judgement, record: Accepted, context: C
     if not is_gone_everywhere(after.surfaces, after.spellings):
         return judgement
     return judge_expiry(judgement, current.vendor_deadline, context.now)
+
+
+def _may_have_gone_unchecked(record: Accepted, context: Context) -> bool:
+    """A delete that was never answered has just taken it, and with no text no search can be asked for it."""
+    lands_until = record.before.entry.delete_lands_until
+    if context.terms.cause is not Cause.OPERATOR or not context.kind(record.target).searches:
+        return False
+    return lands_until is not None and lands_until > context.started
 
 
 def _only_repeats(record: Accepted, judgement: Judgement, context: Context) -> bool:
