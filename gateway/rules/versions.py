@@ -110,7 +110,8 @@ def note_seen(version: Version, seen: Observation | None) -> None:
 def note_shown(entry: Entry, found: Match, seen: Observation, placement: Placement, *, behind: bool) -> None:
     """What a read by id shows during a forget is part of what is forgotten."""
     # The vendor may have had this text before a write in doubt was sent, which may then still land.
-    if found.kind is MatchKind.FOREIGN or (entry.current is None and not entry.gone):
+    is_lost = found.only is not None and found.only.acknowledgement is None and found.only.may_land(seen.started)
+    if found.kind is MatchKind.FOREIGN or is_lost or (entry.current is None and not entry.gone):
         add(entry, foreign(seen, placement))
     elif not found.versions:
         note_earlier(entry, seen.fingerprint or "", seen.started)

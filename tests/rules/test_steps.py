@@ -215,7 +215,8 @@ def test_a_caller_is_told_of_no_success_while_one_of_its_records_is_still_served
         (Source.UNLISTED, record(live("a")), False),
         (Source.SELECTED, ended(condemned("a")), False),
         (Source.SELECTED, ended(condemned("a"), at_vendor="soft"), True),
-        (Source.SELECTED, record(live("a")), True),
+        (Source.SELECTED, record(live("a")), False),
+        (Source.SELECTED, record(live("a", vendor_deadline=1.0)), True),
         (Source.NAMED, ended(condemned("a")), True),
     ],
 )

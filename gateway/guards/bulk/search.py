@@ -16,6 +16,7 @@ from gateway.guards.bulk.selection import (
     Derived,
     Selection,
     derived_from,
+    earlier_forgets_succeed,
     present_acknowledgement,
     queued_writes_land,
     without_later_copies,
@@ -66,6 +67,7 @@ class Search:
         """By scope. One that was listed before the deletes is listed after them, whatever the index says by then."""
         self._lists: dict[object, Lists] = {}
         """By scope."""
+        self._undecided: set[str] = set()
 
     async def fence_the_scope(self) -> None:
         scope = self._job.scope or {}
@@ -117,6 +119,14 @@ class Search:
         if self._tenant.now() > reply_by:
             # Not before now, since `pending` says that all of it is hidden.
             await self._say_pending(0)
+        await self._await_earlier_forgets()
+
+    async def _await_earlier_forgets(self) -> None:
+        """Those that were under way for records of its scope. Its verdict speaks for these records too."""
+        if keys := await self._state.not_done(sorted(self._undecided)):
+            await self._say_pending(self._tenant.policy.reply_deadline)
+            if not await earlier_forgets_succeed(self._tenant, keys):
+                self._job.doubt = self._job.doubt or Reason.NO_POSITIVE_CONTROL
 
     async def _leaves_a_held_copy(self) -> bool:
         """The erasure would have been refused, had the copy been there when it began."""
@@ -156,6 +166,7 @@ class Search:
         selection = Selection(
             self._tenant, caller, scope, job.terms.mode, self._kinds(), operator, acknowledgements, is_a_pattern=pattern
         )
+        selection.undecided = self._undecided
         if operator:
             selection.contexts = self._contexts.setdefault(tuple(scope.items()), {})
         return selection

@@ -19,7 +19,7 @@ from gateway.index.transaction import IN_FLIGHT
 from gateway.rules.barriers import Acknowledgement, BarrierStatus, precedes
 from gateway.rules.forget.meant import pieces_among
 from gateway.rules.forget.request import Source, Target, target_of
-from gateway.rules.forget.selected import is_a_later_copy, is_a_namesake, is_finished, is_new
+from gateway.rules.forget.selected import is_a_later_copy, is_a_namesake, is_finished, is_new, is_undecided
 from gateway.rules.forget.storage import awaits_a_purge
 from gateway.rules.match import DOUBTS
 from gateway.rules.records import Entry, Intent, Mode, unique
@@ -53,6 +53,18 @@ async def present_acknowledgement(tenant: Tenant, kind: Kind, job: SweepJob, sco
 async def queued_writes_land(tenant: Tenant, scope: Labels, timeout: float) -> bool:
     """A write that the vendor has acknowledged, but only queued, would not be listed yet. False if one still is."""
     return await _writes_are_named(tenant, scope, timeout, lambda write: write.acknowledged)
+
+
+async def earlier_forgets_succeed(tenant: Tenant, keys: list[str]) -> bool:
+    """Waits for their verdicts. Those forgets had the records' texts, and so they alone can check the searches."""
+    give_up_at, waits = tenant.now() + 2 * tenant.policy.proof_deadline, pauses(0.02, 0.5)
+    while True:
+        entries = [entry for entry in await tenant.index.entries(keys) if entry is not None]
+        if not any(map(is_undecided, entries)):
+            return all(is_finished(entry, None) for entry in entries if entry.gone)
+        if tenant.now() > give_up_at:
+            return False
+        await asyncio.sleep(next(waits))
 
 
 async def without_later_writes(tenant: Tenant, scope: Labels, targets: list[Target], since: float) -> list[Target]:
@@ -127,6 +139,8 @@ class Selection:
     """What the vendor has been seen to put before this caller's addresses."""
     is_a_pattern: bool = False
     """It is from policy, which says where in a path each label stands."""
+    undecided: set[str] = field(default_factory=set)
+    """The keys of the records that it leaves to a forget which has no verdict yet."""
 
     @property
     def lists_by_context(self) -> bool:
@@ -156,6 +170,8 @@ class Selection:
                 self.contexts[tuple(labels.items())] = labels
                 if not is_finished(entry, self.mode) or self._awaits_a_purge(entry):
                     candidates.append(Candidate(target_of(key, entry, labels, source), entry))
+                elif is_undecided(entry):
+                    self.undecided.add(key)
             yield candidates
 
     def _note_earlier_contexts(self, entry: Entry) -> None:

@@ -35,7 +35,13 @@ from gateway.vendors.reading.requests import Call
 from gateway.vendors.transports.wire import Reply, VendorError, VendorRefused
 
 SOME_ARE_LEFT = "Some records may be left."
-_LEAVE_NOTHING_MEANT = (None, Reason.NO_BARRIER, Reason.SELECTION_NOT_LISTED, Reason.OTHER_CONTENT)
+_LEAVE_NOTHING_MEANT = (
+    None,
+    Reason.NO_BARRIER,
+    Reason.SELECTION_NOT_LISTED,
+    Reason.OTHER_CONTENT,
+    Reason.NO_POSITIVE_CONTROL,
+)
 
 
 class Sweep:

@@ -9,7 +9,7 @@ from gateway.rules.authority import may_delete
 from gateway.rules.barriers import Acknowledgement
 from gateway.rules.baselines import may_still_exist
 from gateway.rules.forget.actions import Change, Mutation, NoteUnanswered
-from gateway.rules.forget.context import Context
+from gateway.rules.forget.context import Context, KindFacts
 from gateway.rules.forget.events import Answers, SecondReadsMade
 from gateway.rules.forget.evidence import MAY_STILL_LAND, SurfaceRead, Took, VendorAnswer
 from gateway.rules.forget.legal_holds import copy_before_deleting_again
@@ -19,6 +19,7 @@ from gateway.rules.forget.request import Sender, Source
 from gateway.rules.forget.same_record import KnownAs, Relation, relation
 from gateway.rules.forget.tombstones import leave_unsent
 from gateway.rules.match import DOUBTS, ReadOutcome, match
+from gateway.rules.records import Entry
 from gateway.rules.verdicts import VERIFIED, Reason, unverified
 
 _NOT_APPLIED = (Took.NOT_FOUND, Took.REFUSED)
@@ -51,8 +52,14 @@ def _is_gone_already(record: Fenced, context: Context) -> bool:
         return False
     if (stone := entry.standing) is not None and stone.at_vendor == "deleted" and stone.judgement == VERIFIED:
         return True
-    may_be_out_of_sight = kind.absence_may_be_denial or kind.has_references_apart or bool(kind.residue)
-    return not may_be_out_of_sight and not may_still_exist(entry, context.now)
+    return not _may_be_out_of_sight(entry, kind, context) and not may_still_exist(entry, context.now)
+
+
+def _may_be_out_of_sight(entry: Entry, kind: KindFacts, context: Context) -> bool:
+    """A store may also keep an expired row until its sweep, and serve it no longer."""
+    deadlines = (each.vendor_deadline for each in entry.versions if each.vendor_deadline is not None)
+    has_expired = any(deadline <= context.now + context.tenant.clock_skew for deadline in deadlines)
+    return has_expired or kind.absence_may_be_denial or kind.has_references_apart or bool(kind.residue)
 
 
 def is_failure(took: Took, context: Context) -> bool:

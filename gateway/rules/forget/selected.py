@@ -38,6 +38,10 @@ def is_finished(entry: Entry, mode: Mode | None) -> bool:
     return mode is not Mode.DELETE or stone.at_vendor == "deleted"
 
 
+def is_undecided(entry: Entry) -> bool:
+    return entry.standing is not None and entry.standing.judgement is None
+
+
 def is_a_namesake(hit_id: str, entry: Entry | None) -> bool:
     """It may share its key with another record, in a store that keeps apart ids which the profile folds.
 
