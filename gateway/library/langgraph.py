@@ -7,6 +7,7 @@ from typing import Any
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.store.base import BaseStore, GetOp, Op, PutOp, Result
+from langgraph.store.base.batch import AsyncBatchedBaseStore
 from langgraph.store.memory import InMemoryStore
 
 from gateway.library.langgraph_batches import requests_for, require_tuples
@@ -14,6 +15,7 @@ from gateway.library.langgraph_locations import locator_of
 from gateway.library.langgraph_runs import Runs
 from gateway.library.langgraph_sweeper import copy_before_each_sweep
 from gateway.library.locations import InMemory
+from gateway.library.turns import Touched
 from gateway.library.wrapper import Arguments, Served, Wrapper, refusing
 from gateway.vendors.transports.libraries.langgraph import LangGraphLibrary
 from gateway.vendors.transports.libraries.transport import Part
@@ -36,8 +38,9 @@ class GuardedStore(Wrapper, BaseStore):
         super().__init__(store, self._library, locator_of(store), arguments)
         self._observes = self._guard.policy.mode == "observe"
         if self._observes:
-            # An observer holds no TTL, so it must not take one that the store would refuse.
-            self.supports_ttl, self._library.drops_ttls = store.supports_ttl, False
+            # An observer holds no TTL, so it takes one only if the store does. A batched store refuses none.
+            self.supports_ttl = store.supports_ttl or isinstance(store, AsyncBatchedBaseStore)
+            self._library.drops_ttls = False
         self._runs = Runs(self._guard.policy.subject_key)
         copy_before_each_sweep(store, self._guard)
 
@@ -62,11 +65,12 @@ class GuardedStore(Wrapper, BaseStore):
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         ops = list(ops)
-        parts = self._parts_of(ops, _has_a_mutation(ops) and await self._is_in_a_transaction_async())
-        if (note := self._runs.to_note(self, ops)) is not None:
-            await self._until_started()
-            await asyncio.wrap_future(self._operate(note))
-        return _in_order(ops, parts, await self._guard.acall([*parts], self._library.join))
+        with self._guard.turns.take(_touched_by(ops)) as turn:
+            parts = self._parts_of(ops, _has_a_mutation(ops) and await self._is_in_a_transaction_async())
+            if (note := self._runs.to_note(self, ops)) is not None:
+                await self._until_started()
+                await asyncio.wrap_future(self._operate(note))
+            return _in_order(ops, parts, await self._guard.acall(turn, [*parts], self._library.join))
 
     def _parts_of(self, ops: list[Op], may_be_rolled_back: bool) -> Parts:
         parts = {}
@@ -86,6 +90,11 @@ class GuardedStore(Wrapper, BaseStore):
 
 def _has_a_mutation(ops: list[Op]) -> bool:
     return any(isinstance(op, PutOp) for op in ops)
+
+
+def _touched_by(ops: list[Op]) -> Touched:
+    """As text, since the store has yet to refuse a namespace or a key of the wrong type."""
+    return Touched(records={(repr(op.namespace), str(op.key)) for op in ops if isinstance(op, PutOp)})
 
 
 def _in_order(ops: list[Op], parts: Parts, served: list[Served]) -> list[Result]:

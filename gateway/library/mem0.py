@@ -6,6 +6,7 @@ from typing import Any
 from mem0 import AsyncMemory, Memory
 
 from gateway.library.mem0_locations import locator_of
+from gateway.library.turns import Touched
 from gateway.library.wrapper import Arguments, Served, Wrapper, refusing
 from gateway.vendors.transports.libraries.mem0 import METHODS, Mem0Library, request_for
 from gateway.vendors.transports.libraries.transport import Part
@@ -42,7 +43,9 @@ class GuardedMemory(Wrapper):
             return _result(name, *self._guard.call([self._part(name, args, kwargs)]))
 
         async def acall(*args: Any, **kwargs: Any) -> Any:
-            return _result(name, *await self._guard.acall([self._part(name, args, kwargs)]))
+            part = self._part(name, args, kwargs)
+            with self._guard.turns.take(_touched_by(name, args, kwargs)) as turn:
+                return _result(name, *await self._guard.acall(turn, [part]))
 
         return wraps(attribute)(acall) if self._library.is_async else wraps(attribute)(call)
 
@@ -55,6 +58,17 @@ class GuardedMemory(Wrapper):
         """Stops the guard, and closes the wrapped object as Mem0's own `close` does."""
         self.__exit__()
         self.__wrapped__.close()
+
+
+def _touched_by(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Touched:
+    if name in _READS:
+        return Touched()
+    *_, positional = METHODS[name]
+    given = dict(zip(positional, args, strict=False)) | kwargs
+    scope = {label: str(given[label]).strip() for label in ("user_id", "agent_id", "run_id") if given.get(label)}
+    if name == "add":
+        return Touched(adds_to=scope)
+    return Touched(clears=scope) if name == "delete_all" else Touched(records=[str(given.get("memory_id"))])
 
 
 def _result(name: str, served: Served) -> Any:

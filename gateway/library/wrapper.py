@@ -19,9 +19,10 @@ from gateway.library.outcomes import BLOCK, Outcome, Refused
 from gateway.library.output import direct_logs, warn_of_an_untested_store
 from gateway.library.privacy import PrivacyRequests
 from gateway.library.proofs import Proofs
-from gateway.library.service import open_service, starting
+from gateway.library.service import Service, open_service, starting
 from gateway.library.setup import read_setup
 from gateway.library.transactions import is_in_a_transaction, is_in_a_transaction_async
+from gateway.library.turns import Turn, Turns
 from gateway.rules.verdicts import Reason, Refusal, Verdict
 from gateway.threads import begin_here
 from gateway.vendors.transports.libraries.library import Join, Library
@@ -54,6 +55,7 @@ class Guard:
         self._library, self._locator, self.is_closed = library, locator, False
         self._location: Location | None = None
         self._by_process: dict[int, Future[Background]] = {}
+        self.turns = Turns()
         with starting():
             self._setup = read_setup(library, arguments)
         self.limits = self._setup.settings.limits
@@ -134,11 +136,16 @@ class Guard:
         mailbox.serve()
         return _all_served(_answers_of(answering), parts)
 
-    async def acall(self, parts: Sequence[Part], join: Join | None = None) -> list[Served]:
+    async def acall(self, turn: Turn, parts: Sequence[Part], join: Join | None = None) -> list[Served]:
         await self.until_started()
         client = ClientCall(parts, join, asyncio.get_running_loop())
         directives = BLOCK.get().headers
-        answering = self._background().submit(lambda service: service.answer(client, directives))
+
+        async def answer_in_turn(service: Service) -> dict[Part, Answer]:
+            await turn.wait()
+            return await service.answer(client, directives)
+
+        turn.work = answering = self._background().submit(answer_in_turn)
         try:
             # Cancelling the caller must not cancel work that was accepted.
             await asyncio.wait([asyncio.wrap_future(answering)])

@@ -68,6 +68,16 @@ def update_in_force(update: Update, before: Version, limits: ScopeLimits) -> Upd
     return update if before.vendor_deadline is None else replace(update, ttl_only_hides=False, ttl=None)
 
 
+def as_edit_of_a_part(update: Update, before: Version, now: float, skew: float) -> Update:
+    """A part cannot expire alone, and its TTL must not end what the record had. So the record must end in time."""
+    if update.header_ttl is None:
+        return update
+    if before.deadline is None or before.deadline > now + update.header_ttl + skew:
+        detail = "It was not sent. Only a whole record can expire, so store this as a record of its own."
+        raise Refusal(Reason.MERGED_INTO_WIDER_RECORD, detail)
+    return replace(update, header_ttl=None)
+
+
 def ask_of_update(update: Update, before: Version, placement: Placement, limits: ScopeLimits, now: float) -> Asked:
     """A partial update asks for what it states, and for the rest to stay as it is."""
     kept, kept_by_vendor = (None if at is None else at - now for at in (before.deadline, before.vendor_deadline))

@@ -24,6 +24,8 @@ class Update(Stored, kw_only=True):
     ttl_only_hides: bool = False
     """Then the TTL that it states changes no deadline."""
     header_ttl: float | None = None
+    edits_a_part: bool = False
+    """Then a TTL is asked for that part, and not for the record."""
     edge_types: tuple[str, ...] = ()
 
     @property

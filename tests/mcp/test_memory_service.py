@@ -126,6 +126,30 @@ async def test_every_chunk_of_a_long_text_has_its_ttl(open_store):
         await until(all_are_gone)
 
 
+@pytest.mark.parametrize("open_store", ["json"], indirect=True)
+async def test_a_write_that_fails_for_some_chunks_has_its_ttl_on_the_others(open_store):
+    async with open_store() as (_, store, direct):
+        await store.put(long_text("bob"))
+        lasting = await direct.hashes()
+        written = await store.put(long_text("bob", 60), meta={"memwarden/ttl": 3})
+        assert written.is_error and "chunks failed to store" in text_of(written)
+        assert ruling(written) == ("enforced", "ttl_held_by_gateway") and len(await direct.hashes()) > len(lasting)
+
+        async def only_those_are_left():
+            return await direct.hashes() == lasting
+
+        await until(only_those_are_left)
+
+
+@pytest.mark.parametrize("open_store", ["json"], indirect=True)
+async def test_a_duplicate_with_no_ttl_gets_the_servers_error_and_makes_its_record_last(open_store):
+    async with open_store() as (stack, store, _):
+        await store.put("parks on level three", meta={"memwarden/ttl": 60})
+        again = await store.put("parks on level three")
+        assert again.is_error and "Duplicate content" in text_of(again)
+        assert (await stack.tenant.index.entry(store.hash("parks on level three"))).deadline is None
+
+
 async def test_a_delete_by_tag_claims_nothing_and_a_dry_run_is_left_alone(open_store):
     async with open_store() as (_, store, direct):
         await store.put("clinic on mondays")

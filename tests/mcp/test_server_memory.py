@@ -178,6 +178,25 @@ async def test_an_edited_entity_still_expires_and_a_deleted_one_can_be_restored(
         assert await names_in(client) == ["lasting"]
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("add_observations", {"observations": [{"entityName": "ann", "contents": ["is away"]}]}),
+        ("delete_observations", {"deletions": [{"entityName": "ann", "observations": ["is away"]}]}),
+        ("create_relations", {"relations": [{"from": "ann", "to": "bob", "relationType": "visits"}]}),
+    ],
+)
+@pytest.mark.parametrize("own_ttl", [None, 600, 30])
+async def test_a_ttl_on_a_part_never_becomes_that_of_its_entity(start_local, tool, arguments, own_ttl):
+    stack = await start_local(server_memory())
+    async with connect(stack.gateway.url) as client:
+        await create(client, "ann", "bob", meta=own_ttl and {"memwarden/ttl": own_ttl})
+        deadline = (await stack.tenant.index.entry("ann")).deadline
+        edited = await client.call_tool(tool, arguments, meta={"memwarden/ttl": 60})
+        assert (ruling(edited) == ("violated", "merged_into_wider_record")) is (own_ttl != 30)
+        assert (await stack.tenant.index.entry("ann")).deadline == deadline
+
+
 async def test_batches_get_the_worst_verdict_and_existing_names_store_nothing(start_local, graph):
     stack = await start_local(server_memory())
     async with connect(stack.gateway.url) as client:

@@ -51,8 +51,16 @@ def test_a_check_does_not_copy_the_text_into_other_records(app, owner, text):
     assert "peanut" not in app.get(neighbour).text
 
 
-def long_text(owner):
-    return " ".join(f"Fact {number} about {owner} is that the number {number**3} matters." for number in range(32))
+def long_text(owner, facts=32):
+    return " ".join(f"Fact {number} about {owner} is that the number {number**3} matters." for number in range(facts))
+
+
+def longer_text(owner):
+    return long_text(owner, 60)
+
+
+def short_text(owner):
+    return long_text(owner, 1)
 
 
 def chunks_of(app, owner):
@@ -76,6 +84,34 @@ def test_every_chunk_of_a_long_text_goes_with_the_one_that_the_reply_named(vendo
     assert sorted(chunks_of(direct, owner)) == sorted([first, third])
     app.forget(first).raise_for_status()
     assert chunks_of(app, owner) == chunks_of(direct, owner) == []
+
+
+def expired_by_now(app, direct, owner):
+    """Waits for a later deadline, so that the earlier ones have been acted on."""
+    last = app.id_in(app.write(f"The last note of {owner[::-1]}", headers={"Memwarden-TTL": "3"}))
+    wait_for(lambda: direct.get(last).status_code == 404)
+
+
+@pytest.mark.parametrize(
+    ("first", "then"), [(long_text, long_text), (long_text, longer_text), (short_text, short_text)]
+)
+def test_a_text_that_is_stored_again_with_no_ttl_keeps_what_it_shares(vendor, app, owner, first, then):
+    direct = app.through(vendor(NAME).http)
+    app.write(first(owner), headers={"Memwarden-TTL": "3"})
+    assert app.write(then(owner)).status_code == 200
+    expired_by_now(app, direct, owner)
+    kept = " ".join(each["content"] for each in app.listing().json()["memories"])
+    assert [sentence for sentence in then(owner).split(". ") if sentence not in kept] == []
+
+
+def test_deleting_a_text_leaves_the_chunks_that_another_one_shares(app, owner):
+    first = app.id_in(app.write(long_text(owner)))
+    earlier = {*chunks_of(app, owner)}
+    app.write(longer_text(owner))
+    app.forget(first).raise_for_status()
+    kept = " ".join(each["content"] for each in app.listing().json()["memories"])
+    assert first not in chunks_of(app, owner) and not earlier.isdisjoint(chunks_of(app, owner))
+    assert [number for number in range(16, 60) if f"Fact {number} about {owner}" not in kept] == []
 
 
 def test_a_session_is_a_write(gateway, owner, text):

@@ -10,11 +10,12 @@ from gateway.guards.tasks import together
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.duplicates import find_duplicates
 from gateway.guards.write.job import WriteJob
+from gateway.guards.write.pieces import look_for_pieces, may_have_pieces, take_shared_pieces
 from gateway.guards.write.probe import probe
 from gateway.guards.write.request import limits_for
 from gateway.guards.write.results import read_results
 from gateway.guards.write.ttls import reads_move_stamps
-from gateway.guards.write.unnamed_records import look_for, look_for_pieces
+from gateway.guards.write.unnamed_records import look_for
 from gateway.rules.items import Item, Written
 from gateway.rules.probes import wants_probe
 from gateway.rules.readback_evidence import ReadBack
@@ -80,13 +81,16 @@ async def _has_run(tenant: Tenant, job: WriteJob) -> bool:
 
 async def _find_the_unnamed(tenant: Tenant, job: WriteJob, *, first: bool) -> None:
     if job.split:
-        return await look_for_pieces(tenant, job)
+        if may_have_pieces(tenant, job):
+            await look_for_pieces(tenant, job)
+        return
     has_results = job.stored_nothing or bool(job.written)
     for number in items_to_look_for(job, first=first):
         await look_for(tenant, job, number, made_none=has_results)
     if job.acknowledged and has_results and tenant.profile.kind(job.kind).drops_duplicates:
         job.written += await find_duplicates(tenant, job)
-    return None
+    if job.stored_nothing and job.items and not job.written and may_have_pieces(tenant, job):
+        await take_shared_pieces(tenant, job, own=[])
 
 
 async def _read_back(

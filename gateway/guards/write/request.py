@@ -10,6 +10,7 @@ from gateway.policy.tenant import looks_like_selector
 from gateway.rules.admission import (
     ScopeLimits,
     admit_lifetime,
+    as_edit_of_a_part,
     ask_of_update,
     refuse_dropped_fields,
     shortest,
@@ -74,7 +75,7 @@ def _read_item(tenant: Tenant, call: Call, view: View, directives: Directives) -
         if_exists=route.on_existing(view),
         may_drop=_dropped_dimensions(call, view),
     )
-    if content is not None and record_id and not item.extracts:
+    if content is not None and record_id and not item.extracts and kind.record.piece_of is None:
         # The job is stored at each step. It reads this record by its id, and needs the text only for a probe's search.
         item.content = content[:_LONGEST_QUERY]
     if len(item.references) + len(item.aliases) > tenant.limits.references:
@@ -137,6 +138,7 @@ def _read_update(tenant: Tenant, call: Call, view: View, directives: Directives)
         ttl=_vendor_ttl(tenant, call, view),
         ttl_only_hides=route.ttl_only_hides,
         header_ttl=directives.ttl,
+        edits_a_part=route.edits_a_part,
         edge_types=() if route.adds_references else tuple(edge_types),
     )
 
@@ -191,6 +193,8 @@ def as_update_of(tenant: Tenant, item: Item, update: Update, before: Version, no
     tenant.require_owned(placement.scope)
     limits = limits_for(tenant, placement)
     update = update_in_force(update, before, limits)
+    if update.edits_a_part:
+        update = as_edit_of_a_part(update, before, now, tenant.policy.writes.clock_skew)
     return replace(item, update=update, asked=ask_of_update(update, before, placement, limits, now))
 
 

@@ -18,11 +18,10 @@ from gateway.rules.barriers import Acknowledgement, BarrierType
 from gateway.rules.duplicates import may_be_several_facts
 from gateway.rules.items import Item, Written
 from gateway.rules.match import MatchKind, Observation, ReadOutcome, match, shows_text_of
-from gateway.rules.records import Intent, unique
+from gateway.rules.records import Intent
 from gateway.rules.visibility import Indexed
-from gateway.rules.writes import Origin, refine_origin
+from gateway.rules.writes import Origin
 from gateway.vendors.calls.results import ReadResult
-from gateway.vendors.profile.selectors import select
 from gateway.vendors.reading.records import Record
 
 
@@ -155,36 +154,3 @@ async def _was_made_by(tenant: Tenant, job: WriteJob, item: Item, hit: Record, r
         return True
     job.ruled_out = (*job.ruled_out, hit.key)
     return False
-
-
-async def look_for_pieces(tenant: Tenant, job: WriteJob) -> None:
-    """The vendor has stored the text in pieces, and has named one at most."""
-    kind, item = tenant.profile.kind(job.kind), job.items[0]
-    if kind.record.piece_of is None or kind.listing is None or item.id is None:
-        return
-    whole = kind.last_part(item.id)
-
-    def origin_of(hit: Record) -> Origin:
-        now = tenant.now()
-        age, skew = stated_age(tenant, hit, now), tenant.policy.writes.clock_skew
-        return refine_origin(Origin.UNKNOWN, age, now - job.started, skew)
-
-    def has_passed_them(hits: list[Record]) -> bool:
-        return bool(hits) and origin_of(hits[-1]) is Origin.MERGED
-
-    variables = tenant.vendor.variables(kind, None, item.asked.placement.labels)
-    listing, caller = kind.surfaces[kind.listing], job.caller_for(item)
-    read = await tenant.vendor.lists.scan(kind, listing, variables, caller, None, enough=has_passed_them)
-    if read.outcome is ReadOutcome.ABSENT or has_passed_them(read.records):
-        pieces = (hit for hit in read.records if select(kind.record.piece_of, hit.document) == whole)
-        _take_pieces(tenant, job, [(piece, origin_of(piece)) for piece in pieces])
-
-
-def _take_pieces(tenant: Tenant, job: WriteJob, pieces: list[tuple[Record, Origin]]) -> None:
-    named = job.written[0].key if job.written else None
-    for piece, origin in pieces:
-        if all(piece.key != each.key for each in job.written):
-            found = Written(item=0, id=piece.id, key=piece.key, origin=origin, acknowledgement=job.acknowledgement)
-            found.fingerprints, found.piece_of = unique([tenant.fingerprint_of(piece)]), named
-            job.written.append(found)
-    job.split = not pieces

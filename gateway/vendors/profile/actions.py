@@ -119,7 +119,7 @@ class Guarded(Scoped):
 
 class Mutation(Guarded):
     accepted: Annotated[Predicate | None, Sees.REPLY] = None
-    """Beyond a 2xx status, for vendors that report failure inside one."""
+    """Beyond a 2xx status, for vendors that report failure inside one. It may name other statuses too."""
 
 
 class OfItems(Guarded):
@@ -181,6 +181,8 @@ class MayMiss(Guarded):
 class UpdateRoute(Stores, MayMiss):
     needs: ClassVar[tuple[str, ...]] = ("address",)
 
+    edits_a_part: bool = False
+    """It adds a part to the record or removes one. `Memwarden-TTL` on it is refused unless the record ends in time."""
     adds_references: bool = False
     """The references given are added to the record's, and replace none."""
 

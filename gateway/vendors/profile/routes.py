@@ -53,7 +53,10 @@ class Route(
         return cast(IfExists, chosen) if chosen in get_args(IfExists) else "append"
 
     def accepts(self, reply: Reply) -> bool:
-        return reply.ok and (self.accepted is None or self.accepted.holds(reply.view))
+        """A failure counts only where the profile names its status, as for one that has stored a part."""
+        if self.accepted is None:
+            return reply.ok
+        return (reply.ok or bool(self.accepted.status)) and self.accepted.holds(reply.view)
 
     @cached_property
     def takes_batches(self) -> bool:

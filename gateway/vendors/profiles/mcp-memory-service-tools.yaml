@@ -76,11 +76,17 @@ routes:
     # The id is computed, not read from the prose.
     address: {hash: sha256(lower(trim(body.content)))}
     scope: {store: body.store || 'default'}
-    accepted: {test: "starts_with(body, 'Memory stored') || starts_with(body, 'Successfully stored')"}
+    # Two errors count. One has stored some chunks. The other has met a duplicate, which stands for this write too.
+    accepted:
+      status: [200, 422]
+      test: >-
+        starts_with(body, 'Memory stored') || starts_with(body, 'Successfully stored')
+        || contains(body, 'chunks failed to store') || ends_with(body, 'Duplicate content detected (exact match)')
     results:
       address: {hash: sha256(lower(trim(request.body.content)))}
       created: {test: "starts_with(body, 'Memory stored')"}
-      split: {test: "starts_with(body, 'Successfully stored')"}
+      failed: {test: "contains(body, 'Duplicate content')"}
+      split: {test: "starts_with(body, 'Successfully stored') || contains(body, 'chunks failed to store')"}
 
   - {match: TOOL /memory_delete, when: body.dry_run == `true`, action: pass}
 

@@ -67,10 +67,13 @@ routes:
     when: "!(body.metadata.store) || body.metadata.store == (body.store || 'default')"
     address: {hash: sha256(lower(trim(body.content)))}
     scope: &store_in_body {store: body.store || 'default'}
-    accepted: &success {body: {success: true}}
+    # The record that makes it a duplicate stands for this write too, and must last as long as that asks.
+    accepted:
+      test: "body.success || ends_with(body.message || '', 'Duplicate content detected (exact match)')"
     results: &stored
       address: {hash: item.content_hash}
-      created: *success
+      created: &success {body: {success: true}}
+      failed: {body: {success: false}}
       # A text over the server's length limit. The reply names only the first chunk.
       split: {test: "starts_with(body.message, 'Memory stored as ')"}
 

@@ -63,18 +63,21 @@ routes:
   # The other edits are updates of an entity, so that the index follows its text and its references.
   - match: TOOL /add_observations
     action: update
+    edits_a_part: true
     items: groups(body.observations, 'entityName')
     address: {name: "item[0].entityName"}
     missing: &no_entity {status: 422, body: "Entity not found"}
 
   - match: TOOL /delete_observations
     action: update
+    edits_a_part: true
     items: groups(body.deletions, 'entityName')
     address: {name: "item[0].entityName"}
     missing: *no_entity
 
   - match: TOOL /create_relations
     action: update
+    edits_a_part: true
     items: groups(body.relations, 'from')
     address: {name: "item[0].from"}
     record: "{relations: item}"

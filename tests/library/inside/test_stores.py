@@ -192,6 +192,13 @@ def test_observing_changes_nothing(policy):
         assert store.get(("u",), "k").value == {"n": 1}
 
 
+async def test_an_observer_takes_the_ttl_that_a_batched_store_takes():
+    async with AsyncSqliteStore.from_conn_string(":memory:") as inner, guard(inner, policy="observe") as store:
+        await inner.setup()
+        await store.aput(("u",), "k", {"n": 1}, ttl=5)
+        assert (await store.aget(("u",), "k")).value == {"n": 1}
+
+
 def test_an_observer_takes_no_ttl_that_the_store_refuses_and_refuses_nothing_that_it_takes():
     with guard(inner := InMemoryStore(), policy="observe") as store:
         with pytest.raises(NotImplementedError, match="TTL is not supported"):

@@ -60,7 +60,7 @@ class Hindsight(Copy):
     def _call(self, http, method, path, body=None, ttl=None, **query):
         url, headers = f"/v1/default/banks/{self._bank}/{path}".rstrip("/"), {"Memwarden-TTL": f"{ttl}m"} if ttl else {}
         reply = http.request(method, url, json=body, params=query, headers=headers)
-        if "DeadlockDetectedError" in reply.text:
+        if "DeadlockDetectedError" in reply.text or "deadlock detected" in reply.text:
             # With the server's own background work. Postgres has undone the call.
             reply = http.request(method, url, json=body, params=query, headers=headers)
         if not reply.is_success:
