@@ -138,6 +138,12 @@ def note_in_ledger(txn: Transaction, tenant: Tenant, key: str, entry: Entry) -> 
         tenant.audit.append(txn, NOTE_EVENT, fields)
 
 
+def mark_as_back(txn: Transaction, key: str, stone: Tombstone) -> None:
+    """A read has shown the record again, so its recheck is due now."""
+    stone.seen_again = True
+    txn.hasten_job(record_job_id(key))
+
+
 def lift_tombstone(txn: Transaction, key: str, entry: Entry) -> None:
     """Once a later write is the record."""
     stone, entry.tombstone = entry.tombstone, None

@@ -6,8 +6,10 @@ from typing import Any
 from gateway.audit.decisions import Decision, new_id
 from gateway.guards.entries import RecordJob, lift_tombstone, note_new_verdict, record_job_id, save_entry, stored_caller
 from gateway.guards.evidence import owner_at
-from gateway.guards.forget.job import late_forget
+from gateway.guards.forget.job import late_forget, late_labels
 from gateway.guards.jobs import enqueue
+from gateway.guards.reconciler import shown_of
+from gateway.guards.shared_work import read_addresses
 from gateway.guards.tenant import Tenant
 from gateway.index.transaction import Transaction
 from gateway.operations.operator import Operator
@@ -15,8 +17,10 @@ from gateway.operations.privacy.erasures import erasure_of, erasure_report
 from gateway.rules import versions
 from gateway.rules.authority import Cause
 from gateway.rules.erasures import VerdictChange
-from gateway.rules.lifecycle import awaits_a_choice, next_task
+from gateway.rules.lifecycle import as_rolled_back, awaits_a_choice, next_task
+from gateway.rules.records import State, Tombstone
 from gateway.rules.verdicts import KEEPABLE, Reason, Refusal, Verdict, needs_operator, unverified
+from gateway.vendors.calls.caller import Caller
 
 _RECORDS_NAMED = 20
 
@@ -68,7 +72,7 @@ async def retry(tenant: Tenant, operator: Operator, escalation: dict[str, Any]) 
     await tenant.audit.record(decision)
     outcomes = Counter({"forgetting_again": 0, "hastened": 0, "nothing_to_retry": 0})
     for record in await tenant.audit.escalations.records(escalation["id"]):
-        outcomes[await _retry_record(tenant, operator, record, escalation["route"])] += 1
+        outcomes[await _retry_record(tenant, operator, record, escalation)] += 1
     reached_all = escalation["record"] is not None and not outcomes["nothing_to_retry"]
     about_erasure = await _about_its_erasure(tenant, escalation["decision"], reached_all=reached_all)
     return {"decision": decision.id, **outcomes, "about_erasure": about_erasure}
@@ -87,9 +91,39 @@ async def _about_its_erasure(tenant: Tenant, decision: str, *, reached_all: bool
     return None
 
 
-async def _retry_record(tenant: Tenant, operator: Operator, record: str, route: str | None) -> str:
+async def _note_a_rollback(tenant: Tenant, operator: Operator, key: str, caller: Caller) -> None:
+    """The index has a later write as the record, so only a read just now can make the hidden version deletable."""
+    entry = await tenant.index.entry(key)
+    if entry is None or entry.gone or not entry.has_a_condemned_version:
+        return
+    reads, decision = (
+        await read_addresses(tenant, entry, caller.acting_as(late_labels(tenant, entry, caller))),
+        new_id(),
+    )
+
+    def change(txn: Transaction) -> None:
+        if txn.entry(key) != entry or txn.lock(key) is not None:
+            return
+        stone = Tombstone(
+            state=State.TOMBSTONED,
+            decision=decision,
+            job=decision,
+            at=txn.now,
+            actor=operator.signature,
+            reason="retry",
+        )
+        for seen in shown_of(txn, tenant, key, entry, reads)[:1]:
+            if (rolled_back := as_rolled_back(entry, seen, tenant.lag, stone)) is not None:
+                save_entry(txn, tenant, key, rolled_back, caller)
+
+    await tenant.index.transact(change)
+
+
+async def _retry_record(tenant: Tenant, operator: Operator, record: str, escalation: dict[str, Any]) -> str:
     key = await tenant.index.transact(lambda txn: txn.canonical(tenant.profile.key_of(record)))
-    caller = operator.caller(tenant, await stored_caller(tenant, key))
+    caller, route = operator.caller(tenant, await stored_caller(tenant, key)), escalation["route"]
+    if escalation["reason"] == Reason.RESURRECTED:
+        await _note_a_rollback(tenant, operator, key, caller)
 
     def change(txn: Transaction) -> str:
         entry = txn.entry(key)

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from gateway.rules import versions
 from gateway.rules.authority import Cause, StoreFacts, is_the_very_record, may_delete
-from gateway.rules.match import MatchKind, Observation, ReadOutcome, is_condemned, match
+from gateway.rules.barriers import Lag
+from gateway.rules.match import MatchKind, Observation, ReadOutcome, awaits_a_write, is_behind, is_condemned, match
 from gateway.rules.records import Entry, Mode, State, Tombstone
 from gateway.rules.verdicts import KEEPABLE, Judgement, Reason, Verdict, is_clean, needs_operator, unverified
 
@@ -176,6 +178,19 @@ def awaits_a_choice(entry: Entry) -> bool:
     """Whether the vendor has a hidden record that may be wanted, so that an operator must delete or keep it."""
     judgement = entry.standing.judgement if entry.standing else None
     return judgement is not None and judgement.reason in KEEPABLE
+
+
+def as_rolled_back(entry: Entry, seen: Observation, lag: Lag, stone: Tombstone) -> Entry | None:
+    """If a condemned version is back in the place of the write that had replaced it, it becomes the record again."""
+    if not seen.by_id or is_behind(seen, None, entry, lag) or awaits_a_write(entry, seen.started):
+        return None
+    entry = entry.copy()
+    if (version := match(seen, entry, lag).only) is None or not version.condemned or not version.applied:
+        return None
+    version.kept_until, version.acknowledgement = None, None
+    entry.tombstone = replace(stone, placement=entry.placement, judgement=unverified(Reason.RESURRECTED))
+    versions.add(entry, version)
+    return entry
 
 
 def after_a_look(entry: Entry, shown: Sequence[Observation], now: float) -> Entry:

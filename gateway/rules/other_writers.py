@@ -4,7 +4,7 @@ from gateway.rules.barriers import Acknowledgement
 from gateway.rules.items import Write
 from gateway.rules.readback_evidence import ReadBack, Timing, exact_age, is_older_than, rounding_of, written_after
 from gateway.rules.records import Version
-from gateway.rules.scope import may_see
+from gateway.rules.scope import keeps, may_see
 from gateway.rules.writes import OWN_WORK, Origin
 
 
@@ -25,9 +25,20 @@ def may_be_anothers(write: Write, base: Version | None, found: ReadBack) -> bool
     """The violation stands, and the record is hidden. But what was read may be another write of its id and text."""
     if found.others_have_written or _may_be_from_after_the_failure(write, found) or _was_read_late(write, found):
         return True
+    if _has_a_scope_of_its_own(write, found):
+        return True
     if base is None:
         return _may_be_what_it_replaced(write, found)
     return write.item.update is not None and _may_have_updated_another(base, found)
+
+
+def _has_a_scope_of_its_own(write: Write, found: ReadBack) -> bool:
+    """It is narrower than this overwrite asked, as it would be had the vendor kept another's write of the text."""
+    resolved = found.resolved.placement if found.resolved else None
+    if resolved is None or write.written.origin is not Origin.REPLACED or not found.may_be_contested:
+        return False
+    asked = write.item.asked.placement
+    return resolved.level != asked.level and keeps(asked.scope, resolved.scope)
 
 
 def _was_read_late(write: Write, found: ReadBack) -> bool:

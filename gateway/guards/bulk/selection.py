@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from gateway.guards.deletes import authority_without_a_record, delete_nothing
+from gateway.guards.evidence import observation_of
 from gateway.guards.forget.facts import tenant_facts
 from gateway.guards.forget.job import SweepJob
 from gateway.guards.tasks import pauses
@@ -240,11 +241,18 @@ class Selection:
             self.note_doubt(Reason.OTHER_SPELLING)
         for hit, entry in zip(read.records, entries, strict=True):
             is_due = self._needs_forgetting(hit, entry, read)
-            target = self._target(hit, entry, labels, read.started) if is_due else None
+            target = self._target(hit, entry, labels, self._as_of(hit, entry, read)) if is_due else None
             if target is not None and await self._leads_to(target, hit, entry):
                 candidates.append(Candidate(target, entry, hit, read))
                 self.note_doubt(Reason.OTHER_SPELLING if is_a_namesake(hit.id, entry) else None)
         return candidates
+
+    def _as_of(self, hit: Record, entry: Entry | None, read: ReadResult) -> float:
+        """A stale index shows the record as it was before its latest write."""
+        if entry is None or (current := entry.current) is None or current.stamp is None:
+            return read.started
+        stamp = observation_of(self.tenant, hit, read).stamp
+        return min(current.since, read.started) if stamp is not None and stamp < current.stamp else read.started
 
     async def _leads_to(self, target: Target, hit: Record, entry: Entry | None) -> bool:
         """A list of `ann` may show `anna.ann`. Only a read tells whether the vendor itself puts `anna` in front."""

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from gateway.audit.decisions import Decision, new_id
 from gateway.guards.derived import orphans_among
-from gateway.guards.entries import adopt, record_job_id
+from gateway.guards.entries import adopt, mark_as_back
 from gateway.guards.evidence import carries_forgotten_text, observation_of, placement_in, stated_age
 from gateway.guards.tasks import pauses, together
 from gateway.guards.tenant import Tenant
@@ -335,8 +335,7 @@ class Filter(Struct):
         elif update is IndexUpdate.FOREIGN:
             adopt(txn, tenant, key, entry, each.seen, placement)
         elif update is IndexUpdate.RESURRECTION and entry.tombstone is not None:
-            entry.tombstone.seen_again = True
-            txn.hasten_job(record_job_id(key))
+            mark_as_back(txn, key, entry.tombstone)
         if update in (IndexUpdate.REFERENCES, IndexUpdate.REANIMATION, IndexUpdate.FOREIGN):
             entry.type = tenant.vendor.records.type_of(record.kind, record.document)
             entry.references = tenant.vendor.records.references_of(record.kind, record.document, record.id)

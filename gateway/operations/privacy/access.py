@@ -6,18 +6,23 @@ from typing import Any
 
 from gateway.audit.decisions import Decision, new_id, timestamp
 from gateway.guards.bulk.matches import Found
+from gateway.guards.entries import mark_as_back
+from gateway.guards.evidence import observation_of
 from gateway.guards.facts import described
 from gateway.guards.forget.legal_holds import standing_holds
 from gateway.guards.forget.storage import out_of_reach, storage_of
 from gateway.guards.tenant import Tenant
+from gateway.index.transaction import Transaction
 from gateway.operations.identity import Operator
 from gateway.operations.operator import claims_in
 from gateway.operations.privacy.criteria import SelectionRequest, criteria_of
 from gateway.operations.privacy.empty_searches import attest_empty_search
 from gateway.operations.privacy.survey import Walk, gaps_of, near_names
 from gateway.rules.coverage import as_claims, judge_search
+from gateway.rules.match import match
 from gateway.rules.records import State, Tombstone
 from gateway.rules.selections import Facts, LegalHold, hold_on
+from gateway.rules.visibility import IndexUpdate, index_update_for
 from gateway.vendors.reading.records import Record
 from gateway.vendors.storage.surface import Row
 
@@ -62,6 +67,7 @@ class Export:
             self._ids.append((each.target.kind, each.target.id))
             if each.entry and each.entry.standing:
                 self._tombstones.append(each.entry.standing)
+                await _note_if_back(tenant, each)
             if each.record:
                 shown.add(self._name(each.record))
                 yield _about(each.record, each.facts, holds, _state(tenant, each), each.read is None)
@@ -120,6 +126,23 @@ async def find(
     export = Export(tenant, operator, asked, decision)
     records = [record async for part in export.parts() for record in part]
     return {"records": records, **await export.summary()}
+
+
+async def _note_if_back(tenant: Tenant, found: Found) -> None:
+    """As a client's read does. The record's recheck then withdraws the verdicts that vouch for it."""
+    if found.record is None or found.read is None:
+        return
+    key, seen = found.target.key, observation_of(tenant, found.record, found.read)
+
+    def change(txn: Transaction) -> None:
+        if (entry := txn.entry(key)) is None or entry.tombstone is None or txn.lock(key) is not None:
+            return
+        update = index_update_for(seen, entry, match(seen, entry, tenant.lag), txn.now, served=False)
+        if update is IndexUpdate.RESURRECTION:
+            mark_as_back(txn, key, entry.tombstone)
+            txn.put_entry(key, entry)
+
+    await tenant.index.transact(change)
 
 
 def _state(tenant: Tenant, found: Found) -> State:

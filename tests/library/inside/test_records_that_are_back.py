@@ -41,3 +41,34 @@ async def test_a_drain_leaves_them_for_the_operator_to_keep_or_delete(choice, tm
             await until(lambda: inner.search(ANN) == [])
         assert (await operate("drain", "--yes")).code == 0
         assert len(inner.search(ANN)) == (1 if choice == "--keep" else 0)
+
+
+@pytest.mark.parametrize("is_written_again", [False, True])
+async def test_a_retry_deletes_a_forgotten_version_that_is_back_in_the_place_of_a_later_one(is_written_again):
+    with SqliteStore.from_conn_string("store.db") as inner, guard(inner) as store:
+        store.setup()
+        store.put(ANN, "drink", {"text": "likes tea"})
+        inner.conn.execute("CREATE TABLE backup AS SELECT * FROM store")
+        store.delete(ANN, "drink")
+        store.put(ANN, "drink", {"text": "likes juice"})
+        inner.conn.execute("REPLACE INTO store SELECT * FROM backup")
+        assert store.search(ANN) == []
+        (escalation,) = await until(store.escalations)
+        if is_written_again:
+            inner.put(ANN, "drink", {"text": "likes milk"})
+
+        assert store.retry(escalation["id"])["forgetting_again"] == (not is_written_again)
+        store.finish_due_work()
+        assert [item.value["text"] for item in inner.search(ANN)] == ["likes milk"] * is_written_again
+
+
+async def test_a_find_that_meets_one_withdraws_the_verdict():
+    with SqliteStore.from_conn_string("store.db") as inner, guard(inner) as store:
+        store.setup()
+        store.put(ANN, "drink", {"text": "likes tea"})
+        inner.conn.execute("CREATE TABLE backup AS SELECT * FROM store")
+        store.delete(ANN, "drink")
+        inner.conn.execute("INSERT INTO store SELECT * FROM backup")
+        assert [each["kept_by"] for each in store.find(scope={"namespace": "ann"})["records"]] == ["vendor"]
+        store.finish_due_work()
+        assert [each["reason"] for each in store.escalations()] == ["resurrected"]
