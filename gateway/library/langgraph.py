@@ -15,8 +15,8 @@ from gateway.library.langgraph_locations import locator_of
 from gateway.library.langgraph_runs import Runs
 from gateway.library.langgraph_sweeper import copy_before_each_sweep
 from gateway.library.locations import InMemory
-from gateway.library.turns import Touched
 from gateway.library.wrapper import Arguments, Served, Wrapper, refusing
+from gateway.rules.order import Touched
 from gateway.vendors.transports.libraries.langgraph import LangGraphLibrary
 from gateway.vendors.transports.libraries.transport import Part
 

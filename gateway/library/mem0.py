@@ -6,8 +6,8 @@ from typing import Any
 from mem0 import AsyncMemory, Memory
 
 from gateway.library.mem0_locations import locator_of
-from gateway.library.turns import Touched
 from gateway.library.wrapper import Arguments, Served, Wrapper, refusing
+from gateway.rules.order import Touched
 from gateway.vendors.transports.libraries.mem0 import METHODS, Mem0Library, request_for
 from gateway.vendors.transports.libraries.transport import Part
 

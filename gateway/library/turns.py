@@ -1,31 +1,17 @@
-"""The order of an application's async mutations.
-
-A bare store applies them in the order of the calls, and forgets one whose task was cancelled. A guard reads before it
-deletes, and finishes what it has accepted. So without turns an earlier delete would take a later write.
-"""
+"""The order of an application's async mutations, which a bare store applies as they are called."""
 
 import asyncio
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
-from gateway.rules.scope import Labels, may_see
+from gateway.rules.order import Touched, would_clear
 
 _ADDS, _CLEARS = object(), object()
-
-
-class Touched(NamedTuple):
-    """What a call mutates. A read touches nothing."""
-
-    records: Collection[Hashable] = ()
-    adds_to: Labels | None = None
-    """The scope in which it makes records whose ids are not known yet."""
-    clears: Labels | None = None
-    """The scope that it deletes whole."""
 
 
 class Turn:
@@ -74,11 +60,11 @@ class Turns:
     def _ahead_of(self, touched: Touched) -> list[Turn]:
         ahead = [turn for record in touched.records for turn in self._open.get(record, ())]
         if touched.adds_to is not None:
-            ahead += [each for each in self._open.get(_CLEARS, ()) if _overlap(each.touched.clears, touched.adds_to)]
+            ahead += [each for each in self._open.get(_CLEARS, ()) if would_clear(each.touched, touched)]
         if touched.clears is not None:
             # A write that its caller still awaits may as well come after the delete, as it would on the bare store.
             abandoned = (each for each in self._open.get(_ADDS, ()) if each.is_abandoned)
-            ahead += [each for each in abandoned if _overlap(touched.clears, each.touched.adds_to)]
+            ahead += [each for each in abandoned if would_clear(touched, each.touched)]
         return ahead
 
     def _end(self, turn: Turn) -> None:
@@ -93,7 +79,3 @@ class Turns:
 def _queues_of(touched: Touched) -> list[Hashable]:
     scopes = ((_ADDS, touched.adds_to), (_CLEARS, touched.clears))
     return [*touched.records, *(queue for queue, scope in scopes if scope is not None)]
-
-
-def _overlap(one: Labels | None, other: Labels | None) -> bool:
-    return one is not None and other is not None and may_see(one, other, "conflict")

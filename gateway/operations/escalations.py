@@ -96,21 +96,14 @@ async def _note_a_rollback(tenant: Tenant, operator: Operator, key: str, caller:
     entry = await tenant.index.entry(key)
     if entry is None or entry.gone or not entry.has_a_condemned_version:
         return
-    reads, decision = (
-        await read_addresses(tenant, entry, caller.acting_as(late_labels(tenant, entry, caller))),
-        new_id(),
-    )
+    reads = await read_addresses(tenant, entry, caller.acting_as(late_labels(tenant, entry, caller)))
+    decision, actor = new_id(), operator.signature
 
     def change(txn: Transaction) -> None:
         if txn.entry(key) != entry or txn.lock(key) is not None:
             return
         stone = Tombstone(
-            state=State.TOMBSTONED,
-            decision=decision,
-            job=decision,
-            at=txn.now,
-            actor=operator.signature,
-            reason="retry",
+            state=State.TOMBSTONED, decision=decision, job=decision, at=txn.now, actor=actor, reason="retry"
         )
         for seen in shown_of(txn, tenant, key, entry, reads)[:1]:
             if (rolled_back := as_rolled_back(entry, seen, tenant.lag, stone)) is not None:
