@@ -19,6 +19,8 @@ def conclude(write: Write, entry: Entry, version: Version, shown: Placement | No
     base = base_of(version, entry)
     version.text_unknown &= version.condemned
     version.may_be_anothers |= reason is Reason.OTHER_CONTENT and written.origin in OWN_WORK and version.applied
+    # With more than this write's text, it has kept what the hidden record had, which others may have added to.
+    version.may_be_anothers |= _is_a_duplicate(write) and not set(version.fingerprints) <= set(write.item.fingerprints)
     if verdict is Verdict.VIOLATED and written.origin in OWN_WORK:
         version.condemned = True
         version.may_be_anothers |= _is_a_duplicate(write) or _looks_unchanged(write, version, base)

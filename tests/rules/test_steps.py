@@ -4,13 +4,15 @@ import pytest
 from msgspec.structs import replace
 
 from gateway.rules.forget import events
-from gateway.rules.forget.evidence import IndexView, Reads, Round, Took, VendorAnswer
+from gateway.rules.forget.evidence import Hit, IndexView, Reads, Round, Took, VendorAnswer
+from gateway.rules.forget.first_reads import patience
 from gateway.rules.forget.modes import Graph
 from gateway.rules.forget.phases import ReadingById
 from gateway.rules.forget.request import Sender, Source
 from gateway.rules.forget.steps import step
 from gateway.rules.records import Entry, Mode
 from gateway.rules.scope import Placement
+from gateway.rules.selections import Conditions
 from tests.rules.entries import NOW, by_id, condemned, ended, hit, live, record
 from tests.rules.forgets import SYNC, context, found, missed, read, target
 
@@ -255,3 +257,25 @@ def test_one_second_read_that_fails_holds_up_only_its_own_record():
     assert [each.address for each in forget.call.mutations] == ["n"]
     assert forget.answer(ACCEPTED) == "ReadAgain"
     assert [each.address for each in forget.call.records] == ["m"]
+
+
+def test_an_erasure_by_text_does_not_delete_what_comes_under_an_id_that_gave_nothing():
+    forget = Transcript("n", cause="operator", mode=Mode.ERASE, only=Conditions(text="a"))
+    forget.targets = [target(source=Source.SELECTED, listed="a")]
+    assert "Mutate" not in forget.lock(missed()(record(live("b"))))
+    assert forget.check(n=read(by_id("b"))) == "StoreEntry Report"
+    assert forget.verdicts == ["unverified resurrected"]
+
+
+def test_an_older_text_that_its_own_id_gives_under_another_spelling_is_no_absence():
+    forget = Transcript("n", sender=Sender.CALLER)
+    forget.lock(found(by_id("a"))(record(condemned("old"), live("a"))))
+    forget(events.Forwarded(ACCEPTED))
+    forget.check(n=replace(read(by_id("old")), hits=[Hit("N", by_id("old"))]))
+    assert forget.verdicts == ["unverified other_content"]
+
+
+@pytest.mark.parametrize(("cause", "seconds"), [("request", 0.1), ("expiry", 2.5)])
+def test_late_work_reads_again_if_one_read_shows_the_record_and_the_other_does_not(cause, seconds):
+    first = replace(found(by_id("a"))(record(live("a", deadline=NOW - 1))), lacks_its_scope=True)
+    assert patience(target(), first, context(cause, kind={"shows_scope_apart": True})) == seconds
