@@ -7,9 +7,10 @@ from pydantic import Field, ValidationError
 
 from gateway.admin.access import TOKEN, AdminError, tenant_of
 from gateway.operations.lineage import lineage
-from gateway.operations.operator import Erasure, Operator, preview_erasure, restore, start_erasure
+from gateway.operations.operator import Erasure, Operator, preview_erasure, start_erasure
 from gateway.operations.privacy.criteria import SelectionRequest
 from gateway.operations.privacy.erasures import erasure_report
+from gateway.operations.restore import restore
 from gateway.policy.values import Duration, HeaderName, Model, Secret
 from gateway.rules.verdicts import Reason
 from gateway.vendors.reading.requests import check_name

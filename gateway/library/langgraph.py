@@ -61,7 +61,7 @@ class GuardedStore(Wrapper, BaseStore):
         parts = self._parts_of(ops, _has_a_mutation(ops) and self._is_in_a_transaction())
         if (note := self._runs.to_note(self, ops)) is not None:
             self._operate(note).result()
-        return _in_order(ops, parts, self._guard.call([*parts], self._library.join))
+        return _in_order(ops, parts, self._guard.call(_touched_by(ops), [*parts], self._library.join))
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         ops = list(ops)

@@ -40,7 +40,8 @@ class GuardedMemory(Wrapper):
             return attribute
 
         def call(*args: Any, **kwargs: Any) -> Any:
-            return _result(name, *self._guard.call([self._part(name, args, kwargs)]))
+            part = self._part(name, args, kwargs)
+            return _result(name, *self._guard.call(_touched_by(name, args, kwargs), [part]))
 
         async def acall(*args: Any, **kwargs: Any) -> Any:
             part = self._part(name, args, kwargs)
@@ -68,7 +69,10 @@ def _touched_by(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Tou
     scope = {label: str(given[label]).strip() for label in ("user_id", "agent_id", "run_id") if given.get(label)}
     if name == "add":
         return Touched(adds_to=scope)
-    return Touched(clears=scope) if name == "delete_all" else Touched(records=[str(given.get("memory_id"))])
+    if name == "delete_all":
+        return Touched(clears=scope)
+    # An id does not say whose it is, and until it is gone, its fact makes any `add` of that a duplicate.
+    return Touched(records=[str(given.get("memory_id"))], clears={} if name == "delete" else None)
 
 
 def _result(name: str, served: Served) -> Any:

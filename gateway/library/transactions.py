@@ -4,8 +4,6 @@ The guard's reads share that transaction, so they would prove what a rollback th
 record that the application has kept.
 """
 
-from typing import Any
-
 from gateway.audit.decisions import Decision, new_id
 from gateway.guards.answers import Answer
 from gateway.guards.forget.legal_holds import standing_holds
@@ -13,35 +11,6 @@ from gateway.guards.tenant import Tenant
 from gateway.rules.selections import Facts, hold_on
 from gateway.rules.verdicts import Reason, Refusal, unverified
 from gateway.vendors.reading.requests import Call
-
-
-def _status(store: Any) -> str:
-    """A pool has none, since each of the store's calls takes a connection of its own."""
-    info = getattr(getattr(store, "conn", None), "info", None)
-    return str(getattr(getattr(info, "transaction_status", None), "name", "IDLE"))
-
-
-def _never_commits(store: Any) -> bool:
-    """Without autocommit, the next statement begins a transaction that only the application ends."""
-    connection = getattr(store, "conn", None)
-    return hasattr(connection, "info") and getattr(connection, "autocommit", None) is False
-
-
-def is_in_a_transaction(store: Any) -> bool:
-    """The store's own transactions last only while it holds its lock."""
-    if _never_commits(store):
-        return True
-    if _status(store) == "IDLE" or not hasattr(getattr(store, "lock", None), "__enter__"):
-        return False
-    with store.lock:
-        return _status(store) == "INTRANS"
-
-
-async def is_in_a_transaction_async(store: Any) -> bool:
-    if _never_commits(store) or _status(store) == "IDLE" or not hasattr(getattr(store, "lock", None), "__aenter__"):
-        return is_in_a_transaction(store)
-    async with store.lock:
-        return _status(store) == "INTRANS"
 
 
 def admit_uncommitted_write(tenant: Tenant) -> None:

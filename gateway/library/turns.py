@@ -1,16 +1,17 @@
-"""The order of an application's async mutations, which a bare store applies as they are called."""
+"""The order of an application's mutations, which a bare store applies as they are called."""
 
 import asyncio
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Coroutine, Hashable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
-from typing import Any
+from contextlib import closing, contextmanager
+from typing import Any, TypeVar
 
-from gateway.rules.order import Touched, would_clear
+from gateway.rules.order import Touched, must_wait
 
+T = TypeVar("T")
 _ADDS, _CLEARS = object(), object()
 
 
@@ -24,14 +25,22 @@ class Turn:
         # So that no call which waits for it can cancel it.
         self.ended.set_running_or_notify_cancel()
 
-    async def wait(self) -> None:
-        while self._earlier:
-            if not (ended := self._earlier.pop().ended).done():
-                await asyncio.wrap_future(ended)
+    def then(self, work: Coroutine[Any, Any, T]) -> Coroutine[Any, Any, T]:
+        """A read waits for nothing, and may have begun in its caller's thread, after which it cannot be awaited."""
+        return self._after_the_earlier(work) if self._earlier else work
+
+    async def _after_the_earlier(self, work: Coroutine[Any, Any, T]) -> T:
+        with closing(work):
+            while self._earlier:
+                if not (ended := self._earlier.pop().ended).done():
+                    await asyncio.wrap_future(ended)
+            return await work
 
 
 class Turns:
-    def __init__(self) -> None:
+    def __init__(self, *, keeps_order: bool) -> None:
+        """Threads have no order, so their calls wait only for those that were interrupted."""
+        self._keeps_order = keeps_order
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -58,14 +67,14 @@ class Turns:
                 turn.work.add_done_callback(lambda _: self._end(turn))
 
     def _ahead_of(self, touched: Touched) -> list[Turn]:
-        ahead = [turn for record in touched.records for turn in self._open.get(record, ())]
-        if touched.adds_to is not None:
-            ahead += [each for each in self._open.get(_CLEARS, ()) if would_clear(each.touched, touched)]
+        queues = [*touched.records, *([_CLEARS] if touched.adds_to is not None else [])]
+        ahead = [
+            turn for queue in queues for turn in self._open.get(queue, ()) if self._keeps_order or turn.is_abandoned
+        ]
         if touched.clears is not None:
             # A write that its caller still awaits may as well come after the delete, as it would on the bare store.
-            abandoned = (each for each in self._open.get(_ADDS, ()) if each.is_abandoned)
-            ahead += [each for each in abandoned if would_clear(touched, each.touched)]
-        return ahead
+            ahead += [turn for turn in self._open.get(_ADDS, ()) if turn.is_abandoned]
+        return [turn for turn in ahead if must_wait(touched, turn.touched)]
 
     def _end(self, turn: Turn) -> None:
         with self._lock:

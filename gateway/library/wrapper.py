@@ -19,14 +19,15 @@ from gateway.library.outcomes import BLOCK, Outcome, Refused
 from gateway.library.output import direct_logs, warn_of_an_untested_store
 from gateway.library.privacy import PrivacyRequests
 from gateway.library.proofs import Proofs
-from gateway.library.service import Service, open_service, starting
+from gateway.library.service import open_service, starting
 from gateway.library.setup import read_setup
-from gateway.library.transactions import is_in_a_transaction, is_in_a_transaction_async
 from gateway.library.turns import Turn, Turns
+from gateway.rules.order import Touched
 from gateway.rules.verdicts import Reason, Refusal, Verdict
 from gateway.threads import begin_here
 from gateway.vendors.transports.libraries.library import Join, Library
 from gateway.vendors.transports.libraries.mailbox import Mailbox
+from gateway.vendors.transports.libraries.open_transactions import is_in_a_transaction, is_in_a_transaction_async
 from gateway.vendors.transports.libraries.transport import ClientCall, Part
 from gateway.vendors.transports.wire import Reply, VendorError
 
@@ -55,7 +56,8 @@ class Guard:
         self._library, self._locator, self.is_closed = library, locator, False
         self._location: Location | None = None
         self._by_process: dict[int, Future[Background]] = {}
-        self.turns = Turns()
+        # Apart, since a sync call may be holding up the very loop that an async one needs.
+        self.turns, self._sync_turns = Turns(keeps_order=True), Turns(keeps_order=False)
         with starting():
             self._setup = read_setup(library, arguments)
         self.limits = self._setup.settings.limits
@@ -124,28 +126,24 @@ class Guard:
         if self.is_closed:
             raise RuntimeError("This guard is closed.")
 
-    def call(self, parts: Sequence[Part], join: Join | None = None) -> list[Served]:
+    def call(self, touched: Touched, parts: Sequence[Part], join: Join | None = None) -> list[Served]:
         client = ClientCall(parts, join, mailbox := Mailbox())
         background, context = self._background(), copy_context()
         service = background.started.result()
         work = service.answer(client, BLOCK.get().headers)
         if service.may_begin_in_its_thread(client) and (finished := context.run(begin_here, work)):
             return _all_served(finished.result, parts)
-        answering = context.run(background.submit, lambda _: work)
-        answering.add_done_callback(lambda _: mailbox.close())
-        mailbox.serve()
+        with self._sync_turns.take(touched) as turn:
+            turn.work = answering = context.run(background.submit, lambda _: turn.then(work))
+            answering.add_done_callback(lambda _: mailbox.close())
+            mailbox.serve()
         return _all_served(_answers_of(answering), parts)
 
     async def acall(self, turn: Turn, parts: Sequence[Part], join: Join | None = None) -> list[Served]:
         await self.until_started()
         client = ClientCall(parts, join, asyncio.get_running_loop())
         directives = BLOCK.get().headers
-
-        async def answer_in_turn(service: Service) -> dict[Part, Answer]:
-            await turn.wait()
-            return await service.answer(client, directives)
-
-        turn.work = answering = self._background().submit(answer_in_turn)
+        turn.work = answering = self._background().submit(lambda it: turn.then(it.answer(client, directives)))
         try:
             # Cancelling the caller must not cancel work that was accepted.
             await asyncio.wait([asyncio.wrap_future(answering)])

@@ -1,52 +1,40 @@
-"""What operators do to records: erase and restore."""
+"""An operator's erasure: its plan, its preview, its start and its status."""
 
 import asyncio
-import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import jwt
 
 from gateway.audit.decisions import Decision, new_id, timestamp
-from gateway.guards.answers import Answer, Directives
 from gateway.guards.bulk.held_copies import held_copies
 from gateway.guards.bulk.receipt import outcomes_in
 from gateway.guards.bulk.scan import ruled_out
 from gateway.guards.bulk.selection import derived_from
-from gateway.guards.deletes import overwrite_with_a_copy
-from gateway.guards.entries import stored_caller
-from gateway.guards.evidence import observation_of
 from gateway.guards.facts import described, facts_of
-from gateway.guards.forget.documents import record_in
-from gateway.guards.forget.job import SweepJob, copy_place
+from gateway.guards.forget.job import SweepJob
 from gateway.guards.forget.legal_holds import standing_holds
 from gateway.guards.forget.storage import out_of_reach
 from gateway.guards.jobs import enqueue
 from gateway.guards.tenant import Tenant
-from gateway.guards.write.guard import guard_write
-from gateway.guards.write.job import Restore
 from gateway.index.erasures import drop_expired_requests, note_erasure
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.operations.identity import Operator as Operator
 from gateway.operations.missing_indexes import require_no_missing_index
 from gateway.operations.privacy.criteria import SelectionRequest, criteria_of, exact_scope, unmatched_rules
-from gateway.operations.privacy.holds import offer_held_copy
 from gateway.operations.privacy.survey import Survey, about_hold, gaps_of, require_access, survey, try_access
-from gateway.rules.authority import Authority, Cause, may_delete
-from gateway.rules.baselines import makes_way_for_a_restore
+from gateway.rules.authority import Cause
 from gateway.rules.coverage import as_claims
 from gateway.rules.forget.request import Target, Terms
-from gateway.rules.records import Copy, Entry, Mode, State
+from gateway.rules.records import Entry, Mode
 from gateway.rules.scope import Labels
 from gateway.rules.selections import hold_on
 from gateway.rules.verdicts import Reason, Refusal
-from gateway.vendors.calls.results import ReadOutcome, ReadResult
-from gateway.vendors.profile.routes import WRITES
-from gateway.vendors.reading.bodies import malformed, parse_reply
-from gateway.vendors.reading.requests import check_name, read_call
+from gateway.vendors.reading.bodies import malformed
+from gateway.vendors.reading.requests import check_name
 
 _IDS_SHOWN = 20
 
@@ -66,7 +54,7 @@ class Erasure:
         return SelectionRequest(self.subject, self.scope, self.text, self.type, self.older_than)
 
 
-async def _root(tenant: Tenant, record_id: str, scope: Labels | None) -> Target:
+async def target_named(tenant: Tenant, record_id: str, scope: Labels | None) -> Target:
     kind = tenant.profile.kind_of(check_name("the id", record_id))
     if not record_id or len(kind.address_of(record_id)) < len(kind.record.address):
         raise malformed(f"An id has the form {'/'.join(kind.record.address).upper()}.")
@@ -100,7 +88,9 @@ async def _job_for(tenant: Tenant, operator: Operator, erasure: Erasure, decisio
     elif erasure.asked != SelectionRequest(scope=erasure.scope):
         raise malformed("Name either one record, or a selection.")
     else:
-        roots = [await _root(tenant, erasure.record, exact_scope(tenant, erasure.scope) if erasure.scope else None)]
+        roots = [
+            await target_named(tenant, erasure.record, exact_scope(tenant, erasure.scope) if erasure.scope else None)
+        ]
     terms = Terms(
         cause=Cause.OPERATOR,
         decision=decision,
@@ -229,96 +219,3 @@ async def erasure_status(tenant: Tenant, decision: str) -> dict[str, Any] | None
         "stores": tally.get("stores", 1),
         "receipt": receipt,
     }
-
-
-class _RestoredLifetime(NamedTuple):
-    seconds: float | None
-    at_vendor: float | None
-    as_written: float | None = None
-    """A sliding TTL, in the unit of the vendor's writes."""
-
-
-def _restored_lifetime(tenant: Tenant, entry: Entry, copy: Copy) -> _RestoredLifetime:
-    """What was left of it. A sliding TTL starts its whole period again, so that reads go on renewing it."""
-    profile, now = tenant.profile, tenant.now()
-    period = entry.current.slides_by if entry.current and copy.deadline else None
-    if not period and copy.deadline and copy.deadline == copy.vendor_deadline and profile.kind(entry.kind).sliding_ttl:
-        # The index no longer has the period, so what was left of it slides.
-        period = max(copy.deadline - now, 0.001)
-    writes = (route for route in profile.routes if route.action in WRITES)
-    spec = next((route.ttl for route in writes if route.ttl and profile.kind(route.kind).name == entry.kind), None)
-    if period and spec and (written := spec.written(period)):
-        seconds = spec.requested(written, now)
-        return _RestoredLifetime(seconds, seconds, written)
-    left, left_at_vendor = (
-        None if at is None else max(at - now, 0.001) for at in (copy.deadline, copy.vendor_deadline)
-    )
-    return _RestoredLifetime(left, left_at_vendor)
-
-
-def _right_to_overwrite(tenant: Tenant, key: str, entry: Entry, copy: Copy, read: ReadResult) -> Authority:
-    """`read` is what the forgotten record's id gives now. Only that very record, or its marker, may make way."""
-    if read.outcome is not ReadOutcome.DENIED:
-        require_access(read)
-    if read.outcome is ReadOutcome.UNCLEAR:
-        raise Refusal(Reason.UNCLEAR_EVIDENCE, "Nothing was restored, since its id may hold other content.")
-    seen = observation_of(tenant, read.record, read, by_id=True) if read.record else None
-    # An operator has asked for the hidden record's place to be taken, as one does who retries its delete.
-    authority = may_delete(Cause.RETRY, entry, seen, tenant.store_facts(entry.kind), tenant.now())
-    copied_text = tenant.fingerprint_of(record_in(tenant, entry.kind, entry.id, copy))
-    if authority is None or (seen is not None and not makes_way_for_a_restore(seen, key, copied_text)):
-        raise Refusal(Reason.NOT_RESTORABLE, "Its id has been given to other content, which would be overwritten.")
-    return authority
-
-
-async def restore(tenant: Tenant, operator: Operator, record_id: str) -> Answer:
-    """Writes the sealed copy back through the write guard."""
-    root = await _root(tenant, record_id, None)
-    await offer_held_copy(tenant, root.key)
-    entry, sealed = await tenant.index.entry(root.key), await tenant.index.sealed_copy(root.key)
-    kind = tenant.profile.kind(root.kind)
-    stone = entry.standing if entry else None
-    if entry is None or stone is None or stone.state is not State.TOMBSTONED or sealed is None or kind.restore is None:
-        state = "unknown to the index" if entry is None else entry.state.value
-        raise Refusal(
-            Reason.NOT_RESTORABLE, f"The record is {state}; only a tombstone has one, for its restore window."
-        )
-    if tenant.observing:
-        raise Refusal(Reason.ROUTE_FORBIDDEN, "In observe mode the gateway sends no mutation of its own.")
-    copy = Copy.load(tenant.unseal(sealed, copy_place(root.key)))
-    caller = operator.caller(tenant, await stored_caller(tenant, root.key)).acting_as(copy.placement.labels)
-    # The record comes back under its own id, however the operator spelt it.
-    address = entry.addresses[0]
-    authority = _right_to_overwrite(tenant, root.key, entry, copy, await tenant.vendor.get(kind, address, caller))
-    lifetime = _restored_lifetime(tenant, entry, copy)
-    document = parse_reply(copy.document.encode())
-    if (
-        entry.callers_address is not None
-        and isinstance(document, dict)
-        and (path := tenant.profile.scope.path) in document
-    ):
-        # The vendor puts the caller's identity in front again.
-        document[path] = tenant.profile.scope.path_of(copy.placement.labels)
-    more = {
-        "record": document,
-        "level": copy.placement.level,
-        "ttl_seconds": lifetime.at_vendor and math.ceil(lifetime.at_vendor),
-        "ttl": lifetime.as_written,
-    }
-    variables = tenant.vendor.variables(kind, address, copy.placement.labels, **more)
-    request = overwrite_with_a_copy(tenant, kind, variables, caller, authority)
-    call = read_call(request, tenant.profile, tenant.router.match(request.method, request.target, {}), tenant.limits)
-    if call is None or call.route.action not in WRITES:
-        raise Refusal(Reason.NOT_RESTORABLE, "The profile's restore call is not one of its write routes.")
-    restores = Restore(tombstone=stone.decision)
-    answer = await guard_write(tenant, call, Directives(ttl=lifetime.seconds, actor=operator.signature), restores)
-    details = {
-        "operator": operator.name,
-        "actor": operator.actor,
-        "tombstone": stone.decision,
-    }
-    event = "record_restored" if answer.refusal is None else "restore_failed"
-    await tenant.audit.record(
-        Decision(event, answer.decision or new_id(), answer.judgement, entry.id, None, details, in_ledger=True)
-    )
-    return answer

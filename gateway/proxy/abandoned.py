@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from gateway.guards.answers import Answer
-from gateway.rules.order import Touched, must_keep_their_order
+from gateway.rules.order import Touched, must_wait
 from gateway.rules.verdicts import Refusal
 from gateway.vendors.profile.routes import WRITES, Action
 from gateway.vendors.reading.requests import Call
@@ -38,7 +38,7 @@ class Abandoned:
             raise
 
     def _ahead_of(self, touched: Touched) -> list[asyncio.Task[Answer]]:
-        return [task for task, earlier in self._running.items() if must_keep_their_order(earlier, touched)]
+        return [task for task, earlier in self._running.items() if must_wait(touched, earlier)]
 
     def _end(self, task: asyncio.Task[Answer]) -> None:
         del self._running[task]
@@ -55,7 +55,8 @@ def _touched_by(call: Call) -> Touched:
         items = call.items()
         records = {call.kind.key_of(record_id) for record_id in map(call.record_id, items) if record_id}
         if call.route.action is Action.FORGET or not items:
-            return Touched(records)
+            takes_duplicates_in = call.kind.drops_duplicates or call.kind.content_addressed
+            return Touched(records, clears={} if takes_duplicates_in else None)
         first, *others = map(call.labels, items)
         in_common = {name: value for name, value in first.items() if all(each.get(name) == value for each in others)}
         return Touched(records, adds_to=in_common)

@@ -17,13 +17,15 @@ class Touched(NamedTuple):
     adds_to: Labels | None = None
     """The scope in which it writes."""
     clears: Labels | None = None
-    """The scope that it deletes whole."""
+    """The scope in which it may delete what another call writes: all of it, or a record that takes duplicates in."""
 
 
-def would_clear(one: Touched, other: Touched) -> bool:
-    """Whether the first may delete what the second writes."""
-    return one.clears is not None and other.adds_to is not None and may_see(one.clears, other.adds_to, "conflict")
+def must_wait(later: Touched, earlier: Touched) -> bool:
+    """A delete by id is about a record that is there, and so does not wait for those that are still being made."""
+    if not set(later.records).isdisjoint(earlier.records):
+        return True
+    return _may_take(earlier, later) or (not later.records and _may_take(later, earlier))
 
 
-def must_keep_their_order(one: Touched, other: Touched) -> bool:
-    return not set(one.records).isdisjoint(other.records) or would_clear(one, other) or would_clear(other, one)
+def _may_take(delete: Touched, write: Touched) -> bool:
+    return delete.clears is not None and write.adds_to is not None and may_see(delete.clears, write.adds_to, "conflict")

@@ -10,7 +10,8 @@ import jwt
 from gateway.audit.logs import crash, log
 from gateway.operations.adoption.backfill import backfill_status, start_backfill
 from gateway.operations.adoption.drain import Drain
-from gateway.operations.operator import Erasure, Operator, erasure_status, restore, start_erasure
+from gateway.operations.operator import Erasure, Operator, erasure_status, start_erasure
+from gateway.operations.restore import restore
 from gateway.proxy.replies import to_response
 from gateway.rules.verdicts import Refusal
 from gateway.vendors.transports.wire import VendorRefused

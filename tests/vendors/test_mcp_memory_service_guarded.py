@@ -1,5 +1,8 @@
 """The known failures of the real mcp-memory-service, with the gateway in front."""
 
+import asyncio
+
+import httpx
 import pytest
 
 from tests.vendors.dialects import McpMemoryService
@@ -84,6 +87,21 @@ def test_every_chunk_of_a_long_text_goes_with_the_one_that_the_reply_named(vendo
     assert sorted(chunks_of(direct, owner)) == sorted([first, third])
     app.forget(first).raise_for_status()
     assert chunks_of(app, owner) == chunks_of(direct, owner) == []
+
+
+async def test_a_restore_brings_back_every_chunk_and_they_still_go_together(vendor, start, owner):
+    server = vendor(NAME)
+    stack = await start(upstream=server.url, profile=NAME)
+    with httpx.Client(base_url=stack.gateway.url, headers=server.headers, timeout=60, trust_env=False) as http:
+        app = McpMemoryService(http, owner)
+        first = app.id_in(await asyncio.to_thread(app.write, long_text(owner)))
+        direct = app.through(server.http)
+        chunks = sorted(chunks_of(direct, owner))
+        await asyncio.to_thread(app.forget, first)
+        assert (await stack.operate("POST", "restores", json={"record": first})).json["verdict"] == "verified"
+        assert sorted(chunks_of(direct, owner)) == chunks
+        await asyncio.to_thread(app.forget, first)
+        assert chunks_of(direct, owner) == []
 
 
 def expired_by_now(app, direct, owner):

@@ -9,7 +9,7 @@ from gateway.index.transaction import Transaction
 from gateway.rules import versions, written_versions
 from gateway.rules.descriptions import described_by, reached_by, would_hide_a_copy_of
 from gateway.rules.items import Write, Written
-from gateway.rules.records import Entry, Version
+from gateway.rules.records import PIECE_OF, Entry, Version
 from gateway.rules.writes import Origin
 from gateway.vendors.reading.records import Record
 
@@ -59,6 +59,9 @@ def describe_record(
         return entry
     scope, key_of = tenant.profile.scope, tenant.profile.key_of
     resolved_id = shown.id if shown and shown.key == written.key else None
+    if job.restores is not None:
+        # It is still a piece of the text that it was cut from.
+        written.piece_of = next((edge.target for edge in entry.references if edge.type == PIECE_OF), None)
     entry = described_by(entry, job.items[written.item], written, resolved_id, key_of)
     entry = reached_by(entry, written, scope.separator if scope.path else None, key_of, tenant.limits.references)
     if entry.callers_address is not None or tenant.profile.kind(job.kind).get.absence_may_be_denial:

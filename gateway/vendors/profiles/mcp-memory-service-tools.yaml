@@ -59,6 +59,8 @@ kinds:
         content: "{{ record.content }}"
         metadata: {tags: "{{ record.tags }}", type: "{{ record.memory_type }}"}
         store: "{{ scope.store }}"
+        # A text that had one was not dropped for being like another, and must not be now.
+        conversation_id: "{{ record.metadata.conversation_id }}"
         restore_deleted: true
     residue: ["the SQLite row, since every delete is a soft one"]
     not_checked:

@@ -54,6 +54,8 @@ kinds:
         memory_type: "{{ record.memory_type }}"
         metadata: "{{ record.metadata }}"
         store: "{{ scope.store }}"
+        # A text that had one was not dropped for being like another, and must not be now.
+        conversation_id: "{{ record.metadata.conversation_id }}"
         restore_deleted: true
     residue: ["the SQLite row, since every delete is a soft one"]
     not_checked:

@@ -11,6 +11,7 @@ from psycopg.rows import dict_row
 
 import memwarden
 from memwarden.langgraph import guard
+from tests.support.waiting import until
 
 TEA = {"text": "Likes tea"}
 
@@ -93,6 +94,18 @@ def test_a_connection_without_autocommit_is_always_in_a_transaction(inner, own_d
         connection.rollback()
         assert [(each.verdict, each.reason) for each in outcomes] == [("unverified", "not_committed")]
         assert store.get(space, "a").value == TEA
+
+
+async def test_an_expiry_waits_for_the_transaction_to_end(inner, space):
+    with guard(inner) as store:
+        with memwarden.options(ttl="1s"):
+            store.put(space, "a", TEA)
+        with inner.conn.transaction(force_rollback=True):
+            await until(lambda: store.get(space, "a") is None)
+            assert store.finish_due_work(within=1) is False
+            assert inner.get(space, "a") is not None
+        await until(lambda: inner.get(space, "a") is None)
+        assert store.escalations() == []
 
 
 def test_an_erasure_is_refused_and_its_preview_is_not(inner, space):

@@ -1,11 +1,11 @@
-"""Async mutations take effect in the order of the calls, also when a task is cancelled."""
+"""Mutations take effect in the order of the calls, also when one is cancelled or interrupted."""
 
 import asyncio
 import threading
 
 import pytest
 from langgraph.store.sqlite import AsyncSqliteStore
-from mem0 import AsyncMemory
+from mem0 import AsyncMemory, Memory
 
 from memwarden import langgraph, mem0
 from tests.support.waiting import until
@@ -85,3 +85,28 @@ async def test_a_cancelled_add_does_not_outlive_a_later_delete_all_and_holds_up_
     may_finish.set()
     await deleting
     assert await texts(memory.__wrapped__, **ANN) == []
+
+
+async def test_a_cancelled_delete_does_not_take_its_fact_when_that_is_added_again(memory):
+    (added,) = (await memory.add("Lives in Oslo.", user_id="ann"))["results"]
+    await start_and_cancel(memory.delete(added["id"]))
+    await memory.add("Lives in Oslo.", user_id="ann")
+    await memory.afinish_due_work()
+    assert added["memory"] in await texts(memory, **ANN)
+
+
+def test_an_interrupted_delete_all_does_not_take_a_later_add():
+    with mem0.guard(inner := build_memory("http://127.0.0.1:0", Memory)) as memory:
+        memory.add("Likes tea", user_id="ann", infer=False)
+        rows = inner.vector_store.list
+
+        def interrupt(*_, **__):
+            inner.vector_store.list = rows
+            raise KeyboardInterrupt
+
+        inner.vector_store.list = interrupt
+        with pytest.raises(KeyboardInterrupt):
+            memory.delete_all(user_id="ann")
+        memory.add("Likes rice", user_id="ann", infer=False)
+        memory.finish_due_work()
+        assert "Likes rice" in [row["memory"] for row in inner.get_all(**ANN)["results"]]

@@ -10,6 +10,7 @@ from typing import Any, cast
 from langgraph.store.base import BaseStore, GetOp, ListNamespacesOp, MatchCondition, Op, PutOp, SearchOp
 from langgraph.store.memory import InMemoryStore
 
+from gateway.rules.verdicts import Reason
 from gateway.vendors.profile.model import Profile
 from gateway.vendors.storage.expiries import StoreTtls
 from gateway.vendors.storage.langgraph import LangGraphCheckpoints, StoreDatabase
@@ -20,9 +21,10 @@ from gateway.vendors.transports.libraries.documents import parts_of, reply_of, r
 from gateway.vendors.transports.libraries.langgraph_profile import in_process
 from gateway.vendors.transports.libraries.library import Host, Invocation, Invoke
 from gateway.vendors.transports.libraries.namespaces import EmptyNamespaces
+from gateway.vendors.transports.libraries.open_transactions import is_in_a_transaction_async, may_be_in_a_transaction
 from gateway.vendors.transports.libraries.store_ttls import keeps_ttls, ttls_of
 from gateway.vendors.transports.libraries.threads import Threads
-from gateway.vendors.transports.wire import Reply, Request
+from gateway.vendors.transports.wire import Reply, Request, VendorError
 
 _ITEMS, _SEARCH, _NAMESPACES = "/store/items", "/store/items/search", "/store/namespaces"
 # The last is for a sync call on the loop of an async store.
@@ -156,7 +158,24 @@ class LangGraphLibrary:
             return self._threads.invocation_for(request)
         if type(self.store) is InMemoryStore and all(isinstance(op, GetOp) for op in ops):
             return Invocation(partial(self._get_without_a_trace, ops), None, partial(_reply_for, ops))
+        if any(isinstance(op, PutOp) and op.value is None for op in ops):
+            return self._own_deletes(ops)
         return self.invocation_of(ops)
+
+    def _own_deletes(self, ops: Sequence[Op]) -> Invocation:
+        """They wait for the application's transaction to end, since its rollback would undo what was proved."""
+
+        def call() -> Any:
+            if may_be_in_a_transaction(self.store):
+                raise VendorError(Reason.NOT_COMMITTED, sent=False)
+            return self.store.batch(ops)
+
+        async def acall() -> Any:
+            if await is_in_a_transaction_async(self.store):
+                raise VendorError(Reason.NOT_COMMITTED, sent=False)
+            return await self.store.abatch(ops)
+
+        return Invocation(call, acall, partial(_reply_for, ops))
 
     def _get_without_a_trace(self, ops: Sequence[Any]) -> list[Any]:
         """The in-memory store lists each namespace that has been read, so a recheck would bring an erased name back."""
