@@ -1,7 +1,9 @@
 """The one door to the guards, whatever the wire format."""
 
+import asyncio
 from collections.abc import Container
 from contextlib import nullcontext, suppress
+from functools import partial
 
 from msgspec.structs import replace
 from multidict import CIMultiDict
@@ -50,6 +52,15 @@ async def guard(
         return await guard_read(tenant, call)
     except VendorRefused as refused:
         return Answer(refused.reply)
+
+
+async def guard_for_a_client(tenant: Tenant, call: Call, own_headers: CIMultiDict[str]) -> Answer:
+    """For one at the other end of a connection, which may hang up or cancel at any moment."""
+    work = partial(guard, tenant, call, own_headers)
+    if call.route.action in (*WRITES, *FORGETS):
+        return await tenant.tasks.abandoned.in_turn(call, work)
+    # Observing has no job to carry on if the client leaves.
+    return await (asyncio.shield(work()) if tenant.observing else work())
 
 
 def admit_prose(tenant: Tenant, call: Call) -> None:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from msgspec import Struct
 
 from gateway.audit.logs import crash, log
+from gateway.guards.abandoned import Abandoned
 from gateway.guards.groups import Groups
 
 T = TypeVar("T")
@@ -23,6 +24,7 @@ class Tasks:
         self.leases: set[Lease] = set()
         self.running: set[asyncio.Task[None]] = set()
         self.groups = Groups()
+        self.abandoned = Abandoned()
         self.index_failing = False
         self.wake = asyncio.Event()
         """Set when a job has been made due, so that the worker need not wait for its next poll."""

@@ -3,18 +3,16 @@
 import asyncio
 import re
 from collections import defaultdict
-from functools import partial
 
 from aiohttp import HttpVersion11, hdrs, web
 from multidict import CIMultiDict
 
 from gateway.audit.logs import crash, log
 from gateway.guards.answers import Answer, take_directives
-from gateway.guards.dispatch import admit_unguarded, guard, refuse
+from gateway.guards.dispatch import admit_unguarded, guard_for_a_client, refuse
 from gateway.guards.tenant import Tenant
 from gateway.guards.timing import measured
 from gateway.operations.coverage import count_route, report_unknown_route
-from gateway.proxy.abandoned import Abandoned
 from gateway.proxy.capacity import Load, Share
 from gateway.proxy.matching import Matcher
 from gateway.proxy.mcp.streamable import answer_mcp, is_mcp
@@ -22,7 +20,7 @@ from gateway.proxy.relay import relay
 from gateway.proxy.replies import VIA, refuse_without_tenant, to_response
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.runtime.tenants import Tenants
-from gateway.vendors.profile.routes import FORGETS, GUARDED, WRITES, Action, Route
+from gateway.vendors.profile.routes import FORGETS, GUARDED, Action, Route
 from gateway.vendors.reading import bodies
 from gateway.vendors.reading.large import apart_if_large
 from gateway.vendors.reading.requests import Call, read_call
@@ -36,7 +34,6 @@ class Proxy:
     def __init__(self, tenants: Tenants) -> None:
         self._tenants = tenants
         self._loads: defaultdict[str, Load] = defaultdict(Load)
-        self._abandoned: defaultdict[str, Abandoned] = defaultdict(Abandoned)
         self.matcher = Matcher([tenant.policy for tenant in tenants.active.values()])
 
     async def rematch(self) -> None:
@@ -50,15 +47,13 @@ class Proxy:
         if tenant is None:
             return refuse_without_tenant(Refusal(Reason.UNKNOWN_TENANT))
         share = Share(self._loads[tenant.name], tenant.limits)
-        exchange = _Exchange(
-            tenant, incoming, share, self._abandoned[tenant.name], self._tenants.settings.timeouts.client
-        )
+        exchange = _Exchange(tenant, incoming, share, self._tenants.settings.timeouts.client)
         return await measured(tenant.name, exchange, incoming.headers, self._serve(tenant, exchange, share))
 
     async def _serve(self, tenant: Tenant, exchange: "_Exchange", share: Share) -> web.StreamResponse:
         try:
             # An abandoned mutation that waits for its turn has no job yet.
-            share.admit(max(len(tenant.tasks.running), len(self._abandoned[tenant.name])))
+            share.admit(max(len(tenant.tasks.running), len(tenant.tasks.abandoned)))
             return await exchange.run()
         except Refusal as refusal:
             return to_response(refuse(tenant, exchange.route, refusal))
@@ -70,10 +65,8 @@ class Proxy:
 
 
 class _Exchange:
-    def __init__(
-        self, tenant: Tenant, incoming: web.BaseRequest, share: Share, abandoned: Abandoned, client_timeout: float
-    ) -> None:
-        self._share, self._abandoned = share, abandoned
+    def __init__(self, tenant: Tenant, incoming: web.BaseRequest, share: Share, client_timeout: float) -> None:
+        self._share = share
         self._tenant, self._incoming, self._client_timeout = tenant, incoming, client_timeout
         self.route: Route | None = None
         headers = end_to_end(incoming.headers)
@@ -156,11 +149,7 @@ class _Exchange:
         count_route(self._tenant, call.route)
         self._share.count_replies(is_a_forget=call.route.action in FORGETS)
         _limit_encodings(call.request.headers)
-        work = partial(guard, self._tenant, call, self._directives)
-        if call.route.action in (*WRITES, *FORGETS):
-            return await self._abandoned.in_turn(call, work)
-        # Observing has no job to carry on if the client leaves.
-        return await (asyncio.shield(work()) if self._tenant.observing else work())
+        return await guard_for_a_client(self._tenant, call, self._directives)
 
 
 def _limit_encodings(headers: CIMultiDict[str]) -> None:

@@ -22,7 +22,7 @@ async def give_up_on(mutation, stack, meddler):
     task = asyncio.ensure_future(mutation)
     await until(began.is_set)
     task.cancel()
-    await until(lambda: stack.gateway.proxy._abandoned[stack.tenant.name])
+    await until(lambda: stack.tenant.tasks.abandoned)
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ async def test_an_abandoned_forget_does_not_take_the_write_that_follows_it(behin
     await stack.alice.write("old", id="note")
     await give_up_on(forget(stack.alice), stack, meddler)
     assert (await stack.alice.write("new", id="note")).ruling[1] == "verified"
-    await until(lambda: not stack.gateway.proxy._abandoned[stack.tenant.name])
+    await until(lambda: not stack.tenant.tasks.abandoned)
     await stack.event("forget_verified", record="note")
     assert (await stack.alice.get("note")).json["content"] == "new"
 

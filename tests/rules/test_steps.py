@@ -259,6 +259,13 @@ def test_one_second_read_that_fails_holds_up_only_its_own_record():
     assert [each.address for each in forget.call.records] == ["m"]
 
 
+@pytest.mark.parametrize(("entry", "is_sent"), [(ended(condemned("a")), False), (record(live("a")), True)])
+def test_where_reads_may_lag_only_a_proved_delete_makes_another_needless(entry, is_sent):
+    forget = Transcript("n", cause="operator", mode=Mode.ERASE, kind={"may_lag": True})
+    forget.targets = [target(source=Source.SELECTED)]
+    assert forget.lock(missed()(entry)).endswith("Mutate" if is_sent else "Check")
+
+
 def test_an_erasure_by_text_does_not_delete_what_comes_under_an_id_that_gave_nothing():
     forget = Transcript("n", cause="operator", mode=Mode.ERASE, only=Conditions(text="a"))
     forget.targets = [target(source=Source.SELECTED, listed="a")]

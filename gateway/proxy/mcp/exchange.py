@@ -1,6 +1,5 @@
 """The life of an MCP call, whichever transport brought it: route, guard, result."""
 
-import asyncio
 from urllib.parse import unquote
 
 from msgspec.structs import replace
@@ -8,7 +7,7 @@ from multidict import CIMultiDict
 
 from gateway.audit.logs import crash, log
 from gateway.guards.answers import Answer
-from gateway.guards.dispatch import admit_unguarded, guard, refuse
+from gateway.guards.dispatch import admit_unguarded, guard_for_a_client, refuse
 from gateway.guards.tenant import Tenant
 from gateway.operations.coverage import count_route, report_unknown_route
 from gateway.proxy.mcp.answers import to_outcome
@@ -68,9 +67,7 @@ class _McpExchange:
         if errand.message["params"].get("task") is not None:
             raise malformed("A memory tool cannot be called as a task, whose result would come back unchecked.")
         count_route(tenant, call.route)
-        work = guard(tenant, call, self._directives)
-        # Observing has no job to carry on if the client leaves.
-        answer = await (asyncio.shield(work) if tenant.observing else work)
+        answer = await guard_for_a_client(tenant, call, self._directives)
         if tenant.observing:
             unchanged = errand.outcome if answer.reply is errand.reply else None
             return unchanged or to_outcome(errand, Answer(answer.reply, refusal=answer.refusal), is_read=is_read)

@@ -48,11 +48,13 @@ def _is_gone_already(record: Fenced, context: Context) -> bool:
     kind, entry = context.kind(record.target), record.before.entry
     if context.terms.sender is not Sender.GATEWAY or record.target.source is not Source.SELECTED:
         return False
-    if not record.before.missed or kind.may_lag:
+    if not record.before.missed or any(version.may_land(context.now) for version in entry.versions):
         return False
     if (stone := entry.standing) is not None and stone.at_vendor == "deleted" and stone.judgement == VERIFIED:
         return True
-    return not _may_be_out_of_sight(entry, kind, context) and not may_still_exist(entry, context.now)
+    return (
+        not kind.may_lag and not _may_be_out_of_sight(entry, kind, context) and not may_still_exist(entry, context.now)
+    )
 
 
 def _may_be_out_of_sight(entry: Entry, kind: KindFacts, context: Context) -> bool:

@@ -162,5 +162,14 @@ def progress_of(record: Accepted | Left, context: Context) -> RecordProgress:
             entry = record.before.entry
             is_theirs = context.may_see(target, entry.placement) if entry.gone else entry.current is None
             return RecordProgress(target.key, may_follow=is_theirs)
+        case Accepted() if target.source is not Source.NAMED and _was_only_updated(record):
+            return RecordProgress(target.key)
         case _:
             return RecordProgress(target.key, may_follow=True)
+
+
+def _was_only_updated(record: Accepted) -> bool:
+    """And in doubt, so nothing shows that its id ever named a record of this scope, from which others could derive."""
+    versions = record.before.entry.versions
+    is_unknown = all(not each.applied and each.inherits is not None for each in versions)
+    return record.before.missed and bool(versions) and is_unknown

@@ -3,28 +3,29 @@
 import asyncio
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
-from gateway.guards.answers import Answer
 from gateway.rules.order import Touched, must_wait
 from gateway.rules.verdicts import Refusal
 from gateway.vendors.profile.routes import WRITES, Action
 from gateway.vendors.reading.requests import Call
+
+T = TypeVar("T")
 
 
 class Abandoned:
     """Those of one tenant, in this process."""
 
     def __init__(self) -> None:
-        self._running: dict[asyncio.Task[Answer], Touched] = {}
+        self._running: dict[asyncio.Task[Any], Touched] = {}
 
     def __len__(self) -> int:
         return len(self._running)
 
-    async def in_turn(self, call: Call, guard: Callable[[], Coroutine[Any, Any, Answer]]) -> Answer:
+    async def in_turn(self, call: Call, guard: Callable[[], Coroutine[Any, Any, T]]) -> T:
         earlier = self._ahead_of(_touched_by(call)) if self._running else []
 
-        async def work() -> Answer:
+        async def work() -> T:
             if earlier:
                 await asyncio.wait(earlier)
             return await guard()
@@ -37,10 +38,10 @@ class Abandoned:
             task.add_done_callback(self._end)
             raise
 
-    def _ahead_of(self, touched: Touched) -> list[asyncio.Task[Answer]]:
+    def _ahead_of(self, touched: Touched) -> list[asyncio.Task[Any]]:
         return [task for task, earlier in self._running.items() if must_wait(touched, earlier)]
 
-    def _end(self, task: asyncio.Task[Answer]) -> None:
+    def _end(self, task: asyncio.Task[Any]) -> None:
         del self._running[task]
         if not task.cancelled():
             # Nobody is left to hear of a refusal.
