@@ -15,10 +15,11 @@ from gateway.rules import outcomes, versions, write_results
 from gateway.rules.barriers import BarrierStatus
 from gateway.rules.items import Write, Written
 from gateway.rules.lost_writes import never_landed
+from gateway.rules.other_writers import may_be_anothers
 from gateway.rules.readback import is_at_another_address, is_superseded, judge_readback, with_cut_text
 from gateway.rules.readback_evidence import Timing
 from gateway.rules.records import Entry, Version
-from gateway.rules.verdicts import SUPERSEDED, Judgement, Reason, give_up, unverified
+from gateway.rules.verdicts import SUPERSEDED, Judgement, Reason, Verdict, give_up, unverified
 from gateway.rules.writes import PROVED, refine_origin
 from gateway.rules.written_versions import speaks_for_late_work, would_end_a_later_deadline
 
@@ -155,6 +156,8 @@ def _settle(
     written = write.written
     if version is not None and not is_superseded(version, entry):
         flag_reanimation(txn, tenant, job, written, entry, version, found.record if found else None)
+        if found is not None and written.judgement == Judgement(Verdict.VIOLATED, Reason.REANIMATION):
+            version.may_be_anothers |= may_be_anothers(write, versions.base_of(version, entry), found)
         if written.acknowledgement is None and found is not None and never_landed(write, entry, version, found, timing):
             versions.withdraw(entry, version.write)
         else:

@@ -17,6 +17,7 @@ from gateway.rules import versions
 from gateway.rules.authority import Cause, may_delete
 from gateway.rules.lifecycle import FORGOTTEN
 from gateway.rules.match import DOUBTS, MatchKind, Observation, is_behind, is_condemned, match
+from gateway.rules.readback_evidence import written_after
 from gateway.rules.records import Entry, State
 from gateway.rules.scope import Placement, is_owned
 from gateway.rules.text import is_marker
@@ -58,7 +59,8 @@ async def remains_of(tenant: Tenant, key: str, entry: Entry, caller: Caller) -> 
     if stone is None:
         versions.expire(entry, tenant.now())
     if condemned := [seen for seen in texts if is_condemned(seen, entry, tenant.lag)]:
-        return _remnant(tenant, entry, condemned)
+        remnant = _remnant(tenant, entry, condemned)
+        return Remnant.BACK if remnant is Remnant.SURVIVOR and await _is_younger(tenant, entry, caller) else remnant
     if texts or any(seen.marker for seen in shown):
         # Text that is hidden by its id alone is not known to be what was forgotten.
         return Reason.OTHER_CONTENT if texts else Remnant.MARKER
@@ -84,6 +86,16 @@ def _remnant(tenant: Tenant, entry: Entry, shown: list[Observation]) -> Remnant 
     if stone is None:
         return Remnant.EXPIRED
     return Remnant.SOFT_DELETED if stone.at_vendor == "soft" else _BY_STATE.get(stone.state, Remnant.SURVIVOR)
+
+
+async def _is_younger(tenant: Tenant, entry: Entry, caller: Caller) -> bool:
+    """By the vendor's own times, it has been written again since the forget that it seems to have outlived."""
+    kind, stone = tenant.profile.kind(entry.kind), entry.standing
+    if stone is None or kind.resolve.written_at is None or tenant.policy.exclusive:
+        return False
+    read = await tenant.vendor.resolve(kind, entry.addresses[0], caller)
+    earliest = None if read.resolved is None else written_after(read.resolved, read)
+    return earliest is not None and earliest > stone.at
 
 
 async def _fresh_reads(tenant: Tenant, entry: Entry, caller: Caller) -> dict[str, ReadResult] | Reason:
