@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from gateway.rules.items import Write
-from gateway.rules.lifecycle import state_after
+from gateway.rules.lifecycle import FORGOTTEN, state_after
 from gateway.rules.records import Entry, State, Tombstone, Version
 from gateway.rules.scope import Placement
 from gateway.rules.verdicts import Reason, Verdict
@@ -19,8 +19,7 @@ def conclude(write: Write, entry: Entry, version: Version, shown: Placement | No
     base = base_of(version, entry)
     version.text_unknown &= version.condemned
     version.may_be_anothers |= reason is Reason.OTHER_CONTENT and written.origin in OWN_WORK and version.applied
-    # With more than this write's text, it has kept what the hidden record had, which others may have added to.
-    version.may_be_anothers |= _is_a_duplicate(write) and not set(version.fingerprints) <= set(write.item.fingerprints)
+    version.may_be_anothers |= _is_a_duplicate(write) and _may_be_wanted_by_others(write, entry, version)
     if verdict is Verdict.VIOLATED and written.origin in OWN_WORK:
         version.condemned = True
         version.may_be_anothers |= _is_a_duplicate(write) or _looks_unchanged(write, version, base)
@@ -39,6 +38,12 @@ def conclude(write: Write, entry: Entry, version: Version, shown: Placement | No
 def _is_a_duplicate(write: Write) -> bool:
     """The vendor has answered it with the id of a hidden record, which this write did not make."""
     return write.written.origin is Origin.REPLACED and write.written.id != write.item.id
+
+
+def _may_be_wanted_by_others(write: Write, entry: Entry, version: Version) -> bool:
+    """The hidden record is back after a forget, or has more than this write's text."""
+    is_back = entry.tombstone is not None and entry.tombstone.state in (*FORGOTTEN, State.BLOCKED)
+    return is_back or not set(version.fingerprints) <= set(write.item.fingerprints)
 
 
 def _looks_unchanged(write: Write, version: Version, base: Version | None) -> bool:

@@ -13,6 +13,7 @@ from gateway.rules.forget.steps import step
 from gateway.rules.records import Entry, Mode
 from gateway.rules.scope import Placement
 from gateway.rules.selections import Conditions
+from gateway.rules.verdicts import Judgement, Reason, Verdict, unverified
 from tests.rules.entries import NOW, by_id, condemned, ended, hit, live, record
 from tests.rules.forgets import SYNC, context, found, missed, read, target
 
@@ -259,8 +260,16 @@ def test_one_second_read_that_fails_holds_up_only_its_own_record():
     assert [each.address for each in forget.call.records] == ["m"]
 
 
-@pytest.mark.parametrize(("entry", "is_sent"), [(ended(condemned("a")), False), (record(live("a")), True)])
-def test_where_reads_may_lag_only_a_proved_delete_makes_another_needless(entry, is_sent):
+@pytest.mark.parametrize(
+    ("entry", "is_sent"),
+    [
+        (ended(condemned("a")), False),
+        (ended(condemned("a"), acknowledgement=SYNC, judgement=Judgement(Verdict.PARTIAL, Reason.COPY_REMAINS)), False),
+        (ended(condemned("a"), acknowledgement=SYNC, judgement=unverified(Reason.RESURRECTED)), True),
+        (record(live("a")), True),
+    ],
+)
+def test_where_reads_may_lag_only_an_earlier_delete_makes_another_needless(entry, is_sent):
     forget = Transcript("n", cause="operator", mode=Mode.ERASE, kind={"may_lag": True})
     forget.targets = [target(source=Source.SELECTED)]
     assert forget.lock(missed()(entry)).endswith("Mutate" if is_sent else "Check")

@@ -51,6 +51,18 @@ HIDDEN = {
 }
 
 
+async def test_a_survivor_that_another_client_has_written_again_is_not_deleted(start):
+    stack = await start(policy=NO_RECHECKS)
+    await stack.alice.write("likes tea", id="note")
+    stack.sim.set_faults(["ignored-delete"])
+    await stack.alice.forget("note")
+    stack.sim.set_faults([])
+    await stack.direct("alice").forget("note")
+    await stack.direct("alice").write("likes tea", id="note")
+    assert await drain(stack) == {"back": {"note": None}}
+    assert (await stack.direct("alice").get("note")).json["content"] == "likes tea"
+
+
 async def test_a_preview_changes_nothing_and_the_drain_deletes_exactly_that(start):
     stack = await start(policy=NO_RECHECKS)
     await hide_one_of_each(stack)

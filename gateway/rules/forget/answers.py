@@ -34,7 +34,8 @@ def without_needless_deletes(state: Sending, context: Context) -> Sending:
     """They are hidden and checked like the others."""
     if not (unsent := [record.to_be_deleted() for record in state.fenced if _gets_no_delete(record, context)]):
         return state
-    accepted = state.accepted + _with(unsent, Acknowledgement(type="synchronous", at=context.now))
+    at_once = Acknowledgement(type="synchronous", at=context.now)
+    accepted = state.accepted + tuple((record, _earlier_delete(record) or at_once) for record in unsent)
     fenced = tuple(record for record in state.fenced if not _gets_no_delete(record, context))
     return replace(state, fenced=fenced, accepted=accepted)
 
@@ -50,11 +51,22 @@ def _is_gone_already(record: Fenced, context: Context) -> bool:
         return False
     if not record.before.missed or any(version.may_land(context.now) for version in entry.versions):
         return False
-    if (stone := entry.standing) is not None and stone.at_vendor == "deleted" and stone.judgement == VERIFIED:
+    if _earlier_delete(record) is not None:
         return True
-    return (
-        not kind.may_lag and not _may_be_out_of_sight(entry, kind, context) and not may_still_exist(entry, context.now)
-    )
+    if kind.may_lag or _may_be_out_of_sight(entry, kind, context):
+        return False
+    return not may_still_exist(entry, context.now)
+
+
+def _earlier_delete(record: Fenced) -> Acknowledgement | None:
+    """Of a record whose id gives nothing, where the vendor has accepted one and no check has found it ignored."""
+    stone = record.before.entry.standing
+    if stone is None or stone.at_vendor != "deleted" or not record.before.missed:
+        return None
+    if stone.judgement is not None and stone.judgement.reason in (Reason.STILL_PRESENT, Reason.RESURRECTED):
+        return None
+    was_proved = stone.judgement == VERIFIED
+    return stone.acknowledgement or (Acknowledgement(type="synchronous", at=stone.at) if was_proved else None)
 
 
 def _may_be_out_of_sight(entry: Entry, kind: KindFacts, context: Context) -> bool:
