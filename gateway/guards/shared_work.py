@@ -2,16 +2,18 @@
 
 import asyncio
 import contextlib
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import partial
 
 from msgspec.structs import replace
 
 from gateway.guards.bulk.batches import BATCH
+from gateway.guards.entries import stored_caller
 from gateway.guards.forget.driver import JustRead, Wave, run_forget
 from gateway.guards.forget.job import late_forget, late_labels
 from gateway.guards.forget.surfaces import Scan, Scans
 from gateway.guards.jobs import Run
+from gateway.guards.tasks import together
 from gateway.guards.tenant import Tenant
 from gateway.rules.authority import Cause
 from gateway.rules.costs import may_recheck_by_list, pages_worth
@@ -57,6 +59,19 @@ async def _expire_all(tenant: Tenant, caller: Caller, due: list[tuple[str, Entry
     finally:
         wave.all_sent.set()
     await asyncio.wait(tasks, timeout=lease * len(tasks))
+
+
+async def expire_at_once(tenant: Tenant, keys: Sequence[str]) -> None:
+    """Those that are due, for a caller who waits. They may be far back in the queue of expiries."""
+    entries = zip(keys, await tenant.index.entries(keys), strict=True)
+    due = {key: entry for key, entry in entries if entry is not None and entry.is_due(tenant.now())}
+    alike: dict[Hashable, tuple[Caller, dict[str, Entry]]] = {}
+    for key, caller in zip(due, await together(stored_caller(tenant, key) for key in due), strict=True):
+        if caller is not None:
+            alike.setdefault((due[key].kind, _identity(caller)), (caller, {}))[1][key] = due[key]
+    jobs = [late_forget(tenant, Cause.EXPIRY, records, tenant.late(caller), None) for caller, records in alike.values()]
+    if tasks := [Run(tenant, job).start(run_forget).task for job in jobs]:
+        await asyncio.wait(tasks, timeout=tenant.policy.reply_deadline)
 
 
 async def forget_again(tenant: Tenant, cause: Cause, key: str, just_read: JustRead, caller: Caller) -> None:

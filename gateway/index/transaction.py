@@ -198,9 +198,10 @@ class Transaction:
     def expiring(self, tag: str) -> ExpiringRecords | None:
         return self._load(ExpiringRecords, self.keys.expiring(tag), "records")
 
-    def put_expiring(self, tag: str, records: ExpiringRecords) -> None:
+    def put_expiring(self, tag: str, records: ExpiringRecords | None) -> None:
         self._store(self.keys.expiring(tag), "records", records)
-        self.run("PEXPIREAT", self.keys.expiring(tag), millis(records.until))
+        if records is not None:
+            self.run("PEXPIREAT", self.keys.expiring(tag), millis(records.until))
 
     def put_copy(self, key: str, sealed: str, until: float) -> None:
         self.run("SET", self.keys.copy(key), sealed, "PXAT", millis(until))

@@ -9,7 +9,14 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from gateway.rules.barriers import Lag
-from gateway.rules.match import Observation, awaits_a_write, is_condemned, match, shows_a_replaced_text
+from gateway.rules.match import (
+    Observation,
+    awaits_a_write,
+    has_its_own_stamp,
+    is_condemned,
+    match,
+    shows_a_replaced_text,
+)
 from gateway.rules.records import Entry, Identity, Progress, State, Tombstone, Version
 from gateway.rules.verdicts import Reason, needs_operator
 
@@ -196,4 +203,4 @@ def _may_have_taken_in_more(entry: Entry) -> bool:
 def is_the_very_record(seen: Observation | None, entry: Entry, identity: Identity) -> bool:
     if identity is Identity.VENDOR_ID:
         return True
-    return seen is not None and seen.stamp is not None and any(seen.stamp == each.stamp for each in entry.versions)
+    return seen is not None and any(has_its_own_stamp(seen, each) for each in entry.versions)

@@ -44,9 +44,14 @@ def may_be_several_facts(item: Item) -> bool:
     return item.extracts and len(_sentences(item.content or "")) > 1
 
 
-def with_expiring(known: ExpiringRecords | None, key: str, text: str, deadline: float) -> ExpiringRecords:
+def with_expiring(known: ExpiringRecords | None, key: str, text: str, until: float) -> ExpiringRecords:
     earlier = [*known.texts.items()][-_MOST_RECORDS:] if known else []
-    return ExpiringRecords(texts={**dict(earlier), key: text}, until=max(deadline, known.until if known else 0.0))
+    return ExpiringRecords(texts={**dict(earlier), key: text}, until=max(until, known.until if known else 0.0))
+
+
+def without_expiring(known: ExpiringRecords, key: str) -> ExpiringRecords | None:
+    others = {other: text for other, text in known.texts.items() if other != key}
+    return ExpiringRecords(texts=others, until=known.until) if others else None
 
 
 class Restated(NamedTuple):
@@ -90,9 +95,16 @@ def _stored_by(write: WriteProgress) -> list[Written]:
 
 def _would_cut_short(entry: Entry, text: str, item: Item, now: float) -> bool:
     current, deadline = entry.current, entry.deadline
-    if current is None or deadline is None or deadline <= now or not has_text(current, text):
+    if current is None or deadline is None or not has_text(current, text):
         return False
     return _ends_too_soon(entry, item, now) and keeps(item.asked.placement.scope, current.placement.scope)
+
+
+def may_end_meanwhile(entry: Entry | None, text: str, item: Item, now: float, within: float) -> bool:
+    """The vendor would drop the write for this record, whose expiry could then come before anything has noticed."""
+    if entry is None or not _would_cut_short(entry, text, item, now):
+        return False
+    return entry.is_due(now + within)
 
 
 def _ends_too_soon(entry: Entry, item: Item, now: float) -> bool:

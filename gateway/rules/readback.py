@@ -75,6 +75,8 @@ def _judge_own_record(
         version.may_be_anothers |= may_be_anothers(write, base_of(version, entry), found)
     if judgement.verdict is not Verdict.PENDING and version.applied:
         versions.note_seen(version, found.seen)
+        if version.deadline is not None and version.vendor_deadline is None and found.resolved is not None:
+            version.passed_on = found.resolved.remaining
     elif judgement.reason is Reason.PROBE_INCONCLUSIVE and version.applied and found.seen is not None:
         # A later round must not take another write for the one that this round has read.
         version.stamp = found.seen.stamp

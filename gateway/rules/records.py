@@ -87,6 +87,8 @@ class Version(Stored, kw_only=True):
     """The TTL, where reads renew it."""
     vendor_deadline: float | None = None
     """When the vendor was asked to let it expire."""
+    passed_on: float | None = None
+    """The TTL that its read-back showed at the store, for a deadline that is the gateway's own."""
     inherits: tuple[Part, ...] | None = None
     """For an update or a merge: what it takes from the version that it lands on."""
     continues_foreign: bool = False

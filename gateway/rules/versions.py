@@ -302,7 +302,7 @@ def _beyond_the_limits(versions: list[Version], current: Version | None) -> list
 def _reduce(version: Version, kept_until: float | None, *, is_first: bool) -> None:
     """A replaced version is only needed to know its text in a stale read."""
     version.deadline = version.slides_by = version.vendor_deadline = version.inherits = None
-    version.text_unknown = False
+    version.text_unknown, version.passed_on = False, None
     if not version.contained:
         version.placement = Placement()
     if version.acknowledgement is not None and version.acknowledgement.position is None and not is_first:

@@ -120,6 +120,17 @@ def test_an_upsert_creates_or_updates_and_keeps_what_it_does_not_state(app, dire
     assert app.call("get", where={"user_id": "bob"}).json()["documents"] == ["rice"]
 
 
+@pytest.mark.parametrize("verb", ["add", "upsert"])
+def test_a_write_just_after_the_deadline_of_its_id_is_not_refused(app, direct, verb):
+    put(app, "add", "a", "tea", ttl="1")
+    give_up_at = time.monotonic() + 30
+    # With no pause between the reads, so that the write comes before the expiry has.
+    while stored(app) and time.monotonic() < give_up_at:
+        pass
+    assert ruling(put(app, verb, "a", "juice"))[1] == "verified"
+    assert stored(direct) == {"a": "juice"}
+
+
 def test_an_add_that_the_server_ignores_never_costs_the_older_record(app, direct):
     put(direct, "add", "a", "tea")
     refused = (422, "violated", "merged_into_wider_record")

@@ -14,6 +14,7 @@ from gateway.guards.forget.legal_holds import keep_for_a_hold, put_off
 from gateway.guards.forget.receipts import report
 from gateway.guards.forget.strays import forgotten_text_of
 from gateway.guards.tenant import Tenant
+from gateway.guards.write.duplicates import drop_expiring
 from gateway.index.sweeps import SweepState
 from gateway.index.transaction import Transaction
 from gateway.rules.forget import actions
@@ -114,6 +115,8 @@ class Changes:
             signature = self.tenant.audit.sign("tombstone", stone.at, {**claims, "time": timestamp(stone.at)})
             entry = replace(entry, tombstone=replace(stone, signature=signature))
         self._store(change.target, entry, reschedule=True, drops_copy=change.drops_copy)
+        if self.tenant.profile.kind(entry.kind).drops_duplicates:
+            drop_expiring(self.txn, self.tenant, key, entry)
         if change.is_new and stone.copy_until is not None:
             self.txn.take_over_job_copy(self._job.id, key, stone.copy_until)
             self._copies.pop(key, None)

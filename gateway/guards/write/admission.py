@@ -1,8 +1,12 @@
 """Admitting a write: its job, holds, references and versions in doubt enter the index before it is sent."""
 
+import asyncio
+
 from gateway.guards.entries import locate, store_entry
 from gateway.guards.evidence import owner_at
 from gateway.guards.jobs import Run
+from gateway.guards.shared_work import expire_at_once
+from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.guards.write.baseline import (
     Baseline,
@@ -14,6 +18,7 @@ from gateway.guards.write.baseline import (
     read_again,
     read_existing,
 )
+from gateway.guards.write.duplicates import facts_about_to_expire
 from gateway.guards.write.job import WriteJob
 from gateway.index.transaction import Transaction
 from gateway.rules import versions
@@ -35,17 +40,29 @@ async def admit(run: Run[WriteJob], call: Call) -> None:
     def register(txn: Transaction, job: WriteJob) -> None:
         _register_all(txn, tenant, job, baselines)
 
+    give_up_at, waits = tenant.now() + tenant.policy.reply_deadline, pauses(longest=0.5)
     while True:
         try:
             return await run.commit(register)
         except NeedsBaseline as need:
             baselines |= await read_again(tenant, call, run.job, need, baselines)
         except RecordIsHidden as hidden:
-            raise (hidden.refusal if call.route.action is Action.WRITE else as_absent(call)) from None
+            _require_that_it_is_going(call, hidden, has_time=tenant.now() < give_up_at)
+            await expire_at_once(tenant, unique(item.key for item in run.job.items))
+            await asyncio.sleep(next(waits))
+            baselines |= await read_existing(tenant, call, run.job)
         except Refusal as refusal:
             if refusal.record is not None:
                 await _require_accepted_credential(tenant, run.job, refusal.record, refusal.reason)
             raise
+
+
+def _require_that_it_is_going(call: Call, hidden: RecordIsHidden, *, has_time: bool) -> None:
+    """A write waits for a hidden record that the gateway is about to delete, and then makes a new one."""
+    if call.route.action is not Action.WRITE:
+        raise as_absent(call) from None
+    if hidden.refusal.reason is not Reason.RECORD_BUSY or not has_time:
+        raise hidden.refusal from None
 
 
 def _register_all(txn: Transaction, tenant: Tenant, job: WriteJob, baselines: dict[int, Baseline]) -> None:
@@ -57,6 +74,7 @@ def _register_all(txn: Transaction, tenant: Tenant, job: WriteJob, baselines: di
     for number in range(len(job.items)):
         _register(txn, tenant, job, number, baselines.get(number))
     job.locked = _keys_and_aliases(tenant, job)
+    job.lock_all(txn, dict.fromkeys(facts_about_to_expire(txn, tenant, job)))
     if any(item.id is None for item in job.items):
         job.note_unnamed(txn, tenant)
 

@@ -25,10 +25,27 @@ def note_expiring(txn: Transaction, tenant: Tenant, job: WriteJob, written: Writ
     current, deadline = entry.current, entry.deadline
     if current is None or deadline is None or not current.fingerprints:
         return
-    text = current.fingerprints[-1]
-    for fingerprint in (text, _whole_request(job)) if written.origin is Origin.CREATED else (text,):
-        for tag in unique(_tag(tenant, each, fingerprint) for each in _who_may_restate(tenant, current.placement)):
-            txn.put_expiring(tag, duplicates.with_expiring(txn.expiring(tag), written.key, text, deadline))
+    text, policy = current.fingerprints[-1], tenant.policy
+    # The record outlasts its deadline while no gateway runs, or a legal hold keeps it. Its end removes the first note.
+    kept_for = {text: policy.forgets.retention}
+    if written.origin is Origin.CREATED:
+        kept_for[_whole_request(job)] = policy.proof_deadline
+    for fingerprint, seconds in kept_for.items():
+        for tag in _tags(tenant, current.placement, fingerprint):
+            txn.put_expiring(tag, duplicates.with_expiring(txn.expiring(tag), written.key, text, deadline + seconds))
+
+
+def drop_expiring(txn: Transaction, tenant: Tenant, key: str, entry: Entry) -> None:
+    """For a record that has ended."""
+    if (current := entry.current) is None or current.deadline is None or not current.fingerprints:
+        return
+    for tag in _tags(tenant, current.placement, current.fingerprints[-1]):
+        if (noted := txn.expiring(tag)) is not None and key in noted.texts:
+            txn.put_expiring(tag, duplicates.without_expiring(noted, key))
+
+
+def _tags(tenant: Tenant, placement: Placement, fingerprint: str) -> tuple[str, ...]:
+    return unique(_tag(tenant, each, fingerprint) for each in _who_may_restate(tenant, placement))
 
 
 def _who_may_restate(tenant: Tenant, placement: Placement) -> list[Placement]:
@@ -38,18 +55,38 @@ def _who_may_restate(tenant: Tenant, placement: Placement) -> list[Placement]:
     return [placement, Placement()] if has_other_labels else [placement]
 
 
+def _restated(
+    txn: Transaction, tenant: Tenant, job: WriteJob, numbers: list[int], *, as_a_whole: bool
+) -> list[Restated]:
+    """The records with a deadline that these items state again, or that this very request has made before."""
+    statements = duplicates.statements_in(job.items, numbers)
+    asked = {tenant.fingerprints.of_text(text) or "": number for text, number in statements.items()}
+    if as_a_whole:
+        asked[_whole_request(job)] = numbers[0]
+    tags = {_tag(tenant, job.items[number].asked.placement, text): number for text, number in asked.items()}
+    noted = [(number, records) for tag, number in tags.items() if (records := txn.expiring(tag))]
+    return [Restated(number, *record) for number, records in noted for record in records.texts.items()]
+
+
+def facts_about_to_expire(txn: Transaction, tenant: Tenant, job: WriteJob) -> tuple[str, ...]:
+    """The keys of those that the write restates. It locks them, so that their expiry waits for its verdict."""
+    if not tenant.profile.kind(job.kind).drops_duplicates or not (numbers := duplicates.items_that_may_restate(job)):
+        return ()
+    restated, within = _restated(txn, tenant, job, numbers, as_a_whole=True), tenant.policy.proof_deadline
+    entries = [txn.entry(each.key) for each in restated]
+    return unique(
+        each.key
+        for each, entry in zip(restated, entries, strict=True)
+        if duplicates.may_end_meanwhile(entry, each.text, job.items[each.item], txn.now, within)
+    )
+
+
 async def find_duplicates(tenant: Tenant, job: WriteJob) -> list[Written]:
     if not (numbers := duplicates.items_that_may_restate(job)):
         return []
-    statements = duplicates.statements_in(job.items, numbers)
-    asked = {tenant.fingerprints.of_text(text) or "": number for text, number in statements.items()}
-    if job.stored_nothing:
-        asked[_whole_request(job)] = numbers[0]
-    tags = {_tag(tenant, job.items[number].asked.placement, text): number for text, number in asked.items()}
 
     def look_up(txn: Transaction) -> list[Written]:
-        noted = [(number, records) for tag, number in tags.items() if (records := txn.expiring(tag))]
-        restated = [Restated(number, *record) for number, records in noted for record in records.texts.items()]
+        restated = _restated(txn, tenant, job, numbers, as_a_whole=job.stored_nothing)
         return duplicates.duplicates_of(job, restated, {each.key: txn.entry(each.key) for each in restated}, txn.now)
 
     shown, at_stake = dict[str, Neighbour](), []

@@ -20,6 +20,8 @@ from gateway.rules.records import Entry, Identity, State
 from gateway.rules.scope import keeps
 from gateway.rules.verdicts import Reason, unverified
 
+_ROUNDING = 60.0
+
 
 def plan(target: Target, first: FirstRead, context: Context) -> Planned | Skipped | Adopted | Renewed:
     if has_moved_on(target, first.entry, context.terms, context.now):
@@ -46,6 +48,10 @@ def _has_lost_its_expiry(target: Target, first: FirstRead, context: Context) -> 
     current = first.entry.current
     if current is None or first.stated is None or first.behind or context.kind(target).store.exclusive:
         return False
+    if current.passed_on is not None and not current.condemned and current.is_due(context.now):
+        # A read may have renewed it, and a store may round up to a minute, but neither makes it last longer than this.
+        longest = context.now + current.passed_on + _ROUNDING + context.tenant.clock_skew
+        return first.stated.never_expires or (first.stated.expires_at or 0.0) > longest
     return first.stated.never_expires and versions.was_seen_to_expire(current)
 
 

@@ -1,6 +1,7 @@
 """The real Mem0 on a local Qdrant, with stand-ins for the language model and the embeddings."""
 
 import inspect
+import time
 import uuid
 from datetime import UTC, datetime, timedelta
 
@@ -131,3 +132,19 @@ async def test_the_servers_routes_that_no_method_has(inner):
     rows = (await send("GET", "/memories", {"top_k": 1000}))["results"]
     await transport.close()
     assert sorted((row["user_id"], row["memory"]) for row in rows) == [("ann", "Is ann"), ("bob", "Is bob")]
+
+
+@pytest.mark.parametrize("is_held", [False, True])
+async def test_a_fact_that_is_added_again_after_its_deadline_is_kept(inner, is_held):
+    async with guard(inner) as memory:
+        hold = await memory.ahold(subject="ann", reason="case 7") if is_held else None
+        with memwarden.options(ttl="2s"):
+            await result(memory.add("Lives in Oslo.", user_id="ann"))
+        ends = time.time() + 2
+    await until(lambda: time.time() > ends)
+    async with guard(inner) as memory:
+        await result(memory.add("Lives in Oslo.", user_id="ann"))
+        if hold is not None:
+            await memory.arelease(hold["id"])
+        await memory.afinish_due_work()
+        assert texts(await result(memory.get_all(filters={"user_id": "ann"}))) == ["Lives in Oslo"]

@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 from langgraph.store.sqlite import SqliteStore
 
+import memwarden
 from memwarden.langgraph import guard
 from tests.support.processes import memwarden as command
 from tests.support.waiting import until
@@ -72,3 +73,35 @@ async def test_a_find_that_meets_one_withdraws_the_verdict():
         assert [each["kept_by"] for each in store.find(scope={"namespace": "ann"})["records"]] == ["vendor"]
         store.finish_due_work()
         assert [each["reason"] for each in store.escalations()] == ["resurrected"]
+
+
+def in_the_same_second(inner, key, written):
+    """SQLite's stamps are whole seconds."""
+    inner.conn.execute("UPDATE store SET created_at = ?, updated_at = ? WHERE key = ?", (*written, key))
+
+
+async def test_a_stamp_in_whole_seconds_does_not_show_that_an_erased_record_is_back():
+    with SqliteStore.from_conn_string("store.db") as inner, guard(inner) as store:
+        store.setup()
+        store.put(ANN, "drink", {"text": "likes tea"})
+        written = inner.conn.execute("SELECT created_at, updated_at FROM store").fetchone()
+        store.erase(scope={"namespace": "ann"})
+        inner.put(ANN, "drink", {"text": "likes tea"})
+        in_the_same_second(inner, "drink", written)
+        store.search(ANN)
+        await until(store.escalations)
+        store.finish_due_work()
+        assert len(inner.search(ANN)) == 1
+
+
+@pytest.mark.parametrize("ttl", [None, 60])
+async def test_an_equal_write_with_a_longer_life_does_not_end_at_the_first_ones_deadline(ttl):
+    with SqliteStore.from_conn_string("store.db") as inner, guard(inner) as store:
+        store.setup()
+        with memwarden.options(ttl="2s"):
+            store.put(ANN, "drink", {"text": "likes tea"})
+        written = inner.conn.execute("SELECT created_at, updated_at FROM store").fetchone()
+        inner.put(ANN, "drink", {"text": "likes tea"}, ttl=ttl)
+        in_the_same_second(inner, "drink", written)
+        assert [each["reason"] for each in await until(store.escalations)] == ["other_content"]
+        assert len(store.search(ANN)) == len(inner.search(ANN)) == 1
