@@ -82,6 +82,8 @@ async def _plan(tenant: Tenant, operator: Operator, erasure: Erasure) -> SweepJo
 
 async def _job_for(tenant: Tenant, operator: Operator, erasure: Erasure, decision: str) -> SweepJob:
     """With a record, the scope only says as whom to approach it."""
+    # It spares what is written after this moment, and writes are dated by the index's clock.
+    await tenant.index.steps.learn_the_time()
     roots, criteria = [], None
     if erasure.record is None:
         criteria = criteria_of(tenant, erasure.asked)

@@ -129,3 +129,19 @@ def test_an_overwrite_with_equal_text_counts_only_if_the_stamp_has_moved(ttl, st
     found = shown()
     found.seen.stamp = stamp
     assert judged(write(ttl=ttl), record(live("new", stamp=min(stamp, 7.5))), found)[1] == verdict
+
+
+@pytest.mark.parametrize(
+    ("before", "text", "may_be_anothers"),
+    [
+        (ended(condemned("new")), "new", True),
+        (record(live("new", deadline=NOW - 5)), "new", False),
+        (record(live("old", deadline=NOW - 5)), "old and new", True),
+    ],
+)
+def test_a_duplicate_of_a_hidden_record_owns_it_only_if_that_had_merely_expired(before, text, may_be_anothers):
+    attempt = write("merged", ttl=60, key=None, locked=False)
+    attempt.item.fingerprint, attempt.written.text_unknown = "new", True
+    version, _ = judged(attempt, entry := before.copy(), shown(text))
+    outcomes.conclude(attempt, entry, version, None)
+    assert (attempt.written.origin, version.may_be_anothers) == (Origin.REPLACED, may_be_anothers)

@@ -12,6 +12,7 @@ from gateway.rules.match import UNKNOWN, Match, MatchKind, Observation, ReadOutc
 from gateway.rules.records import PIECE_OF, Edge, Entry, Mode
 from gateway.rules.scope import Labels, Placement, is_owned, keeps, require_owned
 from gateway.rules.selections import Facts, meets
+from gateway.rules.verdicts import Reason
 
 
 def placement_of(target: Target, first: FirstRead, context: Context) -> Placement | None:
@@ -108,9 +109,16 @@ def is_other_content(target: Target, first: FirstRead, context: Context) -> bool
         return (
             seen.fingerprint not in target.put_off
             or is_younger
+            or _is_back_after_another_forget(first.entry)
             or _was_written_again(seen, found, first.entry, context)
         )
     return found.kind is MatchKind.FOREIGN and target.source is Source.INDEXED and not target.derived_from
+
+
+def _is_back_after_another_forget(entry: Entry) -> bool:
+    """Then it may be from a restored backup, and an operator has been asked already."""
+    judgement = entry.standing.judgement if entry.standing else None
+    return judgement is not None and judgement.reason is Reason.RESURRECTED
 
 
 def _was_written_again(seen: Observation, found: Match, entry: Entry, context: Context) -> bool:
