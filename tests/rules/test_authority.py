@@ -28,7 +28,7 @@ A = by_id("a")
         ("blocked", ended(condemned("a", since=1001), judgement=None), A, STORE, "blocked_write"),
         ("expiry", ended(condemned("a", since=1001, deadline=NOW), judgement=None), A, STORE, "deadline"),
         ("expiry", ended(condemned("a", since=1001, deadline=NOW, slides_by=60), judgement=None), A, RENEWS, None),
-        ("expiry", ended(condemned("a", since=1001, stamp=1), state="erased"), by_id("a", stamp=1), BY_STAMP, None),
+        ("expiry", ended(condemned("a", since=1001, stamp=1.5), state="erased"), by_id("a", stamp=1.5), BY_STAMP, None),
         # A deadline covers that one write.
         ("expiry", EXPIRED, A, STORE, "deadline"),
         ("expiry", EXPIRED, by_id("x"), STORE, None),
@@ -58,7 +58,15 @@ A = by_id("a")
         ("recheck", ended(condemned("a")), by_id("x"), EXCLUSIVE, None),
         ("recheck", ended(condemned("a"), state="erased"), A, STORE, None),
         ("recheck", ended(condemned("a"), state="erased"), A, BY_VENDOR_ID, "settled_erasure"),
-        ("recheck", ended(condemned("a", stamp=1), state="erased"), by_id("a", stamp=1), BY_STAMP, "settled_erasure"),
+        (
+            "recheck",
+            ended(condemned("a", stamp=0.5), state="erased"),
+            by_id("a", stamp=0.5),
+            BY_STAMP,
+            "settled_erasure",
+        ),
+        # Two writes can share a stamp in whole seconds.
+        ("recheck", ended(condemned("a", stamp=1), state="erased"), by_id("a", stamp=1), BY_STAMP, None),
         ("recheck", ended(condemned("a", stamp=1), state="erased"), by_id("a", stamp=2), BY_STAMP, None),
         ("retry", ended(condemned("a"), judgement=BACK), A, STORE, "request"),
         ("retention", ended(condemned("a"), judgement=BACK), A, STORE, "retention"),
