@@ -182,12 +182,24 @@ async def test_a_write_outlasts_an_outage_of_redis(behind, meddler, own_redis, f
     assert len(stack.sim.truth()) == (0 if faults else 1)
 
 
-@pytest.mark.parametrize("killed_at", ["write", "read-back", "compensation", "forget", "check"])
+@pytest.mark.parametrize(
+    ("killed_at", "exclusive", "is_deleted"),
+    [
+        # Only its text and its age tie the record to the write, so it may be another client's.
+        ("write", False, False),
+        ("read-back", False, False),
+        ("write", True, True),
+        ("read-back", True, True),
+        ("compensation", False, True),
+        ("forget", False, True),
+        ("check", False, True),
+    ],
+)
 @pytest.mark.slow
 @pytest.mark.real
-async def test_work_finishes_after_kill_9(start, meddler, shared_redis, tmp_path, killed_at):
+async def test_work_finishes_after_kill_9(start, meddler, shared_redis, tmp_path, killed_at, exclusive, is_deleted):
     stack = await start(simulator=meddler.simulator)
-    (tmp_path / "policy.yaml").write_text(f"tenant: kill-{stack.name}")
+    (tmp_path / "policy.yaml").write_text(f"tenant: kill-{stack.name}\nexclusive: {exclusive}")
     arguments = (
         "--upstream",
         meddler.url,
@@ -225,7 +237,12 @@ async def test_work_finishes_after_kill_9(start, meddler, shared_redis, tmp_path
     meddler.meddle = None
     async with serving(tmp_path, *arguments, env=env) as heir:
         await heir.event("forget_verified" if forgetting else "promotion_blocked")
-        await until(lambda: "note" not in stack.sim.texts())
+        if is_deleted:
+            await until(lambda: "note" not in stack.sim.texts())
+        else:
+            assert (await heir.event("forget_unverified"))["reason"] == "may_be_another_write"
+            assert "note" in stack.sim.texts()
+            assert (await Client(stack.session, heir.url, "bob").search("note")).json["results"] == []
     assert stack.mutations().count(("POST", "/v1/memories")) == 1
 
 
