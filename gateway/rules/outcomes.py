@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from gateway.rules.items import Write
 from gateway.rules.lifecycle import FORGOTTEN, state_after
+from gateway.rules.match import share_a_text
 from gateway.rules.records import Entry, State, Tombstone, Version
 from gateway.rules.scope import Placement
 from gateway.rules.verdicts import Reason, Verdict
@@ -48,10 +49,13 @@ def _may_be_wanted_by_others(write: Write, entry: Entry, version: Version) -> bo
 
 def _looks_unchanged(write: Write, version: Version, base: Version | None) -> bool:
     """It has the text and the scope that it had before, so the vendor may have dropped this overwrite."""
+    if base is not None and base.may_be_anothers and base.stamp == version.stamp and share_a_text(base, version):
+        # The write before it looked so too, and was blocked for a scope that may be the older record's.
+        return True
     resolved = write.written.resolved and write.written.resolved.placement
     if base is None or base.condemned or not resolved or base.stamp != version.stamp:
         return False
-    return resolved.scope == base.placement.scope and not set(base.fingerprints).isdisjoint(version.fingerprints)
+    return resolved.scope == base.placement.scope and share_a_text(base, version)
 
 
 def block(entry: Entry, version: Version, job: str, reason: str, now: float) -> None:

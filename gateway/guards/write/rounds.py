@@ -15,7 +15,6 @@ from gateway.rules import outcomes, versions, write_results
 from gateway.rules.barriers import BarrierStatus
 from gateway.rules.items import Write, Written
 from gateway.rules.lost_writes import never_landed
-from gateway.rules.other_writers import may_be_anothers
 from gateway.rules.readback import is_at_another_address, is_superseded, judge_readback, with_cut_text
 from gateway.rules.readback_evidence import Timing
 from gateway.rules.records import Entry, Version
@@ -157,7 +156,8 @@ def _settle(
     if version is not None and not is_superseded(version, entry):
         flag_reanimation(txn, tenant, job, written, entry, version, found.record if found else None)
         if found is not None and written.judgement == Judgement(Verdict.VIOLATED, Reason.REANIMATION):
-            version.may_be_anothers |= may_be_anothers(write, versions.base_of(version, entry), found)
+            # Another client may have written that id and text just before the read-back.
+            version.may_be_anothers |= found.may_be_contested
         if written.acknowledgement is None and found is not None and never_landed(write, entry, version, found, timing):
             versions.withdraw(entry, version.write)
         else:

@@ -9,7 +9,7 @@ from gateway.rules.forget.evidence import FirstRead, Hit
 from gateway.rules.forget.phases import Before
 from gateway.rules.forget.request import Sender, Source, Target
 from gateway.rules.match import UNKNOWN, Match, MatchKind, Observation, ReadOutcome, match
-from gateway.rules.records import PIECE_OF, Edge, Entry, Mode
+from gateway.rules.records import PIECE_OF, Edge, Entry, Mode, State
 from gateway.rules.scope import Labels, Placement, is_owned, keeps, require_owned
 from gateway.rules.selections import Facts, meets
 from gateway.rules.verdicts import Reason
@@ -160,6 +160,9 @@ def is_derived(target: Target, first: FirstRead, context: Context) -> bool | Non
     """
     is_a_piece = bool(pieces_among(first.entry, target.derived_from))
     if context.terms.mode is not Mode.ERASE and not is_a_piece and _is_non_erasable(first, context):
+        return False
+    if context.terms.mode is not Mode.ERASE and first.entry.state is State.BLOCKED and first.seen is None:
+        # Its entry mixes the blocked write's type with the references of what that replaced.
         return False
     return _refers_to_a_source(target, first, context)
 
