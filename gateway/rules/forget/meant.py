@@ -89,8 +89,11 @@ def is_a_later_record(first: FirstRead, context: Context) -> bool:
 def was_changed_while_held(target: Target, entry: Entry, context: Context) -> bool:
     """It has been updated or restored since a legal hold put its forget off, which has not asked for that content."""
     moment, current = context.terms.written_by, entry.current
-    if not target.put_off or moment is None or current is None or current.condemned or not current.write:
+    if not target.put_off or moment is None or current is None or not current.write:
         return False
+    if current.condemned:
+        # A later write that has been forgotten since is no part of this forget either.
+        return current.since > moment
     return current.acknowledgement is not None and current.acknowledgement.at > moment
 
 

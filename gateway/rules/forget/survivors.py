@@ -34,13 +34,22 @@ def _may_hold_another_record(address: str, read: SurfaceRead, scene: Scene) -> b
         return True
     if seen is not None and (_is_written_again(seen, scene) or is_dated_otherwise(scene.record.target, read.hits[0])):
         return True
-    if seen is not None and is_a_copy_that_must_stay(scene.record.target, seen, scene.context):
+    if seen is not None and (
+        is_a_copy_that_must_stay(scene.record.target, seen, scene.context) or _has_replaced_its_marker(seen, scene)
+    ):
         return True
     return (
         is_anothers_address(address, scene)
         or _is_anothers_alias(address, seen, scene)
         or _is_a_namesake(address, scene)
     )
+
+
+def _has_replaced_its_marker(seen: Observation, scene: Scene) -> bool:
+    """This forget was only to remove the gateway's own marker, so a text there has come back since."""
+    kind = scene.context.kind(scene.record.target)
+    was_a_marker = scene.record.authority is Authority.OWN_WORK and kind.rewrite == "marker"
+    return was_a_marker and not seen.marker and not kind.store.exclusive
 
 
 def _is_written_again(seen: Observation, scene: Scene) -> bool:
