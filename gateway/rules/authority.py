@@ -98,6 +98,11 @@ def may_delete(
     return _ASKED_FOR.get(cause) or _unasked(entry, seen, store, now)
 
 
+def is_for_own_work(authority: Authority) -> bool:
+    """It covers only what the gateway itself has put there, and nothing that takes the place of that."""
+    return authority is Authority.OWN_WORK
+
+
 def _for_rows(cause: Cause, deadline: float | None, now: float) -> Authority | None:
     return Authority.DEADLINE if cause is Cause.EXPIRY and deadline is not None and deadline <= now else None
 

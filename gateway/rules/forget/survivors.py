@@ -1,7 +1,7 @@
 """The addresses that still give a record after its forget, and may be sent another."""
 
 from gateway.rules import versions
-from gateway.rules.authority import Authority, may_delete
+from gateway.rules.authority import Authority, is_for_own_work, may_delete
 from gateway.rules.forget.evidence import Rivals, SurfaceRead
 from gateway.rules.forget.hits import Scene, Sort, gives_another, is_anothers_address, sort_of
 from gateway.rules.forget.meant import is_a_copy_that_must_stay, is_dated_otherwise, is_meant_as_indexed, is_selected
@@ -48,7 +48,7 @@ def _may_hold_another_record(address: str, read: SurfaceRead, scene: Scene) -> b
 def _has_replaced_its_marker(seen: Observation, scene: Scene) -> bool:
     """This forget was only to remove the gateway's own marker, so a text there has come back since."""
     kind = scene.context.kind(scene.record.target)
-    was_a_marker = scene.record.authority is Authority.OWN_WORK and kind.rewrite == "marker"
+    was_a_marker = is_for_own_work(scene.record.authority) and kind.rewrite == "marker"
     return was_a_marker and not seen.marker and not kind.store.exclusive
 
 
