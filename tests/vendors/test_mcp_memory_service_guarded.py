@@ -1,10 +1,13 @@
 """The known failures of the real mcp-memory-service, with the gateway in front."""
 
 import asyncio
+import itertools
 
 import httpx
 import pytest
 
+from gateway.guards.write import pieces
+from gateway.rules.match import ReadOutcome
 from tests.vendors.dialects import McpMemoryService
 from tests.vendors.gateways import guard, ruling
 from tests.vendors.processes import wait_for
@@ -102,6 +105,24 @@ async def test_a_restore_brings_back_every_chunk_and_they_still_go_together(vend
         assert sorted(chunks_of(direct, owner)) == chunks
         await asyncio.to_thread(app.forget, first)
         assert chunks_of(direct, owner) == []
+
+
+async def test_a_write_is_not_verified_while_the_list_of_its_shared_chunks_fails(vendor, start, owner, monkeypatch):
+    server, scan, scans = vendor(NAME), pieces._list, itertools.count()
+
+    async def fails_for_the_shared(*arguments):
+        read = await scan(*arguments)
+        # Each round lists the write's own chunks, and then the shared ones.
+        if next(scans) % 2:
+            read.outcome, read.records = ReadOutcome.OUTAGE, []
+        return read
+
+    stack = await start(upstream=server.url, profile=NAME, policy={"reply_deadline": 1})
+    McpMemoryService(server.http, owner).write(long_text(owner))
+    monkeypatch.setattr(pieces, "_list", fails_for_the_shared)
+    with httpx.Client(base_url=stack.gateway.url, headers=server.headers, timeout=60, trust_env=False) as http:
+        reply = await asyncio.to_thread(McpMemoryService(http, owner).write, longer_text(owner))
+    assert ruling(reply)[:2] == (200, "pending")
 
 
 def expired_by_now(app, direct, owner):

@@ -77,7 +77,11 @@ async def take_shared_pieces(tenant: Tenant, job: WriteJob, own: list[Record]) -
 
     if are_all(own):
         return
-    shared = among((await _list(tenant, job, lambda hits: are_all(among(hits)))).records)
+    read = await _list(tenant, job, lambda hits: are_all(among(hits)))
+    shared = among(read.records)
+    if read.outcome is not ReadOutcome.ABSENT and not are_all(shared):
+        # A piece that the list has not reached may be about to expire, so the write is not proved yet.
+        job.split = True
 
     def change(txn: Transaction) -> list[Written]:
         entries = {piece.key: txn.entry(piece.key) for piece in shared}
