@@ -21,7 +21,7 @@ from gateway.rules.match import (
 )
 from gateway.rules.records import Entry, ForgottenText, Identity, Intent, Progress, State, Tombstone, Version, unique
 from gateway.rules.scope import Labels, Placement
-from gateway.rules.verdicts import Reason, needs_operator
+from gateway.rules.verdicts import ABSENT, Reason, needs_operator
 
 MaySee = Callable[[Placement], bool]
 # Postgres keeps a TTL in whole minutes.
@@ -188,6 +188,12 @@ def _settles_it(seen: Observation, entry: Entry) -> bool:
 
 def _fits_only_replaced_versions(entry: Entry, found: Match) -> bool:
     return all(each.applied and not each.condemned and each is not entry.current for each in found.versions)
+
+
+def had_gone_by_its_deadline(entry: Entry) -> bool:
+    """Its expiry found nothing to delete. So no delete of the gateway's has left what still refers to its id."""
+    stone = entry.standing
+    return stone is not None and stone.state is State.EXPIRED and stone.judgement == ABSENT
 
 
 def was_anothers(entry: Entry, found: Match, owner: Labels) -> bool:

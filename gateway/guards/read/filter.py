@@ -10,6 +10,7 @@ from gateway.audit.decisions import Decision, new_id
 from gateway.guards.derived import orphans_among
 from gateway.guards.entries import adopt, mark_as_back
 from gateway.guards.evidence import carries_forgotten_text, observation_of, placement_in, stated_age
+from gateway.guards.forget.facts import tenant_facts
 from gateway.guards.tasks import pauses, together
 from gateway.guards.tenant import Tenant
 from gateway.guards.timing import wait_for_barrier
@@ -266,7 +267,9 @@ class Filter(Struct):
         if entry is None or read.unanswered:
             return
         seen = observation_of(tenant, read.record, read, by_id=True) if read.record else None
-        if seen is None or not may_be_the_same_write(each.seen, seen):
+        if read.outcome is ReadOutcome.ABSENT and self._only_refers_to(each, entry):
+            each.hidden = None
+        elif seen is None or not may_be_the_same_write(each.seen, seen):
             self._judge_as_it_stands(each)
         elif (found := match(seen, entry, tenant.lag)).kind is MatchKind.FOREIGN:
             each.seen = seen
@@ -275,6 +278,12 @@ class Filter(Struct):
             self._judge_as_it_stands(each)
         else:
             each.seen.whole = seen.whole
+
+    def _only_refers_to(self, each: Judged, entry: Entry) -> bool:
+        """A relation can be made to an id that has no record, and is then no part of what that id had before."""
+        kind = tenant_facts(self.tenant).kinds[entry.kind]
+        is_a_reference = each.hit.collection.versions and kind.has_references_apart and not kind.residue
+        return is_a_reference and visibility.had_gone_by_its_deadline(entry)
 
     def _judge_as_it_stands(self, each: Judged) -> None:
         """The record has changed since, as by a later part of the same batch. So the hit is all the evidence."""

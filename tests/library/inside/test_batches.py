@@ -1,5 +1,6 @@
 """A LangGraph batch is one call to the store, and its checks are one call before and one after."""
 
+import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -86,6 +87,36 @@ def test_a_mixed_batch_is_one_call_and_gives_what_the_bare_store_does(spy_on, in
     batches = spy_on(inner)
     with guard(inner) as store:
         assert run(store, (owner, "guarded")) == run(inner, (owner, "bare"))
+
+
+async def test_gathered_puts_and_searches_share_their_embedding_calls():
+    calls, may_answer = [], asyncio.Event()
+
+    async def embed(texts):
+        calls.append(texts)
+        await may_answer.wait()
+        return [[1.0]] * len(texts)
+
+    async def gathered(work):
+        calls.clear()
+        may_answer.clear()
+        running = asyncio.gather(*work)
+        async with asyncio.timeout(10):
+            while sum(map(len, calls)) + inner._aqueue.qsize() < 20:
+                await asyncio.sleep(0.01)
+        may_answer.set()
+        return await running
+
+    index = {"embed": embed, "dims": 1}
+    async with AsyncSqliteStore.from_conn_string("store.db", index=index) as inner, guard(inner) as store:
+        await inner.setup()
+        with memwarden.options() as outcomes:
+            await gathered(store.aput(("u",), f"k{n}", {"text": f"note {n}"}) for n in range(20))
+        assert len(calls) <= 2
+        assert verdicts(outcomes) == ["verified"] * 20
+        found = await gathered(store.asearch(("u",), query=f"note {n}", limit=3) for n in range(20))
+        assert len(calls) <= 2
+        assert [*map(len, found)] == [3] * 20
 
 
 async def test_an_async_batch_is_one_call_too():

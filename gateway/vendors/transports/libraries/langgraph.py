@@ -18,6 +18,7 @@ from gateway.vendors.storage.langgraph_vectors import LangGraphVectors
 from gateway.vendors.storage.surface import Storage
 from gateway.vendors.transports.libraries.connections import database_behind, file_behind, overwrite_what_is_deleted
 from gateway.vendors.transports.libraries.documents import parts_of, reply_of, request_of
+from gateway.vendors.transports.libraries.gathered_calls import abatch
 from gateway.vendors.transports.libraries.langgraph_profile import in_process
 from gateway.vendors.transports.libraries.library import Host, Invocation, Invoke
 from gateway.vendors.transports.libraries.namespaces import EmptyNamespaces
@@ -190,7 +191,7 @@ class LangGraphLibrary:
             pairs = zip(ops, _ops_for(request.method, *parts_of(request)), strict=True)
             return self.invocation_of([op._replace(**_stated(it._asdict(), "ttl", "refresh_ttl")) for op, it in pairs])
 
-        call, acall = partial(self.store.batch, sent), partial(self.store.abatch, sent)
+        call, acall = partial(self.store.batch, sent), partial(abatch, self.store, sent)
         return _Operations(call, acall, partial(_reply_for, ops), amended=amended, ops=sent)
 
     def join(self, invocations: Sequence[Invocation]) -> Invocation:
