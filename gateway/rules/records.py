@@ -217,6 +217,10 @@ class Entry(Stored, kw_only=True):
     def addresses(self) -> tuple[str, ...]:
         return unique([self.callers_address, self.id], self.spellings)
 
+    @property
+    def is_spelt_two_ways(self) -> bool:
+        return any(name.lower() == self.id.lower() for name in self.spellings)
+
     def is_due(self, now: float) -> bool:
         return (deadline := self.deadline) is not None and deadline <= now
 

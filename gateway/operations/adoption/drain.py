@@ -22,7 +22,7 @@ from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.index.job_ids import job_ids
 from gateway.index.transaction import Transaction
-from gateway.operations.adoption.listing import batches, few_at_a_time
+from gateway.operations.adoption.listing import batches
 from gateway.operations.adoption.remains import OUT_OF_REACH, Remnant, Stray, is_hidden, remains_of, strays_in
 from gateway.operations.operator import Operator
 from gateway.operations.privacy.holds import is_surely_held
@@ -30,6 +30,7 @@ from gateway.rules.authority import Cause
 from gateway.rules.forget.request import Terms
 from gateway.rules.records import Entry, State, Tombstone
 from gateway.rules.verdicts import Reason, Refusal
+from gateway.vendors.calls.batches import few_at_a_time
 from gateway.vendors.calls.caller import Caller
 from gateway.vendors.profile.kinds import Kind
 
@@ -107,7 +108,8 @@ class Drain:
             fresh = [(key, entry) for key, entry in page if key not in self._seen and self._matters(entry)]
             self._seen.update(key for key, _ in fresh)
             for batch in batches(fresh, _BATCH):
-                found = [each for some in await few_at_a_time(self._examine(*pair) for pair in batch) for each in some]
+                examined = await few_at_a_time(lambda pair: self._examine(*pair), batch)
+                found = [each for some in examined for each in some]
                 for finding in await self._delete([each for each in found if isinstance(each, _ToDelete)]):
                     yield finding
                 for finding in (each for each in found if not isinstance(each, _ToDelete)):
@@ -198,12 +200,12 @@ class Drain:
 
     async def _delete(self, to_delete: Sequence[_ToDelete]) -> list[Finding]:
         if self._preview:
-            return await few_at_a_time(map(self._deleted, to_delete))
+            return await few_at_a_time(self._deleted, to_delete)
         groups: dict[tuple[Cause, str], list[_ToDelete]] = {}
         for each in to_delete:
             groups.setdefault((each.cause, self._tenant.fingerprints.of_map(each.caller.headers)), []).append(each)
-        await few_at_a_time(map(self._forget, groups.values()))
-        return [finding for some in await few_at_a_time(map(self._read_again, to_delete)) for finding in some]
+        await few_at_a_time(self._forget, [*groups.values()])
+        return [finding for some in await few_at_a_time(self._read_again, to_delete) for finding in some]
 
     async def _forget(self, alike: Sequence[_ToDelete]) -> None:
         cause, caller = alike[0].cause, alike[0].caller.acting_as({})

@@ -13,13 +13,14 @@ from gateway.guards.tasks import pauses
 from gateway.guards.tenant import Tenant
 from gateway.index.store import Question
 from gateway.index.transaction import Transaction
-from gateway.operations.adoption.listing import batches, few_at_a_time, placement_of
+from gateway.operations.adoption.listing import batches, placement_of
 from gateway.rules.match import match
 from gateway.rules.records import Edge, Entry, State, Version
 from gateway.rules.scope import Placement, is_owned
 from gateway.rules.text import is_marker
 from gateway.rules.versions import foreign
 from gateway.rules.visibility import Indexed
+from gateway.vendors.calls.batches import few_at_a_time
 from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.results import ReadOutcome, ReadResult
 from gateway.vendors.reading.records import Record
@@ -65,7 +66,7 @@ async def _learn_once(tenant: Tenant, records: Sequence[Record], caller: Caller,
         return Learnt.FORGOTTEN if hidden else placement
 
     found = await tenant.index.look_up([Question(record.key) for record in records])
-    placements = await few_at_a_time(map(place, records, found))
+    placements = await few_at_a_time(lambda pair: place(*pair), [*zip(records, found, strict=True)])
 
     def change(txn: Transaction) -> list[tuple[Learnt, int]]:
         return [_enter(txn, tenant, record, placement) for record, placement in zip(records, placements, strict=True)]

@@ -1,7 +1,6 @@
 """Reading a vendor's listing with an operator's rights, and judging what is on it."""
 
-import asyncio
-from collections.abc import AsyncIterator, Awaitable, Iterable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from typing import Any, TypeVar
 
 from gateway.guards.tenant import Tenant
@@ -12,18 +11,6 @@ from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.reading.records import Record
 
 T = TypeVar("T")
-# Leaves most of the pool for own calls to the checks of live traffic.
-_AT_ONCE = 8
-
-
-async def few_at_a_time(work: Iterable[Awaitable[T]]) -> list[T]:
-    room = asyncio.Semaphore(_AT_ONCE)
-
-    async def in_turn(each: Awaitable[T]) -> T:
-        async with room:
-            return await each
-
-    return list(await asyncio.gather(*map(in_turn, work)))
 
 
 def batches(items: Sequence[T], size: int) -> list[Sequence[T]]:

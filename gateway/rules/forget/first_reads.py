@@ -85,6 +85,9 @@ def redirect(target: Target, first: FirstRead, context: Context) -> Target:
 
 def _is_a_copy_under_its_alias(seen: Observation, target: Target, entry: Entry, context: Context) -> bool:
     """An erasure then begins with the record, and takes the copy along."""
+    if entry.is_spelt_two_ways:
+        # The vendor may keep the two apart, and nothing says which of them has the alias.
+        return False
     is_under_the_alias = target.key != seen.key == context.tenant.key_of(target.id)
     return is_under_the_alias and not entry.gone and entry.current is not None and shows_text_of(seen, entry.current)
 

@@ -50,8 +50,7 @@ def is_a_namesake(hit_id: str, entry: Entry | None) -> bool:
     if entry is None or not all(version.applied or version.condemned for version in entry.versions):
         # A write that is under way may have spelt it so.
         return False
-    is_spelt_two_ways = any(name.lower() == entry.id.lower() for name in entry.spellings)
-    return is_spelt_two_ways or (entry.gone and hit_id not in (entry.id, entry.callers_address))
+    return entry.is_spelt_two_ways or (entry.gone and hit_id not in (entry.id, entry.callers_address))
 
 
 class Lists(NamedTuple):
