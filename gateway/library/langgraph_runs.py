@@ -32,12 +32,13 @@ class Runs:
         # A wrapper may batch the calls of many runs in a task that has the context of one.
         if getattr(runtime, "store", None) is not store or thread is None or not given.get("__pregel_checkpointer"):
             return None
+        note = partial(self._note, str(thread), given.get("checkpoint_map", {}).get(""))
         if any(owner_in(fields, self._keys) for fields in (config.get("metadata", {}), given)):
-            return None if self._has_noted_a_checkpointer else partial(self._note, str(thread), (), [])
+            return None if self._has_noted_a_checkpointer else partial(note, (), [])
         if stated := self._stated_in([given, config.get("metadata"), getattr(runtime, "context", None)]):
-            return partial(self._note, str(thread), stated, [])
+            return partial(note, stated, [])
         written = [op.namespace for op in ops if isinstance(op, PutOp) and op.value is not None]
-        return partial(self._note, str(thread), (), written) if written or not self._has_noted_a_checkpointer else None
+        return partial(note, (), written) if written or not self._has_noted_a_checkpointer else None
 
     def _stated_in(self, places: list[Any]) -> tuple[str, ...]:
         for key in self._keys:
@@ -47,12 +48,20 @@ class Runs:
                     return (str(value),)
         return ()
 
-    async def _note(self, thread: str, stated: tuple[str, ...], written: list[tuple[str, ...]], tenant: Tenant) -> None:
+    async def _note(
+        self,
+        thread: str,
+        checkpoint: str | None,
+        stated: tuple[str, ...],
+        written: list[tuple[str, ...]],
+        tenant: Tenant,
+    ) -> None:
         model, policy = tenant.profile.scope, tenant.policy
         patterns = [model.flatten(each) for each in policy.subjects]
         places = (model.flatten({"namespace": list(namespace)}) for namespace in written)
         subjects = tuple(name for labels in places for name in subjects_at(labels, patterns, policy.subject_dots_as))
-        seen = joined(OwnerEvidence(), OwnerEvidence(stated=stated, wrote_to=subjects))
+        seen_at = {} if checkpoint is None else dict.fromkeys((*stated, *subjects), checkpoint)
+        seen = joined(OwnerEvidence(), OwnerEvidence(stated=stated, wrote_to=subjects, seen_at=seen_at))
 
         def change(txn: Transaction) -> None:
             put_note(txn, CHECKPOINTERS, "in use", "")

@@ -134,9 +134,16 @@ class Guard:
         if service.may_begin_in_its_thread(client) and (finished := context.run(begin_here, work)):
             return _all_served(finished.result, parts)
         with self._sync_turns.take(touched) as turn:
-            turn.work = answering = context.run(background.submit, lambda _: turn.then(work))
-            answering.add_done_callback(lambda _: mailbox.close())
-            mailbox.serve()
+            try:
+                turn.work = answering = context.run(background.submit, lambda _: turn.then(work))
+                answering.add_done_callback(lambda _: mailbox.close())
+                mailbox.serve()
+            except BaseException:
+                # A Ctrl-C must not leave accepted work with no thread for its calls.
+                mailbox.serve_in_background()
+                if self.is_closed:
+                    mailbox.close()
+                raise
         return _all_served(_answers_of(answering), parts)
 
     async def acall(self, turn: Turn, parts: Sequence[Part], join: Join | None = None) -> list[Served]:

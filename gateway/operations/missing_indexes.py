@@ -8,11 +8,14 @@ from gateway.audit.logs import log
 from gateway.guards.tenant import Tenant
 from gateway.index.identity import identity_of
 from gateway.index.steps import IndexUnavailable
+from gateway.policy.tenant import DEFAULT_TENANT
 from gateway.rules.verdicts import Reason, Refusal, unverified
 from gateway.vendors.storage.databases import StorageError
+from gateway.vendors.storage.index_list import IndexList
 
 _REMEDY = (
-    "If its data directory or Redis still exists, use that; if the store has moved, confirm the move. If it is lost, "
+    "If its data directory or Redis still exists, use that, with the tenant's name that it had (`default` if there "
+    "was no policy); if the store has moved, confirm the move. If it is lost, "
     "or this store is a copy, place the holds again, then run `memwarden recover --accept-loss`, or in process call "
     "`recover(accept_loss=True)`."
 )
@@ -42,7 +45,10 @@ async def _latest_missing(tenant: Tenant) -> float | None:
     if tenant.index_list is None:
         return None
     own = await identity_of(tenant.index)
-    listed = await asyncio.to_thread(tenant.index_list.read, tenant.name)
+    rows = await asyncio.to_thread(tenant.index_list.read)
+    listed = {
+        row.index_id: row.since for row in rows if _may_have_had_its_records(row.tenant, tenant, tenant.index_list)
+    }
     # In observe mode the gateway changes nothing at the store.
     if own.id not in listed and not tenant.observing:
         try:
@@ -50,6 +56,13 @@ async def _latest_missing(tenant: Tenant) -> float | None:
         except StorageError as error:
             _warn_of_no_listing(tenant, error)
     return max((at for index_id, at in listed.items() if index_id != own.id and at > own.recovered_at), default=None)
+
+
+def _may_have_had_its_records(name: str, tenant: Tenant, index_list: IndexList) -> bool:
+    """A tenant that `owns` no one part has the whole store. So has the default one, which a first policy renames."""
+    if name == tenant.name:
+        return True
+    return not index_list.is_shared and (not tenant.owns or name == DEFAULT_TENANT)
 
 
 def _warn_of_no_listing(tenant: Tenant, error: StorageError) -> None:

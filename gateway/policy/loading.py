@@ -15,7 +15,7 @@ from gateway.policy.problems import ConfigError, Problem, nearest
 from gateway.policy.settings import Settings
 from gateway.policy.shapes import AnnotationShape
 from gateway.policy.syntax import is_yaml_file
-from gateway.policy.tenant import Policy
+from gateway.policy.tenant import DEFAULT_TENANT, Policy
 
 _PREFIX = "MEMWARDEN_"
 
@@ -38,7 +38,7 @@ def revision_of(policy: Policy) -> str:
 def load_policies(source: str | None, *, default_upstream: str | None = None) -> list[LoadedPolicy]:
     """The tenants of a preset, file or directory. `default_upstream` is the URL of those that name none."""
     if source is None or source.lower() in PRESETS:
-        preset = Policy.model_validate({"tenant": "default", "extends": (source or "default").lower()})
+        preset = Policy.model_validate({"tenant": DEFAULT_TENANT, "extends": (source or "default").lower()})
         return [LoadedPolicy(preset, revision_of(preset))]
     paths = _policy_files(source)
     tenants: list[tuple[LoadedPolicy, Document[Policy]]] = []

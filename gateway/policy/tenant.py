@@ -33,6 +33,9 @@ Argument = Annotated[str, shaped_like(r"[^\x00]*", "holds a NUL; remove it")]
 Command = Annotated[list[Argument], Field(min_length=1)]
 Variable = Annotated[str, shaped_like(r"[A-Za-z_][A-Za-z0-9_]*", "not a variable's name; write it like DATA_DIR")]
 
+DEFAULT_TENANT = "default"
+"""The name of the one tenant where there is no policy file."""
+
 
 def looks_like_selector(entry: str) -> bool:
     """Whether an entry of `writes.sensitive` is JMESPath (`metadata.pii`) and not a record type (`health-note`)."""

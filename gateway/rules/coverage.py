@@ -67,6 +67,14 @@ def shared_records(kind: str, ids: Sequence[str]) -> Gap:
     return Gap(place=f"{kind}s that this person has used, and another after them", count=len(ids), advice=advice)
 
 
+def rows_with_the_text(storage: str, count: int) -> Gap:
+    advice = (
+        "They are earlier versions of records that stay, or raw messages. Run find with the same text to see them, "
+        "and erase those records by id, or the whole subject."
+    )
+    return Gap(place=f"rows of {storage} that have the text", count=count, advice=advice)
+
+
 def with_gaps(known: Iterable[Gap], found: Iterable[Gap]) -> list[Gap]:
     """One for each place, and the later one stands, so that a step may run twice."""
     return list({gap.place: gap for gap in (*known, *found)}.values())

@@ -17,12 +17,26 @@ class OwnerEvidence(Stored, kw_only=True):
     """The owners that the runs were given, the latest last."""
     wrote_to: tuple[str, ...] = ()
     """The subjects in whose scopes they wrote."""
+    seen_at: dict[str, str] = {}
+    """For each of those names, the id of the checkpoint at which a run last gave it. Such ids sort by time."""
 
 
 def joined(earlier: OwnerEvidence, later: OwnerEvidence) -> OwnerEvidence:
     # Two are enough to show that the writes name no one owner.
-    wrote_to = tuple(dict.fromkeys([*earlier.wrote_to, *later.wrote_to]))[:2]
-    return OwnerEvidence(stated=_latest_last([*earlier.stated, *later.stated]), wrote_to=wrote_to)
+    wrote_to = _latest_last([*earlier.wrote_to, *later.wrote_to])[-2:]
+    stated = _latest_last([*earlier.stated, *later.stated])
+    seen_at = {name: at for name, at in earlier.seen_at.items() if name not in (*later.stated, *later.wrote_to)}
+    seen_at = {name: at for name, at in (seen_at | later.seen_at).items() if name in (*stated, *wrote_to)}
+    return OwnerEvidence(stated=stated, wrote_to=wrote_to, seen_at=seen_at)
+
+
+def since(first_checkpoint: str | None, seen: OwnerEvidence) -> OwnerEvidence:
+    """What was seen before a thread began is about an earlier one with its id, which the application has deleted."""
+    earlier = {name for name, at in seen.seen_at.items() if first_checkpoint is not None and at < first_checkpoint}
+    return OwnerEvidence(
+        stated=tuple(name for name in seen.stated if name not in earlier),
+        wrote_to=tuple(name for name in seen.wrote_to if name not in earlier),
+    )
 
 
 def owners_of(in_checkpoints: Sequence[str], seen: OwnerEvidence) -> tuple[str, ...]:

@@ -64,6 +64,21 @@ def write(direct, verb, record, text=None, vector=None, **metadata):
     direct.call(verb, ids=[record], **columns).raise_for_status()
 
 
+def test_a_text_that_only_the_queue_has_keeps_an_erasure_by_text_from_verified(server, owner):
+    direct = Chroma(server.http, owner)
+    for record, user in (("hers", "ann"), ("his", "bob")):
+        write(direct, "add", record, TEXT, 1, user_id=user)
+        write(direct, "upsert", record, "tea", 1, user_id=user)
+    write(direct, "add", "present", TEXT, 2, user_id="ann")
+    with guard_chroma_with_its_file(server) as gateway:
+        scope = {"collection": direct.collection, "user_id": "ann"}
+        started = gateway.operate("erasures", scope=scope, text="PIN").json()
+        assert gateway.event(decision=started["decision"], followed_derived=True)["verdict"] == "partial"
+        assert [gap["count"] for gap in gateway.receipt(started["decision"])["not_covered"]] == [1]
+        assert [row["id"] for row in gateway.operate("exports", scope=scope, text="PIN").json()["rows"]] == ["hers"]
+    assert sorted(direct.listing().json()["ids"]) == ["hers", "his"]
+
+
 def test_an_erasure_clears_the_queue_of_ids_that_are_anothers_now_and_their_records_survive_a_restart(tmp_path):
     with serve("chroma", tmp_path) as server, guard_chroma_with_its_file(server) as gateway:
         direct = Chroma(server.http, "notes")

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from gateway.guards.bulk.found_copies import found_copies
+from gateway.guards.bulk.other_texts import gaps_for_the_text
 from gateway.guards.forget.job import SweepJob
 from gateway.guards.tenant import Tenant
 from gateway.index.notes import notes_on
@@ -52,6 +53,7 @@ async def gaps_after_erasure(tenant: Tenant, job: SweepJob) -> list[Gap]:
     gaps = [gap for storage in tenant.storage for gap in await asyncio.to_thread(storage.scrub)]
     if job.criteria is None:
         return gaps
+    gaps += await gaps_for_the_text(tenant, job.caller, job.criteria)
     return gaps + await gaps_around(tenant, job.caller, job.scopes, erased=job.terms.only is None)
 
 

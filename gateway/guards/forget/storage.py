@@ -46,8 +46,10 @@ def _has(tenant: Tenant, storage: Storage, target: Target) -> bool:
 
 
 def _trace(tenant: Tenant, target: Target, before: Before) -> Trace:
-    entry, skew = before.entry, tenant.policy.writes.clock_skew
-    until = min(tenant.now(), entry.tombstone.at + skew) if entry.tombstone else tenant.now()
+    entry, stone, until = before.entry, before.entry.tombstone, tenant.now()
+    if stone is not None:
+        # A purge that a legal hold has put off takes no more than it would have taken at once.
+        until = min(until, stone.at + tenant.policy.writes.clock_skew, stone.settled_at or until)
     own_id = tenant.profile.kind(target.kind).last_part(entry.id)
     return Trace(own_id, entry.placement.labels, until, made_by(entry), before.bystanders)
 

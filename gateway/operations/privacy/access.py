@@ -58,6 +58,7 @@ class Export:
                 yield await self._recorded(part)
                 part, size = [], 0
         self._rows = [*await _rows_of(self._tenant, self._ids), *await self._walk.rows()]
+        self._rows += [row for row in await self._walk.rows_with_the_text() if row not in self._rows]
         yield await self._recorded(part)
 
     async def _records(self) -> AsyncIterator[About]:

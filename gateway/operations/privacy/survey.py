@@ -11,6 +11,7 @@ from gateway.audit.decisions import timestamp
 from gateway.guards.bulk.coverage import gaps_around
 from gateway.guards.bulk.held_copies import HeldCopy, held_copies
 from gateway.guards.bulk.matches import Found, matches
+from gateway.guards.bulk.other_texts import gaps_for_the_text, rows_with_the_text
 from gateway.guards.bulk.selection import Selection
 from gateway.guards.facts import described
 from gateway.guards.forget.legal_holds import standing_holds
@@ -56,7 +57,7 @@ class Walk:
     """Over all the scopes of a selection. What the gateway or a storage surface keeps is asked for after the lists."""
 
     def __init__(self, tenant: Tenant, caller: Caller, criteria: Criteria, *, from_policy: bool = False) -> None:
-        self._tenant, self._criteria = tenant, criteria
+        self._tenant, self._caller, self._criteria = tenant, caller, criteria
         pattern = from_policy or criteria.subject is not None
         self.selections = [_selection(tenant, caller, scope, is_a_pattern=pattern) for scope in criteria.scopes]
 
@@ -95,6 +96,9 @@ class Walk:
             for scope in scopes
             for row in await rows_in(tenant, storage, scope, tenant.now())
         ]
+
+    async def rows_with_the_text(self) -> list[Row]:
+        return await rows_with_the_text(self._tenant, self._caller, replace(self._criteria, scopes=self._allowed))
 
 
 async def gaps_of(tenant: Tenant, caller: Caller, criteria: Criteria) -> list[Gap]:
@@ -157,6 +161,7 @@ async def survey(tenant: Tenant, caller: Caller, criteria: Criteria) -> Survey:
     found.rows, found.doubt = len(rows), walk.doubt
     if not found.ids and not rows:
         found.near, found.gaps = await near_names(tenant, caller, criteria), await gaps_of(tenant, caller, criteria)
+        found.gaps += await gaps_for_the_text(tenant, caller, criteria)
     return found
 
 

@@ -47,6 +47,8 @@ def _gets_no_delete(record: Fenced, context: Context) -> bool:
 def _is_gone_already(record: Fenced, context: Context) -> bool:
     """Nobody has named its id, which gives nothing. So a delete could only take what is written there next."""
     kind, entry = context.kind(record.target), record.before.entry
+    if record.target.is_only_for_its_rows:
+        return True
     if context.terms.sender is not Sender.GATEWAY or record.target.source is not Source.SELECTED:
         return False
     if not record.before.missed or any(version.may_land(context.now) for version in entry.versions):

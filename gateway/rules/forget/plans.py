@@ -51,6 +51,8 @@ def plan(target: Target, first: FirstRead, context: Context) -> Planned | Left:
     target = replace(target, id=first.address)
     placement = placement_of(target, first, context)
     match choose_plan(target, first, placement, context):
+        case Plan.SKIP if target.is_only_for_its_rows:
+            return Skipped(target=target)
         case Plan.SKIP if target.put_off and first.seen is not None and not first.seen.marker:
             # It has changed under the hold. A part of it may still be what was to go, so an operator must decide.
             return Skipped(target=target, judgement=unverified(Reason.OTHER_CONTENT))

@@ -52,6 +52,10 @@ class Source(StrEnum):
     """It is meant only as the index knows it: derived from a forgotten record, or condemned."""
 
 
+ONLY_ITS_ROWS = ("no text",)
+"""In the place of a target's `put_off`: the record is gone, and a legal hold has kept only its rows in storage."""
+
+
 class Target(Frozen, frozen=True, kw_only=True):
     """One record that a forget is about."""
 
@@ -73,6 +77,11 @@ class Target(Frozen, frozen=True, kw_only=True):
     """For a blocked write with no stamp: when its read-back said that it was written, by the store's own clock."""
     after_job: str | None = None
     """Late work acts only while this is still the record's latest forget."""
+
+    @property
+    def is_only_for_its_rows(self) -> bool:
+        """Then whatever its id gives has been written since, or has come back, and is not meant."""
+        return self.put_off == ONLY_ITS_ROWS
 
     @property
     def nomination(self) -> str:

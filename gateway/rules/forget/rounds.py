@@ -10,9 +10,10 @@ from gateway.rules.forget.context import Context
 from gateway.rules.forget.events import Checked, Views
 from gateway.rules.forget.evidence import IndexView, Purge, Round
 from gateway.rules.forget.hits import Scene
-from gateway.rules.forget.legal_holds import copy_before_deleting_again, texts_put_off
+from gateway.rules.forget.legal_holds import copy_before_deleting_again
 from gateway.rules.forget.meant import is_selected
 from gateway.rules.forget.phases import Accepted, Checking
+from gateway.rules.forget.request import ONLY_ITS_ROWS
 from gateway.rules.forget.storage import is_due_for_a_purge, judge_storage
 from gateway.rules.forget.verdicts import BY_ID, Shown
 from gateway.rules.records import unique
@@ -73,7 +74,7 @@ def due_for_a_purge(
         if reads is None or not is_due_for_a_purge(record, reads, context.kind(target)):
             continue
         if event.views[target.key].scope_is_held:
-            put_off.append(PutOff(target, record.before.entry, texts_put_off(target, record.before)))
+            put_off.append(PutOff(target, record.before.entry, ONLY_ITS_ROWS))
         else:
             due.append(record)
     return due, put_off

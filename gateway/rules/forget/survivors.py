@@ -13,7 +13,7 @@ from gateway.rules.records import Identity
 
 def survivors_of(scene: Scene) -> dict[str, Authority]:
     record, context = scene.record, scene.context
-    if awaits_a_write(scene.entry, context.now):
+    if awaits_a_write(scene.entry, context.now) or record.target.is_only_for_its_rows:
         return {}
     store, selected = context.kind(record.target).store, is_selected(record.target, record.before, context)
     survivors = {}

@@ -73,7 +73,10 @@ kinds:
     escaped: true
     record:
       address: {id: thread_id}
-      content: "{values: values, metadata: metadata}"
+      # Only a checkpointer in process shows the texts of earlier states.
+      content: >-
+        earlier_texts && {values: values, metadata: metadata, earlier_texts: earlier_texts}
+        || {values: values, metadata: metadata}
       scope: {thread_owner: metadata.user_id}
       stamp: updated_at
     subject_key: user_id

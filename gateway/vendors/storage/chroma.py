@@ -37,6 +37,7 @@ _SHARED = (
 _ADD, _UPDATE, _UPSERT, _DELETE = range(4)
 _OWN_TABLES = {"embeddings_queue": "seq_id", "embedding_metadata": "id", "embedding_fulltext_search_content": "id"}
 _IDS_AT_ONCE = 500
+_TEXT = "chroma:document"
 
 
 def _by_collection(traces: Iterable[Trace]) -> Iterator[tuple[str, list[str]]]:
@@ -102,6 +103,7 @@ def _clear(session: Session, write: _Write, later: Sequence[_Write]) -> None:
 class ChromaQueue(Storage):
     name = "chroma_queue"
     own_tables = MappingProxyType(_OWN_TABLES)
+    keeps_other_texts = True
     serves_clients = False
 
     @contextmanager
@@ -143,6 +145,15 @@ class ChromaQueue(Storage):
         with self._session() as session:
             rows = [_row(*each) for each in session.run(query)]
         return [row for row in rows if wanted and covers(wanted, row["scope"])]
+
+    def other_texts(self, scope: Labels, ids: Sequence[str], until: float) -> list[tuple[str, Row]]:
+        """A row that names another owner is from before the record was this scope's."""
+        condition = f"t.id IN ({{}}) AND {_COLLECTION} = ? AND {IS_WRITE}"
+        query = f"SELECT t.id, {_COLLECTION}, t.metadata FROM embeddings_queue AS t WHERE {condition}"
+        written = [_row(*each) for each in self._run(query, [Trace(each, scope, until) for each in ids])]
+        owners = (scope.get("user_id"), None)
+        own = [row for row in written if "user_id" not in scope or row["scope"].get("user_id") in owners]
+        return [(text, row) for row in [*own, *self.rows_in(scope, until)] if (text := row["metadata"].get(_TEXT))]
 
     def purge_rows(self, rows: Sequence[Row]) -> None:
         self.purge([Trace(row["id"], row["scope"], 0.0) for row in rows])

@@ -29,7 +29,7 @@ def index_list_in(named: Sequence[Storage]) -> IndexList | None:
     """Behind a proxy, the first surface's database is the one of the store that the gateway may write to."""
     if not named:
         return None
-    return IndexList(named[0].database, named[0].name, check_schema=partial(named[0].showing, []))
+    return IndexList(named[0].database, named[0].name, check_schema=partial(named[0].showing, []), is_shared=True)
 
 
 def ttls_in(surfaces: Sequence[StorageSurface]) -> StoreTtls:

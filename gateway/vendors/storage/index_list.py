@@ -1,6 +1,7 @@
 """A table in the store's own database that lists each index which has guarded it. It outlasts a lost index."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from gateway.vendors.storage.databases import Database, StorageError
 
@@ -13,20 +14,37 @@ CREATE TABLE IF NOT EXISTS {TABLE} (
 """
 
 
+class Listed(NamedTuple):
+    tenant: str
+    index_id: str
+    since: float
+
+
 class IndexList:
     """Its methods block, and raise StorageError."""
 
-    def __init__(self, database: Database, store: str, check_schema: Callable[[], object] = lambda: None) -> None:
-        """`store` tells apart the stores of one database. `check_schema` raises if it is the wrong database."""
-        self._database, self._store, self._check_schema = database, store, check_schema
-        self._last_read: dict[str, float] | None = None
+    def __init__(
+        self,
+        database: Database,
+        store: str,
+        check_schema: Callable[[], object] = lambda: None,
+        *,
+        is_shared: bool = False,
+    ) -> None:
+        """`store` tells apart the stores of one database. `check_schema` raises if it is the wrong database.
 
-    def read(self, tenant: str) -> dict[str, float]:
-        """When each index was listed, by its id."""
-        query = f"SELECT index_id, since FROM {TABLE} WHERE tenant = ? AND store = ?"
+        It `is_shared` behind a vendor's server, which may keep several tenants' accounts apart in it.
+        """
+        self.is_shared = is_shared
+        self._database, self._store, self._check_schema = database, store, check_schema
+        self._last_read: list[Listed] | None = None
+
+    def read(self) -> list[Listed]:
+        query = f"SELECT tenant, index_id, since FROM {TABLE} WHERE store = ?"
         try:
             with self._database() as session:
-                self._last_read = dict(session.run(query, tenant, self._store)) if session.columns(TABLE) else {}
+                rows = session.run(query, self._store) if session.columns(TABLE) else []
+            self._last_read = [Listed(*row) for row in rows]
         except StorageError:
             # The password that a wrapped store's connection had at the start may have expired since.
             if self._last_read is None:

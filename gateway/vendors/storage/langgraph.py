@@ -9,6 +9,7 @@ from gateway.vendors.storage.sqlite_files import scrub
 from gateway.vendors.storage.surface import Storage, Trace
 
 THREAD_COLUMNS = ("thread_id", "checkpoint_ns")
+FIRST_STEP = -1
 SQLITE_TABLES = ("checkpoints", "writes", "store", "store_vectors", "store_migrations", "vector_migrations")
 # The last two are the Agent Server's.
 _OWN_TABLES = {
@@ -45,6 +46,14 @@ def stated_owners(session: Session, keys: Sequence[str]) -> list[tuple[str, str 
     owner = owner_column(keys, is_postgres=session.is_postgres)
     rows = session.run(f"SELECT thread_id, {owner} FROM checkpoints GROUP BY 1, 2 ORDER BY max(checkpoint_id)")
     return [(str(thread), None if name is None else str(name)) for thread, name in rows]
+
+
+def first_checkpoints(session: Session) -> dict[str, str]:
+    """By thread, the id of the checkpoint with which it began, if it still has that one."""
+    step = owner_column(["step"], is_postgres=session.is_postgres)
+    condition = f"checkpoint_ns = '' AND CAST({step} AS TEXT) = '{FIRST_STEP}'"
+    rows = session.run(f"SELECT thread_id, min(checkpoint_id) FROM checkpoints WHERE {condition} GROUP BY 1")
+    return {str(thread): str(checkpoint) for thread, checkpoint in rows}
 
 
 def _tables(session: Session) -> tuple[str, ...]:

@@ -115,6 +115,7 @@ def orphaned_history(ids: Iterable[str]) -> Doubt:
 class Mem0History(Storage):
     name = "mem0_history"
     own_tables = MappingProxyType({"history": "id", "messages": "id"})
+    keeps_other_texts = True
 
     @contextmanager
     def _session(self) -> Iterator[Session]:
@@ -145,6 +146,10 @@ class Mem0History(Storage):
     def rows_in(self, scope: Labels, until: float) -> list[Row]:
         with self._session() as session:
             return _messages(session, scope, until)
+
+    def other_texts(self, scope: Labels, ids: Sequence[str], until: float) -> list[tuple[str, Row]]:
+        earlier = [(row["old_memory"], row) for row in self.rows_of(ids) if row["old_memory"]]
+        return earlier + [(row["content"], row) for row in self.rows_in(scope, until) if row["content"]]
 
     def messages_in(self, scope: Labels, until: float) -> list[SavedMessage]:
         rows = (row for row in self.rows_in(scope, until) if row["scope"] == scope)

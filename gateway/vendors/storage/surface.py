@@ -38,6 +38,8 @@ class Storage:
     """The store's own tables in its database, each with the column of its key that tells one owner from another."""
     is_a_database = True
     """False for what is reached through the wrapped object alone. It has no `database`, and cannot be scanned."""
+    keeps_other_texts = False
+    """Whether `other_texts` can give any."""
     serves_clients = True
     """Whether a client's own bulk forget purges the rows of its scope, and not only an operator's erasure."""
 
@@ -65,6 +67,10 @@ class Storage:
 
     def rows_in(self, scope: Labels, until: float) -> list[Row]:
         """The rows that belong to a scope, and to no one record. Each has its `scope`."""
+        return []
+
+    def other_texts(self, scope: Labels, ids: Sequence[str], until: float) -> list[tuple[str, Row]]:
+        """What it keeps of a scope, and of its records with these ids, beside what the records say now."""
         return []
 
     def messages_in(self, scope: Labels, until: float) -> list[SavedMessage]:

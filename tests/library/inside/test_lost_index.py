@@ -83,6 +83,23 @@ def test_after_a_redeploy_without_the_data_directory_nothing_is_erased_until_an_
     assert events(caplog) == [] and inner.search(ANN) == []
 
 
+def test_a_first_policy_file_does_not_lose_the_holds_of_the_default_tenant_unnoticed(inner, policy):
+    with guard(inner, data_dir="state") as store:
+        store.put(ANN, "k", TEA)
+        store.hold(**SCOPE, reason="a lawsuit")
+    with guard(inner, data_dir="state", policy=policy()) as store:
+        with pytest.raises(memwarden.Refused, match=r"index_missing.*`default`"):
+            store.erase(**SCOPE)
+        assert [each["reason"] for each in store.escalations()] == ["index_missing"]
+
+
+def test_tenants_that_each_own_a_part_of_a_store_do_not_miss_each_others_indexes(inner, policy):
+    for name in ("ann", "bob"):
+        with guard(inner, data_dir="state", policy=policy(tenant=name, owns={"namespace": name})) as store:
+            store.put((name,), "k", TEA)
+            assert store.erase(scope={"namespace": name})["verdict"] == "verified"
+
+
 def test_an_exported_ledger_gives_the_holds_back(monkeypatch):
     monkeypatch.setenv("MEMWARDEN_MASTER_KEY", new_master_key())
     with opened(SqliteStore, "store.db") as inner:

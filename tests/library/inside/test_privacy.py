@@ -184,6 +184,53 @@ async def test_a_hold_keeps_mem0s_history_until_its_release():
         await until(lambda: "tea" not in sqlite_dump("history.db"))
 
 
+async def test_the_release_of_a_hold_purges_no_message_that_came_after_the_delete():
+    with memwarden.mem0.guard(build_memory(NOWHERE)) as memory:
+        held = memory.hold(subject="ann", reason="case 7")
+        tea = memory.add("Likes tea", user_id="ann")["results"][0]["id"]
+        memory.delete(tea)
+        memory.add("Likes tea with honey", user_id="ann")
+        memory.release(held["id"])
+        await until(lambda: tea not in sqlite_dump("history.db"))
+        rows = memory.find(subject="ann")["rows"]
+    assert [row["content"] for row in rows if row["table"] == "messages"] == ["Likes tea with honey"]
+
+
+@pytest.mark.parametrize("is_kept", [False, True])
+async def test_the_release_of_a_hold_deletes_no_record_that_is_back_since_its_delete(is_kept):
+    index = {"embed": lambda texts: [[1.0]] * len(texts), "dims": 1}
+    with SqliteStore.from_conn_string("a.db", index=index) as inner, memwarden.langgraph.guard(inner) as store:
+        inner.setup()
+        store.put(("ann",), "k", {"text": "tea"})
+        held = store.hold(scope={"namespace": "ann"}, reason="case 7")
+        inner.conn.execute("CREATE TABLE backup AS SELECT * FROM store")
+        store.delete(("ann",), "k")
+        inner.conn.execute("INSERT INTO store SELECT * FROM backup")
+        if is_kept:
+            assert store.search(("ann",)) == []
+            (escalation,) = await until(store.escalations)
+            store.keep(escalation["id"])
+        store.release(held["id"])
+        store.finish_due_work()
+        assert len(inner.search(("ann",))) == 1
+        assert len(store.search(("ann",))) == is_kept
+
+
+def test_a_text_that_only_mem0s_history_has_is_found_and_keeps_an_erasure_from_verified():
+    with memwarden.mem0.guard(build_memory(NOWHERE)) as memory:
+        for user in ("ann", "bob"):
+            home = memory.add("Lives at Storgata 5", user_id=user, infer=False)["results"][0]["id"]
+            memory.update(home, "Lives in Bergen")
+        found = memory.find(subject="ann", text="storgata")
+        assert (found["verdict"], found["records"]) == ("verified", [])
+        assert [row["old_memory"] for row in found["rows"]] == ["Lives at Storgata 5"]
+        for text, verdict, places in (("Storgata", "partial", 1), ("Torget", "verified", 0)):
+            memory.add(f"Works at {text} 9", user_id="ann", infer=False)
+            erased = memory.erase(subject="ann", text=text)
+            assert (erased["verdict"], len(erased["not_covered"])) == (verdict, places)
+        assert [each["text"] for each in memory.find(subject="ann")["records"]] == ["Lives in Bergen"]
+
+
 def test_a_scope_does_not_select_a_longer_name_that_the_store_lists_with_it():
     class ByLetters(InMemoryStore):
         """A prefix also matches within a label."""

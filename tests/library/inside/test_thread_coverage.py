@@ -241,6 +241,37 @@ def test_a_hold_covers_a_thread_that_another_person_has_used_since(on_sqlite):
         assert (store.erase(subject="cy")["verdict"], threads_in(saver)) == ("verified", set())
 
 
+def test_a_text_in_an_earlier_state_of_a_thread_is_found_and_held(on_sqlite):
+    with on_sqlite() as (store, saver):
+        talk(store, saver, "hers", "Acme", user_id="ann")
+        hold = store.hold(subject="ann", text="Acme", reason="case 1")
+        talk(store, saver, "hers", user_id="ann")
+        assert [each["id"] for each in store.find(subject="ann", text="acme")["records"]] == ["thread:hers"]
+        with pytest.raises(memwarden.Refused, match=hold["id"]):
+            store.erase(subject="ann")
+        assert threads_in(saver) == {"hers"}
+
+
+@pytest.mark.parametrize("kind", ["memory", "sqlite", "postgres"])
+def test_a_new_thread_under_the_id_of_a_deleted_one_is_not_its_owners(kind, policy, request):
+    with contextlib.ExitStack() as stack:
+        saver = InMemorySaver()
+        if kind == "sqlite":
+            saver = stack.enter_context(SqliteSaver.from_conn_string("threads.db"))
+        elif kind == "postgres":
+            with psycopg.connect(url := request.getfixturevalue("postgres_url"), autocommit=True) as admin:
+                admin.execute("CREATE DATABASE reused_ids")
+            url = psycopg.conninfo.make_conninfo(url, dbname="reused_ids")
+            (saver := stack.enter_context(PostgresSaver.from_conn_string(url))).setup()
+        store = stack.enter_context(guard(InMemoryStore(), checkpointer=saver, policy=policy(subjects=SUBJECTS)))
+        for thread, next_writer in (("nobody's", ()), ("his", ("bob",)), ("hers", ("ann",))):
+            talk(store, saver, thread, "ann")
+            saver.delete_thread(thread)
+            talk(store, saver, thread, *next_writer)
+        assert gaps_in(store.erase(subject="ann")) == [("ownerless_threads", 1)]
+        assert threads_in(saver) == {"nobody's", "his"}
+
+
 def test_checkpoints_in_another_schema_are_named_until_their_checkpointer_is_given(postgres_url, policy):
     with psycopg.connect(postgres_url, autocommit=True) as admin:
         admin.execute("CREATE DATABASE two_schemas")

@@ -37,6 +37,10 @@ def _encode(document: Any) -> bytes:
     return text.encode()
 
 
+def as_json(value: Any) -> Any:
+    return json.loads(_encode(value))
+
+
 def request_of(method: str, path: str, query: Mapping[str, Any] | None = None, body: Any = None) -> Request:
     return Request(method, path + query_string(query or {}), body=b"" if body is None else _encode(body))
 

@@ -83,6 +83,7 @@ class AllHistories(OtherHistories):
     """This process's own, and each other one that it can open."""
 
     name = Mem0History.name
+    keeps_other_texts = True
 
     def _reachable(self) -> list[Mem0History]:
         return [Mem0History(self.database), *filter(None, map(_opened, self._others()))]
@@ -99,6 +100,9 @@ class AllHistories(OtherHistories):
 
     def rows_in(self, scope: Labels, until: float) -> list[Row]:
         return [row for each in self._reachable() for row in each.rows_in(scope, until)]
+
+    def other_texts(self, scope: Labels, ids: Sequence[str], until: float) -> list[tuple[str, Row]]:
+        return [found for each in self._reachable() for found in each.other_texts(scope, ids, until)]
 
     def messages_in(self, scope: Labels, until: float) -> list[SavedMessage]:
         return [message for each in self._reachable() for message in each.messages_in(scope, until)]

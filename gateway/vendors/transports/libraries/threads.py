@@ -2,18 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from operator import itemgetter
 from typing import Any
 from urllib.parse import unquote
 
-from gateway.rules.thread_owners import OwnerEvidence, owners_of
+from gateway.rules.thread_owners import OwnerEvidence, owners_of, since
 from gateway.vendors.storage.databases import Database
-from gateway.vendors.storage.langgraph import owner_in, owner_keys, stated_owners
+from gateway.vendors.storage.langgraph import FIRST_STEP, first_checkpoints, owner_in, owner_keys, stated_owners
 from gateway.vendors.transports.libraries.documents import parts_of, reply_of
 from gateway.vendors.transports.libraries.library import Host, Invocation
+from gateway.vendors.transports.libraries.thread_states import earlier_texts, state_of
 from gateway.vendors.transports.wire import Reply, Request
 
 Savers = Callable[[], AbstractContextManager[Any]]
@@ -43,33 +44,19 @@ def saver_on(database: Database) -> Iterator[Any]:
             yield saver
 
 
-def _state(saved: Sequence[Any]) -> dict[str, Any]:
-    """From a thread's checkpoints, the oldest first."""
-    own = [each for each in saved if not each.config["configurable"].get("checkpoint_ns")] or saved[-1:]
-    values = dict(own[-1].checkpoint["channel_values"])
-    deltas = {channel for each in own for channel in each.metadata.get("counters_since_delta_snapshot") or ()}
-    for channel in sorted(deltas):
-        if parts := _parts_of(channel, own):
-            values[channel] = parts
-    return values
-
-
-def _parts_of(channel: str, saved: Sequence[Any]) -> list[Any]:
-    """A `DeltaChannel` keeps a snapshot now and then, and the writes since. Only the graph's reducer can join them."""
-    parts: list[Any] = []
-    for each in saved:
-        if channel in each.checkpoint["channel_values"]:
-            parts = [each.checkpoint["channel_values"][channel]]
-        parts += [value for _, name, value in each.pending_writes or () if name == channel]
-    return parts
-
-
 def _id_of(saved: Any) -> str:
     return str(saved.config["configurable"]["thread_id"])
 
 
-def _evidence(note: str | None) -> OwnerEvidence:
-    return OwnerEvidence() if note is None else OwnerEvidence.load(note)
+def _evidence(note: str | None, first_checkpoint: str | None) -> OwnerEvidence:
+    return OwnerEvidence() if note is None else since(first_checkpoint, OwnerEvidence.load(note))
+
+
+def _first_checkpoints(saved: Iterable[Any]) -> dict[str, str]:
+    """By thread, as `first_checkpoints` gives them."""
+    own = (each for each in saved if not each.config["configurable"].get("checkpoint_ns"))
+    first = [(_id_of(each), each.checkpoint["id"]) for each in own if each.metadata.get("step") == FIRST_STEP]
+    return dict(sorted(first, reverse=True))
 
 
 class Threads:
@@ -113,11 +100,14 @@ class Threads:
         if not saved:
             return None
         metadata = {name: value for each in saved for name, value in each.metadata.items()}
-        owners = owners_of([*filter(None, (owner_in(each.metadata, self._keys) for each in saved))], _evidence(note))
+        seen = _evidence(note, _first_checkpoints(saved).get(thread_id))
+        owners = owners_of([*filter(None, (owner_in(each.metadata, self._keys) for each in saved))], seen)
         if owners and owners[-1] != owner_in(metadata, self._keys[:1]):
             metadata[self._keys[0]] = owners[-1]
         thread = {"thread_id": thread_id, "updated_at": saved[-1].checkpoint["ts"], "metadata": metadata}
-        return thread | {"values": _state(saved)} | ({"earlier_owners": owners[:-1]} if owners[1:] else {})
+        values = state_of(saved)
+        earlier = {"earlier_owners": owners[:-1], "earlier_texts": earlier_texts(saved, values)}
+        return thread | {"values": values} | {name: found for name, found in earlier.items() if found}
 
     def _search(self, fields: dict[str, Any], saver: Any) -> list[dict[str, Any]]:
         owner, notes = (fields.get("metadata") or {}).get(self._keys[0]), self._host.notes_on(THREAD_OWNERS)
@@ -128,7 +118,7 @@ class Threads:
         """The threads whose checkpoints or notes name the owner. With no owner, all."""
         filters = [None] if owner is None else [{key: owner} for key in self._keys]
         ids = {_id_of(each) for wanted in filters for each in saver.list(None, filter=wanted)}
-        noted = (thread for thread, note in notes.items() if owner in owners_of([], _evidence(note)))
+        noted = (thread for thread, seen in self._evidence(notes).items() if owner in owners_of([], seen))
         ids.update(thread for thread in noted if saver.get_tuple({"configurable": {"thread_id": thread}}))
         return ids
 
@@ -136,16 +126,28 @@ class Threads:
         """The threads that have no owner, or have had several. None if there are threads that cannot be reached."""
         if (pairs := self._stated_owners()) is None:
             return None if self._host.notes_on(CHECKPOINTERS) else []
-        stated, notes = defaultdict[str, list[str]](list), self._host.notes_on(THREAD_OWNERS)
+        stated, notes = defaultdict[str, list[str]](list), self._evidence(self._host.notes_on(THREAD_OWNERS))
         for thread, owner in pairs:
             stated[thread] += filter(None, [owner])
-        owners = {thread: owners_of(stated[thread], _evidence(notes.get(thread))) for thread in sorted(stated)}
+        owners = {thread: owners_of(stated[thread], notes.get(thread, OwnerEvidence())) for thread in sorted(stated)}
         found = [
             {"thread_id": thread, "metadata": {self._keys[0]: names[-1]} if names else {}, "earlier_owners": names[:-1]}
             for thread, names in owners.items()
             if len(names) != 1
         ]
         return found[fields.get("offset", 0) :][: fields["limit"]]
+
+    def _evidence(self, notes: Mapping[str, str]) -> dict[str, OwnerEvidence]:
+        first = self._first_checkpoints() if notes else {}
+        return {thread: _evidence(note, first.get(thread)) for thread, note in notes.items()}
+
+    def _first_checkpoints(self) -> dict[str, str]:
+        if self._database is not None:
+            with self._database() as session:
+                if "checkpoint_id" in session.columns("checkpoints"):
+                    return first_checkpoints(session)
+        with self._savers() as saver:
+            return {} if saver is None else _first_checkpoints(saver.list(None, filter={"step": FIRST_STEP}))
 
     def _stated_owners(self) -> list[tuple[str, str | None]] | None:
         if self._database is not None:

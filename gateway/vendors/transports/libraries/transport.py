@@ -184,12 +184,12 @@ class LibraryTransport:
         call, acall = invocation.call, invocation.acall
         if acall is None or (call is not None and isinstance(place, Mailbox)):
             assert call is not None
-            return await asyncio.wrap_future((place if isinstance(place, Mailbox) else self._late_calls).post(call))
+            return await (place if isinstance(place, Mailbox) else self._late_calls).post(call)
         if isinstance(place, asyncio.AbstractEventLoop):
             return await _run_on(place, acall)
         if call is not None:
             try:
-                return await asyncio.wrap_future(self._late_calls.post(call))
+                return await self._late_calls.post(call)
             except NotImplementedError:
                 pass
         # An object that is only async may be tied to the loop that has used it.
