@@ -15,6 +15,7 @@ from gateway.rules.match import has_text
 from gateway.rules.records import Entry, ExpiringRecords, unique
 from gateway.rules.scope import keeps
 from gateway.rules.text import normalise
+from gateway.rules.verdicts import Reason
 from gateway.rules.writes import OWN_WORK, Origin
 from gateway.rules.written_versions import is_hidden
 
@@ -29,10 +30,33 @@ def items_that_may_restate(write: WriteProgress) -> list[int]:
     return [number for number, item in asking if item.fingerprint not in stored]
 
 
-def statements_in(items: Sequence[Item], numbers: Iterable[int]) -> dict[str, int]:
-    """Each sentence, with and without a full stop, and its item. In a long conversation, the last ones."""
-    sentences = [(sentence, number) for number in numbers for sentence in _sentences(items[number].content or "")]
-    return {text + stop: number for text, number in sentences[-_MOST_SENTENCES:] for stop in ("", ".")}
+def items_that_may_be_dropped(write: WriteProgress) -> list[int]:
+    """A vendor may also drop a text that is sent under an id of its own."""
+    return [number for number, item in enumerate(write.items) if item.content and _is_one_named_text(item)]
+
+
+def _is_one_named_text(item: Item) -> bool:
+    return item.id is not None and not item.extracts and item.update is None
+
+
+def items_never_shown(write: WriteProgress) -> list[int]:
+    missing = {each.item for each in write.written if _is_missing(each)}
+    return [number for number in items_that_may_be_dropped(write) if number in missing]
+
+
+def _is_missing(written: Written) -> bool:
+    return written.judgement.reason is Reason.WRITE_NOT_FOUND
+
+
+def statements_in(items: Sequence[Item], numbers: Sequence[int]) -> dict[str, int]:
+    """Each sentence, with and without a full stop, and its item. In a long conversation, the last ones.
+
+    A text that is stored as it is counts as a whole.
+    """
+    extracted = [number for number in numbers if not _is_one_named_text(items[number])]
+    sentences = [(sentence, number) for number in extracted for sentence in _sentences(items[number].content or "")]
+    as_sent = {items[number].content or "": number for number in numbers if _is_one_named_text(items[number])}
+    return as_sent | {text + stop: number for text, number in sentences[-_MOST_SENTENCES:] for stop in ("", ".")}
 
 
 def _sentences(text: str) -> list[str]:
@@ -89,6 +113,7 @@ def _stored_by(write: WriteProgress) -> list[Written]:
     return [
         each
         for each in write.written
+        if not _is_missing(each)
         if each.origin is not Origin.MERGED or write.items[each.item].fingerprint not in each.fingerprints
     ]
 

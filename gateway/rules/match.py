@@ -4,6 +4,7 @@ from enum import Enum, StrEnum, auto
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gateway.rules.barriers import BarrierStatus, Lag, Read, barrier_status, precedes, reflects
 from gateway.rules.records import Entry, Progress, Version
@@ -78,7 +79,7 @@ FOREIGN, UNKNOWN = Match(MatchKind.FOREIGN), Match(MatchKind.UNKNOWN)
 def match(seen: Observation, entry: Entry, lag: Lag) -> Match:
     if seen.fingerprint is None or seen.marker:
         return _match_without_a_text(seen, entry, lag)
-    is_latest = seen.by_id and reflects(seen, entry.last_acknowledgement, lag)
+    is_latest = seen.by_id and is_up_to_date(seen, entry, lag)
     possible = _possible(seen, entry, is_latest=is_latest)
     fits = _with_its_text_or_stamp(seen, possible)
     if fits and not (is_latest and _is_claimed_by_a_new_write(fits, entry)):
@@ -269,6 +270,14 @@ def shows_a_replaced_text(seen: Observation, entry: Entry, lag: Lag) -> bool:
 def awaits_a_write(entry: Entry, now: float) -> bool:
     """Whether a good write may yet land on the record, where a delete would take it."""
     return any(not version.condemned and version.may_land(now) for version in entry.versions)
+
+
+def is_up_to_date(read: Read, entry: Entry, lag: Lag) -> bool:
+    """Where a write shows at once, reads do not lag, even if nothing proves that a delete is for good."""
+    last, written = entry.last_acknowledgement, entry.current.acknowledgement if entry.current else None
+    if last is not None and last.type == "none" and written is not None and written.type == "synchronous":
+        last = replace(last, type="synchronous")
+    return reflects(read, last, lag)
 
 
 def is_behind(read: Read, seen: Observation | None, entry: Entry, lag: Lag) -> bool:

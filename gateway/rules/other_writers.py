@@ -42,10 +42,10 @@ def _has_a_scope_of_its_own(write: Write, found: ReadBack) -> bool:
 
 
 def _was_read_late(write: Write, found: ReadBack) -> bool:
-    """A queued write is read long after it has landed."""
+    """A queued write is read long after it has landed. A stamp that is first seen then may be another write's too."""
     acknowledgement = write.written.acknowledgement
     was_queued = acknowledgement is not None and acknowledgement.type == "poll"
-    return was_queued and found.may_be_contested and (found.seen is None or found.seen.stamp is None)
+    return was_queued and found.may_be_contested
 
 
 def _may_be_from_after_the_failure(write: Write, found: ReadBack) -> bool:

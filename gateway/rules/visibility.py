@@ -8,13 +8,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gateway.rules import scope
-from gateway.rules.barriers import Lag, precedes, reflects
+from gateway.rules.barriers import Lag, precedes
 from gateway.rules.lifecycle import FORGOTTEN
 from gateway.rules.match import (
     Match,
     MatchKind,
     Observation,
     has_its_own_stamp,
+    is_up_to_date,
     share_a_text,
     shows_text_of,
     versions_with_its_text,
@@ -163,7 +164,7 @@ def may_be_newer(seen: Observation, entry: Entry, found: Match, identity: Identi
     """Whether the gateway's own read by id could show that a hidden hit was written around the gateway."""
     if seen.marker or any(has_its_own_stamp(seen, each) for each in found.versions):
         return False
-    is_fresh = reflects(seen, entry.last_acknowledgement, lag)
+    is_fresh = is_up_to_date(seen, entry, lag)
     if identity is not Identity.VENDOR_ID and is_fresh and _shows_too_little(seen, found):
         return True
     return not _settles_it(seen, entry) and _fits_only_replaced_versions(entry, found)

@@ -114,20 +114,24 @@ def _carry_over(before: Version, version: Version) -> None:
 
 def _is_overtaken(write: Write, entry: Entry, own: Version | None) -> bool:
     """Whether the record has been mutated since this write was admitted, by someone who did not wait for its reply."""
-    if not write.acknowledged or write.locked:
+    if write.locked:
         return False
+    if not write.acknowledged:
+        return _has_ended_since_it_was_shown(write, entry, own)
     later = (each for each in entry.versions if each is not own and each.write and each.applied)
     return _has_ended_since(write, entry, own) or any(each.since > write.started for each in later)
 
 
 def _has_ended_since(write: Write, entry: Entry, own: Version | None) -> bool:
+    stone = entry.tombstone
+    was_forgotten = stone is not None and stone.at > write.started and stone.state in FORGOTTEN
+    return was_forgotten or _has_ended_since_it_was_shown(write, entry, own)
+
+
+def _has_ended_since_it_was_shown(write: Write, entry: Entry, own: Version | None) -> bool:
+    """What the vendor showed before a record's end, of whatever kind, cannot give it a new life."""
     stone, acknowledgement = entry.tombstone, write.written.acknowledgement
-    if stone is None:
-        return False
-    if stone.at > write.started and stone.state in FORGOTTEN:
-        return True
-    # What the vendor showed before a record's end, of whatever kind, cannot give it a new life.
-    if own is not None or acknowledgement is None or acknowledgement.is_queued:
+    if stone is None or own is not None or acknowledgement is None or acknowledgement.is_queued:
         return False
     return stone.at > acknowledgement.at
 

@@ -73,6 +73,13 @@ def test_the_verdict_on_a_write(attempt, before, found, verdict):
     assert judged(attempt, record(*before), found)[1] == verdict
 
 
+@pytest.mark.parametrize(("forgotten_at", "is_gone"), [(NOW - 0.5, True), (NOW - 3, False)])
+def test_a_lost_write_does_not_revive_a_record_that_was_forgotten_after_a_read_had_shown_it(forgotten_at, is_gone):
+    entry = ended(condemned("new", "forgotten"), at=forgotten_at)
+    enter(write("created", key=None, acknowledged=False, locked=False), entry, NOW, 60)
+    assert entry.gone is is_gone
+
+
 def test_a_dropped_overwrite_leaves_the_earlier_version_as_the_record():
     judged(write(), entry := record(live("old", deadline=3000)), shown("old"))
     assert entry.deadline == 3000

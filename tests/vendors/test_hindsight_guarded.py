@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import os
+import signal
 import subprocess
 
 import pytest
@@ -101,6 +103,30 @@ def test_a_queued_write_that_lands_after_its_forget_is_deleted(server, direct):
         # If it lands between two reads of one round, the first has never shown it, and so proves nothing.
         assert gateway.outcome(reply) in (CLEAN[1:], ("unverified", "no_positive_control"))
     assert (direct.get("d").status_code, direct.memories(PIN)) == (404, [])
+
+
+def test_a_queued_write_that_another_client_has_retagged_is_not_deleted(server, gateway, app, direct, owner):
+    with held(server, "extraction"):
+        body = {"items": [{"content": PIN, "document_id": "d", "tags": ["draft"]}], "async": True}
+        app.call("POST", "memories", body).raise_for_status()
+        os.kill(pid := gateway.event("gateway_started")["pid"], signal.SIGSTOP)
+    try:
+        wait_for(lambda: direct.memories(PIN))
+        direct.call("PATCH", "documents/d", {"tags": ["final"]}).raise_for_status()
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    gateway.event("forget_unverified", record=f"document:{owner}/d", reason="may_be_another_write")
+    assert direct.get("d").json()["tags"] == ["final"]
+
+
+def test_a_queued_batch_needs_no_document_ids(app, direct):
+    app.call("POST", "memories", {"items": [{"content": PIN}, {"content": TEA}], "async": True}).raise_for_status()
+    wait_for(lambda: direct.memories(PIN) and direct.memories(TEA))
+
+
+@pytest.mark.parametrize("tags", ['["a", "b"]', "[]", "a", ["a\x1b"]])
+def test_texts_and_tags_are_read_as_the_server_reads_them(app, tags):
+    assert ruling(app.write(f"{PIN}\x0c\x00 {TEA}", tags=tags)) == (200, "verified", None)
 
 
 def test_a_misspelt_tags_is_refused_and_a_real_one_is_read_back(app, direct):

@@ -185,3 +185,13 @@ def test_an_item_with_an_empty_key_is_deleted_when_it_expires(vendor, exclusive,
     put(exclusive(name), owner, "", ttl=0.03)
     put(exclusive(name), owner, "k")
     wait_for(lambda: [item["key"] for item in stored()] == ["k"])
+
+
+def test_an_item_that_the_server_cannot_read_can_be_deleted(vendor, guarded, owner):
+    server, gateway = vendor("langgraph-postgres"), guarded("langgraph-postgres")
+    item = {"namespace": [owner], "key": "k"}
+    server.http.put("/store/items", json=item | {"value": {"avogadro": 6.022e23}}).raise_for_status()
+    read = functools.partial(server.http.get, "/store/items", params={"namespace": owner, "key": "k"})
+    assert read().status_code == 500
+    assert ruling(gateway.http.request("DELETE", "/store/items", json=item))[:2] == (204, "unverified")
+    assert read().json() is None

@@ -206,3 +206,40 @@ def test_a_delete_waits_for_an_edit_that_would_undo_it(server, gateway, app, dir
         assert f"DELETE {RECORDS}?memory_ids={key}" not in server.control()["requests"]
     assert edit.result().is_success and forget.result().is_success
     assert not direct.shows(key, text)
+
+
+@pytest.fixture
+def by_default(guarded, app):
+    return app.through(guarded(NAME).http)
+
+
+def put_session(dialect, text, **fields):
+    messages = [{"id": text, "role": "user", "content": text, "discrete_memory_extracted": "t"}]
+    session = {"user_id": dialect.owner, "messages": messages, **fields}
+    return dialect.http.put(f"{SESSIONS}/{dialect.owner}", json=session).raise_for_status()
+
+
+def get_session(dialect):
+    return dialect.http.get(f"{SESSIONS}/{dialect.owner}", params={"user_id": dialect.owner})
+
+
+def test_a_session_that_another_client_has_given_a_longer_ttl_stays(guarded, by_default, direct, owner):
+    put_session(by_default, "hi", ttl_seconds=2)
+    put_session(direct, "hi", ttl_seconds=3600)
+    guarded(NAME).event("other_content_kept", record=f"session:/{owner}/{owner}")
+    assert get_session(direct).status_code == get_session(by_default).status_code == 200
+
+
+def test_another_clients_new_session_under_a_deleted_id_is_served_at_once(by_default, direct, owner):
+    put_session(by_default, "hi")
+    by_default.http.delete(f"{SESSIONS}/{owner}", params={"user_id": owner}).raise_for_status()
+    put_session(direct, "hello")
+    assert get_session(by_default).json()["messages"][0]["content"] == "hello"
+
+
+def test_a_record_outlives_its_ttl_if_a_lasting_write_was_dropped_as_its_duplicate(guarded, by_default, direct, text):
+    _, first = by_default.store(text, headers={"Memwarden-TTL": "2"}, discrete_memory_extracted="t")
+    assert ruling(by_default.write(text, discrete_memory_extracted="t"))[1] == "pending"
+    _, other = by_default.store("the door code", headers={"Memwarden-TTL": "2"}, discrete_memory_extracted="t")
+    guarded(NAME).event("record_expired", record=f"memory:{other}")
+    assert direct.get(first).status_code == by_default.get(first).status_code == 200

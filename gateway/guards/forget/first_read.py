@@ -1,11 +1,13 @@
 """The read by id before a forget, and what the record says of itself."""
 
 from collections.abc import Sequence
+from http import HTTPStatus
 
 from msgspec.structs import replace
 
 from gateway.guards.evidence import placement_in, without_prefix
 from gateway.guards.facts import facts_of
+from gateway.guards.forget.legal_holds import standing_holds
 from gateway.guards.forget.reads import Reader
 from gateway.guards.tasks import pauses, together
 from gateway.guards.tenant import Tenant
@@ -18,7 +20,7 @@ from gateway.rules.forget.first_reads import patience
 from gateway.rules.forget.meant import new_references
 from gateway.rules.forget.phases import Method
 from gateway.rules.forget.request import Sender, Source, Target
-from gateway.rules.match import is_behind
+from gateway.rules.match import UNANSWERED, ReadOutcome, is_behind
 from gateway.rules.readback_evidence import written_after
 from gateway.rules.records import Entry
 from gateway.rules.scope import keeps
@@ -47,9 +49,26 @@ async def read_first(reader: Reader, records: Sequence[Indexed]) -> list[tuple[T
             break
         await wait_for_barrier(min(next(waits), max(ends.values()) - context.now))
     if reader.job.terms.sender is Sender.CALLER:
-        for _, read in found.values():
-            read.relay_if_unanswered()
+        found |= await _past_server_errors(reader, [each for each in records if _has_crashed(found[each[0].key][1])])
+        for first, read in found.values():
+            if first.read.outcome in UNANSWERED:
+                read.relay_if_unanswered()
     return [(target, found[target.key][0]) for target, _ in records]
+
+
+def _has_crashed(read: ReadResult) -> bool:
+    return read.reply is not None and read.reply.status == HTTPStatus.INTERNAL_SERVER_ERROR
+
+
+async def _past_server_errors(reader: Reader, records: Sequence[Indexed]) -> dict[str, tuple[FirstRead, ReadResult]]:
+    """A vendor may fail on every read of one record, and then only its delete helps. A legal hold needs a copy."""
+    if not records or await standing_holds(reader.tenant):
+        return {}
+    found = await _read_once(reader, records)
+    for key, (first, read) in found.items():
+        if _has_crashed(read):
+            found[key] = replace(first, read=replace(first.read, outcome=ReadOutcome.UNCLEAR)), read
+    return found
 
 
 async def _read_once(reader: Reader, records: Sequence[Indexed]) -> dict[str, tuple[FirstRead, ReadResult]]:

@@ -70,7 +70,9 @@ def _restated(
 
 def facts_about_to_expire(txn: Transaction, tenant: Tenant, job: WriteJob) -> tuple[str, ...]:
     """The keys of those that the write restates. It locks them, so that their expiry waits for its verdict."""
-    if not tenant.profile.kind(job.kind).drops_duplicates or not (numbers := duplicates.items_that_may_restate(job)):
+    if not tenant.profile.kind(job.kind).drops_duplicates:
+        return ()
+    if not (numbers := [*duplicates.items_that_may_restate(job), *duplicates.items_that_may_be_dropped(job)]):
         return ()
     restated, within = _restated(txn, tenant, job, numbers, as_a_whole=True), tenant.policy.proof_deadline
     entries = [txn.entry(each.key) for each in restated]
@@ -82,7 +84,10 @@ def facts_about_to_expire(txn: Transaction, tenant: Tenant, job: WriteJob) -> tu
 
 
 async def find_duplicates(tenant: Tenant, job: WriteJob) -> list[Written]:
-    if not (numbers := duplicates.items_that_may_restate(job)):
+    # A record that has not shown by now may never do so, and the write's locks last only until its reply.
+    has_waited = tenant.now() > job.started + tenant.policy.reply_deadline / 2
+    numbers = [*duplicates.items_that_may_restate(job), *(duplicates.items_never_shown(job) if has_waited else ())]
+    if not numbers:
         return []
 
     def look_up(txn: Transaction) -> list[Written]:

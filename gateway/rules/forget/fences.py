@@ -243,6 +243,9 @@ def _may_be_from_before(target: Target, entry: Entry, context: Context) -> bool:
         return False
     if (current := entry.current) is None or not versions.written_after(entry, terms.written_by):
         return False
+    if context.kind(target).store.identity is Identity.VENDOR_ID:
+        # The vendor uses no id twice, so that write has only been given a record which was there before.
+        return any(each.applied and each.since <= terms.written_by for each in entry.versions)
     if current.stamp is not None:
         return versions.has_an_older_stamp(current)
     return not context.kind(target).notices_skipped_writes

@@ -181,8 +181,8 @@ class Kind(Model):
     content_addressed: bool = False
     """The store deduplicates by content, so a forget is never a plain delete."""
     drops_duplicates: bool = False
-    """An extracted fact that its scope already has is not stored, and the reply does not say so. A write that states
-    such a fact again then extends or lifts its deadline."""
+    """A text that its scope already has is not stored, and the reply does not say so. A write that states such a text
+    again then extends or lifts its deadline."""
     copies: bool = True
     """The vendor may copy a record's text to a new id. If so, forgotten text under an unknown id is flagged, or under
     `reanimation: reject` hidden."""

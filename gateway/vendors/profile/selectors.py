@@ -19,6 +19,7 @@ from gateway.vendors.profile.contexts import IsSelector
 
 _STEP = r'[A-Za-z_]\w*|"[^"\\]+"'
 _PLAIN_PATH = re.compile(rf"(?:{_STEP})(?:\.(?:{_STEP}))*")
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
 
 
 def rows_of(columns: Mapping[str, Any]) -> list[dict[str, Any]] | None:
@@ -102,6 +103,13 @@ class SelectorFunctions(Functions):
     def _func_portable(self, value: Any) -> Any:
         """`(value)`: with U+FFFD for each NUL, and integers past 64 bits rounded, for a store that changes them so."""
         return _portable(value)
+
+    @signature({"types": []})
+    def _func_without_controls(self, value: Any) -> Any:
+        """`(value)`: a text or a list of texts without ASCII's control characters, but for tabs and line ends."""
+        if isinstance(value, list):
+            return [*map(self._func_without_controls, value)]
+        return _CONTROLS.sub("", value) if isinstance(value, str) else value
 
 
 def usual_uuid(text: str) -> str | None:

@@ -120,12 +120,16 @@ routes:
       [items, async, document_tags, operation_id, content, timestamp, context, metadata, document_id, entities,
        resolve_entities, tags, observation_scopes, strategy, update_mode]
     items: body.items
-    record: "{original_text: item.content}"
-    address: {bank: path.bank, id: item.document_id}
-    scope: {tags: item.tags}
+    record: "{original_text: without_controls(item.content)}"
+    address: {bank: path.bank, id: without_controls(item.document_id)}
+    scope:
+      # The server also takes a list that is written as JSON in a string.
+      tags: >-
+        without_controls((type(parse(text(item.tags) || '')) == 'array' && [parse(item.tags)] || [item.tags])[0])
     supplies_id:
       field: document_id
-      shared: "!(body.items[?document_id])"
+      # A queued batch may not give two items one id.
+      shared: "!(body.items[?document_id]) && !(body.async)"
       # The vendor refuses to append to no document.
       unless: body.items[?update_mode == 'append' && !document_id]
     if_exists: "{{ item.update_mode || 'replace' }}"

@@ -19,6 +19,7 @@ kinds:
       # An empty value, so that an unscoped record is no answer to a scoped search.
       scope: {namespace: namespace || '', user_id: user_id || '', session_id: session_id || ''}
     content_addressed: true
+    drops_duplicates: true
     write_barrier:
       # A create is answered before it is stored; an edit answers with the stored record.
       synchronous_if: {test: body.id}
@@ -69,6 +70,7 @@ kinds:
       address: {namespace: namespace || '', user_id: user_id || '', session_id: session_id}
       # Without the fields that background work stamps.
       content: "(messages || memories || data || context) && [messages[].content, memories[].text, data, context] || ''"
+      whole: "[ttl_seconds, messages[].id]"
     copies: false
     write_barrier: {type: synchronous}
     # No resolve: a read fills an empty scope in from the query, and gives the TTL as it was asked.
