@@ -45,6 +45,22 @@ async def test_a_held_record_expires_and_is_deleted_only_when_the_last_hold_is_r
     assert at_the_vendor(stack) == []
 
 
+async def test_a_drain_names_a_hold_by_text(serve):
+    stack = await serve()
+    held = await hold(stack, subject="alice", text="tea")
+    await stack.alice.write("Likes tea", id="tea", headers=directives(ttl="0.2"))
+    await stack.event("destruction_deferred", legal_hold=held)
+    for preview in (True, False):
+        assert b"legal_hold" in (await stack.operate("POST", "drains", json={"preview": preview})).body
+    assert at_the_vendor(stack) == ["tea"]
+
+
+async def test_a_hold_in_observe_mode_says_that_it_keeps_no_copies(serve):
+    stack = await serve(policy={"mode": "observe"})
+    placed = await stack.operate("POST", "holds", json={"reason": "case 7", "subject": "alice"})
+    assert [gap["place"] for gap in placed.json["not_covered"]] == ["held records that a client deletes"]
+
+
 @pytest.mark.parametrize(
     "forget",
     [

@@ -131,7 +131,7 @@ class Drain:
         remains = await remains_of(tenant, key, entry, caller)
         if remains is Remnant.BACK:
             return [{"list": "back", "id": entry.id}]
-        if isinstance(remains, Remnant) and await is_surely_held(tenant, entry):
+        if isinstance(remains, Remnant) and await is_surely_held(tenant, key, entry):
             return [_left(entry.id, Reason.LEGAL_HOLD)]
         if isinstance(remains, Remnant):
             return [_ToDelete(key, entry, caller, remains)]
@@ -221,6 +221,8 @@ class Drain:
             # It has been written again meanwhile.
             return []
         remains = await remains_of(tenant, to_delete.key, entry, to_delete.caller)
+        if isinstance(remains, Remnant) and await is_surely_held(tenant, to_delete.key, entry):
+            return [_left(entry.id, Reason.LEGAL_HOLD)]
         deleted = [await self._deleted(to_delete)] if remains is None or remains in OUT_OF_REACH else []
         reason = Reason.STILL_PRESENT if isinstance(remains, Remnant) else remains
         return deleted if reason is None else [*deleted, self._what_stays(entry, reason)]

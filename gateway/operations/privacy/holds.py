@@ -20,6 +20,7 @@ from gateway.guards.forget.legal_holds import (
     holds_in,
     keep,
     open_waiting,
+    put_off_until,
     seal_holds,
     standing_holds,
 )
@@ -92,6 +93,9 @@ async def add_hold(
     if running:
         await _keep_sealed_copies(tenant, hold)
     gaps = [*unmatched_rules(tenant, criteria), *await _copy_what_would_expire(tenant, operator, hold)]
+    if tenant.observing:
+        advice = "In observe mode no copy is kept of them. Enforce the policy while the hold stands."
+        gaps.append(Gap(place="held records that a client deletes", advice=advice))
     caveats = {"forgets_under_way": unfinished, "not_covered": as_claims(gaps)}
     return about_hold(tenant, hold) | caveats | await _extent(tenant, operator, hold)
 
@@ -167,8 +171,10 @@ async def offer_held_copy(tenant: Tenant, key: str) -> None:
     await tenant.index.transact(change)
 
 
-async def is_surely_held(tenant: Tenant, entry: Entry) -> bool:
-    """Without reading the record."""
+async def is_surely_held(tenant: Tenant, key: str, entry: Entry) -> bool:
+    """Without reading the record. A hold by text or age is known to cover it once it has put off its delete."""
+    if await tenant.index.transact(lambda txn: put_off_until(txn, key)) is not None:
+        return True
     whole = [hold for hold in await standing_holds(tenant) if not hold.criteria.conditions.narrows]
     return hold_on(whole, facts_of(tenant, entry, {})) is not None
 
