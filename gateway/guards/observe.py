@@ -78,6 +78,8 @@ async def _rounds(tenant: Tenant, job: WriteJob, transact: Transact, entered: as
 
     def step(txn: Transaction) -> bool:
         draft = job.load(job.dump())
+        if findings is None:
+            _continue_what_has_a_deadline(txn, draft)
         done = record_round(txn, tenant, draft, findings, last=txn.now > give_up_at)
         draft.drop_intents(txn)
         txn.after(lambda: job.become(draft))
@@ -90,3 +92,17 @@ async def _rounds(tenant: Tenant, job: WriteJob, transact: Transact, entered: as
         entered.set()
         with contextlib.suppress(IndexUnavailable):
             findings = await readback.observe(tenant, job, first=findings is None)
+
+
+def _continue_what_has_a_deadline(txn: Transaction, job: WriteJob) -> None:
+    """From a time of enforcing. A write that the vendor ignores, or applies as an update, does not replace it."""
+    for written in [each for each in job.written if job.items[each.item].depends_on_existing]:
+        item, entry = job.items[written.item], txn.entry(written.key)
+        if entry is None or entry.deadline is None:
+            continue
+        if item.if_exists == "ignore":
+            item.ignored = True
+            job.written.remove(written)
+        elif item.update_if_exists is not None:
+            item.update, written.origin = item.update_if_exists, Origin.UPDATED
+    job.stored_nothing |= bool(job.items) and all(item.ignored for item in job.items)

@@ -27,6 +27,12 @@ class Gap(Stored, kw_only=True):
         return Judgement(Verdict.PARTIAL, self.reason)
 
 
+RECORDS_NOT_OWNED = Gap(
+    place="this subject's threads or records outside the tenant's part of the store",
+    advice="The policy's owns leaves them out. If they are this person's, delete them yourself, or ask their tenant.",
+)
+
+
 class Doubt(NamedTuple):
     """Things that may be anybody's, and so stand against every erasure until an operator answers for them."""
 

@@ -36,6 +36,9 @@ def new_version(write: Write) -> Version:
     version.continues_foreign = version.inherits is not None or write.restores
     if written.origin is Origin.MERGED or write.observed:
         version.contained, version.deadline, version.slides_by = False, None, None
+    if write.observed and (update := write.item.update) and not update.sets_ttl and update.header_ttl is None:
+        # An observer gives no deadline, and leaves one from a time of enforcing as it is.
+        version.inherits = tuple(dict.fromkeys((*(version.inherits or ()), "ttl")))
     return version
 
 
@@ -232,7 +235,7 @@ def _applied_since_it_was_found(write: Write, entry: Entry) -> list[Version]:
 
 
 def _merge_deadlines(write: Write, version: Version, entry: Entry) -> None:
-    if write.written.origin is Origin.MERGED and not write.observed:
+    if write.written.origin is Origin.MERGED:
         began, ttl = write.acknowledgement.at if write.acknowledgement else write.started, write.item.asked.ttl
         merge(version, entry, None if ttl is None else began + ttl)
 

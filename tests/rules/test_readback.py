@@ -80,6 +80,12 @@ def test_a_lost_write_does_not_revive_a_record_that_was_forgotten_after_a_read_h
     assert entry.gone is is_gone
 
 
+@pytest.mark.parametrize(("update", "deadline"), [(Update(states_scope=True), 3000), (Update(states_ttl=True), None)])
+def test_an_observed_update_keeps_a_deadline_unless_it_states_the_ttl(update, deadline):
+    enter(write("updated", update=update, observed=True), entry := record(live("old", deadline=3000)), NOW, 60)
+    assert entry.deadline == deadline
+
+
 def test_a_dropped_overwrite_leaves_the_earlier_version_as_the_record():
     judged(write(), entry := record(live("old", deadline=3000)), shown("old"))
     assert entry.deadline == 3000

@@ -279,3 +279,14 @@ def test_inspect_finds_the_profile_right(vendor, direct):
         **dict.fromkeys(["get", "query"], "ok filtered"),
         "search": "not_tested not_tested",
     }
+
+
+def test_a_deadline_outlasts_an_update_and_an_ignored_add_in_observe_mode(vendor, direct):
+    with guard(vendor("chroma"), "chroma") as gateway:
+        app, records = direct.through(gateway.http), {"ids": ["updated", "added again"], "embeddings": [[1], [2]]}
+        app.call("add", headers={"Memwarden-TTL": "6"}, documents=["tea", "rice"], **records).raise_for_status()
+        (gateway.home / "policy.yaml").write_text("{tenant: default, mode: observe}")
+        gateway.event("policy_reloaded")
+        app.call("update", ids=["updated"], metadatas=[{"seen": 1}]).raise_for_status()
+        app.call("add", ids=["added again"], embeddings=[[2]], documents=["rice"]).raise_for_status()
+        wait_for(lambda: direct.call("get").json()["ids"] == [])

@@ -70,12 +70,18 @@ def test_a_text_that_only_the_queue_has_keeps_an_erasure_by_text_from_verified(s
         write(direct, "add", record, TEXT, 1, user_id=user)
         write(direct, "upsert", record, "tea", 1, user_id=user)
     write(direct, "add", "present", TEXT, 2, user_id="ann")
+    write(direct, "add", "gone", "tea", 3, user_id="ann")
+    write(direct, "update", "gone", TEXT, 3)
+    direct.call("delete", ids=["gone"])
     with guard_chroma_with_its_file(server) as gateway:
         scope = {"collection": direct.collection, "user_id": "ann"}
         started = gateway.operate("erasures", scope=scope, text="PIN").json()
         assert gateway.event(decision=started["decision"], followed_derived=True)["verdict"] == "partial"
-        assert [gap["count"] for gap in gateway.receipt(started["decision"])["not_covered"]] == [1]
-        assert [row["id"] for row in gateway.operate("exports", scope=scope, text="PIN").json()["rows"]] == ["hers"]
+        assert [gap["count"] for gap in gateway.receipt(started["decision"])["not_covered"]] == [2]
+        assert [row["id"] for row in gateway.operate("exports", scope=scope, text="PIN").json()["rows"]] == [
+            "hers",
+            "gone",
+        ]
     assert sorted(direct.listing().json()["ids"]) == ["hers", "his"]
 
 

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 
 from gateway.guards.bulk.found_copies import found_copies
 from gateway.guards.bulk.other_texts import gaps_for_the_text
+from gateway.guards.bulk.selection import Selection
 from gateway.guards.forget.job import SweepJob
+from gateway.guards.subjects import unowned_scopes
 from gateway.guards.tenant import Tenant
 from gateway.index.notes import notes_on
 from gateway.rules import coverage
 from gateway.rules.coverage import Doubt, Gap
+from gateway.rules.records import Mode
 from gateway.rules.scope import Labels
-from gateway.rules.selections import ANY, covers
+from gateway.rules.selections import ANY, Criteria, covers
 from gateway.rules.verdicts import Reason
 from gateway.vendors.calls.caller import Caller
 from gateway.vendors.calls.results import ReadOutcome
@@ -54,7 +57,21 @@ async def gaps_after_erasure(tenant: Tenant, job: SweepJob) -> list[Gap]:
     if job.criteria is None:
         return gaps
     gaps += await gaps_for_the_text(tenant, job.caller, job.criteria)
+    gaps += await beyond_the_tenant(tenant, job.caller, job.criteria)
     return gaps + await gaps_around(tenant, job.caller, job.scopes, erased=job.terms.only is None)
+
+
+async def beyond_the_tenant(tenant: Tenant, caller: Caller, criteria: Criteria) -> list[Gap]:
+    """A subject's records that `owns` leaves out may be another tenant's, so they are only named."""
+    if criteria.subject is None or not criteria.scopes or not tenant.owns:
+        return []
+    for scope in unowned_scopes(tenant, criteria.subject):
+        selection = Selection(
+            tenant, caller, scope, Mode.ERASE, [*tenant.profile.kinds.values()], True, is_a_pattern=True
+        )
+        if any([page async for page in selection.listed()]) or selection.doubt is not None:
+            return [coverage.RECORDS_NOT_OWNED]
+    return []
 
 
 async def among_the_records(tenant: Tenant, caller: Caller) -> list[Doubt]:

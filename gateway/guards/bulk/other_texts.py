@@ -36,7 +36,7 @@ async def rows_with_the_text(tenant: Tenant, caller: Caller, criteria: Criteria)
 async def _ids_in(tenant: Tenant, caller: Caller, scope: Labels, *, is_a_pattern: bool) -> list[str]:
     kind = tenant.profile.kind(None)
     selection = Selection(tenant, caller, scope, Mode.ERASE, [kind], True, is_a_pattern=is_a_pattern)
-    return sorted({kind.last_part(each.target.id) async for page in selection.listed() for each in page})
+    return sorted({kind.last_part(each.target.id) async for page in selection.candidates() for each in page})
 
 
 async def gaps_for_the_text(tenant: Tenant, caller: Caller, criteria: Criteria) -> list[Gap]:

@@ -1,5 +1,7 @@
 """A tenant's legal holds, and what they keep or put off until their release."""
 
+from contextlib import suppress
+
 import msgspec
 from msgspec.structs import replace
 
@@ -8,6 +10,7 @@ from gateway.guards.entries import record_job_id
 from gateway.guards.facts import facts_of
 from gateway.guards.forget.job import ForgetJob, HeldCopyJob, SweepJob
 from gateway.guards.jobs import enqueue
+from gateway.guards.subjects import subject_scopes
 from gateway.guards.tenant import Tenant
 from gateway.index import legal_holds as stored
 from gateway.index.transaction import Transaction
@@ -15,8 +18,10 @@ from gateway.rules.authority import Cause
 from gateway.rules.forget.actions import KeepHeldCopy, PutOff
 from gateway.rules.forget.request import Sender, Target, Terms
 from gateway.rules.records import Copy, Entry
+from gateway.rules.scope import Labels
 from gateway.rules.selections import LegalHold, hold_on
 from gateway.rules.stored import Stored
+from gateway.rules.verdicts import Refusal
 from gateway.rules.writes import Resolved
 from gateway.vendors.reading.records import Record
 
@@ -37,7 +42,16 @@ class Waiting(Stored, kw_only=True):
 
 def open_holds(tenant: Tenant, sealed: str | None) -> list[LegalHold]:
     holds = msgspec.json.decode(tenant.unseal(sealed, PLACE), type=list[str]) if sealed else []
-    return [LegalHold.load(each) for each in holds]
+    return [_under_todays_policy(tenant, LegalHold.load(each)) for each in holds]
+
+
+def _under_todays_policy(tenant: Tenant, hold: LegalHold) -> LegalHold:
+    """A hold on a person covers where the policy now says that their records lie, beside where it did then."""
+    criteria, added = hold.criteria, list[Labels]()
+    if criteria.subject is not None:
+        with suppress(Refusal):
+            added = [scope for scope in subject_scopes(tenant, criteria.subject) if scope not in criteria.scopes]
+    return replace(hold, criteria=replace(criteria, scopes=[*criteria.scopes, *added]))
 
 
 def seal_holds(tenant: Tenant, holds: list[LegalHold]) -> str:

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from gateway.guards.facts import has_timestamp
+from gateway.guards.subjects import can_be_stored, owned_scopes, subject_scopes
 from gateway.guards.tenant import Tenant
 from gateway.policy.tenant import Policy
 from gateway.rules.admission import refuse_patterns, refuse_unsafe_selector
 from gateway.rules.coverage import Gap
 from gateway.rules.scope import Labels
-from gateway.rules.selections import ANY, SUBJECT, Conditions, Criteria, for_subject, owned_part
+from gateway.rules.selections import ANY, SUBJECT, Conditions, Criteria
 from gateway.rules.verdicts import Reason, Refusal
 from gateway.vendors.profile.kinds import Kind
 from gateway.vendors.profile.model import Profile
-from gateway.vendors.profile.scopes import ScopeModel
 from gateway.vendors.reading.requests import check_name, naming_the_cause
 
 
@@ -40,54 +40,13 @@ def exact_scope(tenant: Tenant, scope: Mapping[str, str]) -> Labels:
     return labels
 
 
-def subject_patterns(tenant: Tenant) -> list[Labels]:
-    profile, model = tenant.profile, tenant.profile.scope
-    stated = tenant.policy.subjects or ([{model.owner[0]: SUBJECT}] if model.owner and len(model.owner) == 1 else [])
-    if not stated:
-        example = _example_of_a_rule(model)
-        raise Refusal(
-            Reason.UNSAFE_SELECTOR,
-            f"The policy does not say where a subject's records lie; add subjects: [{{{example}}}], or use a scope.",
-        )
-    implied = [{kind.lies_in[0]: SUBJECT} for kind in profile.kinds.values() if kind.subject_key and kind.lies_in]
-    return [model.flatten(each) for each in (*stated, *(each for each in implied if each not in stated))]
-
-
-def _example_of_a_rule(model: ScopeModel) -> str:
-    if model.path:
-        return f'{model.path}: "*.{SUBJECT}"'
-    *wider, person = model.owner or [*model.dimensions, "user_id"][:1]
-    return ", ".join([*(f"{name}: ID" for name in wider if name in model.uuids), f'{person}: "{SUBJECT}"'])
-
-
-def _subject_scopes(tenant: Tenant, subject: str) -> list[Labels]:
-    refuse_unsafe_selector({"subject": check_name("the subject", subject)}, (), ())
-    refuse_patterns({"subject": subject})
-    return [scope for scope in _filled_in(tenant, subject) if _can_be_stored(tenant, scope)]
-
-
-def _filled_in(tenant: Tenant, subject: str) -> list[Labels]:
-    model, dots_as = tenant.profile.scope, tenant.policy.subject_dots_as
-    in_a_path = subject if dots_as is None else subject.replace(model.separator, dots_as)
-    refuse_unsafe_selector({"subject": in_a_path}, (), ())
-    refuse_patterns({"subject": in_a_path})
-    scopes = (for_subject(each, in_a_path if model.path_of(each) else subject) for each in subject_patterns(tenant))
-    return [owned for scope in scopes if (owned := owned_part(scope, tenant.owns))]
-
-
-def _can_be_stored(tenant: Tenant, scope: Labels) -> bool:
-    """No label can hold the separator, and the vendor would read such a one as two."""
-    model = tenant.profile.scope
-    return not any(model.separator in label for label in model.path_of(scope))
-
-
 def unmatched_rules(tenant: Tenant, criteria: Criteria) -> list[Gap]:
     """The application must store such a name in another spelling, and only the policy can say which."""
     if criteria.subject is None:
         return []
-    if not (scopes := _filled_in(tenant, criteria.subject)):
+    if not (scopes := owned_scopes(tenant, criteria.subject)):
         return [Gap(place="this subject's scopes, which the tenant does not own", advice="Ask the tenant that does.")]
-    if not (count := sum(not _can_be_stored(tenant, scope) for scope in scopes)):
+    if not (count := sum(not can_be_stored(tenant, scope) for scope in scopes)):
         return []
     advice = "A label cannot hold a dot. Set subject_dots_as in the policy to what your application writes for one."
     return [Gap(place="rules under subjects that cannot match this name", count=count, advice=advice)]
@@ -101,7 +60,7 @@ def criteria_of(tenant: Tenant, asked: SelectionRequest) -> Criteria:
     if lack := _lack(tenant.profile, by_type=asked.type is not None, by_age=asked.older_than is not None):
         raise Refusal(Reason.MALFORMED_REQUEST, f"The {lack}.")
     subject = asked.subject
-    scopes = [exact_scope(tenant, asked.scope or {})] if subject is None else _subject_scopes(tenant, subject)
+    scopes = [exact_scope(tenant, asked.scope or {})] if subject is None else subject_scopes(tenant, subject)
     before = None if asked.older_than is None else max(tenant.now() - asked.older_than, 0.0)
     return Criteria(
         scopes=scopes, conditions=Conditions(text=asked.text, type=asked.type, before=before), subject=subject

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from gateway.audit.decisions import timestamp
-from gateway.guards.bulk.coverage import gaps_around
+from gateway.guards.bulk.coverage import beyond_the_tenant, gaps_around
 from gateway.guards.bulk.held_copies import HeldCopy, held_copies
 from gateway.guards.bulk.matches import Found, matches
 from gateway.guards.bulk.other_texts import gaps_for_the_text, rows_with_the_text
@@ -16,8 +16,9 @@ from gateway.guards.bulk.selection import Selection
 from gateway.guards.facts import described
 from gateway.guards.forget.legal_holds import standing_holds
 from gateway.guards.forget.storage import rows_in
+from gateway.guards.subjects import subject_patterns
 from gateway.guards.tenant import Tenant
-from gateway.operations.privacy.criteria import subject_patterns, unmatched_rules
+from gateway.operations.privacy.criteria import unmatched_rules
 from gateway.rules.coverage import Gap, as_claims, in_a_sentence
 from gateway.rules.records import Mode
 from gateway.rules.scope import Labels, is_owned
@@ -102,7 +103,8 @@ class Walk:
 
 
 async def gaps_of(tenant: Tenant, caller: Caller, criteria: Criteria) -> list[Gap]:
-    return [*unmatched_rules(tenant, criteria), *await gaps_around(tenant, caller, criteria.scopes)]
+    gaps = [*unmatched_rules(tenant, criteria), *await beyond_the_tenant(tenant, caller, criteria)]
+    return gaps + await gaps_around(tenant, caller, criteria.scopes)
 
 
 async def try_access(tenant: Tenant, caller: Caller, criteria: Criteria) -> None:

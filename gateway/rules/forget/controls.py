@@ -207,6 +207,8 @@ def _note_surface(record: Planned, name: str, read: SurfaceRead, rows: set[str],
     for hit in read.hits:
         if relation(known_as, hit.id, hit.seen) is not Relation.SAME_RECORD:
             continue
+        if _states_another_scope(record, hit):
+            record = _with_other_content(record, context)
         if _is_part_of_it(record, hit, context):
             shows_it |= not is_spelt_otherwise(hit, record.target, record.before)
             record = _under_that_name(_take_as_shown(record, hit, context), hit.id)
@@ -222,6 +224,12 @@ def _note_surface(record: Planned, name: str, read: SurfaceRead, rows: set[str],
         return _with(record, bystanders=bystanders)
     narrowed = unique(before.narrowed, [name]) if read.narrow else before.narrowed
     return _with(record, bystanders=bystanders, controls=unique(before.controls, [name]), narrowed=narrowed)
+
+
+def _states_another_scope(record: Planned, hit: Hit) -> bool:
+    """Then the same text may have been written again since the read by id."""
+    by_id = record.first.read.hits[0].labels if record.first.seen is not None else None
+    return None not in (by_id, hit.labels) and hit.labels != by_id
 
 
 def is_spelt_otherwise(hit: Hit, target: Target, before: Before) -> bool:

@@ -73,9 +73,9 @@ kinds:
     escaped: true
     record:
       address: {id: thread_id}
-      # Only a checkpointer in process shows the texts of earlier states.
+      # Only a checkpointer in process shows the texts of earlier states and of unfinished steps.
       content: >-
-        earlier_texts && {values: values, metadata: metadata, earlier_texts: earlier_texts}
+        other_texts && {values: values, metadata: metadata, other_texts: other_texts}
         || {values: values, metadata: metadata}
       scope: {thread_owner: metadata.user_id}
       stamp: updated_at

@@ -147,13 +147,20 @@ class ChromaQueue(Storage):
         return [row for row in rows if wanted and covers(wanted, row["scope"])]
 
     def other_texts(self, scope: Labels, ids: Sequence[str], until: float) -> list[tuple[str, Row]]:
-        """A row that names another owner is from before the record was this scope's."""
-        condition = f"t.id IN ({{}}) AND {_COLLECTION} = ? AND {IS_WRITE}"
-        query = f"SELECT t.id, {_COLLECTION}, t.metadata FROM embeddings_queue AS t WHERE {condition}"
-        written = [_row(*each) for each in self._run(query, [Trace(each, scope, until) for each in ids])]
-        owners = (scope.get("user_id"), None)
-        own = [row for row in written if "user_id" not in scope or row["scope"].get("user_id") in owners]
-        return [(text, row) for row in [*own, *self.rows_in(scope, until)] if (text := row["metadata"].get(_TEXT))]
+        """A row that names no owner is that of the owner whom its id had then."""
+        records = sorted({*ids, *(row["id"] for row in self.rows_in(scope, until))})
+        condition = f"t.id IN ({{}}) AND {_COLLECTION} = ? AND {_APPLIED}"
+        query = f"SELECT t.id, {_COLLECTION}, t.metadata, t.operation FROM embeddings_queue AS t WHERE {condition}"
+        traces, wanted = [Trace(each, scope, until) for each in records], scope.get("user_id")
+        owners, found = dict[str, str | None](), []
+        for record, collection, metadata, operation in self._run(f"{query} ORDER BY t.seq_id", traces):
+            row = _row(record, collection, metadata)
+            if operation == _DELETE or "user_id" in row["metadata"]:
+                owners[record] = row["scope"].get("user_id")
+            # The server may have trimmed the row that named the owner.
+            if wanted in (None, owners.get(record, wanted)) and (text := row["metadata"].get(_TEXT)):
+                found.append((text, row))
+        return found
 
     def purge_rows(self, rows: Sequence[Row]) -> None:
         self.purge([Trace(row["id"], row["scope"], 0.0) for row in rows])

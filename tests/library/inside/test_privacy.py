@@ -24,6 +24,7 @@ import memwarden.langgraph
 import memwarden.mem0
 from tests.support.waiting import until
 from tests.vendors.guests.mem0_models import build_memory
+from tests.vendors.processes import wait_for
 from tests.vendors.servers import postgres
 
 NOWHERE = "http://127.0.0.1:0"
@@ -214,6 +215,17 @@ async def test_the_release_of_a_hold_deletes_no_record_that_is_back_since_its_de
         store.finish_due_work()
         assert len(inner.search(("ann",))) == 1
         assert len(store.search(("ann",))) == is_kept
+
+
+def test_an_observer_lifts_the_deadline_of_a_fact_that_is_stated_again(policy):
+    inner = build_memory(NOWHERE)
+    with memwarden.mem0.guard(inner, policy=policy()) as memory, memwarden.options(ttl="3s"):
+        memory.add("Likes tea", user_id="ann")
+        memory.add("Likes rice", user_id="ann")
+    with memwarden.mem0.guard(inner, policy=policy(mode="observe")) as memory:
+        memory.add("Likes tea", user_id="ann")
+        wait_for(lambda: "rice" not in str(inner.get_all(filters={"user_id": "ann"})))
+        assert [each["memory"] for each in memory.get_all(filters={"user_id": "ann"})["results"]] == ["Likes tea"]
 
 
 def test_a_text_that_only_mem0s_history_has_is_found_and_keeps_an_erasure_from_verified():

@@ -19,6 +19,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.store.memory import InMemoryStore
 from langgraph.store.postgres import AsyncPostgresStore, PostgresStore
 from langgraph.store.sqlite import SqliteStore
+from langgraph.types import interrupt
 from psycopg_pool import AsyncConnectionPool, ConnectionPool
 
 import memwarden
@@ -250,6 +251,36 @@ def test_a_text_in_an_earlier_state_of_a_thread_is_found_and_held(on_sqlite):
         with pytest.raises(memwarden.Refused, match=hold["id"]):
             store.erase(subject="ann")
         assert threads_in(saver) == {"hers"}
+
+
+def test_a_text_selects_the_question_of_an_interrupt_and_not_langgraphs_bookkeeping(on_sqlite):
+    def ask(_turn):
+        interrupt("Pay the Loop Cafe?")
+
+    with on_sqlite() as (store, saver):
+        graph = StateGraph(Turn).add_node(ask).add_edge(START, "ask").compile(saver, store=store)
+        graph.invoke({"write_to": []}, {"configurable": {"thread_id": "paused", "user_id": "ann"}})
+        talk(store, saver, "other", user_id="ann")
+        assert store.erase(subject="ann", text="Loop")["verdict"] == "verified"
+        assert threads_in(saver) == {"other"}
+
+
+def test_threads_that_owns_leaves_out_keep_an_erasure_from_verified(on_sqlite):
+    with on_sqlite(owns={"namespace": "memories"}) as (store, saver):
+        for user in ("ann", "bob"):
+            store.put(("memories", user), "k", {"text": "tea"})
+        graph_on(store.__wrapped__, saver).invoke(
+            {"write_to": []}, {"configurable": {"thread_id": 1, "user_id": "ann"}}
+        )
+        assert [store.erase(subject=user)["verdict"] for user in ("ann", "bob")] == ["partial", "verified"]
+
+
+def test_a_hold_on_a_person_covers_what_a_later_policy_says_is_theirs(on_sqlite):
+    with on_sqlite() as (store, _):
+        store.put(("memories", "ann_lee"), "k", {"text": "tea"})
+        hold = store.hold(subject="ann.lee", reason="case 1")
+    with on_sqlite(subject_dots_as="_") as (store, _), pytest.raises(memwarden.Refused, match=hold["id"]):
+        store.erase(subject="ann.lee")
 
 
 @pytest.mark.parametrize("kind", ["memory", "sqlite", "postgres"])

@@ -27,20 +27,21 @@ def _parts_of(channel: str, saved: Sequence[Any]) -> list[Any]:
     return parts
 
 
-def earlier_texts(saved: Sequence[Any], state: dict[str, Any]) -> list[str]:
-    """Those that its checkpoints have and its latest state has not. The thread's history still gives them."""
+def other_texts(saved: Sequence[Any], state: dict[str, Any]) -> list[str]:
+    """Those that its latest state lacks: of earlier states, and of the writes of tasks, such as an interrupt's."""
     values = {}
     for each in saved:
         graph, versions = each.config["configurable"].get("checkpoint_ns"), each.checkpoint["channel_versions"]
         for channel, value in each.checkpoint["channel_values"].items():
             values[graph, channel, versions.get(channel)] = value
-    earlier = {text for value in values.values() for text in _texts_in(as_json(value))}
-    return sorted(earlier.difference(_texts_in(as_json(state))))
+    writes = (value for each in saved for _, _, value in each.pending_writes or ())
+    texts = {text for value in (*values.values(), *writes) for text in _texts_in(as_json(value))}
+    return sorted(texts.difference(_texts_in(as_json(state))))
 
 
 def _texts_in(document: Any) -> Iterator[str]:
-    if isinstance(document, str):
-        yield document
-    elif isinstance(document, dict | list):
+    if isinstance(document, dict | list):
         for part in document.values() if isinstance(document, dict) else document:
             yield from _texts_in(part)
+    elif document is not None and not isinstance(document, bool):
+        yield str(document)

@@ -14,7 +14,7 @@ from gateway.vendors.storage.databases import Database
 from gateway.vendors.storage.langgraph import FIRST_STEP, first_checkpoints, owner_in, owner_keys, stated_owners
 from gateway.vendors.transports.libraries.documents import parts_of, reply_of
 from gateway.vendors.transports.libraries.library import Host, Invocation
-from gateway.vendors.transports.libraries.thread_states import earlier_texts, state_of
+from gateway.vendors.transports.libraries.thread_states import other_texts, state_of
 from gateway.vendors.transports.wire import Reply, Request
 
 Savers = Callable[[], AbstractContextManager[Any]]
@@ -23,6 +23,8 @@ THREAD_OWNERS = "thread-owners"
 """The topic of the notes that hold each thread's `OwnerEvidence`."""
 CHECKPOINTERS = "checkpointers"
 """This topic has a note once a run with a checkpointer has used the store."""
+# A selection by text must not find these in every thread.
+_BOOKKEEPING = ("source", "step", "parents", "counters_since_delta_snapshot", "ls_integration")
 _NO_THREAD = {"detail": "Thread with ID not found"}
 
 
@@ -99,15 +101,15 @@ class Threads:
         saved = sorted(saver.list({"configurable": {"thread_id": thread_id}}), key=lambda each: each.checkpoint["id"])
         if not saved:
             return None
-        metadata = {name: value for each in saved for name, value in each.metadata.items()}
+        metadata = {name: value for each in saved for name, value in each.metadata.items() if name not in _BOOKKEEPING}
         seen = _evidence(note, _first_checkpoints(saved).get(thread_id))
         owners = owners_of([*filter(None, (owner_in(each.metadata, self._keys) for each in saved))], seen)
         if owners and owners[-1] != owner_in(metadata, self._keys[:1]):
             metadata[self._keys[0]] = owners[-1]
         thread = {"thread_id": thread_id, "updated_at": saved[-1].checkpoint["ts"], "metadata": metadata}
         values = state_of(saved)
-        earlier = {"earlier_owners": owners[:-1], "earlier_texts": earlier_texts(saved, values)}
-        return thread | {"values": values} | {name: found for name, found in earlier.items() if found}
+        more = {"earlier_owners": owners[:-1], "other_texts": other_texts(saved, values)}
+        return thread | {"values": values} | {name: found for name, found in more.items() if found}
 
     def _search(self, fields: dict[str, Any], saver: Any) -> list[dict[str, Any]]:
         owner, notes = (fields.get("metadata") or {}).get(self._keys[0]), self._host.notes_on(THREAD_OWNERS)
