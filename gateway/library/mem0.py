@@ -8,7 +8,7 @@ from mem0 import AsyncMemory, Memory
 from gateway.library.mem0_locations import locator_of
 from gateway.library.wrapper import Arguments, Served, Wrapper, refusing
 from gateway.rules.order import Touched
-from gateway.vendors.transports.libraries.mem0 import METHODS, Mem0Library, request_for
+from gateway.vendors.transports.libraries.mem0 import METHODS, Mem0Library, as_label, request_for
 from gateway.vendors.transports.libraries.transport import Part
 
 # The profile imitates the server, whose words are not the library's.
@@ -66,7 +66,7 @@ def _touched_by(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Tou
         return Touched()
     *_, positional = METHODS[name]
     given = dict(zip(positional, args, strict=False)) | kwargs
-    scope = {label: str(given[label]).strip() for label in ("user_id", "agent_id", "run_id") if given.get(label)}
+    scope = {label: as_label(given[label]).strip() for label in ("user_id", "agent_id", "run_id") if given.get(label)}
     if name == "add":
         return Touched(adds_to=scope)
     if name == "delete_all":

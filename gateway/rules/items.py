@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from gateway.rules.barriers import Acknowledgement, BarrierType
 from gateway.rules.records import Edge, Part
+from gateway.rules.scope import Labels
 from gateway.rules.stored import Stored
 from gateway.rules.verdicts import PENDING, Judgement, Verdict
 from gateway.rules.writes import Asked, IfExists, Origin, Probe, Resolved
@@ -174,10 +175,20 @@ def as_asked(item: Item, number: int, origin: Origin) -> Written:
 
 
 def as_joined(items: Sequence[Item]) -> list[Item]:
-    """For a vendor that makes one record of the items that share an id. Its text is then none of theirs."""
-    counts, met, joined = Counter(item.key for item in items), set(), []
+    """For a vendor that makes one record of the items that share an id. Its text is then none of theirs.
+
+    The vendor may leave some of them out, so the record is held only to the labels that they all ask for.
+    """
+    counts, common = Counter(item.key for item in items), dict[str | None, Labels]()
     for item in items:
+        labels = item.asked.placement.labels
+        common[item.key] = {
+            name: value for name, value in common.get(item.key, labels).items() if labels.get(name) == value
+        }
+    met, joined = set(), []
+    for item in items:
+        asked = replace(item.asked, placement=replace(item.asked.placement, labels=common[item.key]))
         is_shared = item.key is not None and counts[item.key] > 1
-        joined.append(replace(item, extracts=True, joined=item.key in met) if is_shared else item)
+        joined.append(replace(item, asked=asked, extracts=True, joined=item.key in met) if is_shared else item)
         met.add(item.key)
     return joined

@@ -5,7 +5,7 @@ from gateway.rules.barriers import Acknowledgement
 from gateway.rules.items import Item, Write, Written
 from gateway.rules.lifecycle import FORGOTTEN
 from gateway.rules.match import share_a_text
-from gateway.rules.records import Entry, Progress, Version, unique
+from gateway.rules.records import Entry, Progress, State, Version, unique
 from gateway.rules.scope import Placement
 from gateway.rules.writes import OWN_WORK, Origin
 
@@ -169,6 +169,9 @@ def _apply(write: Write, entry: Entry, version: Version, now: float, *, overtake
     version.progress = Progress.ACKNOWLEDGED
     if overtaken:
         versions.add_first(entry, version)
+        if write.written.origin is Origin.MERGED and entry.state is State.EXPIRED and entry.current is not None:
+            # The deadline of what it was merged into does not cover this write.
+            entry.current.may_be_anothers = True
     else:
         _stop_awaiting_the_replaced(entry)
         for each in (version, *_applied_since_it_was_found(write, entry)):

@@ -150,11 +150,24 @@ async def test_a_duplicate_with_no_ttl_gets_the_servers_error_and_makes_its_reco
         assert (await stack.tenant.index.entry(store.hash("parks on level three"))).deadline is None
 
 
+async def test_an_update_keeps_the_ttl(open_store):
+    async with open_store() as (stack, store, direct):
+        await store.put("door code", meta={"memwarden/ttl": 3})
+        for key in (store.hash("door code"), "0" * 64):
+            update = {"content_hash": key, "updates": {"tags": ["new"]}}
+            reply = text_of(await store.client.call_tool("memory_update", update))
+            assert reply.startswith("Successfully updated") is (key != "0" * 64)
+        await stack.event("record_expired")
+        assert await direct.hashes() == []
+
+
 async def test_a_delete_by_tag_claims_nothing_and_a_dry_run_is_left_alone(open_store):
     async with open_store() as (_, store, direct):
         await store.put("clinic on mondays")
-        rehearsal = {"content_hash": store.hash("clinic on mondays"), "dry_run": True}
-        assert text_of(await store.delete(**rehearsal)) == text_of(await direct.delete(**rehearsal))
+        for dry_run in (True, "true", 1):
+            rehearsal = {"content_hash": store.hash("clinic on mondays"), "dry_run": dry_run}
+            assert text_of(await store.delete(**rehearsal)) == text_of(await direct.delete(**rehearsal))
+        assert await direct.hashes() == [store.hash("clinic on mondays")]
         result = await store.delete(tags=[store.name])
         assert ruling(result) == (None, None) and "not verified" in text_of(result)
         assert await direct.hashes() == []

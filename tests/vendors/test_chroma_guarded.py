@@ -290,3 +290,10 @@ def test_a_deadline_outlasts_an_update_and_an_ignored_add_in_observe_mode(vendor
         app.call("update", ids=["updated"], metadatas=[{"seen": 1}]).raise_for_status()
         app.call("add", ids=["added again"], embeddings=[[2]], documents=["rice"]).raise_for_status()
         wait_for(lambda: direct.call("get").json()["ids"] == [])
+
+
+def test_a_long_document_is_deleted_at_its_deadline(app, direct):
+    app.call(
+        "add", {"Memwarden-TTL": "1"}, ids=["long"], embeddings=[[1]], documents=["*茶" * 40_000]
+    ).raise_for_status()
+    wait_for(lambda: direct.call("get").json()["ids"] == [])

@@ -119,6 +119,14 @@ def test_a_queued_write_that_another_client_has_retagged_is_not_deleted(server, 
     assert direct.get("d").json()["tags"] == ["final"]
 
 
+@pytest.mark.parametrize("key", [None, "d"])
+def test_a_batch_with_two_strategies_keeps_what_the_bare_server_keeps(app, direct, key):
+    first, second = {"content": PIN, "tags": ["a"]}, {"content": TEA, "tags": ["b"], "strategy": "docs"}
+    items = [each | {"document_id": key} for each in (first, second)]
+    assert app.call("POST", "memories", {"items": items}).status_code == 200
+    assert (bool(direct.memories(PIN, "world")), bool(direct.memories(TEA, "world"))) == (key is None, True)
+
+
 def test_a_queued_batch_needs_no_document_ids(app, direct):
     app.call("POST", "memories", {"items": [{"content": PIN}, {"content": TEA}], "async": True}).raise_for_status()
     wait_for(lambda: direct.memories(PIN) and direct.memories(TEA))

@@ -162,7 +162,7 @@ def test_a_delete_by_tag_is_followed_into_every_store(app, owner, text):
     other = McpMemoryService(app.http, f"{owner}-other")
     (_, first), (_, second) = app.store(text, tags=[owner]), other.store(f"{text} too", tags=[owner])
     _, kept = app.store(f"{owner} likes tea")
-    reply = app.http.post("/api/manage/bulk-delete", json={"tag": owner})
+    reply = app.http.post("/api/manage/bulk-delete", json={"tag": owner, "before_date": None})
     assert (ruling(reply), reply.json()["affected_count"]) == ((200, "partial", "residue_kept"), 2)
     assert app.get(first).headers["Memwarden-Tombstone"] == other.get(second).headers["Memwarden-Tombstone"]
     assert app.shows(kept, "likes tea")

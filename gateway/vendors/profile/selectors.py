@@ -74,6 +74,11 @@ class SelectorFunctions(Functions):
         """`(text)`: without surrounding white space."""
         return text.strip()
 
+    @signature({"types": ["string"]}, {"types": ["number"]})
+    def _func_head(self, text: str, length: float) -> str:
+        """`(text, length)`: its first characters."""
+        return text[: int(length)]
+
     @signature({"types": ["string"]})
     def _func_lower(self, text: str) -> str:
         """`(text)`: in lower case."""
@@ -101,7 +106,7 @@ class SelectorFunctions(Functions):
 
     @signature({"types": []})
     def _func_portable(self, value: Any) -> Any:
-        """`(value)`: with U+FFFD for each NUL, and integers past 64 bits rounded, for a store that changes them so."""
+        """`(value)`: with U+FFFD for each NUL, and numbers as a JSON database gives them back."""
         return _portable(value)
 
     @signature({"types": []})
@@ -130,7 +135,11 @@ def _portable(value: Any) -> Any:
     if isinstance(value, int) and not -(2**63) <= value < 2**64:
         # By way of text, a number too large for a float is infinite and no error.
         return float(str(value))
-    return value
+    if isinstance(value, float) and abs(value) >= 1e16 and -(2**63) <= value < 2**64:
+        # Postgres writes out a number that has an exponent.
+        return int(value)
+    # It also drops the sign of a zero.
+    return value + 0.0 if isinstance(value, float) else value
 
 
 # The library's `search` would make a new one for each selection.

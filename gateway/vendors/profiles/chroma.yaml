@@ -59,7 +59,8 @@ kinds:
       batch: {at: body.ids, size: 1000}
       only_if:
         body.where: "{{ record.metadata && pairs(record.metadata) | @[1] && {\"$and\": @} || @[0] }}"
-        body.where_document: "{{ record.document && {\"$contains\": record.document} || `null` }}"
+        # The server fails on a pattern of more than 50,000 bytes.
+        body.where_document: "{{ record.document && {\"$contains\": head(record.document, `10000`)} || `null` }}"
     restore:
       call: POST /api/v2/tenants/{{ scope.tenant || 'default_tenant' }}/databases/{{ scope.database || 'default_database' }}/collections/{{ collection }}/add
       body:

@@ -128,8 +128,8 @@ routes:
         without_controls((type(parse(text(item.tags) || '')) == 'array' && [parse(item.tags)] || [item.tags])[0])
     supplies_id:
       field: document_id
-      # A queued batch may not give two items one id.
-      shared: "!(body.items[?document_id]) && !(body.async)"
+      # A queued batch may not give two items one id, and the items of each strategy would replace those of the last.
+      shared: "!(body.items[?document_id]) && !(body.async) && length(groups(body.items, 'strategy')) == `1`"
       # The vendor refuses to append to no document.
       unless: body.items[?update_mode == 'append' && !document_id]
     if_exists: "{{ item.update_mode || 'replace' }}"

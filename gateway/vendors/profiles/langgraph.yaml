@@ -10,7 +10,7 @@ kinds:
   item:
     record:
       address: {namespace: namespace, key: key}
-      # The server replaces NUL with U+FFFD, and rounds integers past 64 bits.
+      # The server replaces NUL with U+FFFD, and rounds integers past 64 bits. Postgres respells some numbers.
       content: portable(value)
       scope: {namespace: namespace}
       stamp: updated_at

@@ -90,7 +90,17 @@ routes:
       failed: {test: "contains(body, 'Duplicate content')"}
       split: {test: "starts_with(body, 'Successfully stored') || contains(body, 'chunks failed to store')"}
 
-  - {match: TOOL /memory_delete, when: body.dry_run == `true`, action: pass}
+  # A versioned update makes another record, and fits no route.
+  - match: TOOL /memory_update
+    when: body.content_hash && !(body.versioned)
+    action: update
+    record: "{memory_type: body.updates.memory_type, metadata: body.updates.metadata}"
+    address: {hash: body.content_hash}
+    accepted: {test: "starts_with(body, 'Successfully updated')"}
+    missing: {body: "Failed to update memory metadata: Memory with hash {{ body.content_hash }} not found"}
+
+  # The server takes whatever Python counts as true.
+  - {match: TOOL /memory_delete, when: body.dry_run && body.dry_run != `0`, action: pass}
 
   # A delete by tag or date fits no route, and is one of the unchecked_deletes.
   - match: TOOL /memory_delete

@@ -113,8 +113,9 @@ class Call:
         return self.amended({self.route.items: [view["item"] for view in views]})
 
     def field_names(self, view: View) -> list[str]:
-        documents = map(view.get, self.route.parts_with_fields)
-        return [name for document in documents if isinstance(document, dict) for name in document]
+        """Without those that are null, as an SDK sends the fields that were left out."""
+        documents = (each for each in map(view.get, self.route.parts_with_fields) if isinstance(each, dict))
+        return [name for document in documents for name, value in document.items() if value is not None]
 
 
 def check_name(what: str, name: str) -> str:

@@ -1,5 +1,6 @@
 """What bare Mem0 keeps, the guard keeps. The library and Qdrant are real; the models are stand-ins."""
 
+import enum
 import itertools
 import json
 
@@ -50,6 +51,16 @@ def let_a_deadline_pass(memory, inner, ttl=0.3):
     with memwarden.options(ttl=ttl):
         (brief,) = add(memory, "Brief", user_id="clock", infer=False)
     wait_for(lambda: inner.get(brief) is None)
+
+
+def test_a_scope_is_read_as_mem0_reads_it(memory):
+    agents = enum.Enum("Agent", {"SUPPORT": "support"}, type=str)
+    with memwarden.options() as outcomes:
+        add(memory, "Likes tea", agent_id=agents.SUPPORT, infer=False)
+        add(memory, "Likes rice", user_id=991, metadata={"user_id": 991}, infer=False)
+        assert texts(memory, agent_id="support") == ["Likes tea"]
+        memory.delete_all(agent_id=agents.SUPPORT)
+    assert [each.verdict for each in outcomes] == ["verified"] * 3
 
 
 def test_a_past_expiration_date_only_hides_and_can_be_undone(memory, inner):

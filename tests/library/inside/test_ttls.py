@@ -222,3 +222,9 @@ def test_on_a_store_whose_stamps_hold_a_later_put_of_the_same_value_stays(owner)
         inner.put((owner,), "k", NOTE)
         wait_for(lambda: stored(inner, owner, "other") is None)
         assert store.get((owner,), "k").value == NOTE
+
+
+def test_numbers_that_the_store_respells_are_read_back_as_the_same(open_sql, owner):
+    with guard(open_sql()) as store, memwarden.options() as outcomes:
+        store.put((owner,), "k", {"numbers": [-0.0, 1e16, -1e18, 1.5, 2.0, 1e-7]}, ttl=5)
+    assert rulings(outcomes) == [("verified", None)]

@@ -67,11 +67,18 @@ def request_for(name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> 
 
 
 def _with_text_scope(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: str(value) if name in _SCOPE and value is not None else value for name, value in fields.items()}
+    return {name: as_label(value) if name in _SCOPE and value is not None else value for name, value in fields.items()}
+
+
+def as_label(value: object) -> str:
+    """As Mem0 reads an id. A member of an enum that is a string stands for its value, whatever it prints."""
+    return str.__str__(value) if isinstance(value, str) else str(value)
 
 
 def _as_the_library_reads(fields: dict[str, Any]) -> dict[str, Any]:
     messages = fields.get("messages")
+    if isinstance(fields.get("metadata"), Mapping):
+        fields["metadata"] = _with_text_scope(fields["metadata"])
     if isinstance(messages, str | dict):
         fields["messages"] = [{"role": "user", "content": messages} if isinstance(messages, str) else messages]
     if isinstance(fields.get("expiration_date"), datetime):
