@@ -1,6 +1,7 @@
 """A tenant's legal holds, and what they keep or put off until their release."""
 
 from contextlib import suppress
+from weakref import WeakKeyDictionary
 
 import msgspec
 from msgspec.structs import replace
@@ -28,6 +29,7 @@ from gateway.vendors.reading.records import Record
 PLACE = "legal holds"
 # A release wakes the work at once. This is in case the index has lost the note of it.
 _LOOK_AGAIN = 30 * 86400.0
+_opened = WeakKeyDictionary[Tenant, tuple[str | None, list[LegalHold]]]()
 
 
 class Waiting(Stored, kw_only=True):
@@ -59,7 +61,11 @@ def seal_holds(tenant: Tenant, holds: list[LegalHold]) -> str:
 
 
 def holds_in(txn: Transaction, tenant: Tenant) -> list[LegalHold]:
-    return open_holds(tenant, stored.standing(txn))
+    """Every step of a forget asks, so they are opened only when they have changed."""
+    sealed = stored.standing(txn)
+    if tenant not in _opened or _opened[tenant][0] != sealed:
+        _opened[tenant] = sealed, open_holds(tenant, sealed)
+    return list(_opened[tenant][1])
 
 
 async def standing_holds(tenant: Tenant) -> list[LegalHold]:
