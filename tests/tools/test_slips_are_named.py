@@ -14,7 +14,8 @@ from tests.tools.inspecting import inspected
 pytestmark = pytest.mark.slow
 SUPPLY = """    supplies_id:
       field: document_id
-      shared: "!(body.items[?document_id])"
+      # A queued batch may not give two items one id, and the items of each strategy would replace those of the last.
+      shared: "!(body.items[?document_id]) && !(body.async) && length(groups(body.items, 'strategy')) == `1`"
       # The vendor refuses to append to no document.
       unless: body.items[?update_mode == 'append' && !document_id]
 """

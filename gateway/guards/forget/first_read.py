@@ -1,10 +1,12 @@
 """The read by id before a forget, and what the record says of itself."""
 
+import uuid
 from collections.abc import Sequence
 from http import HTTPStatus
 
 from msgspec.structs import replace
 
+from gateway import ambient
 from gateway.guards.evidence import placement_in, without_prefix
 from gateway.guards.facts import facts_of
 from gateway.guards.forget.legal_holds import standing_holds
@@ -64,11 +66,21 @@ async def _past_server_errors(reader: Reader, records: Sequence[Indexed]) -> dic
     """A vendor may fail on every read of one record, and then only its delete helps. A legal hold needs a copy."""
     if not records or await standing_holds(reader.tenant):
         return {}
+    if not await _answers_for_another_id(reader, records[0][0]):
+        return {}
     found = await _read_once(reader, records)
     for key, (first, read) in found.items():
         if _has_crashed(read):
             found[key] = replace(first, read=replace(first.read, outcome=ReadOutcome.UNCLEAR)), read
     return found
+
+
+async def _answers_for_another_id(reader: Reader, target: Target) -> bool:
+    """If not, the vendor is down, and the caller gets its failure with nothing sent."""
+    kind = reader.tenant.profile.kind(target.kind)
+    *leading, _ = kind.address_of(target.id).values()
+    nobody = kind.id_of([*leading, str(uuid.UUID(ambient.unique_hex(16), version=4))])
+    return not (await reader.tenant.vendor.get(kind, nobody, reader.caller_for(target))).unanswered
 
 
 async def _read_once(reader: Reader, records: Sequence[Indexed]) -> dict[str, tuple[FirstRead, ReadResult]]:

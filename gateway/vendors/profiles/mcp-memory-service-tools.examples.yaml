@@ -11,6 +11,11 @@ examples:
           content: sfbd98072c7 insulin
           scope: {store: sfbd98072c7}
       records: [{id: c17611a0ed4d651b938150eab4fca9a888452bad1897f50e7ef0428bda0c453e, created: true}]
+  - request: TOOL /memory_update
+    body: {content_hash: c17611a0ed4d651b938150eab4fca9a888452bad1897f50e7ef0428bda0c453e, updates: {tags: [new]}}
+    expect:
+      action: update
+      asks: [{id: c17611a0ed4d651b938150eab4fca9a888452bad1897f50e7ef0428bda0c453e}]
   - {request: TOOL /memory_delete, body: {tags: [a], dry_run: true}, expect: {action: pass}}
   - request: TOOL /memory_delete
     body: {store: other, content_hash: c17611a0ed4d651b938150eab4fca9a888452bad1897f50e7ef0428bda0c453e}
