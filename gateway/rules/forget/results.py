@@ -65,11 +65,14 @@ def _if_the_vendor_expired_it(judgement: Judgement, record: Accepted, context: C
 
 
 def _may_have_gone_unchecked(record: Accepted, context: Context) -> bool:
-    """A delete that was never answered has just taken it, and with no text no search can be asked for it."""
-    lands_until = record.before.entry.delete_lands_until
-    if context.terms.cause is not Cause.OPERATOR or not context.kind(record.target).searches:
+    """Something else has just taken it, and with no text no search can be asked for it."""
+    if not context.kind(record.target).searches:
         return False
-    return lands_until is not None and lands_until > context.started
+    if record.target.listed is not None and record.method.earlier is None:
+        return True
+    # A delete that was never answered may have landed.
+    lands_until = record.before.entry.delete_lands_until
+    return context.terms.cause is Cause.OPERATOR and lands_until is not None and lands_until > context.started
 
 
 def _only_repeats(record: Accepted, judgement: Judgement, context: Context) -> bool:

@@ -2,6 +2,9 @@
 
 import asyncio
 import contextlib
+import dataclasses
+import io
+import itertools
 import uuid
 from datetime import UTC, datetime
 from typing import TypedDict
@@ -222,11 +225,26 @@ def test_errors_are_the_stores_own(error):
             store.put(("a.b",), "k", {})
 
 
+@dataclasses.dataclass
+class Attachment:
+    part: object
+    _cache: int = 0
+
+
 def test_values_that_json_lacks_are_proved_as_the_store_writes_them():
     value = {"since": datetime(2020, 1, 2, tzinfo=UTC), "id": uuid.uuid4(), "score": float("nan"), "text": "NaN"}
+    value["attachment"] = Attachment(value["since"])
     with SqliteStore.from_conn_string("store.db") as inner, guard(inner) as store, memwarden.options() as outcomes:
         store.put(("u",), "k", value)
     assert verdicts(outcomes) == ["verified"]
+
+
+def test_an_iterator_in_a_value_is_left_unread():
+    value = {"numbers": itertools.count(), "lines": (line for line in "ab"), "scan": Attachment(io.StringIO("page"))}
+    with guard(InMemoryStore()) as store:
+        store.put(("u",), "k", value)
+        kept = store.get(("u",), "k").value
+    assert (next(kept["numbers"]), list(kept["lines"]), kept["scan"].part.read()) == (0, ["a", "b"], "page")
 
 
 def test_a_value_that_holds_itself_is_refused():

@@ -1,7 +1,8 @@
 """Python values as the JSON that the guards read. The application and its library still get the values themselves."""
 
+import dataclasses
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import date, time
 from typing import Any
 from urllib.parse import parse_qsl
@@ -21,6 +22,12 @@ def _plain(value: Any) -> Any:
         return dict(value)
     if isinstance(value, set | frozenset):
         return sorted(value, key=repr)
+    if isinstance(value, Iterator):
+        # To read it would leave nothing for the application.
+        return repr(value)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        names = (field.name for field in dataclasses.fields(value))
+        return {name: getattr(value, name) for name in names if not name.startswith("_")}
     return to_jsonable_python(value, bytes_mode="base64", fallback=repr)
 
 
