@@ -1,6 +1,6 @@
 """Whose a thread is, from what its runs stated and from where they wrote."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from gateway.rules.scope import Labels
 from gateway.rules.selections import SUBJECT, covers, for_subject
@@ -36,14 +36,26 @@ def since(first_checkpoint: str | None, seen: OwnerEvidence) -> OwnerEvidence:
     return OwnerEvidence(
         stated=tuple(name for name in seen.stated if name not in earlier),
         wrote_to=tuple(name for name in seen.wrote_to if name not in earlier),
+        seen_at={name: at for name, at in seen.seen_at.items() if name not in earlier},
     )
 
 
-def owners_of(in_checkpoints: Sequence[str], seen: OwnerEvidence) -> tuple[str, ...]:
-    """The last is the thread's owner. Writes count only where no run has stated one, and only if they all agree."""
-    if stated := _latest_last([*seen.stated, *in_checkpoints]):
-        return stated
-    return seen.wrote_to if len(seen.wrote_to) == 1 and SOMEBODY not in seen.wrote_to else ()
+def owners_of(in_checkpoints: Mapping[str, str], seen: OwnerEvidence) -> tuple[str, ...]:
+    """The people who have used a thread. The last is its owner, which is SOMEBODY if the evidence conflicts.
+
+    `in_checkpoints` has each owner that the checkpoints state, with the id of the last that does.
+    Writes name the owner only where no run has stated one, and only if they all agree.
+    """
+    stated_at = {name: seen.seen_at.get(name, "") for name in seen.stated}
+    stated_at |= {name: max(at, stated_at.get(name, "")) for name, at in in_checkpoints.items()}
+    if not stated_at:
+        return seen.wrote_to if len(seen.wrote_to) == 1 and SOMEBODY not in seen.wrote_to else ()
+    stated = sorted(stated_at, key=stated_at.__getitem__)
+    latest, written = stated[-1], [name for name in seen.wrote_to if name != SOMEBODY]
+    users = _latest_last([*written, *stated])
+    # A later run that states no owner has written only for others: it may be theirs, or an agent's.
+    is_in_doubt = latest not in written and any(seen.seen_at.get(name, "") > stated_at[latest] for name in written)
+    return (*users, SOMEBODY) if is_in_doubt else users
 
 
 def _latest_last(names: Sequence[str]) -> tuple[str, ...]:

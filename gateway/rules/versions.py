@@ -324,6 +324,9 @@ def _stands_for(later: Version, version: Version) -> bool:
     """It has the same texts, and hides them if the earlier one does."""
     if version.contained and version.placement.labels != later.placement.labels:
         return False
+    if version.whole and later.whole and version.whole != later.whole:
+        # A restored backup may bring the earlier one back, which would then pass for another client's write.
+        return False
     has_its_texts = set(version.fingerprints) <= set(later.fingerprints)
     return later.applied and has_its_texts and (later.condemned or not version.condemned)
 

@@ -1,12 +1,15 @@
 """A forget beside a mutation that was never answered."""
 
 import asyncio
+import itertools
 
 import pytest
 from aiohttp import web
 
+from gateway.guards.entries import record_job_id
 from gateway.guards.forget.send import Courier
 from gateway.guards.jobs import Run
+from gateway.index.job_ids import job_ids
 from gateway.rules.forget import checks
 from tests.guards.support import LOST, SERVICE, holding_back, lose_the_reply_and_the_reads
 from tests.support.stack import QUIESCENT
@@ -167,16 +170,58 @@ async def test_the_recheck_of_a_forget_whose_job_was_lost_searches_for_its_text(
 
 
 async def test_an_erasure_whose_own_delete_is_never_taken_signs_nothing(behind, meddler):
-    stack, statuses = await behind(), [500, 429]
+    stack, statuses = await behind(), [503, 429]
     await stack.alice.write("note", id="n")
     meddler.meddle = lambda request, _: web.Response(status=statuses.pop(0)) if request.method == "DELETE" else None
-    assert (await stack.alice.forget("n", "erase")).status == 500
+    assert (await stack.alice.forget("n", "erase")).status == 503
 
     async def has_no_jobs():
         return not statuses and not (await stack.tenant.queue.backlog()).scheduled
 
     await until(has_no_jobs)
     assert stack.events("forget_absent") == [] and await stack.alice.sees("n")
+
+
+@pytest.mark.parametrize(
+    ("status", "is_applied", "stays"), [(500, False, True), (500, True, False), (503, False, False)]
+)
+async def test_a_delete_that_has_crashed_is_finished_only_if_it_has_taken_effect(
+    behind, meddler, status, is_applied, stays
+):
+    stack, statuses = await behind(policy={"forgets": {"at_vendor": "delete"}}), [status]
+    await stack.alice.write("note", id="n")
+
+    async def fail_once(request, forward):
+        if request.method != "DELETE" or not statuses:
+            return None
+        if is_applied:
+            await forward()
+        return web.Response(status=statuses.pop())
+
+    meddler.meddle = fail_once
+    failed = await stack.alice.forget("n")
+
+    async def has_ended():
+        return not [job async for job in job_ids(stack.tenant.index) if not job.startswith(record_job_id(""))]
+
+    await until(has_ended)
+    assert (failed.status, await stack.alice.sees("n")) == (status, stays)
+    assert bool(stack.events("forget_verified")) is not stays
+
+
+@pytest.mark.parametrize("verb", ["forget", "update"])
+@pytest.mark.parametrize(("crashes", "status"), [(3, 200), (100, 500)])
+async def test_a_clients_call_outlasts_a_few_crashes_of_the_gateways_own_read(behind, meddler, verb, crashes, status):
+    stack, reads = await behind(), itertools.count()
+    await stack.direct("alice").write("note", id="n")
+
+    def crash(request, _forward):
+        is_by_id = request.method == "GET" and not request.path.endswith("/meta")
+        return web.Response(status=500) if is_by_id and next(reads) < crashes else None
+
+    meddler.meddle = crash
+    reply = await (stack.alice.forget("n") if verb == "forget" else stack.alice.update("n", content="other"))
+    assert reply.status == status
 
 
 async def test_an_erasure_signs_nothing_for_a_batch_that_crashes_while_it_deletes(start, monkeypatch):

@@ -109,9 +109,27 @@ def test_the_message_of_an_equal_fact_that_stays_is_left():
         (11, "I enjoy it", True),
         (10.5, "I enjoy it", False),
         (10.5, "Tea is what I enjoy", True),
+        (10.5, "What is the weather?", False),
         (None, "So do I", True),
     ],
 )
 def test_a_message_from_after_its_add_is_taken_only_if_it_speaks_of_the_fact(answered_at, message, is_taken):
-    fact = Fact(["Likes tea"], Extraction("Likes tea", 10), [], answered_at)
+    fact = Fact(["Likes the tea"], Extraction("Likes the tea", 10), [], answered_at)
     assert bool(sources_of(fact, [Message("m", message, 11)])) is is_taken
+
+
+@pytest.mark.parametrize(
+    ("answered_at", "messages", "taken"),
+    [
+        (11, {"Is tea from India?": 20}, []),
+        # The gateway's clock is behind.
+        (0, {"Tea is what I enjoy": 11}, ["Tea is what I enjoy"]),
+        # Adds side by side.
+        (13, {"I swim": 11, "Tea is what I enjoy": 12}, ["Tea is what I enjoy"]),
+        (13, {"I swim": 11, "Likes tea": 12}, ["Likes tea"]),
+        (13, {"I swim": 11, "I enjoy it": 12}, []),
+    ],
+)
+def test_the_messages_of_other_adds_are_left(answered_at, messages, taken):
+    fact = Fact(["Likes tea"], Extraction("Likes tea", 10), [], answered_at)
+    assert [each.id for each in sources_of(fact, [Message(text, text, at) for text, at in messages.items()])] == taken

@@ -6,26 +6,40 @@ from gateway.rules.thread_owners import SOMEBODY, OwnerEvidence, joined, owners_
 
 
 @pytest.mark.parametrize(
-    ("in_checkpoints", "stated", "wrote_to", "owners"),
+    ("runs", "owners"),
     [
-        ([], (), (), ()),
-        (["ann", "bob", "ann"], (), (), ("bob", "ann")),
-        (["bob"], ("ann",), (), ("ann", "bob")),
-        (["bob"], (), ("ann",), ("bob",)),
-        ([], (), ("ann",), ("ann",)),
-        ([], (), ("ann", "bob"), ()),
-        ([], (), (SOMEBODY,), ()),
+        ("", ()),
+        ("config:ann config:bob config:ann", ("bob", "ann")),
+        ("context:ann config:bob", ("ann", "bob")),
+        ("config:ann context:bob", ("ann", "bob")),
+        ("context:ann config:bob context:ann", ("bob", "ann")),
+        ("wrote:ann", ("ann",)),
+        ("wrote:ann wrote:bob", ()),
+        ("wrote:", ()),
+        ("wrote:ann config:bob", ("ann", "bob")),
+        ("config:ann wrote:ann", ("ann",)),
+        ("config:ann wrote:ann wrote:faq", ("faq", "ann")),
+        ("config:ann.lee wrote:", ("ann.lee",)),
+        ("context:ann wrote:bob", ("bob", "ann", SOMEBODY)),
     ],
 )
-def test_a_stated_owner_comes_before_where_the_thread_wrote(in_checkpoints, stated, wrote_to, owners):
-    assert owners_of(in_checkpoints, OwnerEvidence(stated=stated, wrote_to=wrote_to)) == owners
+def test_the_last_owner_that_a_run_has_stated_counts_unless_later_writes_speak_against_it(runs, owners):
+    in_checkpoints, seen = {}, OwnerEvidence()
+    for checkpoint, run in enumerate(runs.split()):
+        how, name = run.split(":")
+        if how == "config":
+            in_checkpoints[name] = str(checkpoint)
+        else:
+            evidence = {"stated" if how == "context" else "wrote_to": (name,)}
+            seen = joined(seen, OwnerEvidence(**evidence, seen_at={name: str(checkpoint)}))
+    assert owners_of(in_checkpoints, seen) == owners
 
 
 def test_a_thread_that_writes_to_many_subjects_keeps_a_short_note_and_has_no_owner():
     seen = OwnerEvidence()
     for name in ("ann", "ann", "bob", "carol", "ann"):
         seen = joined(seen, OwnerEvidence(wrote_to=(name,)))
-    assert (len(seen.wrote_to), owners_of([], seen)) == (2, ())
+    assert (len(seen.wrote_to), owners_of({}, seen)) == (2, ())
 
 
 @pytest.mark.parametrize(

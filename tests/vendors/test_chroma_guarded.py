@@ -86,6 +86,17 @@ def test_a_record_that_comes_back_is_taken_out_of_every_column_and_pages_stay_fu
     assert (page["ids"], page["metadatas"]) == (["b", "c"], [{"n": 1}, {"n": 2}])
 
 
+@pytest.mark.parametrize("hits", [0, 1, 2])
+def test_a_record_that_comes_back_with_any_metadata_that_it_had_is_hidden(app, direct, hits):
+    columns = {"ids": ["a"], "documents": ["tea"], "embeddings": [[1.0]]}
+    direct.call("add", **columns, metadatas=[{"hits": 0}]).raise_for_status()
+    for later in (1, 2):
+        app.call("update", ids=["a"], metadatas=[{"hits": later}]).raise_for_status()
+    app.call("delete", ids=["a"]).raise_for_status()
+    direct.call("add", **columns, metadatas=[{"hits": hits}]).raise_for_status()
+    assert (stored(app), stored(direct)) == ({}, {"a": "tea"})
+
+
 @pytest.mark.parametrize(
     ("condition", "left"),
     [

@@ -82,6 +82,14 @@ def test_every_chunk_of_a_long_text_has_its_ttl(vendor, app, owner):
     assert direct.shows(neighbour, "likes tea")
 
 
+def test_a_ttl_is_held_although_the_server_tags_the_record_as_a_conflict(vendor, app):
+    direct = app.through(vendor(NAME).http)
+    key = app.id_in(app.write("The user prefers dark mode in the editor", headers={"Memwarden-TTL": "5"}))
+    direct.write("In the editor, dark mode is what this user prefers").raise_for_status()
+    assert "conflict:unresolved" in direct.get(key).json()["tags"]
+    wait_for(lambda: direct.get(key).status_code == 404)
+
+
 def test_every_chunk_of_a_long_text_goes_with_the_one_that_the_reply_named(vendor, app, owner):
     direct = app.through(vendor(NAME).http)
     first = app.id_in(app.write(long_text(owner)))

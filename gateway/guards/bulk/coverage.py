@@ -91,7 +91,7 @@ async def _among_the_records(
         for record in read.records:
             if not (tenant.vendor.records.labels_of(record) or {}).get(dimension):
                 ownerless[record.id] = None
-            elif listing.earlier_owners and names.intersection(select(listing.earlier_owners, record.document) or ()):
+            if listing.earlier_owners and names.intersection(select(listing.earlier_owners, record.document) or ()):
                 shared[record.id] = None
     doubts = [coverage.ownerless_records(kind.name, [*ownerless])]
     if read is None or read.outcome is not ReadOutcome.ABSENT:

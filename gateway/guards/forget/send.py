@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from http import HTTPStatus
 
 from gateway.guards.deletes import Sent, send_mutations
 from gateway.guards.forget.reads import Reader
@@ -89,7 +90,7 @@ def _failure(error: VendorError) -> Took:
 
 def _refusal(reply: Reply) -> Took:
     if reply.status >= 500:
-        return Took.SERVER_ERROR
+        return Took.CRASHED if reply.status == HTTPStatus.INTERNAL_SERVER_ERROR else Took.SERVER_ERROR
     if reply.is_outage:
         return Took.RATE_LIMITED
     return Took.NOT_FOUND if reply.status == 404 else Took.REFUSED

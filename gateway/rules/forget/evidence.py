@@ -151,13 +151,15 @@ class Took(Enum):
     """Also where the profile cannot express the call."""
     RATE_LIMITED = auto()
     SERVER_ERROR = auto()
+    CRASHED = auto()
+    """A 500, or an exception in process: the vendor itself has ended the call, perhaps after a part of its work."""
     NO_REPLY = auto()
     CONNECTION_DROPPED = auto()
     """While a DELETE was on its way."""
     NOT_SENT = auto()
 
 
-MAY_STILL_LAND = (Took.SERVER_ERROR, Took.NO_REPLY, Took.CONNECTION_DROPPED)
+MAY_STILL_LAND = (Took.SERVER_ERROR, Took.CRASHED, Took.NO_REPLY, Took.CONNECTION_DROPPED)
 
 
 class VendorAnswer(NamedTuple):

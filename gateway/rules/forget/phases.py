@@ -253,6 +253,8 @@ class Sending(Frozen, frozen=True, kw_only=True, tag="sending"):
     give_up_at: float
     is_retry: bool = False
     server_errors: int = 0
+    has_crashed: bool = False
+    """The vendor has crashed on the caller's forget, and the caller has been told so."""
 
 
 class Checking(Frozen, frozen=True, kw_only=True, tag="checking"):

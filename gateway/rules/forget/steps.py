@@ -260,7 +260,8 @@ def _try_again(state: Sending, failures: set[Took], context: Context) -> Step:
             return _call_off(state)
         # A client's own HTTP library would send a dropped DELETE again unnoticed, so it waits for the second try.
         relay = state.is_retry or failures != {Took.CONNECTION_DROPPED}
-        state = replace(state, server_errors=state.server_errors + (Took.SERVER_ERROR in failures))
+        errors = state.server_errors + (not failures.isdisjoint((Took.SERVER_ERROR, Took.CRASHED)))
+        state = replace(state, server_errors=errors, has_crashed=state.has_crashed or Took.CRASHED in failures)
     if not failures.isdisjoint(MAY_STILL_LAND):
         state = answers.as_unanswered(state)
     if context.now > state.give_up_at or state.server_errors >= _MOST_SERVER_ERRORS:
@@ -273,6 +274,9 @@ def _spare_new_content(state: Sending, event: SecondReadsMade, context: Context)
     if not are_all_read and context.terms.sender is not Sender.GATEWAY:
         # The caller's request names them all, and nothing is sent on such a read.
         return _try_again(state, {Took.NOT_SENT}, context)
+    if state.has_crashed and not state.accepted and all(read.hits for read in event.reads.values()):
+        # The caller knows that it has failed, and may have come to rely on the records since.
+        return _call_off(state)
     records, changes = _gather(answers.after_second_read(record, event, context) for record in state.fenced)
     state = replace(state, fenced=_still_fenced(records), left=state.left + _no_longer_fenced(records))
     return _after(changes, _send(state, context))

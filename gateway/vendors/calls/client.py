@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import lru_cache, partial
+from http import HTTPStatus
 from typing import Any
 
 from gateway import ambient
@@ -41,6 +42,7 @@ _NOT_COPIED = (
     "digest",
     "repr-digest",
 )
+_PAUSES_AFTER_A_CRASH = (0.01, 0.05, 0.2)
 
 
 def position_of(barrier: Barrier, reply: Reply) -> int | None:
@@ -230,13 +232,26 @@ class Vendor:
         try:
             request = self.build_read(template, variables, caller, page)
             request.most_bytes = most_bytes
-            reply = await self.send(request, caller)
+            reply = await self._send_read(request, caller)
         except VendorError as error:
             return ReadResult(ReadOutcome.OUTAGE, started, error=error)
         except Unaddressable:
             return ReadResult(ReadOutcome.UNCLEAR, started)
         position = position_of(kind.read_barrier, reply)
         return ReadResult(_failure_of(reply, kind) or ReadOutcome.UNCLEAR, started, position, reply=reply)
+
+    async def _send_read(self, request: Request, caller: Caller) -> Reply:
+        """A store may crash on a read that meets a write. A client's call must not fail for a read that it never made.
+
+        Other work has no client waiting, and comes round again by itself.
+        """
+        reply = await self.send(request, caller)
+        for pause in _PAUSES_AFTER_A_CRASH if caller.urgent else ():
+            if reply.status != HTTPStatus.INTERNAL_SERVER_ERROR:
+                break
+            await asyncio.sleep(pause)
+            reply = await self.send(request, caller)
+        return reply
 
     async def _records_in(
         self, reply: Reply, kind: Kind, items: list[Any], known: Labels, surface: Surface | None = None

@@ -14,8 +14,9 @@ kinds:
       # One text has one hash and lives in one store, so the store is no part of the address.
       address: {hash: content_hash}
       content: content
-      # Not the metadata, in which the server notes each search that finds the record.
-      whole: "[memory_type, tags, created_at]"
+      # Not the metadata, in which the server notes each search that finds the record,
+      # nor the tag that it adds when a later text seems to contradict this one.
+      whole: "[memory_type, tags[?@ != 'conflict:unresolved'], created_at]"
       type: memory_type
       time: created_at
       piece_of: metadata.original_hash

@@ -1,7 +1,7 @@
 """The tables of LangGraph's SQLite and Postgres checkpointers."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from gateway.rules.coverage import Doubt, Gap
 from gateway.vendors.storage.databases import Database, Session, slots_for
@@ -41,11 +41,17 @@ def owner_column(keys: Sequence[str], *, is_postgres: bool) -> str:
     return "coalesce({}, NULL)".format(", ".join(f"nullif({each}, '')" for each in fields))
 
 
-def stated_owners(session: Session, keys: Sequence[str]) -> list[tuple[str, str | None]]:
-    """Each thread with each owner that its checkpoints state, the latest last."""
+class StatedOwner(NamedTuple):
+    thread: str
+    checkpoint: str
+    name: str | None
+
+
+def stated_owners(session: Session, keys: Sequence[str]) -> list[StatedOwner]:
+    """Each thread with each owner that its checkpoints state, at the last that does."""
     owner = owner_column(keys, is_postgres=session.is_postgres)
-    rows = session.run(f"SELECT thread_id, {owner} FROM checkpoints GROUP BY 1, 2 ORDER BY max(checkpoint_id)")
-    return [(str(thread), None if name is None else str(name)) for thread, name in rows]
+    rows = session.run(f"SELECT thread_id, max(checkpoint_id), {owner} FROM checkpoints GROUP BY 1, 3")
+    return [StatedOwner(str(thread), str(at), None if name is None else str(name)) for thread, at, name in rows]
 
 
 def first_checkpoints(session: Session) -> dict[str, str]:

@@ -9,6 +9,10 @@ from gateway.rules.text import normalise
 # Between the two, an add only links entities.
 _LONGEST_GAP = 60.0
 _ROUNDING = 0.002
+# Once the clocks are set against each other, an add's own messages seem no later than this.
+_MOST_SKEW = 2.0
+# These would tie a fact to any message. Mem0's facts often begin with "User".
+_COMMON_WORDS = "user the and but for from with that this what you your are was has have not"
 
 
 class Message(NamedTuple):
@@ -53,21 +57,37 @@ def _quotes(message: str, text: str) -> bool:
 def messages_of_its_add(fact: Fact, messages: Sequence[Message]) -> list[Message]:
     if (extraction := fact.extraction) is None:
         return []
-    times = [each.saved_at for each in messages if 0 <= each.saved_at - extraction.at <= _LONGEST_GAP]
-    if not times:
+    times = sorted({each.saved_at for each in messages if 0 <= each.saved_at - extraction.at <= _LONGEST_GAP})
+    batches = [[each for each in messages if each.saved_at == saved_at] for saved_at in times]
+    in_time = [each for each in batches if fact.answered_at is not None and not _is_late(each, fact.answered_at)]
+    if len(in_time) > 1:
+        # Other adds of its scope ran beside this one.
+        return _closest_to(extraction.text, in_time)
+    if not batches or _is_a_later_adds(batch := batches[0], extraction, fact.answered_at):
         return []
-    saved_at = min(times)
-    batch = [each for each in messages if each.saved_at == saved_at]
-    if _is_a_later_adds(batch, extraction.text, fact.answered_at):
-        return []
-    later = [each.text for each in fact.following if each.at <= saved_at]
+    later = [each.text for each in fact.following if each.at <= times[0]]
     return [] if _is_a_later_facts(batch, extraction.text, later) else batch
 
 
-def _is_a_later_adds(batch: Sequence[Message], text: str, answered_at: float | None) -> bool:
-    """The time alone does not decide, since it is by the gateway's clock."""
-    is_late = answered_at is not None and batch[0].saved_at > answered_at + _ROUNDING
-    return is_late and _stems(*(each.text for each in batch)).isdisjoint(_stems(text))
+def _is_late(batch: Sequence[Message], answered_at: float) -> bool:
+    return batch[0].saved_at > answered_at + _ROUNDING
+
+
+def _shared_stems(batch: Sequence[Message], text: str) -> int:
+    return len(_stems(*(each.text for each in batch)) & _stems(text))
+
+
+def _closest_to(text: str, batches: Sequence[list[Message]]) -> list[Message]:
+    """Empty unless one of them has more of its words than any other."""
+    best, second, *_ = sorted(batches, key=lambda batch: -_shared_stems(batch, text))
+    return best if _shared_stems(best, text) > _shared_stems(second, text) else []
+
+
+def _is_a_later_adds(batch: Sequence[Message], extraction: Extraction, answered_at: float | None) -> bool:
+    """A short time alone does not decide, since the answer is dated by the gateway's clock."""
+    if answered_at is None or not _is_late(batch, answered_at):
+        return False
+    return _is_late(batch, max(answered_at, extraction.at) + _MOST_SKEW) or not _shared_stems(batch, extraction.text)
 
 
 def _is_a_later_facts(batch: Sequence[Message], text: str, later: Sequence[str]) -> bool:
@@ -81,4 +101,4 @@ def _words(text: str) -> list[str]:
 
 
 def _stems(*texts: str) -> set[str]:
-    return {word[:4] for text in texts for word in _words(text) if len(word) > 2}
+    return {word[:4] for text in texts for word in _words(text) if len(word) > 2}.difference(_COMMON_WORDS.split())

@@ -128,13 +128,27 @@ def test_ownerless_threads_are_counted_until_an_operator_settles_them(on_sqlite,
         assert threads_in(saver) == {"digest", "before the guard", "new"}
 
 
-def test_a_thread_that_another_person_took_over_is_named_and_stays(on_sqlite):
+@pytest.mark.parametrize("hers", [{"user_id": "ann"}, {"context": Context("ann")}, {}])
+@pytest.mark.parametrize("his", [{"user_id": "bob"}, {"context": Context("bob")}])
+def test_a_thread_that_another_person_took_over_is_named_and_stays(on_sqlite, hers, his):
     with on_sqlite() as (store, saver):
-        talk(store, saver, "shared", "ann", user_id="ann")
-        talk(store, saver, "shared", user_id="bob")
+        talk(store, saver, "shared", "ann", **hers)
+        talk(store, saver, "shared", **his)
         erased = store.erase(subject="ann")
         assert erased["verdict"] == "partial" and "thread:shared" in erased["not_covered"][0]["advice"]
         assert threads_in(saver) == {"shared"}
+        assert store.erase(subject="bob")["verdict"] == "verified" and not threads_in(saver)
+
+
+@pytest.mark.parametrize("hers", [{"user_id": "ann"}, {"context": Context("ann")}])
+@pytest.mark.parametrize("subject", ["ann", "bob"])
+def test_a_thread_whose_last_run_wrote_only_for_another_person_is_named_and_stays(on_sqlite, hers, subject):
+    with on_sqlite() as (store, saver):
+        talk(store, saver, "unclear", "ann", **hers)
+        talk(store, saver, "unclear", "bob")
+        erased = store.erase(subject=subject)
+        assert erased["verdict"] == "partial" and any("thread:unclear" in it["advice"] for it in erased["not_covered"])
+        assert threads_in(saver) == {"unclear"}
 
 
 def test_a_checkpointer_that_the_guard_cannot_reach_is_named(policy):

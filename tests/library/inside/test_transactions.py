@@ -35,6 +35,15 @@ def inner(own_database):
         yield inner
 
 
+def test_a_put_that_postgres_has_rejected_leaves_nothing_to_wait_for(inner, space):
+    with guard(inner) as store, memwarden.options() as outcomes:
+        store.put(space, "k", TEA)
+        with pytest.raises(psycopg.DataError):
+            store.put(space, "k", {"text": "\0"})
+        store.delete(space, "k")
+    assert outcomes[-1].verdict == "verified"
+
+
 @pytest.mark.parametrize("rolls_back", [True, False])
 @pytest.mark.parametrize("keys", ["a", "ab"])
 def test_a_delete_is_served_as_its_transaction_ends(inner, space, rolls_back, keys):

@@ -208,4 +208,6 @@ class LangGraphLibrary:
         return Invocation(lambda: divided(self.store.batch(ops)), acall, reply_of)
 
     def status_for(self, error: Exception) -> int:
-        return 400 if isinstance(error, _MISUSE) else 500
+        # Every database driver has this name for a value that it has rejected, such as a NUL on Postgres.
+        is_rejected = any(each.__name__ == "DataError" for each in type(error).__mro__)
+        return 400 if is_rejected or isinstance(error, _MISUSE) else 500

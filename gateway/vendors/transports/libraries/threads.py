@@ -1,17 +1,23 @@
 """A LangGraph checkpointer as the Agent Server's thread routes, so that a subject's threads are erased in process."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
-from operator import itemgetter
+from operator import attrgetter
 from typing import Any
 from urllib.parse import unquote
 
 from gateway.rules.thread_owners import OwnerEvidence, owners_of, since
 from gateway.vendors.storage.databases import Database
-from gateway.vendors.storage.langgraph import FIRST_STEP, first_checkpoints, owner_in, owner_keys, stated_owners
+from gateway.vendors.storage.langgraph import (
+    FIRST_STEP,
+    StatedOwner,
+    first_checkpoints,
+    owner_in,
+    owner_keys,
+    stated_owners,
+)
 from gateway.vendors.transports.libraries.documents import parts_of, reply_of
 from gateway.vendors.transports.libraries.library import Host, Invocation
 from gateway.vendors.transports.libraries.thread_states import other_texts, state_of
@@ -52,6 +58,18 @@ def _id_of(saved: Any) -> str:
 
 def _evidence(note: str | None, first_checkpoint: str | None) -> OwnerEvidence:
     return OwnerEvidence() if note is None else since(first_checkpoint, OwnerEvidence.load(note))
+
+
+def _stated_in(saved: Iterable[Any], keys: Sequence[str]) -> list[StatedOwner]:
+    return [StatedOwner(_id_of(each), each.checkpoint["id"], owner_in(each.metadata, keys)) for each in saved]
+
+
+def _by_thread(stated: Iterable[StatedOwner]) -> dict[str, dict[str, str]]:
+    """Each thread's owners, with the last checkpoint that states them."""
+    threads: dict[str, dict[str, str]] = {}
+    for thread, checkpoint, name in sorted(stated, key=attrgetter("thread", "checkpoint")):
+        threads.setdefault(thread, {}).update({name: checkpoint} if name else {})
+    return threads
 
 
 def _first_checkpoints(saved: Iterable[Any]) -> dict[str, str]:
@@ -103,7 +121,7 @@ class Threads:
             return None
         metadata = {name: value for each in saved for name, value in each.metadata.items() if name not in _BOOKKEEPING}
         seen = _evidence(note, _first_checkpoints(saved).get(thread_id))
-        owners = owners_of([*filter(None, (owner_in(each.metadata, self._keys) for each in saved))], seen)
+        owners = owners_of(_by_thread(_stated_in(saved, self._keys))[thread_id], seen)
         if owners and owners[-1] != owner_in(metadata, self._keys[:1]):
             metadata[self._keys[0]] = owners[-1]
         thread = {"thread_id": thread_id, "updated_at": saved[-1].checkpoint["ts"], "metadata": metadata}
@@ -120,18 +138,18 @@ class Threads:
         """The threads whose checkpoints or notes name the owner. With no owner, all."""
         filters = [None] if owner is None else [{key: owner} for key in self._keys]
         ids = {_id_of(each) for wanted in filters for each in saver.list(None, filter=wanted)}
-        noted = (thread for thread, seen in self._evidence(notes).items() if owner in owners_of([], seen))
+        noted = (thread for thread, seen in self._evidence(notes).items() if owner in owners_of({}, seen))
         ids.update(thread for thread in noted if saver.get_tuple({"configurable": {"thread_id": thread}}))
         return ids
 
     def _in_doubt(self, fields: dict[str, Any]) -> list[dict[str, Any]] | None:
         """The threads that have no owner, or have had several. None if there are threads that cannot be reached."""
-        if (pairs := self._stated_owners()) is None:
+        if (stated := self._stated_owners()) is None:
             return None if self._host.notes_on(CHECKPOINTERS) else []
-        stated, notes = defaultdict[str, list[str]](list), self._evidence(self._host.notes_on(THREAD_OWNERS))
-        for thread, owner in pairs:
-            stated[thread] += filter(None, [owner])
-        owners = {thread: owners_of(stated[thread], notes.get(thread, OwnerEvidence())) for thread in sorted(stated)}
+        notes = self._evidence(self._host.notes_on(THREAD_OWNERS))
+        owners = {
+            thread: owners_of(names, notes.get(thread, OwnerEvidence())) for thread, names in _by_thread(stated).items()
+        }
         found = [
             {"thread_id": thread, "metadata": {self._keys[0]: names[-1]} if names else {}, "earlier_owners": names[:-1]}
             for thread, names in owners.items()
@@ -151,18 +169,13 @@ class Threads:
         with self._savers() as saver:
             return {} if saver is None else _first_checkpoints(saver.list(None, filter={"step": FIRST_STEP}))
 
-    def _stated_owners(self) -> list[tuple[str, str | None]] | None:
+    def _stated_owners(self) -> list[StatedOwner] | None:
         if self._database is not None:
             with self._database() as session:
                 if "checkpoint_id" in session.columns("checkpoints"):
                     return stated_owners(session, self._keys)
         with self._savers() as saver:
-            if saver is None:
-                return None
-            found = [
-                (each.checkpoint["id"], _id_of(each), owner_in(each.metadata, self._keys)) for each in saver.list(None)
-            ]
-        return [(thread, owner) for _, thread, owner in sorted(found, key=itemgetter(0))]
+            return None if saver is None else _stated_in(saver.list(None), self._keys)
 
 
 def _reply_for_a_list(found: list[dict[str, Any]] | None) -> Reply:
