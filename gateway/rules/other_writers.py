@@ -21,9 +21,9 @@ def may_be_another_write(write: Write, found: ReadBack, acknowledgement: Acknowl
     return earliest > (acknowledgement.done_at or acknowledgement.at) or is_older_than(write, resolved, timing.now)
 
 
-def may_be_anothers(write: Write, base: Version | None, found: ReadBack) -> bool:
+def may_be_anothers(write: Write, base: Version | None, found: ReadBack, now: float) -> bool:
     """The violation stands, and the record is hidden. But what was read may be another write of its id and text."""
-    if found.others_have_written or _may_be_from_after_the_failure(write, found) or _was_read_late(write, found):
+    if found.others_have_written or _may_be_from_after_the_failure(write, found, now) or _was_read_late(write, found):
         return True
     if _has_a_scope_of_its_own(write, found):
         return True
@@ -48,12 +48,14 @@ def _was_read_late(write: Write, found: ReadBack) -> bool:
     return was_queued and found.may_be_contested
 
 
-def _may_be_from_after_the_failure(write: Write, found: ReadBack) -> bool:
+def _may_be_from_after_the_failure(write: Write, found: ReadBack, now: float) -> bool:
     """Its reply was lost. So the vendor's times must show that the record is from while its call was under way."""
     if write.acknowledged or not found.may_be_contested:
         return False
-    earliest = None if found.resolved is None else written_after(found.resolved, found.scope)
-    return earliest is None or write.doubted_since is None or earliest > write.doubted_since
+    if (age := exact_age(found.resolved)) is None or write.doubted_since is None:
+        return True
+    # The vendor may have stated that age at any moment until now, so only the latest date proves anything.
+    return now - age + rounding_of(age) > write.doubted_since
 
 
 def _may_be_what_it_replaced(write: Write, found: ReadBack) -> bool:

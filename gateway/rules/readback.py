@@ -72,7 +72,7 @@ def _judge_own_record(
     if not found.in_order and any(not each.applied and each is not version for each in entry.versions):
         return PENDING
     if judgement.verdict is Verdict.VIOLATED:
-        version.may_be_anothers |= may_be_anothers(write, base_of(version, entry), found)
+        version.may_be_anothers |= may_be_anothers(write, base_of(version, entry), found, timing.now)
     if judgement.verdict is not Verdict.PENDING and version.applied:
         versions.note_seen(version, found.seen)
         if version.deadline is not None and version.vendor_deadline is None and found.resolved is not None:

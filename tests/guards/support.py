@@ -1,6 +1,7 @@
 """What the guards' tests share."""
 
 import asyncio
+import time
 
 import jwt
 from aiohttp import web
@@ -26,12 +27,19 @@ def failing(method, path, status=500, times=1):
     return meddle
 
 
-def lose_the_reply_and_the_reads(looking):
+async def until_surely_older(sim, record_id):
+    """The vendor's times then show that the record is from before any failure that follows."""
+    await until(lambda: time.time() > sim.truth()[record_id]["created_at"] + 1)
+
+
+def lose_the_reply_and_the_reads(looking, before_the_loss=None):
     """The write lands, and until `looking` is set the gateway's search for it gets no answer."""
 
     async def meddle(request, forward):
         if request.method == "POST" and request.path == "/v1/memories":
             await forward()
+            if before_the_loss is not None:
+                await before_the_loss()
             return web.Response(status=504)
         return web.Response(status=503) if "X-Lost" in request.headers and not looking.is_set() else None
 

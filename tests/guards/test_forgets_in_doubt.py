@@ -11,7 +11,7 @@ from gateway.guards.forget.send import Courier
 from gateway.guards.jobs import Run
 from gateway.index.job_ids import job_ids
 from gateway.rules.forget import checks
-from tests.guards.support import LOST, SERVICE, holding_back, lose_the_reply_and_the_reads
+from tests.guards.support import LOST, SERVICE, holding_back, lose_the_reply_and_the_reads, until_surely_older
 from tests.support.stack import QUIESCENT
 from tests.support.waiting import until
 
@@ -21,11 +21,11 @@ WRITE = "POST /v1/memories"
 
 
 async def test_a_recheck_does_not_adopt_the_record_of_a_write_whose_reply_was_lost(behind, meddler):
-    stack, looking = await behind(policy={"forgets": {"rechecks": [0.5]}}), asyncio.Event()
+    stack, looking = await behind(policy={"forgets": {"rechecks": [1.5]}}), asyncio.Event()
     await stack.alice.write("old", id="n")
     await stack.alice.forget("n")
     stack.sim.set_faults(["widening"])
-    meddler.meddle = lose_the_reply_and_the_reads(looking)
+    meddler.meddle = lose_the_reply_and_the_reads(looking, lambda: until_surely_older(stack.sim, "n"))
     await stack.alice.write("new", "user", {"X-Lost": "1"}, id="n")
     recheck_at = stack.tenant.now() + 1
     await until(lambda: stack.tenant.now() > recheck_at)

@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import time
 
 import pytest
 from aiohttp import web
@@ -10,6 +9,7 @@ from aiohttp import web
 from gateway.index.steps import IndexUnavailable
 from gateway.rules import readback
 from gateway.rules.records import Lock
+from tests.guards.support import until_surely_older
 from tests.support.clients import Client
 from tests.support.processes import serving
 from tests.support.stack import QUIESCENT, SECRETS
@@ -32,11 +32,14 @@ async def test_a_write_whose_reply_is_lost_is_found_and_judged_not_sent_again(be
         await forward()
         if ending == "silence":
             await asyncio.Future()
+        if "id" in fields:
+            # Any client can choose that id, so only the record's age ties it to this write.
+            await until_surely_older(meddler.simulator, fields["id"])
         return hang_up(request) if ending == "hang-up" else web.Response(status=500)
 
     meddler.meddle = lose_the_reply
     meddler.simulator.set_faults(["widening"])
-    stack = await behind(settings={"timeouts": {"first_byte": 1}})
+    stack = await behind(settings={"timeouts": {"first_byte": 1}} if ending == "silence" else {})
     assert (await stack.alice.write("note", **fields)).status == status
     assert not (await stack.bob.search()).ids
     await stack.event("promotion_blocked", action="deleted_and_verified")
@@ -46,7 +49,7 @@ async def test_a_write_whose_reply_is_lost_is_found_and_judged_not_sent_again(be
 async def test_a_write_that_never_landed_is_escalated_and_spares_records_with_its_text(behind, meddler):
     stack = await behind(policy={"proof_deadline": 0.3})
     await stack.direct("alice").write("note", id="older")
-    await until(lambda: time.time() > stack.sim.truth()["older"]["created_at"] + 1)
+    await until_surely_older(stack.sim, "older")
 
     async def fail_while_bob_writes_the_same(request, _forward):
         if not is_create(request):

@@ -5,6 +5,7 @@ from gateway.rules.authority import Authority, is_for_own_work, may_delete
 from gateway.rules.forget.evidence import Rivals, SurfaceRead
 from gateway.rules.forget.hits import Scene, Sort, gives_another, is_anothers_address, sort_of
 from gateway.rules.forget.meant import is_a_copy_that_must_stay, is_dated_otherwise, is_meant_as_indexed, is_selected
+from gateway.rules.forget.request import Source
 from gateway.rules.forget.same_record import is_named_by_an_alias
 from gateway.rules.forget.verdicts import BY_ID, Shown
 from gateway.rules.match import Observation, awaits_a_write, shows_a_replaced_text
@@ -42,6 +43,7 @@ def _may_hold_another_record(address: str, read: SurfaceRead, scene: Scene) -> b
         is_anothers_address(address, scene)
         or _is_anothers_alias(address, seen, scene)
         or _is_a_namesake(address, scene)
+        or any(_is_an_unselected_namesake(hit.id, scene) for hit in read.hits)
     )
 
 
@@ -78,6 +80,17 @@ def _is_a_namesake(address: str, scene: Scene) -> bool:
     if not (by_alias or is_meant_as_indexed(record.target, context)) or record.after.surfaces[BY_ID] is Shown.PRESENT:
         return False
     return address != record.target.id and context.tenant.key_of(address) == record.target.key
+
+
+def _is_an_unselected_namesake(record_id: str, scene: Scene) -> bool:
+    """A bulk forget names no id, so it covers another spelling only if the vendor's list of the scope shows that."""
+    target, context = scene.record.target, scene.context
+    if target.source not in (Source.SELECTED, Source.UNLISTED) or scene.record.after.surfaces[BY_ID] is Shown.PRESENT:
+        return False
+    if record_id == target.id or context.tenant.key_of(record_id) != target.key:
+        return False
+    lists = scene.reads.surfaces.get(context.kind(target).listing or "", ())
+    return not any(hit.id == record_id for read in lists for hit in read.hits)
 
 
 def may_be_reused(scene: Scene) -> bool:
