@@ -56,7 +56,8 @@ def wheel(repository):
 
 
 def git_url(repository):
-    return f"git+{repository.as_uri()}"
+    # The pip that comes with Python 3.11 refuses a named requirement whose URL has no host.
+    return repository.as_uri().replace("file://", "git+file://localhost", 1)
 
 
 @pytest.mark.parametrize("source", [wheel, git_url])
